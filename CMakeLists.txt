@@ -1,0 +1,63 @@
+cmake_minimum_required(VERSION 3.25)
+project(feldera-run VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS ON)  # The standard library's traits know __int128 only with these.
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+option(FRUN_PORTABLE "Run on any CPU of this architecture, instead of using AVX2" OFF)
+option(FRUN_WERROR "Treat warnings as errors" OFF)
+set(FRUN_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+# No fused multiply-add: floating-point results must not depend on the build.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
+if(FRUN_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(FRUN_SANITIZE)
+  add_compile_options(-fsanitize=${FRUN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${FRUN_SANITIZE})
+endif()
+if(NOT FRUN_PORTABLE)
+  include(CheckCXXSourceRuns)
+  check_cxx_source_runs("int main() { return !__builtin_cpu_supports(\"x86-64-v3\"); }"
+                        FRUN_HAS_AVX2)
+  if(FRUN_HAS_AVX2)
+    add_compile_options(-march=haswell -mtune=generic)
+  endif()
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(absl REQUIRED)
+find_package(fmt REQUIRED)
+find_package(simdjson REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_package(CURL REQUIRED)
+pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
+pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(rdkafka REQUIRED IMPORTED_TARGET rdkafka)
+
+# frun_library(NAME [DEPENDENCY...]): the sources in and under this folder, as frun_NAME.
+function(frun_library name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(frun_${name} STATIC ${sources})
+  target_include_directories(frun_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(frun_${name} PUBLIC ${ARGN})
+endfunction()
+
+add_subdirectory(core)
+add_subdirectory(formats)
+add_subdirectory(transports)
+add_subdirectory(cli)
+add_subdirectory(tests EXCLUDE_FROM_ALL)

@@ -1,0 +1,10 @@
+# Each folder may include only those above it.
+add_subdirectory(data)
+add_subdirectory(sql)
+add_subdirectory(functions)
+add_subdirectory(plan)
+add_subdirectory(state)
+add_subdirectory(operators)
+add_subdirectory(connector)
+add_subdirectory(spec)
+add_subdirectory(runtime)

@@ -1,0 +1,1 @@
+frun_library(connector frun_sql Threads::Threads)

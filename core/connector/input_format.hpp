@@ -1,0 +1,107 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/connector/chunk.hpp"
+#include "core/data/batch.hpp"
+
+namespace frun {
+
+/// The table that an input feeds.
+struct DecodeTarget {
+  std::string table;
+  Schema schema;
+  /// For each column: the value of an absent field.
+  std::vector<Value> defaults;
+  /// A delete or an update needs only these columns. Empty for a keyless table, which takes no
+  /// updates.
+  std::vector<size_t> primary_key;
+  /// Deletes and updates are rejected.
+  bool append_only = false;
+  /// The columns to decode, in ascending order. Other columns' values are skipped unread.
+  std::vector<size_t> columns;
+  /// Whether batches need `DecodedBatch::records`.
+  bool locate_records = false;
+};
+
+struct DecodedBatch {
+  /// The target's `columns`, in input order.
+  Batch rows;
+  /// Only with `locate_records`; Int64. For each row, its record within the chunk's bytes, as
+  /// `offset << 32 | size`.
+  Column records;
+  /// Only for a table with a primary key; String. NULL, except for a partial update (of weight
+  /// 1): there, bit `i % 8` of byte `i / 8` says whether `rows.columns[i]` was given.
+  Column updated_columns;
+};
+
+/// Receives what a decoder makes of one chunk.
+class DecodeOutput {
+ public:
+  virtual ~DecodeOutput() = default;
+
+  virtual void rows(DecodedBatch batch) = 0;
+  /// `record` is the whole record, and points into the chunk's bytes.
+  virtual void reject(std::string_view record, std::string reason) = 0;
+};
+
+/// Turns chunks into rows. Many workers call it at once, each with a chunk of its own.
+class Decoder {
+ public:
+  virtual ~Decoder() = default;
+
+  /// Never throws for bad input: a malformed record is rejected, and costs only itself.
+  virtual void decode(const InputChunk& chunk, DecodeOutput& out) const = 0;
+};
+
+/// Finds where the records of one stream end, and learns from its start what decoding needs
+/// (a header, the form of its records). Runs on the source's thread, so must be much quicker than
+/// decoding. Throws RunError if the stream as a whole cannot be read.
+class Framer {
+ public:
+  struct Cut {
+    /// Leading bytes that are no record, such as a byte-order mark or a header.
+    size_t skip = 0;
+    /// Bytes of whole records after those.
+    size_t size = 0;
+    /// How many records they are; counted only under a limit.
+    size_t records = 0;
+  };
+  static constexpr size_t kNoLimit = ~size_t{0};
+
+  virtual ~Framer() = default;
+
+  /// Takes as many whole records as it can, up to `max_records`, from the front of `bytes`, which
+  /// start where the last cut ended. With `at_end` no more bytes follow, and all must be taken
+  /// (over several calls, under a limit). Records and rejects must not depend on where cuts fall.
+  virtual Cut cut(std::string_view bytes, bool at_end, size_t max_records) = 0;
+
+  /// For transports of messages, in place of `cut`: sees each message, in order.
+  virtual void observe_message(std::string_view /*bytes*/) {}
+
+  /// The decoder for all that was cut or observed so far.
+  virtual std::shared_ptr<const Decoder> decoder() = 0;
+};
+
+/// An input format with its options.
+class InputFormat {
+ public:
+  virtual ~InputFormat() = default;
+
+  /// Why it cannot feed a table with these columns, or nothing.
+  virtual std::string check(const Schema& /*schema*/) const { return {}; }
+
+  /// Sees the input's first bytes before planning, where the source can give them.
+  virtual void preview(const Schema& /*schema*/, std::string_view /*head*/) {}
+
+  /// False promises that every record is an insert.
+  virtual bool can_delete() const = 0;
+
+  /// One for each byte stream, or one for all of a source's messages.
+  virtual std::unique_ptr<Framer> make_framer(const DecodeTarget& target) const = 0;
+};
+
+}  // namespace frun

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <exception>
+#include <filesystem>
+#include <optional>
+
+#include "core/connector/chunk.hpp"
+
+namespace frun {
+
+struct SinkInfo {
+  /// Takes separate messages, not a byte stream.
+  bool takes_messages = false;
+  /// Wants no bytes: the view is computed, and not encoded.
+  bool discards = false;
+  bool is_standard_output = false;
+  /// The local file that it writes.
+  std::optional<std::filesystem::path> file;
+};
+
+/// Thrown by a sink whose reader has gone, as in `| head`. The run ends quietly.
+class OutputClosed : public std::exception {};
+
+/// An output transport: bytes to the outside world. Constructing one touches nothing. After
+/// `open`, all calls come from the sink's own thread, and may block. Failures are RunErrors.
+class Sink {
+ public:
+  virtual ~Sink() = default;
+
+  virtual SinkInfo info() const = 0;
+  virtual void open() = 0;
+  virtual void write(const OutputChunk& chunk) = 0;
+  /// Called between steps when nothing more is queued. Returns once all that was written has been
+  /// delivered.
+  virtual void flush() = 0;
+  /// Called once, after a last `flush`.
+  virtual void close() = 0;
+};
+
+}  // namespace frun

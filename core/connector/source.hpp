@@ -1,0 +1,71 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <stop_token>
+#include <string>
+#include <string_view>
+
+#include "core/connector/chunk.hpp"
+
+namespace frun {
+
+/// Takes a source's bytes, on the source's thread. A source delivers either byte streams or
+/// messages. Calls block while the input's queue is full, and may throw RunError, which the
+/// source lets pass.
+class Feed {
+ public:
+  virtual ~Feed() = default;
+
+  /// Starts a byte stream, such as one file. `name` appears in positions, so holds no credentials.
+  virtual void begin_stream(std::string name) = 0;
+  /// Room, never empty, into which to read the stream's next bytes.
+  virtual std::span<char> reserve() = 0;
+  /// Adds the first `size` bytes of that room to the stream.
+  virtual void commit(size_t size) = 0;
+  /// The stream is complete, so its last record needs no terminator.
+  virtual void end_stream() = 0;
+
+  /// Copies one message.
+  virtual void message(std::string_view bytes, MessagePosition position) = 0;
+
+  /// Hands on the whole records so far. A source calls this before it waits for more; it does
+  /// nothing where steps are cut by position.
+  virtual void flush() = 0;
+
+  /// Tells the user of trouble that is being retried.
+  virtual void warn(std::string_view text) = 0;
+};
+
+struct SourceInfo {
+  /// The same bytes come on every run and then end, so steps can be cut by position.
+  bool positional = false;
+  /// Reading starts after the beginning, so a delete's row may never come.
+  bool starts_midway = false;
+  bool is_standard_input = false;
+  /// The local file that it reads.
+  std::optional<std::filesystem::path> file;
+};
+
+/// An input transport: the outside world to bytes. Constructing one touches nothing.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  /// With `once`, the source stops at its end as that stands now.
+  virtual SourceInfo info(bool once) const = 0;
+
+  /// The first bytes, up to `limit`, if reading them is quick and consumes nothing. Never throws.
+  virtual std::string preview(size_t /*limit*/) const { return {}; }
+
+  /// Called before any output is opened. Throws RunError for faults that are quick to find,
+  /// such as a missing file.
+  virtual void open(bool once) = 0;
+
+  /// Reads on its own thread, and returns at the end of the input, or promptly on `stop`.
+  /// Retries what is transient, and throws RunError for what is not.
+  virtual void run(Feed& feed, const std::stop_token& stop) = 0;
+};
+
+}  // namespace frun

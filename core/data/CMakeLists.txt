@@ -1,0 +1,1 @@
+frun_library(data fmt::fmt PkgConfig::xxhash)

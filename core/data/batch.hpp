@@ -1,0 +1,39 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/data/column.hpp"
+
+namespace frun {
+
+/// Part of a change: up to kBatchRows rows, each with a weight (positive inserts, negative
+/// deletes). Equal rows may repeat, and their weights add up.
+///
+/// A batch is valid until the next step starts, because its strings may point into state.
+struct Batch {
+  size_t size = 0;
+  std::vector<Column> columns;
+  /// Int64, never NULL.
+  Column weights = unit_weights();
+
+  /// The constant weight 1.
+  static const Column& unit_weights();
+
+  Batch gather(std::span<const RowIndex> rows) const;
+  /// Only `rows`, which are all below `size`.
+  Batch select(const RowMask& rows) const;
+  /// Only the given columns, in the given order.
+  Batch project(std::span<const size_t> indexes) const;
+};
+
+/// A boxed row, for constants, tests and messages.
+struct WeightedRow {
+  std::vector<Value> values;
+  int64_t weight = 1;
+};
+
+std::vector<Batch> make_batches(const Schema& schema, std::span<const WeightedRow> rows);
+WeightedRow row_at(const Batch& batch, size_t row);
+
+}  // namespace frun

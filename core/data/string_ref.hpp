@@ -1,0 +1,75 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+
+namespace frun {
+
+/// A 16-byte view of a string. Short strings are held inline, and longer ones are not owned.
+///
+///     | size (4) | the bytes, zero-padded (12)     |   size <= 12
+///     | size (4) | first bytes (4) | pointer (8)   |   otherwise
+///
+/// All zero bytes are the empty string. `view()` of a short string points into this object.
+class StringRef {
+ public:
+  static constexpr size_t kInlineSize = 12;
+
+  StringRef() = default;
+  explicit StringRef(std::string_view text) {
+    const size_t size = text.size();
+    const char* data = text.data();
+    // Overlapping loads of fixed width: a memcpy of `size` bytes would be a call.
+    if (size >= 4) {
+      head_ = size | uint64_t{load<uint32_t>(data)} << 32;
+      if (size > kInlineSize) {
+        tail_ = reinterpret_cast<uintptr_t>(data);
+      } else if (size >= 8) {
+        tail_ = load<uint64_t>(data + size - 8) >> (8 * (kInlineSize - size));
+      } else {
+        tail_ = uint64_t{load<uint32_t>(data + size - 4)} >> (8 * (8 - size));
+      }
+    } else {
+      head_ = size;
+      for (size_t i = 0; i < size; ++i) head_ |= uint64_t{load<uint8_t>(data + i)} << (32 + 8 * i);
+    }
+  }
+
+  size_t size() const { return static_cast<uint32_t>(head_); }
+  bool is_inline() const { return size() <= kInlineSize; }
+  const char* data() const {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return is_inline() ? reinterpret_cast<const char*>(this) + 4
+                       : reinterpret_cast<const char*>(tail_);
+  }
+  std::string_view view() const { return {data(), size()}; }
+
+  /// The two halves. Together they identify a short string.
+  uint64_t head() const { return head_; }
+  uint64_t tail() const { return tail_; }
+
+  friend bool operator==(const StringRef& a, const StringRef& b) {
+    if (a.head_ != b.head_) return false;
+    return a.tail_ == b.tail_ || (!a.is_inline() && a.view() == b.view());
+  }
+  friend std::strong_ordering operator<=>(const StringRef& a, const StringRef& b) {
+    if (a.prefix() != b.prefix()) return a.prefix() <=> b.prefix();
+    return a.view() <=> b.view();
+  }
+
+ private:
+  template <class T>
+  static T load(const char* data) {
+    T value;
+    std::memcpy(&value, data, sizeof value);
+    return value;
+  }
+  uint32_t prefix() const { return __builtin_bswap32(head_ >> 32); }
+
+  uint64_t head_ = 0;
+  uint64_t tail_ = 0;
+};
+
+}  // namespace frun

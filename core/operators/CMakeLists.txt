@@ -1,0 +1,1 @@
+frun_library(operators frun_plan frun_state)

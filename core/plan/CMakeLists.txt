@@ -1,0 +1,1 @@
+frun_library(plan frun_functions)

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "core/plan/program.hpp"
+#include "core/sql/diagnostic.hpp"
+
+namespace frun {
+
+/// What PARAM('NAME') reads.
+using Parameters = std::map<std::string, std::string, std::less<>>;
+
+/// Parses and binds a SQL program, and appends every fault to `diagnostics`. A faulty table or
+/// view whose name is known stays in the result with an empty schema and no nodes, so that
+/// whatever refers to it adds no faults of its own. Only a program without faults can be planned.
+Program bind_program(const SourceText::Ptr& sql, const Parameters& parameters,
+                     Diagnostics& diagnostics);
+
+}  // namespace frun

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "core/data/batch.hpp"
+#include "core/functions/aggregates/aggregate_function.hpp"
+#include "core/functions/expr.hpp"
+
+// The relational algebra. Columns are numbered by position in a node's input.
+
+namespace frun {
+
+struct Node;
+using NodePtr = std::shared_ptr<const Node>;
+
+/// The given columns of `Program::tables[table]`. No input.
+struct ScanNode {
+  size_t table = 0;
+  std::vector<size_t> columns;
+};
+
+/// Constant rows, inserted by the first step. No input.
+struct ValuesNode {
+  std::vector<WeightedRow> rows;
+};
+
+/// The rows on which every conjunct is TRUE.
+struct FilterNode {
+  std::vector<ExprPtr> conjuncts;
+};
+
+struct ProjectNode {
+  std::vector<ExprPtr> exprs;
+};
+
+enum class JoinKind : uint8_t { Inner, Left, Right, Full };
+
+/// A pair of columns, one of each input, that must be equal. Equal values of the two have the
+/// same physical form.
+struct JoinKey {
+  size_t left = 0;
+  size_t right = 0;
+  bool nulls_match = false;
+};
+
+/// Two inputs. `conjuncts` and `columns` number the left input's columns, then the right's.
+struct JoinNode {
+  JoinKind kind = JoinKind::Inner;
+  /// Empty as bound; the optimizer moves equalities here.
+  std::vector<JoinKey> keys;
+  /// The rest of the join condition.
+  std::vector<ExprPtr> conjuncts;
+  /// What the join puts out. All columns, as bound.
+  std::vector<size_t> columns;
+};
+
+struct AggregateCall {
+  AggregateFunction function;
+  std::vector<size_t> args;
+  /// A BOOLEAN column; only rows where it is TRUE count.
+  std::optional<size_t> filter;
+  /// The optimizer rewrites these away.
+  bool distinct = false;
+  Span span;
+};
+
+/// Puts out the keys, then the calls. With no keys it always holds exactly one row.
+struct AggregateNode {
+  std::vector<size_t> keys;
+  std::vector<AggregateCall> calls;
+};
+
+/// UNION ALL of any number of inputs, whose columns have the same types.
+struct UnionNode {};
+
+enum class SetKind : uint8_t { Distinct, Intersect, IntersectAll, Except, ExceptAll };
+
+/// Counts whole rows. Distinct has one input, and the others two with the same column types.
+struct SetNode {
+  SetKind kind = SetKind::Distinct;
+};
+
+/// What is known of a node's rows, whatever the input.
+struct NodeProperties {
+  /// No row is ever deleted, not even in passing within a step.
+  bool append_only = false;
+  /// Sets of columns in which no two rows agree; an empty set means at most one row.
+  std::vector<std::vector<size_t>> unique_keys;
+};
+
+/// An immutable step of a query. Nodes form a graph without cycles, and may be shared.
+struct Node {
+  using Op = std::variant<ScanNode, ValuesNode, FilterNode, ProjectNode, JoinNode, AggregateNode,
+                          UnionNode, SetNode>;
+
+  Op op;
+  std::vector<NodePtr> inputs;
+  /// A column that is not `nullable` never holds NULL; state relies on that.
+  Schema schema;
+  /// Inferred by the optimizer.
+  NodeProperties properties;
+};
+
+}  // namespace frun

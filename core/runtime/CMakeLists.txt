@@ -1,0 +1,1 @@
+frun_library(runtime frun_operators frun_spec Threads::Threads)

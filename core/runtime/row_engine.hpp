@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/plan/plan.hpp"
+
+namespace frun {
+
+/// One change to a table, with a value for each of its columns.
+struct TableChange {
+  enum class Kind : uint8_t { Insert, Delete, Update };
+
+  size_t table = 0;
+  Kind kind = Kind::Insert;
+  /// Where the table has a primary key, a Delete needs only that.
+  std::vector<Value> values;
+  /// For an Update: which columns it sets. The key's are among them.
+  std::vector<bool> given;
+};
+
+/// The engine behind boxed rows instead of connectors, for `feldera-run test`.
+class RowEngine {
+ public:
+  struct StepResult {
+    /// For each view of the program: its consolidated changes. Empty if it is not in the plan.
+    std::vector<std::vector<WeightedRow>> changes;
+    /// Errors in SQL, as a run would report them. The rows that caused them are skipped.
+    std::vector<std::string> sql_errors;
+    /// Why changes were rejected, such as an update of a missing key.
+    std::vector<std::string> rejects;
+  };
+
+  /// `program` and `plan` must outlive the engine.
+  RowEngine(const Program& program, const Plan& plan, size_t workers);
+  ~RowEngine();
+
+  /// Applies `changes`, in order, as one step.
+  StepResult step(const std::vector<TableChange>& changes);
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace frun

@@ -1,0 +1,1 @@
+frun_library(spec frun_plan frun_connector yaml-cpp)

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/connector/input_format.hpp"
+#include "core/connector/output_format.hpp"
+#include "core/connector/sink.hpp"
+#include "core/connector/source.hpp"
+#include "core/plan/program.hpp"
+
+namespace frun {
+
+struct InputConnector {
+  /// Unique in the pipeline.
+  std::string name;
+  size_t table = 0;
+  std::unique_ptr<Source> source;
+  std::unique_ptr<InputFormat> format;
+  /// The most records that one step takes from it; for a source of messages, the most messages.
+  std::optional<size_t> max_batch_size;
+  std::optional<size_t> max_queued_records;
+  std::optional<size_t> max_queued_bytes;
+  /// `on_error: stop`.
+  bool stop_on_error = false;
+};
+
+struct OutputConnector {
+  /// Unique in the pipeline.
+  std::string name;
+  size_t view = 0;
+  std::unique_ptr<Sink> sink;
+  /// Null for a sink that discards.
+  std::unique_ptr<OutputFormat> format;
+  /// The columns of its `index`; empty without one.
+  std::vector<size_t> index;
+  std::optional<size_t> max_queued_bytes;
+};
+
+/// The spec's `runtime` section, with the flags applied over it.
+struct RunSettings {
+  size_t workers = 1;
+  /// Also set by --final.
+  bool once = false;
+  bool final_contents = false;
+  bool quiet = false;
+  /// `on_sql_error: skip`.
+  bool skip_sql_errors = false;
+  std::filesystem::path rejects_file;
+};
+
+/// A checked spec, ready to plan and run. Nothing outside has been touched yet.
+struct Pipeline {
+  std::string name;
+  Program program;
+  std::vector<InputConnector> inputs;
+  std::vector<OutputConnector> outputs;
+  RunSettings settings;
+};
+
+}  // namespace frun

@@ -1,0 +1,1 @@
+frun_library(sql frun_data)

@@ -1,0 +1,1 @@
+frun_library(state frun_data)

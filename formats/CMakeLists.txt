@@ -1,0 +1,1 @@
+frun_library(formats frun_connector simdjson::simdjson)

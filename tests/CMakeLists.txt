@@ -1,0 +1,15 @@
+# unit/FOLDER/*.cpp tests the library frun_FOLDER, as the program FOLDER_tests.
+add_library(unit_main OBJECT unit/main.cpp)
+add_custom_target(unit_tests)
+enable_testing()
+
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
+foreach(folder IN LISTS folders)
+  file(GLOB sources CONFIGURE_DEPENDS unit/${folder}/*.cpp)
+  if(sources)
+    add_executable(${folder}_tests ${sources})
+    target_link_libraries(${folder}_tests PRIVATE unit_main frun_${folder})
+    add_dependencies(unit_tests ${folder}_tests)
+    add_test(NAME ${folder} COMMAND ${folder}_tests)
+  endif()
+endforeach()

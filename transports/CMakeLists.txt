@@ -1,0 +1,1 @@
+frun_library(transports frun_connector CURL::libcurl PkgConfig::rdkafka)
