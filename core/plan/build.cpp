@@ -1,0 +1,138 @@
+#include "core/plan/build.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+namespace frun {
+namespace {
+
+NodePtr make_node(Node::Op op, std::vector<NodePtr> inputs, Schema schema) {
+  return std::make_shared<const Node>(Node{std::move(op), std::move(inputs), std::move(schema)});
+}
+
+Schema pick_fields(const Schema& schema, const std::vector<size_t>& columns) {
+  Schema picked;
+  picked.reserve(columns.size());
+  for (const size_t column : columns) picked.push_back(schema[column]);
+  return picked;
+}
+
+/// Whether a group that exists can have no row that the call counts.
+bool can_be_empty(const AggregateCall& call, bool has_keys, const Schema& input) {
+  return !has_keys || call.filter ||
+         std::ranges::any_of(call.args, [&](size_t arg) { return input[arg].nullable; });
+}
+
+std::string call_name(const AggregateCall& call, const Schema& input) {
+  std::string args = call.args.empty() ? "*" : call.distinct ? "distinct " : "";
+  for (size_t i = 0; i < call.args.size(); ++i) {
+    args += (i == 0 ? "" : ", ") + input[call.args[i]].name;
+  }
+  // Aggregates of aggregates would otherwise have names that grow with the depth of the plan.
+  constexpr size_t kMaxArgumentsLength = 64;
+  return call.function.name + "(" + (args.size() > kMaxArgumentsLength ? "..." : args) + ")";
+}
+
+}  // namespace
+
+std::vector<size_t> all_columns(size_t count) {
+  std::vector<size_t> columns(count);
+  std::iota(columns.begin(), columns.end(), size_t{0});
+  return columns;
+}
+
+ExprPtr column_of(const Schema& schema, size_t column, Span span) {
+  return make_column(column, schema[column].type, schema[column].nullable, std::move(span));
+}
+
+Schema join_input_schema(const Node& left, const Node& right) {
+  Schema schema = left.schema;
+  schema.insert(schema.end(), right.schema.begin(), right.schema.end());
+  return schema;
+}
+
+NodePtr make_scan(size_t table, const Schema& schema) {
+  return make_scan(table, schema, all_columns(schema.size()));
+}
+
+NodePtr make_scan(size_t table, const Schema& schema, std::vector<size_t> columns) {
+  Schema picked = pick_fields(schema, columns);
+  return make_node(ScanNode{table, std::move(columns)}, {}, std::move(picked));
+}
+
+NodePtr make_values(Schema schema, std::vector<WeightedRow> rows) {
+  for (size_t i = 0; i < schema.size(); ++i) {
+    schema[i].nullable =
+        std::ranges::any_of(rows, [&](const WeightedRow& row) { return is_null(row.values[i]); });
+  }
+  return make_node(ValuesNode{std::move(rows)}, {}, std::move(schema));
+}
+
+NodePtr make_filter(NodePtr input, std::vector<ExprPtr> conjuncts) {
+  Schema schema = input->schema;
+  return make_node(FilterNode{std::move(conjuncts)}, {std::move(input)}, std::move(schema));
+}
+
+NodePtr make_project(NodePtr input, std::vector<ExprPtr> exprs,
+                     const std::vector<std::string>& names) {
+  Schema schema;
+  schema.reserve(exprs.size());
+  for (size_t i = 0; i < exprs.size(); ++i) {
+    const Expr& expr = *exprs[i];
+    Field field = expr.kind == ExprKind::Column
+                      ? input->schema[expr.column]
+                      : Field{"expr$" + std::to_string(i), expr.type, expr.nullable};
+    if (i < names.size() && !names[i].empty()) field.name = names[i];
+    schema.push_back(std::move(field));
+  }
+  return make_node(ProjectNode{std::move(exprs)}, {std::move(input)}, std::move(schema));
+}
+
+NodePtr make_join(JoinKind kind, NodePtr left, NodePtr right, std::vector<ExprPtr> conjuncts) {
+  JoinNode join{.kind = kind,
+                .conjuncts = std::move(conjuncts),
+                .columns = all_columns(left->schema.size() + right->schema.size())};
+  return make_join(std::move(join), std::move(left), std::move(right));
+}
+
+NodePtr make_join(JoinNode join, NodePtr left, NodePtr right) {
+  const size_t left_width = left->schema.size();
+  Schema schema;
+  schema.reserve(join.columns.size());
+  for (const size_t column : join.columns) {
+    const bool from_left = column < left_width;
+    schema.push_back(from_left ? left->schema[column] : right->schema[column - left_width]);
+    const JoinKind pads_it = from_left ? JoinKind::Right : JoinKind::Left;
+    if (join.kind == pads_it || join.kind == JoinKind::Full) schema.back().nullable = true;
+  }
+  return make_node(std::move(join), {std::move(left), std::move(right)}, std::move(schema));
+}
+
+NodePtr make_aggregate(NodePtr input, std::vector<size_t> keys, std::vector<AggregateCall> calls) {
+  Schema schema = pick_fields(input->schema, keys);
+  for (const AggregateCall& call : calls) {
+    const bool nullable =
+        call.function.null_when_empty && can_be_empty(call, !keys.empty(), input->schema);
+    schema.push_back({call_name(call, input->schema), call.function.type, nullable});
+  }
+  return make_node(AggregateNode{std::move(keys), std::move(calls)}, {std::move(input)},
+                   std::move(schema));
+}
+
+NodePtr make_union(std::vector<NodePtr> inputs) {
+  Schema schema = inputs.front()->schema;
+  for (const NodePtr& input : inputs) {
+    for (size_t i = 0; i < schema.size(); ++i) schema[i].nullable |= input->schema[i].nullable;
+  }
+  return make_node(UnionNode{}, std::move(inputs), std::move(schema));
+}
+
+// A set node stores the rows of both inputs in one index, whose layout follows its schema. So a
+// column is nullable if it is in either input, although fewer NULLs may come out.
+NodePtr make_set(SetKind kind, std::vector<NodePtr> inputs) {
+  Schema schema = make_union(inputs)->schema;
+  return make_node(SetNode{kind}, std::move(inputs), std::move(schema));
+}
+
+}  // namespace frun

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/plan/node.hpp"
+
+// Makes nodes, and derives each one's schema. A column is NOT NULL only if it can never be NULL.
+
+namespace frun {
+
+/// 0, 1, ... `count` - 1.
+std::vector<size_t> all_columns(size_t count);
+
+/// Reads column number `column` of a node with the given schema.
+ExprPtr column_of(const Schema& schema, size_t column, Span span = {});
+
+/// What a join's condition reads: the left columns, then the right, before any are padded.
+Schema join_input_schema(const Node& left, const Node& right);
+
+/// `schema` is the whole table's.
+NodePtr make_scan(size_t table, const Schema& schema);
+NodePtr make_scan(size_t table, const Schema& schema, std::vector<size_t> columns);
+
+/// Names and types come from `schema`, and nullability from the rows.
+NodePtr make_values(Schema schema, std::vector<WeightedRow> rows);
+
+NodePtr make_filter(NodePtr input, std::vector<ExprPtr> conjuncts);
+
+/// Where `names` has no name or an empty one, a plain column keeps its own, and any other
+/// expression is named by its position.
+NodePtr make_project(NodePtr input, std::vector<ExprPtr> exprs,
+                     const std::vector<std::string>& names = {});
+
+/// Puts out every column. Those of a side that can be padded become nullable.
+NodePtr make_join(JoinKind kind, NodePtr left, NodePtr right, std::vector<ExprPtr> conjuncts);
+NodePtr make_join(JoinNode join, NodePtr left, NodePtr right);
+
+NodePtr make_aggregate(NodePtr input, std::vector<size_t> keys, std::vector<AggregateCall> calls);
+
+/// These take their names and types from the first input.
+NodePtr make_union(std::vector<NodePtr> inputs);
+NodePtr make_set(SetKind kind, std::vector<NodePtr> inputs);
+
+}  // namespace frun
