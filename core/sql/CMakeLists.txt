@@ -1,1 +1,1 @@
-frun_library(sql frun_data)
+frun_library(sql frun_data absl::strings)
