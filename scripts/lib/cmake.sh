@@ -1,0 +1,27 @@
+# shellcheck shell=bash
+# Configures and builds the presets of CMakePresets.json. Source this file from the repository's
+# root.
+
+source scripts/lib/packages.sh
+
+readonly BUILD_PACKAGES=(
+  ca-certificates ccache cmake g++ lemon ninja-build pkgconf
+  doctest-dev libabsl-dev libcli11-dev libcurl4-openssl-dev libfast-float-dev libfmt-dev
+  libmimalloc-dev librdkafka-dev libre2-dev libsimdjson-dev libutf8proc-dev libxxhash-dev
+  libyaml-cpp-dev rapidjson-dev
+)
+
+# build_folder PRESET
+build_folder() {
+  if [[ $1 == release ]]; then echo build; else echo "build-$1"; fi
+}
+
+# build_targets PRESET TARGET...
+# Installs what is missing, configures and builds. Writes only to standard error.
+build_targets() {
+  local preset=$1
+  shift
+  install_packages "${BUILD_PACKAGES[@]}" &&
+    cmake --preset "$preset" --log-level=WARNING >&2 &&
+    cmake --build "$(build_folder "$preset")" --parallel "$(nproc)" --target "$@" >&2
+}
