@@ -46,6 +46,13 @@ class StringRef {
   }
   std::string_view view() const { return {data(), size()}; }
 
+  /// The same long string, whose bytes were copied to `bytes`.
+  StringRef moved_to(const char* bytes) const {
+    StringRef moved = *this;
+    moved.tail_ = reinterpret_cast<uintptr_t>(bytes);
+    return moved;
+  }
+
   /// The two halves. Together they identify a short string.
   uint64_t head() const { return head_; }
   uint64_t tail() const { return tail_; }

@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "core/data/types.hpp"
 #include "core/sql/source_text.hpp"
@@ -34,5 +35,13 @@ bool is_aggregate(std::string_view name);
 /// COUNT(*) is "count" with no arguments. Throws DiagnosticError at `span` if the types do not fit.
 AggregateFunction resolve_aggregate(std::string_view name, std::span<const DataType> args,
                                     const Span& span);
+
+struct AggregateReference {
+  std::string_view name;
+  std::string_view summary;
+};
+
+/// Every aggregate function, for the manual.
+std::vector<AggregateReference> aggregate_reference();
 
 }  // namespace frun

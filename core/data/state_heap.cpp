@@ -1,0 +1,14 @@
+#include "core/data/state_heap.hpp"
+
+namespace frun {
+
+void StateHeap::reclaim() {
+  for (const auto& [block, size_class] : released_) {
+    if (size_class >= free_lists_.size()) free_lists_.resize(size_class + 1);
+    std::memcpy(block, static_cast<const void*>(&free_lists_[size_class]), sizeof block);
+    free_lists_[size_class] = block;
+  }
+  released_.clear();
+}
+
+}  // namespace frun

@@ -1,0 +1,130 @@
+#pragma once
+
+#include <span>
+
+#include "core/data/column.hpp"
+#include "core/data/state_heap.hpp"
+
+namespace frun {
+
+/// For states, which are aligned to 8 bytes only.
+using PackedInt128 [[gnu::aligned(8)]] = int128;
+
+/// One accumulator's state in each of several groups.
+struct GroupStates {
+  std::span<std::byte* const> groups;
+  size_t offset = 0;
+
+  template <class State>
+  State& at(size_t index) const {
+    static_assert(alignof(State) <= 8);
+    return *reinterpret_cast<State*>(groups[index] + offset);
+  }
+};
+
+/// Folds weighted rows into per-group states that its caller holds. Zero bytes are the state of
+/// no rows. The result depends only on the sum of the changes, not on their order, so a delete
+/// may come before its row within a step.
+///
+/// Threads: immutable; shared by all workers.
+class Accumulator {
+ public:
+  virtual ~Accumulator() = default;
+
+  /// A multiple of 8.
+  virtual size_t state_size() const = 0;
+  /// The state owns memory outside the StateHeap. It must be destroyed, and cannot be merged.
+  virtual bool owns_memory() const = 0;
+
+  /// Adds each of `rows` to the state with the same index. Their arguments are not NULL.
+  virtual void update(GroupStates states, std::span<const Column> args, const RowMask& rows,
+                      const Column& weights, StateHeap& heap) const = 0;
+  virtual void merge(GroupStates into, GroupStates from, StateHeap& heap) const = 0;
+  /// The result of each state; `overflowed` gains those that do not fit the result's type.
+  virtual Column finish(GroupStates states, RowMask& overflowed) const = 0;
+  virtual void destroy(GroupStates states, StateHeap& heap) const = 0;
+};
+
+/// Where a fold puts one group's result. Left alone, the result is NULL.
+struct FoldResult {
+  ColumnBuilder& column;
+  RowMask& valid;
+  RowMask& overflowed;
+  size_t row;
+
+  template <class T>
+  void set(T value) const {
+    column.set(row, value);
+    valid.set(row);
+  }
+  void overflow() const { overflowed.set(row); }
+};
+
+/// Makes an Accumulator of a fold, which is written for one row and one group:
+///
+///     using Input = ...;                  // void for no argument
+///     struct State;
+///     void add(State&, Input, int64_t weight, StateHeap&) const;
+///     void merge(State&, const State&, StateHeap&) const;     // absent if it owns memory
+///     void finish(const State&, FoldResult) const;
+///     void destroy(State&, StateHeap&) const;                 // optional
+template <class Fold>
+class FoldAccumulator final : public Accumulator {
+  using State = typename Fold::State;
+  using Input = typename Fold::Input;
+  static constexpr bool kMerges = requires { &Fold::merge; };
+
+ public:
+  FoldAccumulator(Fold fold, const DataType& result) : fold_(fold), physical_(result.physical()) {}
+
+  size_t state_size() const override { return (sizeof(State) + 7) / 8 * 8; }
+  bool owns_memory() const override { return !kMerges; }
+
+  void update(GroupStates states, std::span<const Column> args, const RowMask& rows,
+              const Column& weights, StateHeap& heap) const override {
+    const ColumnView<int64_t> weight = weights.view<int64_t>();
+    if constexpr (std::is_void_v<Input>) {
+      rows.for_each([=, this](size_t row) { fold_.add(states.at<State>(row), weight[row]); });
+    } else {
+      const ColumnView<Input> value = args[0].view<Input>();
+      rows.for_each([=, this, &heap](size_t row) {
+        fold_.add(states.at<State>(row), value[row], weight[row], heap);
+      });
+    }
+  }
+
+  void merge(GroupStates into, GroupStates from, StateHeap& heap) const override {
+    if constexpr (kMerges) {
+      for (size_t i = 0; i < into.groups.size(); ++i) {
+        fold_.merge(into.at<State>(i), from.at<State>(i), heap);
+      }
+    }
+  }
+
+  Column finish(GroupStates states, RowMask& overflowed) const override {
+    ColumnBuilder column(physical_, states.groups.size());
+    RowMask valid;
+    for (size_t i = 0; i < states.groups.size(); ++i) {
+      fold_.finish(states.at<State>(i), FoldResult{column, valid, overflowed, i});
+    }
+    column.set_valid(valid);
+    return column.finish(states.groups.size());
+  }
+
+  void destroy(GroupStates states, StateHeap& heap) const override {
+    if constexpr (requires { &Fold::destroy; }) {
+      for (size_t i = 0; i < states.groups.size(); ++i) fold_.destroy(states.at<State>(i), heap);
+    }
+  }
+
+ private:
+  Fold fold_;
+  Physical physical_;
+};
+
+template <class Fold>
+std::unique_ptr<Accumulator> make_fold(Fold fold, const DataType& result) {
+  return std::make_unique<FoldAccumulator<Fold>>(fold, result);
+}
+
+}  // namespace frun

@@ -1,0 +1,140 @@
+// SUM and AVG. Sums are held wider than their type, so only the final result can overflow.
+
+#include "core/functions/aggregates/accumulator.hpp"
+#include "core/functions/aggregates/definitions.hpp"
+#include "core/functions/aggregates/float_sum.hpp"
+
+namespace frun {
+namespace {
+
+/// Of integers, and of decimals of up to 18 digits.
+struct NarrowSum {
+  using Input = int64_t;
+  PackedInt128 sum;
+
+  void add(int64_t value, int64_t weight) { sum += int128{value} * weight; }
+  void merge(const NarrowSum& other) { sum += other.sum; }
+  /// Rounded towards zero.
+  std::optional<int128> quotient(int64_t divisor) const {
+    if (divisor == 1) return sum;
+    // Dividing 64 bits is several times quicker.
+    if (sum >= 0 && sum == static_cast<int64_t>(sum)) return static_cast<int64_t>(sum) / divisor;
+    return sum / divisor;
+  }
+};
+
+/// Of longer decimals: high * 2^64 + low.
+struct WideSum {
+  using Input = int128;
+  PackedInt128 high;
+  PackedInt128 low;
+
+  void add(int128 value, int64_t weight) {
+    high += (value >> 64) * weight;
+    low += int128{static_cast<uint64_t>(value)} * weight;
+  }
+  void merge(const WideSum& other) {
+    high += other.high;
+    low += other.low;
+  }
+  /// Rounded towards zero; nothing if it takes more than 128 bits.
+  std::optional<int128> quotient(int64_t divisor) const {
+    if (high + (low >> 64) < 0) {
+      const std::optional<int128> magnitude = WideSum{-high, -low}.quotient(divisor);
+      return magnitude ? std::optional(-*magnitude) : std::nullopt;
+    }
+    const int128 top = high + (low >> 64);
+    const int128 top_quotient = top / divisor;
+    if (top_quotient != static_cast<int64_t>(top_quotient)) return std::nullopt;
+    return (top_quotient << 64) + ((top % divisor) << 64 | static_cast<uint64_t>(low)) / divisor;
+  }
+};
+
+template <class Sum>
+struct ExactTotal {
+  using Input = typename Sum::Input;
+  struct State {
+    Sum sum;
+    int64_t rows;
+  };
+
+  bool average;
+  ExactRange range;
+
+  void add(State& state, Input value, int64_t weight, StateHeap&) const {
+    state.sum.add(value, weight);
+    state.rows += weight;
+  }
+  void merge(State& state, const State& other, StateHeap&) const {
+    state.sum.merge(other.sum);
+    state.rows += other.rows;
+  }
+  void finish(const State& state, FoldResult result) const {
+    if (state.rows == 0) return;
+    const std::optional<int128> total = state.sum.quotient(average ? state.rows : 1);
+    if (!total || !range.contains(*total)) {
+      result.overflow();
+    } else if (result.column.physical() == Physical::Int128) {
+      result.set(*total);
+    } else {
+      result.set(static_cast<int64_t>(*total));
+    }
+  }
+};
+
+struct FloatTotal {
+  using Input = double;
+  struct State {
+    FloatSum sum;
+    int64_t rows;
+  };
+
+  bool average;
+  bool is_real;
+
+  void add(State& state, double value, int64_t weight, StateHeap& heap) const {
+    state.sum.add(value, weight, heap);
+    state.rows += weight;
+  }
+  void merge(State& state, const State& other, StateHeap& heap) const {
+    state.sum.merge(other.sum, heap);
+    state.rows += other.rows;
+  }
+  void finish(const State& state, FoldResult result) const {
+    if (state.rows == 0) return;
+    const double total = state.sum.quotient(average ? static_cast<double>(state.rows) : 1);
+    result.set(is_real ? double{static_cast<float>(total)} : total);
+  }
+  void destroy(State& state, StateHeap& heap) const { state.sum.destroy(heap); }
+};
+
+template <bool kAverage>
+std::optional<AggregateFunction> resolve_total(std::span<const DataType> args) {
+  if (args.size() != 1 || !args[0].is_numeric()) return std::nullopt;
+  const DataType input = args[0];
+  DataType type = input;
+  if (!kAverage && type.id == TypeId::Decimal) type.precision = kMaxDecimalPrecision;
+  const auto make = [input, type](bool /*append_only*/) {
+    if (input.is_float()) return make_fold(FloatTotal{kAverage, type.id == TypeId::Real}, type);
+    return input.physical() == Physical::Int128
+               ? make_fold(ExactTotal<WideSum>{kAverage, exact_range(type)}, type)
+               : make_fold(ExactTotal<NarrowSum>{kAverage, exact_range(type)}, type);
+  };
+  return AggregateFunction{
+      .type = type, .can_fail = !kAverage && !input.is_float(), .make_accumulator = make};
+}
+
+}  // namespace
+
+void define_summing_aggregates(AggregateDefinitions& definitions) {
+  definitions.push_back({"sum", "one number",
+                         "The sum, in the argument's type; a DECIMAL widens to 38 digits. "
+                         "Floating-point sums are exact before their one rounding.",
+                         resolve_total<false>});
+  definitions.push_back({"avg", "one number",
+                         "The mean, in the argument's type; integers and decimals round towards "
+                         "zero.",
+                         resolve_total<true>});
+}
+
+}  // namespace frun

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/data/column.hpp"
+#include "core/data/hash.hpp"
+#include "core/data/state_heap.hpp"
+
+namespace frun {
+
+/// How state encodes rows of one schema, each in the same number of bytes.
+///
+///     | NULL bits | fixed-width fields, unaligned | zeros to a whole word | StringRefs |
+///
+/// A field takes only its SQL type's width, and only a nullable one has a bit. A NULL's field is
+/// zero, so two rows are equal exactly when their words and their strings are.
+class RowLayout {
+ public:
+  explicit RowLayout(const Schema& schema);
+
+  /// A multiple of 8.
+  size_t size() const { return fixed_words_ * 8 + string_count_ * sizeof(StringRef); }
+  size_t fixed_words() const { return fixed_words_; }
+  size_t field_count() const { return fields_.size(); }
+  bool has_strings() const { return string_count_ != 0; }
+
+  /// Writes the first `count` rows of `columns`, one after another, over `rows`. Long strings
+  /// still point into the columns.
+  void encode(std::span<const Column> columns, size_t count, std::byte* rows) const;
+  /// One field of the rows that start `offset` bytes after each of `rows`. Long strings point to
+  /// wherever the rows' do.
+  Column decode(size_t field, std::span<std::byte* const> rows, size_t offset) const;
+  std::vector<Column> decode(std::span<std::byte* const> rows, size_t offset) const;
+
+  /// Points the row's long strings at copies in `heap`.
+  void keep_strings(std::byte* row, StateHeap& heap) const {
+    for (StringRef& text : strings(row)) text = heap.copy(text);
+  }
+  void release_strings(std::byte* row, StateHeap& heap) const {
+    for (const StringRef& text : strings(row)) heap.release(text);
+  }
+  /// Overwrites one field of a row whose strings are kept in `heap`.
+  void assign_field(size_t field, const std::byte* from, std::byte* to, StateHeap& heap) const;
+
+  /// `kWords`, unless 0, promises that a row is that many words, with no string.
+  template <size_t kWords = 0>
+  uint64_t hash(const std::byte* row) const {
+    uint64_t hash = 0x8bb84b93962eacc9;
+    for (size_t i = 0; i < (kWords != 0 ? kWords : fixed_words_); ++i) {
+      hash = hash_word(hash, word(row, i));
+    }
+    if constexpr (kWords == 0) {
+      for (const StringRef& text : strings(row)) hash = hash_string(hash, text);
+    }
+    return hash;
+  }
+  template <size_t kWords = 0>
+  bool equal(const std::byte* a, const std::byte* b) const {
+    uint64_t difference = 0;
+    for (size_t i = 0; i < (kWords != 0 ? kWords : fixed_words_); ++i) {
+      difference |= word(a, i) ^ word(b, i);
+    }
+    if constexpr (kWords == 0) {
+      for (size_t i = 0; difference == 0 && i < string_count_; ++i) {
+        if (strings(a)[i] != strings(b)[i]) return false;
+      }
+    }
+    return difference == 0;
+  }
+  /// 128 bits that identify the row's values. Overwrites the row.
+  uint128 fingerprint(std::byte* row) const;
+
+ private:
+  struct Slot {
+    Physical physical;
+    uint32_t width;
+    uint32_t offset = 0;
+    bool nullable;
+    uint32_t null_bit = 0;
+  };
+
+  static uint64_t word(const std::byte* row, size_t index) {
+    uint64_t word = 0;
+    std::memcpy(&word, row + index * 8, sizeof word);
+    return word;
+  }
+  std::span<StringRef> strings(const std::byte* row) const {
+    return {reinterpret_cast<StringRef*>(const_cast<std::byte*>(row) + fixed_words_ * 8),
+            string_count_};
+  }
+
+  std::vector<Slot> fields_;
+  size_t fixed_words_ = 0;
+  size_t string_count_ = 0;
+};
+
+/// Room for one batch of encoded rows, valid until this thread next asks for it.
+std::byte* scratch_rows(const RowLayout& layout, size_t count);
+
+}  // namespace frun

@@ -1,0 +1,117 @@
+#include "core/state/row_table.hpp"
+
+#include <algorithm>
+
+namespace frun {
+namespace {
+
+/// A smaller table stays in the second-level cache.
+constexpr size_t kPrefetchAboveRows = 8192;
+constexpr size_t kPrefetchDistance = 16;
+
+uint32_t index_hash(uint64_t hash) { return static_cast<uint32_t>(hash ^ hash >> 32); }
+
+}  // namespace
+
+RowTable::RowTable(const RowLayout& layout, const Options& options)
+    : layout_(&layout),
+      options_(options),
+      entries_(options.payload_size + layout.size()),
+      index_(options.expected_rows) {}
+
+template <class Visit>
+void RowTable::probe(std::span<const Column> keys, size_t count, Lookup& out, Visit visit) const {
+  const RowLayout& layout = *layout_;
+  std::byte* encoded = scratch_rows(layout, count);
+  layout.encode(keys, count, encoded);
+  out.size = count;
+  out.inserted = {};
+
+  const auto run = [&]<size_t kWords>() {
+    const size_t stride = kWords != 0 ? kWords * 8 : layout.size();
+    const size_t key_offset = options_.payload_size;
+    std::array<uint32_t, kBatchRows> hashes;
+    for (size_t row = 0; row < count; ++row) {
+      hashes[row] = index_hash(layout.hash<kWords>(encoded + row * stride));
+    }
+    if (index_.size() > kPrefetchAboveRows) prefetch({hashes.data(), count});
+    for (size_t row = 0; row < count; ++row) {
+      const std::byte* key = encoded + row * stride;
+      const RowId id = visit(row, key, hashes[row], [&](RowId candidate) {
+        return layout.equal<kWords>(key, entry(candidate) + key_offset);
+      });
+      out.ids[row] = id;
+      out.entries[row] = id == kNoRow ? nullptr : entry(id);
+    }
+  };
+  switch (layout.has_strings() ? 0 : layout.fixed_words()) {
+    case 1: return run.template operator()<1>();
+    case 2: return run.template operator()<2>();
+    default: return run.template operator()<0>();
+  }
+}
+
+void RowTable::prefetch(std::span<const uint32_t> hashes) const {
+  for (size_t row = 0; row < hashes.size() + kPrefetchDistance; ++row) {
+    if (row < hashes.size()) index_.prefetch(hashes[row]);
+    if (row < kPrefetchDistance) continue;
+    const RowId likely = index_.find(hashes[row - kPrefetchDistance], [](RowId) { return true; });
+    if (likely == kNoRow) continue;
+    __builtin_prefetch(entry(likely));
+    __builtin_prefetch(entry(likely) + options_.payload_size);
+  }
+}
+
+void RowTable::find(std::span<const Column> keys, size_t count, Lookup& out) const {
+  probe(keys, count, out, [&](size_t, const std::byte*, uint32_t hash, auto matches) {
+    return index_.find(hash, matches);
+  });
+}
+
+void RowTable::find_or_insert(std::span<const Column> keys, size_t count, Lookup& out) {
+  probe(keys, count, out, [&](size_t row, const std::byte* key, uint32_t hash, auto matches) {
+    return index_.find_or_insert(hash, matches, [&] {
+      out.inserted.set(row);
+      return add_entry(key);
+    });
+  });
+}
+
+void RowTable::append(std::span<const Column> keys, size_t count, Lookup& out) {
+  std::byte* encoded = scratch_rows(*layout_, count);
+  layout_->encode(keys, count, encoded);
+  out.size = count;
+  out.inserted = RowMask::first(count);
+  for (size_t row = 0; row < count; ++row) {
+    out.ids[row] = add_entry(encoded + row * layout_->size());
+    out.entries[row] = entry(out.ids[row]);
+  }
+}
+
+bool RowTable::erase(RowId id) {
+  std::byte* key = entry(id) + options_.payload_size;
+  if (!index_.erase(index_hash(layout_->hash(key)), id)) return false;
+  if (!options_.borrow_strings) layout_->release_strings(key, heap_);
+  entries_.release(id);
+  return true;
+}
+
+std::vector<std::byte*> RowTable::entries() const {
+  std::vector<RowId> ids = index_.rows();
+  std::sort(ids.begin(), ids.end());  // The order in memory.
+  std::vector<std::byte*> entries;
+  entries.reserve(ids.size());
+  for (const RowId id : ids) entries.push_back(entry(id));
+  return entries;
+}
+
+RowId RowTable::add_entry(const std::byte* key) {
+  const RowId id = entries_.allocate();
+  std::byte* bytes = entry(id);
+  std::memset(bytes, 0, options_.payload_size);
+  std::memcpy(bytes + options_.payload_size, key, layout_->size());
+  if (!options_.borrow_strings) layout_->keep_strings(bytes + options_.payload_size, heap_);
+  return id;
+}
+
+}  // namespace frun

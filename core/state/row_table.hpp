@@ -1,0 +1,81 @@
+#pragma once
+
+#include <array>
+
+#include "core/state/hash_index.hpp"
+#include "core/state/row_layout.hpp"
+
+namespace frun {
+
+/// The entries that a RowTable has for the rows of one batch.
+struct Lookup {
+  size_t size = 0;
+  /// kNoRow and null where there is none.
+  std::array<RowId, kBatchRows> ids;
+  std::array<std::byte*, kBatchRows> entries;
+  /// The rows that made their entry.
+  RowMask inserted;
+
+  template <class Payload>
+  Payload& payload(size_t row) const {
+    return *reinterpret_cast<Payload*>(entries[row]);
+  }
+  std::span<std::byte* const> all() const { return {entries.data(), size}; }
+};
+
+/// Maps keys to payloads that its owner defines, a batch at a time. NULLs compare equal.
+///
+///     entry:  | payload, zero at first | the key, as its RowLayout encodes it |
+///
+/// Cost:    O(1) for each row. Probes of a large table are prefetched, slots and then entries, so
+///          the cache misses of a batch overlap.
+/// Threads: owned by one partition.
+class RowTable {
+ public:
+  struct Options {
+    /// A multiple of 8.
+    size_t payload_size = 0;
+    size_t expected_rows = 0;
+    /// The keys' long strings outlive the table, so need no copy.
+    bool borrow_strings = false;
+  };
+
+  /// `layout` must outlive the table.
+  RowTable(const RowLayout& layout, const Options& options);
+
+  size_t size() const { return index_.size(); }
+  std::byte* entry(RowId id) const { return entries_.at(id); }
+  /// Holds the keys' long strings, and whatever else the owner puts there.
+  StateHeap& heap() { return heap_; }
+
+  void find(std::span<const Column> keys, size_t count, Lookup& out) const;
+  void find_or_insert(std::span<const Column> keys, size_t count, Lookup& out);
+  /// Adds an entry for every row, without indexing it: only its id leads to it.
+  void append(std::span<const Column> keys, size_t count, Lookup& out);
+  /// Returns false if the entry was erased already. It keeps its bytes until the next insertion.
+  bool erase(RowId id);
+
+  Column key_column(size_t field, std::span<std::byte* const> entries) const {
+    return layout_->decode(field, entries, options_.payload_size);
+  }
+  std::vector<Column> key_columns(std::span<std::byte* const> entries) const {
+    return layout_->decode(entries, options_.payload_size);
+  }
+  /// Every indexed entry, in no particular order.
+  std::vector<std::byte*> entries() const;
+
+ private:
+  /// Calls `visit(row, encoded_key, hash, matches)` for each row, and stores the id it returns.
+  template <class Visit>
+  void probe(std::span<const Column> keys, size_t count, Lookup& out, Visit visit) const;
+  void prefetch(std::span<const uint32_t> hashes) const;
+  RowId add_entry(const std::byte* key);
+
+  const RowLayout* layout_;
+  Options options_;
+  RowArena entries_;
+  HashIndex index_;
+  StateHeap heap_;
+};
+
+}  // namespace frun
