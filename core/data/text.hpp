@@ -5,25 +5,69 @@
 #include <string_view>
 
 #include "core/data/column.hpp"
+#include "core/data/decimal.hpp"
 
 // Values to and from text, shared by CAST, the formats, tests and messages. Parsers ignore
 // surrounding white space, and give nothing for text that is malformed or out of range.
 
 namespace frun {
 
+// Each `read_` function is the `parse_` function of the same name, and may overwrite `value` when
+// it fails. A call that returned an optional would pass it through memory, which stalls.
+bool read_integer(std::string_view text, int64_t& value);
+bool read_decimal(std::string_view text, int precision, int scale, Rounding rounding,
+                  int128& value);
+bool read_double(std::string_view text, double& value);
+bool read_real(std::string_view text, double& value);
+bool read_date(std::string_view text, int64_t& value);
+bool read_time(std::string_view text, int64_t& value);
+bool read_timestamp(std::string_view text, int64_t& value);
+
+template <class T>
+std::optional<T> parse_with(bool (&read)(std::string_view, T&), std::string_view text) {
+  T value = 0;
+  return read(text, value) ? std::optional(value) : std::nullopt;
+}
+
 /// TRUE or FALSE, in any case.
 std::optional<bool> parse_boolean(std::string_view text);
-std::optional<int64_t> parse_integer(std::string_view text);
-/// Plain or with an exponent, of any length. Surplus fraction digits round half to even.
-std::optional<int128> parse_decimal(std::string_view text, int precision, int scale);
-std::optional<double> parse_double(std::string_view text);
-std::optional<double> parse_real(std::string_view text);
-std::optional<int64_t> parse_date(std::string_view text);
-std::optional<int64_t> parse_time(std::string_view text);
+inline std::optional<int64_t> parse_integer(std::string_view text) {
+  return parse_with(read_integer, text);
+}
+/// Plain or with an exponent, of any length. Surplus fraction digits are rounded.
+inline std::optional<int128> parse_decimal(std::string_view text, int precision, int scale,
+                                           Rounding rounding = Rounding::HalfEven) {
+  int128 value = 0;
+  if (!read_decimal(text, precision, scale, rounding, value)) return std::nullopt;
+  return value;
+}
+/// Also NaN, inf and Infinity, in any case. A number too large for the type is infinite.
+inline std::optional<double> parse_double(std::string_view text) {
+  return parse_with(read_double, text);
+}
+inline std::optional<double> parse_real(std::string_view text) {
+  return parse_with(read_real, text);
+}
+inline std::optional<int64_t> parse_date(std::string_view text) {
+  return parse_with(read_date, text);
+}
+inline std::optional<int64_t> parse_time(std::string_view text) {
+  return parse_with(read_time, text);
+}
 /// "2024-02-25 12:12:33.5", a bare date, or RFC 3339, whose offset is applied.
-std::optional<int64_t> parse_timestamp(std::string_view text);
+inline std::optional<int64_t> parse_timestamp(std::string_view text) {
+  return parse_with(read_timestamp, text);
+}
+/// "Z", "UTC", "+05", "+0530" or "-05:30", as seconds ahead of UTC.
+std::optional<int64_t> parse_utc_offset(std::string_view text);
+/// With exactly the fields of the interval `type`, such as "-1 02:03" for DAY TO MINUTE.
+std::optional<int64_t> parse_interval(std::string_view text, const DataType& type);
 
-/// No `write_` function below writes more bytes. Each returns the end of what it wrote.
+/// The months or microseconds in one `unit`.
+int64_t interval_unit_size(IntervalUnit unit);
+
+/// Each `write_` function below needs this much room, which it may overwrite, and returns the end
+/// of its text.
 inline constexpr size_t kMaxScalarTextSize = 64;
 
 char* write_integer(char* out, int64_t value);
@@ -37,6 +81,11 @@ char* write_date(char* out, int64_t days);
 char* write_time(char* out, int64_t nanoseconds);
 /// With 0, 3 or 6 fraction digits.
 char* write_timestamp(char* out, int64_t microseconds);
+/// With a sign and the fields of the interval `type`, such as "+1 02:03".
+char* write_interval(char* out, int64_t value, const DataType& type);
+
+/// Writes exactly two lower-case digits for each byte.
+char* write_hex(char* out, std::string_view bytes);
 
 /// Reads a value of any type. Strings are taken as they are, and binary as hexadecimal digits.
 std::optional<Value> parse_value(const DataType& type, std::string_view text);
