@@ -1,0 +1,107 @@
+"""A real Kafka broker, run by scripts/kafka, and an independent client for it."""
+
+import os
+import socket
+import subprocess
+import time
+import uuid
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from confluent_kafka import OFFSET_BEGINNING, Consumer, Message, Producer, TopicPartition
+from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
+
+from support.runner import REPOSITORY, TIMEOUT_SECS
+
+
+@contextmanager
+def refusing_port() -> Iterator[int]:
+    """A loopback port that is ours, and on which nothing listens."""
+    with socket.socket() as holder:
+        holder.bind(("127.0.0.1", 0))
+        yield holder.getsockname()[1]
+
+
+class Broker:
+    def __init__(self, folder: Path) -> None:
+        with refusing_port() as port, refusing_port() as controller_port:
+            self.address = f"127.0.0.1:{port}"
+            self._settings = {
+                "FRUN_KAFKA_DIR": str(folder),
+                "FRUN_KAFKA_PORT": str(port),
+                "FRUN_KAFKA_CONTROLLER_PORT": str(controller_port),
+            }
+        self._client = {"bootstrap.servers": self.address, "log_level": 0}
+
+    def start(self) -> None:
+        self._script("start")
+
+    def stop(self) -> None:
+        self._script("stop")
+
+    @contextmanager
+    def outage(self) -> Iterator[None]:
+        """Stops the broker, and afterwards starts it again with its topics."""
+        self.stop()
+        try:
+            yield
+        finally:
+            self._script("resume")
+
+    def admin(self) -> AdminClient:
+        return AdminClient(self._client)
+
+    def producer(self, settings: Mapping[str, Any] | None = None) -> Producer:
+        return Producer({**self._client, "acks": "all", "max.in.flight": 1, **(settings or {})})
+
+    def create_topic(
+        self, name: str | None = None, partitions: int = 1, config: Mapping[str, str] | None = None
+    ) -> str:
+        """Makes a topic, by default with a new name, and waits until its partitions answer."""
+        name = name or f"topic-{uuid.uuid4().hex}"
+        admin = self.admin()
+        admin.create_topics([NewTopic(name, partitions, config=dict(config or {}))])[name].result()
+        deadline = time.monotonic() + TIMEOUT_SECS
+        while True:
+            ends = {TopicPartition(name, index): OffsetSpec.latest() for index in range(partitions)}
+            if not any(answer.exception() for answer in admin.list_offsets(ends).values()):
+                return name
+            assert time.monotonic() < deadline, f"{name} has no leader"
+
+    def produce(
+        self,
+        topic: str,
+        values: Iterable[bytes | str | None],
+        settings: Mapping[str, Any] | None = None,
+        **attributes: Any,
+    ) -> None:
+        """Delivers one message for each value. `attributes` are those of Producer.produce."""
+        producer = self.producer(settings)
+        errors = []
+        for value in values:
+            producer.produce(topic, value, on_delivery=lambda e, _: errors.append(e), **attributes)
+        assert producer.flush(TIMEOUT_SECS) == 0
+        assert not any(errors), errors
+
+    def consume(self, topic: str, at_least: int = 0) -> list[Message]:
+        """All of a topic's messages, once there are `at_least` that many."""
+        settings = {"group.id": "tests", "enable.auto.commit": False, "enable.partition.eof": True}
+        with closing(Consumer({**self._client, **settings, "fetch.wait.max.ms": 20})) as consumer:
+            unread = set(consumer.list_topics(topic, TIMEOUT_SECS).topics[topic].partitions)
+            consumer.assign([TopicPartition(topic, index, OFFSET_BEGINNING) for index in unread])
+            messages: list[Message] = []
+            while unread or len(messages) < at_least:
+                message = consumer.poll(TIMEOUT_SECS)
+                assert message is not None, f"{topic} has only {len(messages)} messages"
+                if error := message.error():
+                    assert error.code() == error._PARTITION_EOF, error
+                    unread.discard(message.partition())
+                else:
+                    messages.append(message)
+            return messages
+
+    def _script(self, command: str) -> None:
+        environment = {**os.environ, **self._settings}
+        subprocess.run([REPOSITORY / "scripts/kafka", command], env=environment, check=True)
