@@ -55,6 +55,9 @@ class Decoder {
 
   /// Never throws for bad input: a malformed record is rejected, and costs only itself.
   virtual void decode(const InputChunk& chunk, DecodeOutput& out) const = 0;
+
+  /// The input has turned out to hold only inserts, and will reject anything else from now on.
+  virtual bool inserts_only() const { return false; }
 };
 
 /// Finds where the records of one stream end, and learns from its start what decoding needs

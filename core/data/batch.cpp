@@ -26,6 +26,11 @@ Batch Batch::select(const RowMask& rows) const {
   return gather({indexes.data(), count});
 }
 
+Batch Batch::without_zero_weights() const {
+  const ColumnView<int64_t> weight = weights.view<int64_t>();
+  return select(RowMask::where(size, [weight](size_t row) { return weight[row] != 0; }));
+}
+
 Batch Batch::project(std::span<const size_t> indexes) const {
   Batch result{size, {}, weights};
   result.columns.reserve(indexes.size());
@@ -40,7 +45,8 @@ std::vector<Batch> make_batches(const Schema& schema, std::span<const WeightedRo
     batch.size = std::min(rows.size(), kBatchRows);
     for (size_t column = 0; column < schema.size(); ++column) {
       ColumnBuilder builder(schema[column].type.physical(), batch.size);
-      for (size_t row = 0; row < batch.size; ++row) builder.set_value(row, rows[row].values[column]);
+      for (size_t row = 0; row < batch.size; ++row)
+        builder.set_value(row, rows[row].values[column]);
       batch.columns.push_back(builder.finish(batch.size));
     }
     ColumnBuilder weights(Physical::Int64, batch.size);

@@ -23,9 +23,21 @@ struct Batch {
   Batch gather(std::span<const RowIndex> rows) const;
   /// Only `rows`, which are all below `size`.
   Batch select(const RowMask& rows) const;
+  /// Only the rows whose weight is not zero.
+  Batch without_zero_weights() const;
   /// Only the given columns, in the given order.
   Batch project(std::span<const size_t> indexes) const;
 };
+
+/// How many batches it takes to hold `rows`.
+inline size_t batch_count(size_t rows) { return (rows + kBatchRows - 1) / kBatchRows; }
+
+/// The part of `rows` that goes into batch number `index`.
+template <class T>
+std::span<T> batch_slice(std::span<T> rows, size_t index) {
+  rows = rows.subspan(index * kBatchRows);
+  return rows.size() > kBatchRows ? rows.first(kBatchRows) : rows;
+}
 
 /// A boxed row, for constants, tests and messages.
 struct WeightedRow {

@@ -42,11 +42,7 @@ Column Column::gather(std::span<const RowIndex> rows) const {
     for (size_t i = 0; i < rows.size(); ++i) to[i] = from[rows[i]];
   });
   if (may_have_nulls()) {
-    RowMask gathered;
-    for (size_t i = 0; i < rows.size(); ++i) {
-      gathered.word(i / 64) |= uint64_t{valid().test(rows[i])} << (i % 64);
-    }
-    builder.set_valid(gathered);
+    builder.set_valid(RowMask::where(rows.size(), [&](size_t i) { return valid().test(rows[i]); }));
   }
   return builder.finish(rows.size());
 }

@@ -23,6 +23,19 @@ class RowMask {
     if (count % 64 != 0) mask.words_[count / 64] = (uint64_t{1} << (count % 64)) - 1;
     return mask;
   }
+  /// The rows below `count` for which `holds(row)`.
+  template <class Predicate>
+  static RowMask where(size_t count, Predicate holds) {
+    RowMask mask;
+    for (size_t first = 0; first < count; first += 64) {
+      uint64_t word = 0;
+      for (size_t row = first; row < count && row < first + 64; ++row) {
+        word |= uint64_t{holds(row)} << (row - first);
+      }
+      mask.words_[first / 64] = word;
+    }
+    return mask;
+  }
 
   bool test(size_t row) const { return (words_[row / 64] >> (row % 64) & 1) != 0; }
   void set(size_t row) { words_[row / 64] |= uint64_t{1} << (row % 64); }

@@ -3,17 +3,6 @@
 namespace frun {
 namespace {
 
-uint32_t stored_width(const DataType& type) {
-  switch (type.id) {
-    case TypeId::TinyInt: return 1;
-    case TypeId::SmallInt: return 2;
-    case TypeId::Integer:
-    case TypeId::Date:
-    case TypeId::Real: return 4;
-    default: return with_physical(type.physical(), []<class T>() -> uint32_t { return sizeof(T); });
-  }
-}
-
 /// Calls `fn.template operator()<T, Stored>()` with the types of a value in a column and in a row.
 template <class Fn>
 void with_stored_type(Physical physical, size_t width, Fn fn) {
@@ -27,6 +16,17 @@ void with_stored_type(Physical physical, size_t width, Fn fn) {
 std::byte null_mask(size_t null_bit) { return std::byte{1} << (null_bit % 8); }
 
 }  // namespace
+
+uint32_t stored_width(const DataType& type) {
+  switch (type.id) {
+    case TypeId::TinyInt: return 1;
+    case TypeId::SmallInt: return 2;
+    case TypeId::Integer:
+    case TypeId::Date:
+    case TypeId::Real: return 4;
+    default: return with_physical(type.physical(), []<class T>() -> uint32_t { return sizeof(T); });
+  }
+}
 
 RowLayout::RowLayout(const Schema& schema) {
   uint32_t null_bits = 0;
@@ -89,12 +89,9 @@ Column RowLayout::decode(size_t field, std::span<std::byte* const> rows, size_t 
   });
   const std::byte mask = null_mask(slot.null_bit);
   if (slot.nullable && (null_bytes & mask) != std::byte{0}) {
-    RowMask valid;
-    for (size_t i = 0; i < rows.size(); ++i) {
-      const bool is_valid = (rows[i][offset + slot.null_bit / 8] & mask) == std::byte{0};
-      valid.word(i / 64) |= uint64_t{is_valid} << (i % 64);
-    }
-    builder.set_valid(valid);
+    builder.set_valid(RowMask::where(rows.size(), [&](size_t i) {
+      return (rows[i][offset + slot.null_bit / 8] & mask) == std::byte{0};
+    }));
   }
   return builder.finish(rows.size());
 }

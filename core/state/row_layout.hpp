@@ -9,6 +9,9 @@
 
 namespace frun {
 
+/// The bytes that a value of this type takes in an encoded row.
+uint32_t stored_width(const DataType& type);
+
 /// How state encodes rows of one schema, each in the same number of bytes.
 ///
 ///     | NULL bits | fixed-width fields, unaligned | zeros to a whole word | StringRefs |

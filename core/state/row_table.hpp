@@ -54,6 +54,13 @@ class RowTable {
   void append(std::span<const Column> keys, size_t count, Lookup& out);
   /// Returns false if the entry was erased already. It keeps its bytes until the next insertion.
   bool erase(RowId id);
+  /// Erases the entries of `lookup` whose payload is back to zero.
+  template <class Payload>
+  void erase_zeroed(const Lookup& lookup) {
+    for (size_t row = 0; row < lookup.size; ++row) {
+      if (lookup.payload<Payload>(row) == Payload{}) erase(lookup.ids[row]);
+    }
+  }
 
   Column key_column(size_t field, std::span<std::byte* const> entries) const {
     return layout_->decode(field, entries, options_.payload_size);

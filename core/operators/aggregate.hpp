@@ -1,0 +1,56 @@
+#pragma once
+
+#include "core/operators/exchange.hpp"
+#include "core/operators/group_accumulators.hpp"
+#include "core/operators/touched_entries.hpp"
+
+namespace frun {
+
+/// Incremental GROUP BY, and DISTINCT as the case with no calls.
+///
+/// Accumulators change in place. The first time that a step touches a group, its row is computed;
+/// at the end it is computed again, and if the two differ, the first is deleted and the second
+/// inserted. So the output is consolidated. With no keys, the one group always has a row.
+///
+/// Where a batch has many rows for each group, the task that pushes it combines them first, and
+/// only partial states cross the exchange. That also spreads a hot key's work over all workers.
+///
+/// State: one entry for each group.
+/// Cost:  O(rows in the change), times O(log group size) for MIN and MAX under deletes.
+class Aggregate final : public Operator {
+ public:
+  /// `input` and `calls` must outlive the operator.
+  Aggregate(const Node& input, std::vector<size_t> keys, const std::vector<AggregateCall>& calls,
+            bool always_has_row, size_t partitions);
+  ~Aggregate() override;
+
+  void push(size_t port, const Batch& batch, const Task& task) override;
+  size_t rounds() const override { return 1; }
+  Work plan_round(size_t round) override;
+  void run(size_t round, size_t partition, const Task& task) override;
+
+ private:
+  /// Sends the batch on as partial states, if it has few enough groups.
+  bool combine(const Batch& batch, const Task& task);
+  /// What the groups hold now. An overflow is reported with `weight`, and leaves no row.
+  RowVersions versions(const TouchedEntries& touched, const RowTable& groups, int64_t weight,
+                       const Task& task) const;
+
+  std::vector<size_t> keys_;
+  /// Where a batch of partial states has its keys.
+  std::vector<size_t> partial_keys_;
+  const std::vector<AggregateCall>& calls_;
+  Schema key_schema_;
+  RowLayout key_layout_;
+  GroupAccumulators accumulators_;
+  Exchange rows_;
+  /// The keys, then a column of pointers to the states.
+  Exchange partials_;
+  std::vector<RowTable> partitions_;
+  /// The one group still has to get its row.
+  bool needs_seed_;
+  /// For how many more steps combining is not tried, since it did not pay.
+  int combine_backoff_ = 0;
+};
+
+}  // namespace frun

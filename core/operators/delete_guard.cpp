@@ -1,0 +1,117 @@
+#include "core/operators/delete_guard.hpp"
+
+#include "core/data/column_list.hpp"
+
+namespace frun {
+namespace {
+
+enum GuardColumn : uint8_t { kFingerprint, kRecord, kWeightAddress };
+
+}  // namespace
+
+DeleteGuard::DeleteGuard(const Schema& schema, size_t partitions)
+    : columns_(first_columns(schema.size())),
+      row_layout_(schema),
+      fingerprint_layout_({{.type = decimal_type(kMaxDecimalPrecision, 0), .nullable = false}}),
+      exchange_(partitions) {
+  for (size_t i = 0; i < partitions; ++i) {
+    partitions_.push_back({RowTable(fingerprint_layout_, {sizeof(int64_t)})});
+  }
+}
+
+void DeleteGuard::stand_down() { partitions_.clear(); }
+
+void DeleteGuard::push(size_t /*port*/, const Batch& batch, const Task& task) {
+  if (partitions_.empty()) return emit(batch.project(columns_), task);
+
+  std::byte* rows = scratch_rows(row_layout_, batch.size);
+  row_layout_.encode(batch.columns, batch.size, rows);
+  HeldBatch held{batch.project(columns_), ColumnBuilder(Physical::Int64, batch.size)};
+  ColumnBuilder fingerprints(Physical::Int128, batch.size);
+  ColumnBuilder addresses(Physical::Int64, batch.size);
+  for (size_t row = 0; row < batch.size; ++row) {
+    fingerprints.set<int128>(row, row_layout_.fingerprint(rows + row * row_layout_.size()));
+    addresses.set(row, reinterpret_cast<int64_t>(held.weights.values<int64_t>() + row));
+  }
+  const Batch entries{
+      batch.size,
+      {fingerprints.finish(batch.size), batch.columns.back(), addresses.finish(batch.size)},
+      batch.weights};
+  exchange_.send(entries, std::array<size_t, 1>{kFingerprint}, task);
+  held_.post(task.order, std::move(held));
+}
+
+Operator::Work DeleteGuard::plan_round(size_t round) {
+  if (round == 0) return exchange_.work() | Work{closed_ ? partitions_.size() : 0};
+  emitting_ = held_.take();
+  Work work{emitting_.size()};
+  for (const auto& parcel : emitting_) work.rows += parcel.item.batch.size;
+  return work;
+}
+
+void DeleteGuard::run(size_t round, size_t index, const Task& task) {
+  if (round == 1) return emit_held(emitting_[index].item, task);
+  for (const auto& [piece, batch] : exchange_.take(index)) {
+    count(batch, piece, partitions_[index], task);
+  }
+  if (closed_) reject_waiting(partitions_[index], task);
+}
+
+void DeleteGuard::count(const Batch& fingerprints, size_t piece, Partition& partition,
+                        const Task& task) {
+  Lookup lookup;
+  partition.counts.find_or_insert(fingerprints.columns, fingerprints.size, lookup);
+  const ColumnView<int64_t> weights = fingerprints.weights.view<int64_t>();
+  int64_t* const* corrected = fingerprints.columns[kWeightAddress].values<int64_t*>();
+  for (size_t row = 0; row < lookup.size; ++row) {
+    auto& count = lookup.payload<int64_t>(row);
+    const int64_t passed = std::max<int64_t>(count + weights[row], 0) - std::max<int64_t>(count, 0);
+    const int64_t held_back = weights[row] - passed;
+    *corrected[row] = passed;
+    count += weights[row];
+    if (held_back > 0) end_waiting(lookup.ids[row], held_back, partition);
+    if (held_back >= 0) continue;
+
+    Reject record = task.records.locate(piece, fingerprints.columns[kRecord].view<int64_t>()[row]);
+    if (task.records.starts_midway(piece)) {
+      record.reason = "the row to delete is not in the table, and the input began in mid-topic";
+      task.log.add_reject(task.order, std::move(record));
+      count -= held_back;
+    } else {
+      partition.waiting[lookup.ids[row]].push_back(
+          {std::move(record), -held_back, partition.arrivals++});
+    }
+  }
+  partition.counts.erase_zeroed<int64_t>(lookup);
+}
+
+void DeleteGuard::end_waiting(RowId id, int64_t copies, Partition& partition) {
+  std::vector<WaitingDelete>& deletes = partition.waiting.at(id);
+  while (copies > 0) {
+    const int64_t met = std::min(copies, deletes.back().copies);
+    copies -= met;
+    if ((deletes.back().copies -= met) == 0) deletes.pop_back();
+  }
+  if (deletes.empty()) partition.waiting.erase(id);
+}
+
+void DeleteGuard::reject_waiting(Partition& partition, const Task& task) {
+  std::vector<WaitingDelete> deletes;
+  for (auto& [id, of_row] : std::exchange(partition.waiting, {})) {
+    std::move(of_row.begin(), of_row.end(), std::back_inserter(deletes));
+  }
+  std::sort(deletes.begin(), deletes.end(),
+            [](const WaitingDelete& a, const WaitingDelete& b) { return a.arrival < b.arrival; });
+  for (WaitingDelete& waiting : deletes) {
+    waiting.record.reason = "the row to delete was never inserted";
+    task.log.add_reject(task.order, std::move(waiting.record));
+  }
+}
+
+void DeleteGuard::emit_held(HeldBatch& held, const Task& task) const {
+  Batch batch = std::move(held.batch);
+  batch.weights = held.weights.finish(batch.size);
+  emit(batch.without_zero_weights(), task);
+}
+
+}  // namespace frun

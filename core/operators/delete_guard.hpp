@@ -1,0 +1,71 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "core/operators/exchange.hpp"
+#include "core/state/row_table.hpp"
+
+namespace frun {
+
+/// Stands at a keyless table, and makes a delete that comes before its row wait for it, so that
+/// no operator ends a step with a negative count. A row with count c and change d is emitted with
+/// the weight
+///
+///     max(c + d, 0) - max(c, 0)
+///
+/// Only fingerprints cross the exchange. The first round counts them and corrects the weights in
+/// place, and the second emits the batches in input order. Deletes that still wait when the input
+/// closes are rejected.
+///
+/// Batches come with one more column: DecodedBatch's `records`.
+///
+/// State: a count for each distinct row's 128-bit fingerprint, and the records of waiting deletes.
+/// Cost:  O(rows in the change).
+class DeleteGuard final : public Operator {
+ public:
+  DeleteGuard(const Schema& schema, size_t partitions);
+
+  /// Between steps: no delete has come, or ever will, so nothing need be counted.
+  void stand_down();
+
+  void push(size_t port, const Batch& batch, const Task& task) override;
+  size_t rounds() const override { return 2; }
+  Work plan_round(size_t round) override;
+  void run(size_t round, size_t index, const Task& task) override;
+  void close(size_t /*port*/) override { closed_ = true; }
+
+ private:
+  struct HeldBatch {
+    Batch batch;
+    ColumnBuilder weights;
+  };
+  struct WaitingDelete {
+    Reject record;
+    int64_t copies;
+    /// Counts up within the partition.
+    uint64_t arrival;
+  };
+  struct Partition {
+    RowTable counts;
+    std::unordered_map<RowId, std::vector<WaitingDelete>> waiting;
+    uint64_t arrivals = 0;
+  };
+
+  static void count(const Batch& fingerprints, size_t piece, Partition& partition,
+                    const Task& task);
+  static void end_waiting(RowId id, int64_t copies, Partition& partition);
+  static void reject_waiting(Partition& partition, const Task& task);
+  void emit_held(HeldBatch& held, const Task& task) const;
+
+  std::vector<size_t> columns_;
+  RowLayout row_layout_;
+  RowLayout fingerprint_layout_;
+  /// Each row's fingerprint, record, and the address of its weight in `held_`.
+  Exchange exchange_;
+  Mailbox<HeldBatch> held_;
+  std::vector<Mailbox<HeldBatch>::Parcel> emitting_;
+  std::vector<Partition> partitions_;
+  bool closed_ = false;
+};
+
+}  // namespace frun

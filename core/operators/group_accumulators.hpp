@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/functions/aggregates/accumulator.hpp"
+#include "core/plan/node.hpp"
+
+namespace frun {
+
+/// The start of every group's state.
+struct GroupHeader {
+  /// The total weight of its rows.
+  int64_t rows;
+  bool touched;
+
+  bool has_row() const { return rows != 0; }
+};
+
+/// The accumulators of one aggregation, laid out in a block for each group:
+///
+///     | GroupHeader | first call's state | second call's state | ... |
+///
+/// Threads: immutable.
+class GroupAccumulators {
+ public:
+  using Groups = std::span<std::byte* const>;
+
+  /// `calls` must outlive this.
+  GroupAccumulators(const std::vector<AggregateCall>& calls, bool append_only);
+
+  size_t state_size() const { return state_size_; }
+  /// If so, groups must be destroyed, and cannot be merged.
+  bool owns_memory() const { return owns_memory_; }
+
+  /// Adds each row of `batch` to the group with the same index.
+  void update(Groups groups, const Batch& batch, StateHeap& heap) const;
+  void merge(Groups into, Groups from, StateHeap& heap) const;
+  /// The results of call number `call`. `overflowed` gains the groups that have none.
+  Column finish(size_t call, Groups groups, RowMask& overflowed) const;
+  void destroy(Groups groups, StateHeap& heap) const;
+
+ private:
+  struct Slot {
+    const AggregateCall* call;
+    std::unique_ptr<Accumulator> accumulator;
+    size_t offset;
+  };
+
+  std::vector<Slot> slots_;
+  size_t state_size_ = sizeof(GroupHeader);
+  bool owns_memory_ = false;
+};
+
+}  // namespace frun

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "core/operators/exchange.hpp"
+#include "core/operators/join_state.hpp"
+
+namespace frun {
+
+/// Incremental inner and outer joins. With changes dA and dB, it emits
+///
+///     dA * B + (A + dA) * dB
+///
+/// by applying one batch at a time: match it against the other side, then store it. A row of a
+/// preserved side keeps the total weight of its matches, and is padded with NULLs while that is
+/// zero. Without keys, every row meets every other, on one partition.
+///
+/// Once an input has closed, the other side's rows are matched and dropped, not stored.
+///
+/// State: the rows of both inputs, but for those with a NULL key, which match nothing.
+/// Cost:  O(rows in the change + pairs with equal keys).
+class Join final : public Operator {
+ public:
+  /// `node` must outlive the operator.
+  Join(const Node& node, size_t partitions);
+
+  void push(size_t port, const Batch& batch, const Task& task) override;
+  size_t rounds() const override { return 1; }
+  Work plan_round(size_t round) override;
+  void run(size_t round, size_t partition, const Task& task) override;
+  void close(size_t port) override { closed_[port] = true; }
+
+ private:
+  class Probe;
+  struct RowPairs;
+
+  /// Where to find a column of a pair of rows.
+  struct ColumnSource {
+    size_t port;
+    /// Its number in that input.
+    size_t column;
+    bool is_key;
+    /// Its number among the keys, or else among the stored values.
+    size_t index;
+    Physical physical;
+  };
+
+  ColumnSource source_of(size_t column) const;
+  size_t first_port(size_t partition) const;
+  /// Emits rows of one side, with NULLs for the other.
+  void emit_padded(size_t port, const Batch& rows, const Task& task) const;
+
+  const Node& node_;
+  std::array<JoinSide, 2> sides_;
+  RowLayout key_layout_;
+  std::vector<ColumnSource> output_;
+  /// The condition, over only the columns that it reads.
+  std::vector<ExprPtr> conjuncts_;
+  std::vector<ColumnSource> condition_columns_;
+  Schema condition_schema_;
+  std::array<Exchange, 2> inputs_;
+  std::vector<JoinState> partitions_;
+  std::array<bool, 2> closed_{};
+};
+
+}  // namespace frun

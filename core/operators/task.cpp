@@ -1,0 +1,27 @@
+#include "core/operators/task.hpp"
+
+#include <fmt/core.h>
+
+#include "core/data/text.hpp"
+
+namespace frun {
+
+void Task::report(const RowErrors& errors, const Batch& batch, const Schema& schema) const {
+  for (const RowError& error : errors.list) {
+    report(error.fault, error.expr->span, batch, error.row, schema);
+  }
+}
+
+void Task::report(Fault fault, const Span& expression, const Batch& batch, size_t row,
+                  const Schema& schema) const {
+  std::string text;
+  for (size_t column = 0; column < schema.size(); ++column) {
+    text += fmt::format("{}{} = {}", column == 0 ? "" : ", ", schema[column].name,
+                        format_literal(schema[column].type, batch.columns[column].value(row)));
+  }
+  // The span's address stands for the expression, which owns it.
+  log.add_error(order, &expression,
+                {fault, expression, std::move(text), batch.weights.view<int64_t>()[row]});
+}
+
+}  // namespace frun

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/data/batch.hpp"
+#include "core/functions/evaluator.hpp"
+#include "core/operators/step_log.hpp"
+
+namespace frun {
+
+/// Leads from a table's rows back to the records that they came from. The input of a step comes
+/// in pieces, and a piece's number is the order of the task that read it.
+class RecordLocator {
+ public:
+  virtual ~RecordLocator() = default;
+
+  /// A reject with no reason yet. `record` is the row's value in its batch's records column.
+  virtual Reject locate(size_t piece, int64_t record) const = 0;
+  /// The piece's input began after its beginning, so a delete's row may never come.
+  virtual bool starts_midway(size_t piece) const = 0;
+};
+
+/// One worker's turn at one piece of work.
+struct Task {
+  /// Numbers the tasks of a step, in a way that does not depend on timing.
+  size_t order;
+  StepLog& log;
+  const RecordLocator& records;
+
+  /// Logs the rows of `batch` on which an expression failed. `schema` names its columns.
+  void report(const RowErrors& errors, const Batch& batch, const Schema& schema) const;
+  void report(Fault fault, const Span& expression, const Batch& batch, size_t row,
+              const Schema& schema) const;
+};
+
+}  // namespace frun

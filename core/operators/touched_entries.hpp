@@ -1,0 +1,60 @@
+#pragma once
+
+#include <vector>
+
+#include "core/operators/row_versions.hpp"
+#include "core/state/row_table.hpp"
+
+namespace frun {
+
+/// Up to one batch of the entries that a step has changed, with the rows that they held before.
+struct TouchedEntries {
+  std::vector<RowId> ids;
+  std::vector<std::byte*> entries;
+  RowVersions before;
+
+  /// The entries of `lookup` whose `Payload::touched` is not yet set. Sets it.
+  template <class Payload>
+  static TouchedEntries claim(const Lookup& lookup) {
+    std::array<RowIndex, kBatchRows> rows;
+    size_t count = 0;
+    for (size_t row = 0; row < lookup.size; ++row) {
+      bool& touched = lookup.payload<Payload>(row).touched;
+      rows[count] = static_cast<RowIndex>(row);
+      count += touched ? 0 : 1;
+      touched = true;
+    }
+    TouchedEntries claimed{std::vector<RowId>(count), std::vector<std::byte*>(count)};
+    for (size_t i = 0; i < count; ++i) {
+      claimed.ids[i] = lookup.ids[rows[i]];
+      claimed.entries[i] = lookup.entries[rows[i]];
+    }
+    return claimed;
+  }
+
+  template <class Payload>
+  Payload& payload(size_t index) const {
+    return *reinterpret_cast<Payload*>(entries[index]);
+  }
+
+  /// The entries whose `Payload::has_row()`.
+  template <class Payload>
+  RowMask with_row() const {
+    return RowMask::where(entries.size(),
+                          [this](size_t i) { return payload<Payload>(i).has_row(); });
+  }
+
+  /// Ends the step for these entries: clears `touched`, and erases those that have no row, after
+  /// calling `destroy` with their index.
+  template <class Payload, class Destroy>
+  void release(RowTable& table, Destroy destroy) const {
+    for (size_t i = 0; i < entries.size(); ++i) {
+      payload<Payload>(i).touched = false;
+      if (payload<Payload>(i).has_row()) continue;
+      destroy(i);
+      table.erase(ids[i]);
+    }
+  }
+};
+
+}  // namespace frun
