@@ -1,0 +1,161 @@
+#include "core/runtime/chunk_feed.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace frun {
+namespace {
+
+/// With its decoded columns, a chunk stays in a core's second-level cache.
+constexpr size_t kChunkBytes = size_t{448} << 10;
+constexpr size_t kMinChunkBytes = 4096;
+
+class CutOffRecord final : public Decoder {
+ public:
+  void decode(const InputChunk& chunk, DecodeOutput& out) const override {
+    out.reject(chunk.bytes, "the run was stopped in the middle of this record");
+  }
+};
+
+std::shared_ptr<char[]> padded_copy(std::string_view bytes, size_t capacity) {
+  std::shared_ptr<char[]> buffer(new char[capacity + kChunkPadding]);
+  std::copy(bytes.begin(), bytes.end(), buffer.get());
+  return buffer;
+}
+
+}  // namespace
+
+size_t count_lines(std::string_view text) {
+  // Sums that fit a byte let the compiler compare a whole vector at a time.
+  constexpr size_t kBlock = 224;
+  size_t lines = 0;
+  for (; text.size() >= kBlock; text.remove_prefix(kBlock)) {
+    uint8_t in_block = 0;
+    for (size_t i = 0; i < kBlock; ++i) in_block += text[i] == '\n' ? 1 : 0;
+    lines += in_block;
+  }
+  return lines + std::count(text.begin(), text.end(), '\n');
+}
+
+ChunkFeed::ChunkFeed(Settings settings, const InputFormat& format, DecodeTarget target,
+                     Deliver deliver)
+    : settings_(std::move(settings)),
+      format_(format),
+      target_(std::move(target)),
+      deliver_(std::move(deliver)),
+      chunk_bytes_(std::clamp(settings_.step_bytes, kMinChunkBytes, kChunkBytes)) {}
+
+void ChunkFeed::begin_stream(std::string name) {
+  framer_ = format_.make_framer(target_);
+  stream_ = std::make_shared<InputStream>(InputStream{std::move(name)});
+  skipped_lines_ = 0;
+  renew_buffer({}, chunk_bytes_);
+}
+
+std::span<char> ChunkFeed::reserve() { return {buffer_.get() + size_, capacity_ - size_}; }
+
+void ChunkFeed::commit(size_t size) {
+  size_ += size;
+  if (size_ == capacity_) cut_stream(false);
+}
+
+void ChunkFeed::end_stream() {
+  cut_stream(true);
+  stream_ = nullptr;
+}
+
+void ChunkFeed::cut_stream(bool at_end) {
+  std::string_view rest(buffer_.get(), size_);
+  while (!rest.empty()) {
+    const bool limited = settings_.step_records != Framer::kNoLimit;
+    const Framer::Cut cut = framer_->cut(
+        rest, at_end, limited ? settings_.step_records - records_in_step_ : Framer::kNoLimit);
+    if (cut.skip + cut.size == 0) break;
+    skipped_lines_ += count_lines(rest.substr(0, cut.skip));
+    if (cut.size != 0) {
+      deliver({.chunk = chunk_of(rest.substr(cut.skip, cut.size)), .records = cut.records});
+    }
+    rest.remove_prefix(cut.skip + cut.size);
+  }
+  FRUN_ASSERT(rest.empty() || !at_end);
+  if (rest.size() == size_ && size_ < capacity_) return;
+  if (rest.size() > kMaxRecordBytes) {
+    throw RunError(fmt::format("{} has a record of over {} MiB, which is the limit", stream_->name,
+                               kMaxRecordBytes >> 20));
+  }
+  renew_buffer(rest, std::clamp(rest.size() * 2, chunk_bytes_, kMaxRecordBytes + 1));
+}
+
+void ChunkFeed::message(std::string_view bytes, MessagePosition position) {
+  if (bytes.size() > kMaxRecordBytes) {
+    throw RunError(fmt::format("the message at partition {}, offset {} is over the limit of {} MiB",
+                               position.partition, position.offset, kMaxRecordBytes >> 20));
+  }
+  if (!framer_) framer_ = format_.make_framer(target_);
+  if (!buffer_ || bytes.size() > capacity_ - size_) {
+    deliver_messages();
+    renew_buffer({}, std::max(chunk_bytes_, bytes.size()));
+  }
+  framer_->observe_message(bytes);
+  std::copy(bytes.begin(), bytes.end(), buffer_.get() + size_);
+  size_ += bytes.size();
+  messages_.push_back({static_cast<uint32_t>(size_), position});
+  if (records_in_step_ + messages_.size() >= settings_.step_records ||
+      messages_.size() >= chunk_bytes_ / sizeof(InputChunk::Message)) {
+    deliver_messages();
+  }
+}
+
+void ChunkFeed::deliver_messages() {
+  if (messages_.empty()) return;
+  QueuedChunk queued{.chunk = chunk_of({buffer_.get(), size_}), .records = messages_.size()};
+  queued.chunk.messages = std::exchange(messages_, {});
+  deliver(std::move(queued));
+  renew_buffer({}, chunk_bytes_);
+}
+
+void ChunkFeed::flush() {
+  if (!settings_.positional) finish(false);
+}
+
+void ChunkFeed::finish(bool reject_rest) {
+  if (!stream_) return deliver_messages();
+  cut_stream(false);
+  const std::string_view rest(buffer_.get(), size_);
+  if (reject_rest && rest.find_first_not_of(" \t\r\n") != std::string_view::npos) {
+    deliver({.chunk = chunk_of(rest), .decoder = std::make_shared<CutOffRecord>()});
+  }
+}
+
+void ChunkFeed::warn(std::string_view text) {
+  fmt::print(stderr, "warning: connector {}: {}\n", settings_.connector, text);
+}
+
+void ChunkFeed::deliver(QueuedChunk chunk) {
+  if (!chunk.decoder) chunk.decoder = framer_->decoder();
+  chunk.stream = stream_;
+  chunk.skipped_lines = std::exchange(skipped_lines_, 0);
+  bytes_in_step_ += chunk.chunk.bytes.size();
+  records_in_step_ += chunk.records;
+  chunk.ends_step =
+      bytes_in_step_ >= settings_.step_bytes || records_in_step_ >= settings_.step_records;
+  if (chunk.ends_step) bytes_in_step_ = records_in_step_ = 0;
+  deliver_(std::move(chunk));
+}
+
+InputChunk ChunkFeed::chunk_of(std::string_view bytes) const {
+  if (bytes.size() >= capacity_ / 4) return {bytes, buffer_};
+  // A small chunk must not pin a large buffer, or the queue's bound would mean little.
+  std::shared_ptr<char[]> copy = padded_copy(bytes, bytes.size());
+  return {{copy.get(), bytes.size()}, std::move(copy)};
+}
+
+void ChunkFeed::renew_buffer(std::string_view rest, size_t capacity) {
+  buffer_ = padded_copy(rest, capacity);
+  capacity_ = capacity;
+  size_ = rest.size();
+}
+
+}  // namespace frun

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+
+#include "core/connector/source.hpp"
+#include "core/runtime/input_queues.hpp"
+
+namespace frun {
+
+/// Cuts what one source delivers into chunks of whole records, and marks where steps end.
+///
+/// A stream is cut whenever a buffer of fixed size is full, so unless it is flushed, its chunks do
+/// not depend on how its bytes arrived.
+class ChunkFeed final : public Feed {
+ public:
+  struct Settings {
+    std::string connector;
+    bool positional = false;
+    /// A step ends once it has this many bytes or records of the input.
+    size_t step_bytes = 0;
+    size_t step_records = Framer::kNoLimit;
+  };
+  using Deliver = std::function<void(QueuedChunk)>;
+
+  /// `format` must outlive the feed.
+  ChunkFeed(Settings settings, const InputFormat& format, DecodeTarget target, Deliver deliver);
+
+  void begin_stream(std::string name) override;
+  std::span<char> reserve() override;
+  void commit(size_t size) override;
+  void end_stream() override;
+  void message(std::string_view bytes, MessagePosition position) override;
+  void flush() override;
+  void warn(std::string_view text) override;
+
+  /// After the source has returned: hands on the whole records that are left. With `reject_rest`,
+  /// a record that was cut off is rejected, because the source cannot give it again.
+  void finish(bool reject_rest);
+
+ private:
+  void cut_stream(bool at_end);
+  void deliver_messages();
+  void deliver(QueuedChunk chunk);
+  /// A chunk of these bytes of the buffer, which must not be written again.
+  InputChunk chunk_of(std::string_view bytes) const;
+  /// Moves `rest` to the start of a new buffer.
+  void renew_buffer(std::string_view rest, size_t capacity);
+
+  Settings settings_;
+  const InputFormat& format_;
+  DecodeTarget target_;
+  Deliver deliver_;
+  size_t chunk_bytes_;
+
+  std::unique_ptr<Framer> framer_;
+  std::shared_ptr<InputStream> stream_;
+  std::shared_ptr<char[]> buffer_;
+  size_t capacity_ = 0;
+  size_t size_ = 0;
+  std::vector<InputChunk::Message> messages_;
+  size_t skipped_lines_ = 0;
+  size_t bytes_in_step_ = 0;
+  size_t records_in_step_ = 0;
+};
+
+/// The number of line feeds.
+size_t count_lines(std::string_view text);
+
+}  // namespace frun

@@ -1,0 +1,108 @@
+#include "core/runtime/chunk_input.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/runtime/chunk_feed.hpp"
+
+namespace frun {
+
+class ChunkInput::PieceOutput final : public DecodeOutput {
+ public:
+  PieceOutput(Piece& piece, const Push& push) : piece_(piece), push_(push) {}
+
+  void rows(DecodedBatch batch) override {
+    piece_.rows += batch.rows.size;
+    push_(piece_.connector->table, std::move(batch));
+  }
+  void reject(std::string_view record, std::string reason) override {
+    piece_.bad_records.push_back({record, std::move(reason)});
+  }
+
+ private:
+  Piece& piece_;
+  const Push& push_;
+};
+
+void ChunkInput::add(size_t input, const InputConnector& connector, bool starts_midway,
+                     QueuedChunk chunk) {
+  bytes_ += chunk.chunk.bytes.size();
+  Piece& piece = pieces_.emplace_back();
+  piece.input = input;
+  piece.connector = &connector;
+  piece.starts_midway = starts_midway;
+  piece.queued = std::move(chunk);
+}
+
+Operator::Work ChunkInput::work() const {
+  constexpr size_t kTypicalRecordBytes = 64;
+  return {pieces_.size(), bytes_ / kTypicalRecordBytes};
+}
+
+void ChunkInput::read(size_t piece, const Push& push) {
+  Piece& read = pieces_[piece];
+  if (read.queued.stream) read.lines = count_lines(read.queued.chunk.bytes);
+  PieceOutput out(read, push);
+  read.queued.decoder->decode(read.queued.chunk, out);
+}
+
+void ChunkInput::end_reading() {
+  for (Piece& piece : pieces_) {
+    if (!piece.queued.stream) continue;
+    size_t& lines = piece.queued.stream->lines;
+    piece.first_line = lines + piece.queued.skipped_lines + 1;
+    lines += piece.queued.skipped_lines + piece.lines;
+  }
+}
+
+Reject ChunkInput::locate(size_t piece, int64_t record) const {
+  const std::string_view bytes = pieces_[piece].queued.chunk.bytes;
+  return locate(pieces_[piece], bytes.substr(record >> 32, static_cast<uint32_t>(record)));
+}
+
+std::vector<ChunkInput::Outcome> ChunkInput::outcomes() const {
+  std::vector<Outcome> outcomes;
+  for (const Piece& piece : pieces_) {
+    Outcome& outcome = outcomes.emplace_back(Outcome{piece.input, piece.rows});
+    const char* previous_end = piece.queued.chunk.bytes.data();
+    bool leading = true;
+    for (const auto& [record, reason] : piece.bad_records) {
+      outcome.rejects.emplace_back(locate(piece, record)).reason = reason;
+      // A good record lies before this one if anything but separators does.
+      const std::string_view gap(previous_end, std::max(previous_end, record.data()));
+      leading = leading && (piece.rows == 0 || gap.find_first_not_of(" \t\r\n,[]") == gap.npos);
+      outcome.leading_rejects += leading ? 1 : 0;
+      previous_end = record.data() + record.size();
+    }
+  }
+  return outcomes;
+}
+
+Reject ChunkInput::locate(const Piece& piece, std::string_view record) {
+  return {.connector = piece.connector->name,
+          .position = position(piece, record.data() - piece.queued.chunk.bytes.data()),
+          .record = std::string(record)};
+}
+
+std::string ChunkInput::position(const Piece& piece, size_t offset) {
+  const InputChunk& chunk = piece.queued.chunk;
+  if (!piece.queued.stream) {
+    const auto message =
+        std::partition_point(chunk.messages.begin(), chunk.messages.end() - 1,
+                             [offset](const InputChunk::Message& m) { return m.end <= offset; });
+    return fmt::format("partition {}, offset {}", message->position.partition,
+                       message->position.offset);
+  }
+  std::call_once(piece.indexing, [&] {
+    for (size_t at = chunk.bytes.find('\n'); at != std::string_view::npos;
+         at = chunk.bytes.find('\n', at + 1)) {
+      piece.line_ends.push_back(at);
+    }
+  });
+  const auto line = std::lower_bound(piece.line_ends.begin(), piece.line_ends.end(), offset);
+  return fmt::format("{}:{}", piece.queued.stream->name,
+                     piece.first_line + (line - piece.line_ends.begin()));
+}
+
+}  // namespace frun

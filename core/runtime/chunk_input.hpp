@@ -1,0 +1,61 @@
+#pragma once
+
+#include <deque>
+
+#include "core/runtime/circuit.hpp"
+#include "core/runtime/input_queues.hpp"
+#include "core/spec/pipeline.hpp"
+
+namespace frun {
+
+/// The chunks of one step, which workers decode.
+class ChunkInput final : public StepInput {
+ public:
+  /// What became of one chunk's records.
+  struct Outcome {
+    size_t input = 0;
+    size_t rows = 0;
+    std::vector<Reject> rejects;
+    /// How many of those come before the chunk's first good record.
+    size_t leading_rejects = 0;
+  };
+
+  void add(size_t input, const InputConnector& connector, bool starts_midway, QueuedChunk chunk);
+
+  Operator::Work work() const override;
+  void read(size_t piece, const Push& push) override;
+  void end_reading() override;
+  Reject locate(size_t piece, int64_t record) const override;
+  bool starts_midway(size_t piece) const override { return pieces_[piece].starts_midway; }
+
+  /// After the step: one for each chunk, in order.
+  std::vector<Outcome> outcomes() const;
+
+ private:
+  struct BadRecord {
+    std::string_view record;
+    std::string reason;
+  };
+  struct Piece {
+    size_t input = 0;
+    const InputConnector* connector = nullptr;
+    bool starts_midway = false;
+    QueuedChunk queued;
+    size_t rows = 0;
+    std::vector<BadRecord> bad_records;
+    size_t lines = 0;
+    size_t first_line = 0;
+    /// The offset of each line feed; found when first needed.
+    mutable std::once_flag indexing;
+    mutable std::vector<uint32_t> line_ends;
+  };
+  class PieceOutput;
+
+  static Reject locate(const Piece& piece, std::string_view record);
+  static std::string position(const Piece& piece, size_t offset);
+
+  std::deque<Piece> pieces_;
+  size_t bytes_ = 0;
+};
+
+}  // namespace frun

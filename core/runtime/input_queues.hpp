@@ -1,0 +1,95 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <vector>
+
+#include "core/connector/input_format.hpp"
+
+namespace frun {
+
+/// A byte stream, such as a file, for naming positions in it.
+struct InputStream {
+  std::string name;
+  /// The lines that steps have taken so far. Only the step loop uses it.
+  size_t lines = 0;
+};
+
+struct QueuedChunk {
+  InputChunk chunk;
+  std::shared_ptr<const Decoder> decoder;
+  /// Null for messages.
+  std::shared_ptr<InputStream> stream;
+  /// Lines just before the chunk that hold no record.
+  size_t skipped_lines = 0;
+  /// Counted only where records are limited.
+  size_t records = 0;
+  /// A step takes no later chunk of the input together with this one.
+  bool ends_step = false;
+};
+
+/// The chunks that wait for a step, in a bounded queue for each input.
+///
+/// A step takes what is waiting, up to each input's next `ends_step`. It waits for a positional
+/// input to get that far, so the steps of such inputs do not depend on timing.
+///
+/// Threads: each source pushes to its own queue, and the step loop takes.
+class InputQueues {
+ public:
+  struct Limits {
+    bool positional = false;
+    size_t max_bytes = 0;
+    size_t max_records = 0;
+  };
+
+  /// One input's part of a step.
+  struct Share {
+    std::vector<QueuedChunk> chunks;
+    /// Nothing follows.
+    bool last = false;
+  };
+
+  explicit InputQueues(const std::vector<Limits>& limits);
+
+  /// Blocks while the queue is full.
+  void push(size_t input, QueuedChunk chunk);
+  /// The input's source has returned.
+  void end(size_t input);
+
+  /// Waits until there is something to take, or an input has ended. With `even_nothing`, waits
+  /// only for positional inputs.
+  std::vector<Share> take(bool even_nothing);
+  /// Makes `take` return, though nothing may be waiting.
+  void wake();
+  /// No more steps will run: drops all that is pushed, so that no source blocks.
+  void abandon();
+
+ private:
+  struct Queue {
+    Limits limits;
+    std::deque<QueuedChunk> chunks;
+    size_t bytes = 0;
+    size_t records = 0;
+    /// How many chunks end a step.
+    size_t step_ends = 0;
+    bool ended = false;
+    std::condition_variable has_room;
+
+    /// Holds a whole step and the start of the next, so that the step is known not to be the last.
+    bool holds_step() const {
+      return step_ends > (chunks.empty() || !chunks.back().ends_step ? 0 : 1);
+    }
+    bool is_full() const;
+    Share take_step();
+  };
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<Queue> queues_;
+  /// Something has happened since the last take.
+  bool has_news_ = false;
+  bool abandoned_ = false;
+};
+
+}  // namespace frun

@@ -1,0 +1,92 @@
+#include "core/runtime/inputs.hpp"
+
+#include <algorithm>
+
+#include "core/runtime/chunk_feed.hpp"
+
+namespace frun {
+namespace {
+
+/// Enough for each worker to take several chunks, so that they all finish at about the same time.
+constexpr size_t kStepBytesPerWorker = size_t{4} << 20;
+
+/// A queue holds two steps, so that the next is read while one runs.
+size_t queue_bytes(const InputConnector& input, const RunSettings& settings) {
+  return input.max_queued_bytes.value_or(2 * kStepBytesPerWorker * settings.workers);
+}
+
+std::vector<SourceInfo> open_sources(Pipeline& pipeline) {
+  std::vector<SourceInfo> infos;
+  for (InputConnector& input : pipeline.inputs) {
+    naming_connector(input.name, [&] { input.source->open(pipeline.settings.once); });
+    infos.push_back(input.source->info(pipeline.settings.once));
+  }
+  return infos;
+}
+
+std::vector<InputQueues::Limits> queue_limits(const Pipeline& pipeline,
+                                              const std::vector<SourceInfo>& infos) {
+  std::vector<InputQueues::Limits> limits;
+  for (size_t i = 0; i < infos.size(); ++i) {
+    const InputConnector& input = pipeline.inputs[i];
+    limits.push_back({infos[i].positional, queue_bytes(input, pipeline.settings),
+                      input.max_queued_records.value_or(Framer::kNoLimit)});
+  }
+  return limits;
+}
+
+DecodeTarget decode_target(const Table& table, const TablePlan& plan) {
+  return {.table = table.name,
+          .schema = table.schema,
+          .defaults = table.defaults,
+          .primary_key = table.primary_key,
+          .append_only = plan.append_only,
+          .columns = plan.columns,
+          .locate_records = plan.state != TableState::None};
+}
+
+}  // namespace
+
+Inputs::Inputs(Pipeline& pipeline, const Plan& plan, Shutdown& shutdown)
+    : pipeline_(pipeline),
+      plan_(plan),
+      shutdown_(shutdown),
+      infos_(open_sources(pipeline)),
+      queues_(queue_limits(pipeline, infos_)) {}
+
+Inputs::~Inputs() {
+  shutdown_.request();
+  queues_.abandon();
+}
+
+void Inputs::start() {
+  for (size_t input = 0; input < infos_.size(); ++input) {
+    threads_.emplace_back([this, input] {
+      try {
+        naming_connector(pipeline_.inputs[input].name, [&] { read(input); });
+      } catch (...) {
+        shutdown_.fail(std::current_exception());
+      }
+      queues_.end(input);
+    });
+  }
+}
+
+void Inputs::read(size_t input) {
+  const InputConnector& connector = pipeline_.inputs[input];
+  const RunSettings& settings = pipeline_.settings;
+  ChunkFeed feed(
+      {.connector = connector.name,
+       .positional = infos_[input].positional,
+       .step_bytes =
+           std::min(queue_bytes(connector, settings) / 2, kStepBytesPerWorker * settings.workers),
+       .step_records = std::min(connector.max_batch_size.value_or(Framer::kNoLimit),
+                                connector.max_queued_records.value_or(Framer::kNoLimit))},
+      *connector.format,
+      decode_target(pipeline_.program.tables[connector.table], plan_.tables[connector.table]),
+      [this, input](QueuedChunk chunk) { queues_.push(input, std::move(chunk)); });
+  connector.source->run(feed, shutdown_.token());
+  feed.finish(infos_[input].is_standard_input && !infos_[input].positional);
+}
+
+}  // namespace frun

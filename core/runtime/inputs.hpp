@@ -1,0 +1,36 @@
+#pragma once
+
+#include <thread>
+
+#include "core/plan/plan.hpp"
+#include "core/runtime/input_queues.hpp"
+#include "core/runtime/shutdown.hpp"
+#include "core/spec/pipeline.hpp"
+
+namespace frun {
+
+/// A pipeline's sources, each reading on a thread of its own into a bounded queue. One that fails
+/// fails the Shutdown.
+class Inputs {
+ public:
+  /// Opens the sources. The arguments must outlive this.
+  Inputs(Pipeline& pipeline, const Plan& plan, Shutdown& shutdown);
+  ~Inputs();
+
+  void start();
+
+  const SourceInfo& info(size_t input) const { return infos_[input]; }
+  InputQueues& queues() { return queues_; }
+
+ private:
+  void read(size_t input);
+
+  Pipeline& pipeline_;
+  const Plan& plan_;
+  Shutdown& shutdown_;
+  std::vector<SourceInfo> infos_;
+  InputQueues queues_;
+  std::vector<std::jthread> threads_;
+};
+
+}  // namespace frun

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <memory>
+
+#include "core/operators/operator.hpp"
+#include "core/plan/plan.hpp"
+
+namespace frun {
+
+/// The columns that a table's inputs supply.
+Schema input_schema(const Table& table, const TablePlan& plan);
+
+/// The operator that takes a table's changes.
+std::unique_ptr<Operator> lower_table(const Table& table, const TablePlan& plan, size_t partitions);
+
+/// The operator for one node. That of a scan reads its table's operator.
+std::unique_ptr<Operator> lower_node(const Node& node, const Plan& plan, size_t partitions);
+
+}  // namespace frun

@@ -1,0 +1,92 @@
+#include "core/runtime/rejects_file.hpp"
+
+#include <absl/strings/escaping.h>
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <rapidjson/stringbuffer.h>
+#include <rapidjson/writer.h>
+#include <unistd.h>
+#include <utf8proc.h>
+
+#include "core/data/error.hpp"
+
+namespace frun {
+namespace {
+
+constexpr uint64_t kRejectsShown = 5;
+constexpr size_t kExcerptBytes = 300;
+
+/// With U+FFFD for each byte that is not part of a character.
+std::string as_valid_utf8(std::string_view text) {
+  std::string valid;
+  while (!text.empty()) {
+    utf8proc_int32_t code_point = 0;
+    const auto size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                                       static_cast<utf8proc_ssize_t>(text.size()), &code_point);
+    valid += size > 0 ? text.substr(0, size) : "\uFFFD";
+    text.remove_prefix(size > 0 ? size : 1);
+  }
+  return valid;
+}
+
+void append_line(const Reject& reject, rapidjson::StringBuffer& out) {
+  rapidjson::Writer writer(out);
+  const auto member = [&](const char* key, const std::string& text) {
+    writer.Key(key);
+    writer.String(text.data(), text.size());
+  };
+  const std::string record = as_valid_utf8(reject.record);
+  writer.StartObject();
+  member("connector", as_valid_utf8(reject.connector));
+  member("position", as_valid_utf8(reject.position));
+  member("reason", as_valid_utf8(reject.reason));
+  member("record", record);
+  if (record != reject.record) member("record_base64", absl::Base64Escape(reject.record));
+  writer.EndObject();
+  out.Put('\n');
+}
+
+}  // namespace
+
+std::string excerpt(std::string_view text) {
+  std::string line = as_valid_utf8(text.substr(0, kExcerptBytes));
+  for (char& c : line) {
+    if (static_cast<unsigned char>(c) < ' ') c = ' ';
+  }
+  return text.size() > kExcerptBytes ? line + "..." : line;
+}
+
+RejectsFile::~RejectsFile() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+}
+
+void RejectsFile::append(std::span<const Reject> rejects) {
+  if (rejects.empty()) return;
+  rapidjson::StringBuffer lines;
+  for (const Reject& reject : rejects) {
+    if (count_ < kRejectsShown) show(reject);
+    if (count_++ == kRejectsShown) {
+      fmt::print(stderr, "warning: more rejected records go only to {}\n", path_.string());
+    }
+    append_line(reject, lines);
+  }
+  write({lines.GetString(), lines.GetSize()});
+}
+
+void RejectsFile::show(const Reject& reject) {
+  fmt::print(stderr, "warning: {}: rejected a record at {}: {}\n  {}\n", reject.connector,
+             reject.position, excerpt(reject.reason), excerpt(reject.record));
+}
+
+void RejectsFile::write(std::string_view bytes) {
+  if (descriptor_ < 0) {
+    descriptor_ = ::open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+  }
+  while (!bytes.empty()) {
+    const ssize_t written = descriptor_ < 0 ? -1 : ::write(descriptor_, bytes.data(), bytes.size());
+    if (written < 0) throw_system_error("cannot write the rejects file " + path_.string());
+    bytes.remove_prefix(written);
+  }
+}
+
+}  // namespace frun

@@ -1,0 +1,40 @@
+#include "core/runtime/sql_errors.hpp"
+
+#include <fmt/core.h>
+
+#include <cctype>
+
+namespace frun {
+namespace {
+
+std::string on_one_line(std::string_view text) {
+  std::string line;
+  for (const char c : text) {
+    const bool is_space = std::isspace(static_cast<unsigned char>(c)) != 0;
+    if (!is_space || !line.ends_with(' ')) line += is_space ? ' ' : c;
+  }
+  return line;
+}
+
+}  // namespace
+
+Reject reject_for(const SqlError& error, const Program& program) {
+  Reject reject{.reason = std::string(describe(error.fault)), .record = error.row};
+  const Span& expression = error.expression;
+  if (!expression.source) return reject;
+  for (const View& view : program.views) {
+    if (view.span.contains(expression)) reject.connector = "view " + view.name;
+  }
+  const SourceText::Location place = expression.source->locate(expression.begin);
+  reject.position = fmt::format("{}:{}:{}", place.file, place.line, place.column);
+  reject.reason += " in " + on_one_line(expression.text());
+  return reject;
+}
+
+std::string describe(const SqlError& error, const Program& program) {
+  const Reject reject = reject_for(error, program);
+  return fmt::format("{} ({}): {}, for the row ({})", reject.connector, reject.position,
+                     reject.reason, reject.record);
+}
+
+}  // namespace frun

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/operators/step_log.hpp"
+#include "core/plan/program.hpp"
+
+namespace frun {
+
+/// The error as a reject: the view as its connector, the expression's place as its position, and
+/// the row as its record.
+Reject reject_for(const SqlError& error, const Program& program);
+
+/// Names the view, the expression and the row, on one line.
+std::string describe(const SqlError& error, const Program& program);
+
+}  // namespace frun

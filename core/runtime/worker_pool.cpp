@@ -1,0 +1,62 @@
+#include "core/runtime/worker_pool.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace frun {
+
+WorkerPool::WorkerPool(size_t workers) {
+  for (size_t i = 1; i < workers; ++i) helpers_.emplace_back([this] { serve(); });
+}
+
+WorkerPool::~WorkerPool() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  job_posted_.notify_all();
+}
+
+void WorkerPool::run(size_t tasks, const Job& job) {
+  if (tasks == 0) return;
+  {
+    const std::lock_guard lock(mutex_);
+    job_ = &job;
+    tasks_ = tasks;
+    next_task_ = 0;
+    vacancies_ = std::min(tasks - 1, helpers_.size());
+  }
+  job_posted_.notify_all();
+  take_tasks();
+
+  std::unique_lock lock(mutex_);
+  vacancies_ = 0;
+  helpers_done_.wait(lock, [this] { return busy_helpers_ == 0; });
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+}
+
+void WorkerPool::serve() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    job_posted_.wait(lock, [this] { return stopping_ || vacancies_ != 0; });
+    if (stopping_) return;
+    --vacancies_;
+    ++busy_helpers_;
+    lock.unlock();
+    take_tasks();
+    lock.lock();
+    if (--busy_helpers_ == 0) helpers_done_.notify_one();
+  }
+}
+
+void WorkerPool::take_tasks() {
+  try {
+    for (size_t task = next_task_++; task < tasks_; task = next_task_++) (*job_)(task);
+  } catch (...) {
+    next_task_ = tasks_;
+    const std::lock_guard lock(mutex_);
+    if (!failure_) failure_ = std::current_exception();
+  }
+}
+
+}  // namespace frun
