@@ -10,23 +10,6 @@
 namespace frun {
 namespace {
 
-/// Boxes the rows that it is pushed.
-class RowCollector final : public Operator {
- public:
-  void push(size_t /*port*/, const Batch& batch, const Task& task) override {
-    for (size_t row = 0; row < batch.size; ++row) rows_.post(task.order, row_at(batch, row));
-  }
-
-  std::vector<WeightedRow> take() {
-    std::vector<WeightedRow> rows;
-    for (auto& [order, row] : rows_.take()) rows.push_back(std::move(row));
-    return rows;
-  }
-
- private:
-  Mailbox<WeightedRow> rows_;
-};
-
 /// A step's changes, with one piece for each table.
 class BoxedInput final : public StepInput {
  public:
@@ -105,6 +88,23 @@ std::vector<WeightedRow> consolidated(std::vector<WeightedRow> rows) {
 }
 
 }  // namespace
+
+/// Boxes the rows that it is pushed.
+class RowCollector final : public Operator {
+ public:
+  void push(size_t /*port*/, const Batch& batch, const Task& task) override {
+    for (size_t row = 0; row < batch.size; ++row) rows_.post(task.order, row_at(batch, row));
+  }
+
+  std::vector<WeightedRow> take() {
+    std::vector<WeightedRow> rows;
+    for (auto& [order, row] : rows_.take()) rows.push_back(std::move(row));
+    return rows;
+  }
+
+ private:
+  Mailbox<WeightedRow> rows_;
+};
 
 class RowEngine::Impl {
  public:

@@ -61,7 +61,8 @@ struct RetractableExtreme {
   using Counts = absl::btree_map<T, int64_t, Less>;
 
   using Input = T;
-  /// Most groups of a large view have one value, which needs no tree. It is never in `others`.
+  /// Most groups of a large view have one value, which needs no tree. It is never in `others`,
+  /// and never NaN, so `==` finds it.
   struct State {
     KeptValue<T> first;
     int64_t first_count;

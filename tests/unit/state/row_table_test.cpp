@@ -1,0 +1,72 @@
+#include "core/state/row_table.hpp"
+
+#include <doctest/doctest.h>
+
+#include <map>
+#include <random>
+
+#include "core/data/batch.hpp"
+
+namespace frun {
+namespace {
+
+Value random_value(const DataType& type, std::mt19937& random) {
+  const int64_t number = static_cast<int64_t>(random() % 5) - 2;
+  if (random() % 6 == 0) return {};
+  switch (type.physical()) {
+    case Physical::Bool: return number > 0;
+    case Physical::Int64: return number * 50;
+    case Physical::Int128: return int128{number} * power_of_ten(30);
+    case Physical::Double: return static_cast<double>(number) / 4;
+    case Physical::String: return std::string((number + 2) * 6, 'k');
+  }
+  FRUN_UNREACHABLE();
+}
+
+void check_against_a_map(const Schema& schema) {
+  const RowLayout layout(schema);
+  RowTable table(layout, {sizeof(int64_t)});
+  std::map<std::vector<Value>, int64_t> expected;
+  std::mt19937 random(schema.size());
+  for (int step = 0; step < 30; ++step) {
+    table.heap().reclaim();
+    std::vector<WeightedRow> rows(1 + random() % 300);
+    for (WeightedRow& row : rows) {
+      for (const Field& field : schema) row.values.push_back(random_value(field.type, random));
+      row.weight = random() % 2 == 0 ? 1 : -1;
+      if ((expected[row.values] += row.weight) == 0) expected.erase(row.values);
+    }
+    Lookup lookup;
+    table.find_or_insert(make_batches(schema, rows)[0].columns, rows.size(), lookup);
+    for (size_t i = 0; i < rows.size(); ++i) lookup.payload<int64_t>(i) += rows[i].weight;
+    table.erase_zeroed<int64_t>(lookup);
+
+    std::map<std::vector<Value>, int64_t> held;
+    for (std::byte* entry : table.entries()) {
+      held[row_at({1, table.key_columns({&entry, 1})}, 0).values] =
+          *reinterpret_cast<int64_t*>(entry);
+    }
+    REQUIRE((held == expected));
+  }
+}
+
+}  // namespace
+
+TEST_CASE("a row table counts keys of every type as a map does") {
+  check_against_a_map({});
+  check_against_a_map({{.type = {TypeId::TinyInt}}});
+  check_against_a_map({{.type = {TypeId::BigInt}}, {.type = {TypeId::Real}}});
+  check_against_a_map({{.type = {TypeId::Varchar}},
+                       {.type = {TypeId::Boolean}},
+                       {.type = decimal_type(38, 2)},
+                       {.type = {TypeId::SmallInt}}});
+}
+
+TEST_CASE("a row takes only its types' widths") {
+  const Field integer{.type = {TypeId::Integer}, .nullable = false};
+  CHECK(RowLayout({integer, integer}).size() == 8);
+  CHECK(RowLayout({integer, {.type = {TypeId::SmallInt}}, {.type = {TypeId::Varchar}}}).size() ==
+        24);
+}
+
+}  // namespace frun
