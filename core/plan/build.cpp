@@ -1,21 +1,37 @@
 #include "core/plan/build.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <numeric>
 #include <utility>
+
+#include "core/plan/properties.hpp"
 
 namespace frun {
 namespace {
 
-NodePtr make_node(Node::Op op, std::vector<NodePtr> inputs, Schema schema) {
-  return std::make_shared<const Node>(Node{std::move(op), std::move(inputs), std::move(schema)});
+/// Frees a chain of nodes in a loop, where their destructors would recurse as deep as the plan.
+void delete_node(Node* node) {
+  thread_local std::vector<NodePtr>* orphans = nullptr;
+  const std::unique_ptr<Node> owned(node);
+  if (orphans) {
+    std::ranges::move(node->inputs, std::back_inserter(*orphans));
+    return;
+  }
+  orphans = &node->inputs;
+  while (!orphans->empty()) {
+    const NodePtr orphan = std::move(orphans->back());
+    orphans->pop_back();
+  }
+  orphans = nullptr;
 }
 
-Schema pick_fields(const Schema& schema, const std::vector<size_t>& columns) {
-  Schema picked;
-  picked.reserve(columns.size());
-  for (const size_t column : columns) picked.push_back(schema[column]);
-  return picked;
+NodePtr share_node(Node node) { return {new Node(std::move(node)), delete_node}; }
+
+NodePtr make_node(Node::Op op, std::vector<NodePtr> inputs, Schema schema) {
+  Node node{std::move(op), std::move(inputs), std::move(schema)};
+  node.properties = infer_properties(node);
+  return share_node(std::move(node));
 }
 
 /// Whether a group that exists can have no row that the call counts.
@@ -42,6 +58,12 @@ std::vector<size_t> all_columns(size_t count) {
   return columns;
 }
 
+std::vector<size_t> sorted_set(std::vector<size_t> columns) {
+  std::ranges::sort(columns);
+  columns.erase(std::unique(columns.begin(), columns.end()), columns.end());
+  return columns;
+}
+
 ExprPtr column_of(const Schema& schema, size_t column, Span span) {
   return make_column(column, schema[column].type, schema[column].nullable, std::move(span));
 }
@@ -52,13 +74,17 @@ Schema join_input_schema(const Node& left, const Node& right) {
   return schema;
 }
 
-NodePtr make_scan(size_t table, const Schema& schema) {
-  return make_scan(table, schema, all_columns(schema.size()));
+NodePtr make_scan(size_t table, const Schema& schema, NodeProperties properties) {
+  return share_node(
+      {ScanNode{table, all_columns(schema.size())}, {}, schema, std::move(properties)});
 }
 
-NodePtr make_scan(size_t table, const Schema& schema, std::vector<size_t> columns) {
-  Schema picked = pick_fields(schema, columns);
-  return make_node(ScanNode{table, std::move(columns)}, {}, std::move(picked));
+NodePtr narrow_scan(const Node& scan, const std::vector<size_t>& columns) {
+  const auto& whole = std::get<ScanNode>(scan.op);
+  return share_node({ScanNode{whole.table, pick(whole.columns, columns)},
+                     {},
+                     pick(scan.schema, columns),
+                     select_properties(scan.properties, columns)});
 }
 
 NodePtr make_values(Schema schema, std::vector<WeightedRow> rows) {
@@ -89,6 +115,14 @@ NodePtr make_project(NodePtr input, std::vector<ExprPtr> exprs,
   return make_node(ProjectNode{std::move(exprs)}, {std::move(input)}, std::move(schema));
 }
 
+NodePtr select_columns(NodePtr input, const std::vector<size_t>& columns) {
+  if (columns == all_columns(input->schema.size())) return input;
+  std::vector<ExprPtr> exprs;
+  exprs.reserve(columns.size());
+  for (const size_t column : columns) exprs.push_back(column_of(input->schema, column));
+  return make_project(std::move(input), std::move(exprs));
+}
+
 NodePtr make_join(JoinKind kind, NodePtr left, NodePtr right, std::vector<ExprPtr> conjuncts) {
   JoinNode join{.kind = kind,
                 .conjuncts = std::move(conjuncts),
@@ -103,14 +137,13 @@ NodePtr make_join(JoinNode join, NodePtr left, NodePtr right) {
   for (const size_t column : join.columns) {
     const bool from_left = column < left_width;
     schema.push_back(from_left ? left->schema[column] : right->schema[column - left_width]);
-    const JoinKind pads_it = from_left ? JoinKind::Right : JoinKind::Left;
-    if (join.kind == pads_it || join.kind == JoinKind::Full) schema.back().nullable = true;
+    if (preserves(join.kind, from_left ? 1 : 0)) schema.back().nullable = true;
   }
   return make_node(std::move(join), {std::move(left), std::move(right)}, std::move(schema));
 }
 
 NodePtr make_aggregate(NodePtr input, std::vector<size_t> keys, std::vector<AggregateCall> calls) {
-  Schema schema = pick_fields(input->schema, keys);
+  Schema schema = pick(input->schema, keys);
   for (const AggregateCall& call : calls) {
     const bool nullable =
         call.function.null_when_empty && can_be_empty(call, !keys.empty(), input->schema);

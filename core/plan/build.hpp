@@ -5,12 +5,25 @@
 
 #include "core/plan/node.hpp"
 
-// Makes nodes, and derives each one's schema. A column is NOT NULL only if it can never be NULL.
+// Makes nodes, and derives each one's schema and properties. A column is NOT NULL only if it can
+// never be NULL.
 
 namespace frun {
 
 /// 0, 1, ... `count` - 1.
 std::vector<size_t> all_columns(size_t count);
+
+/// The different ones of `columns`, in ascending order.
+std::vector<size_t> sorted_set(std::vector<size_t> columns);
+
+/// The elements of `items` at the given positions.
+template <class T>
+std::vector<T> pick(const std::vector<T>& items, const std::vector<size_t>& positions) {
+  std::vector<T> picked;
+  picked.reserve(positions.size());
+  for (const size_t position : positions) picked.push_back(items[position]);
+  return picked;
+}
 
 /// Reads column number `column` of a node with the given schema.
 ExprPtr column_of(const Schema& schema, size_t column, Span span = {});
@@ -18,9 +31,10 @@ ExprPtr column_of(const Schema& schema, size_t column, Span span = {});
 /// What a join's condition reads: the left columns, then the right, before any are padded.
 Schema join_input_schema(const Node& left, const Node& right);
 
-/// `schema` is the whole table's.
-NodePtr make_scan(size_t table, const Schema& schema);
-NodePtr make_scan(size_t table, const Schema& schema, std::vector<size_t> columns);
+/// Reads every column of a table with the given schema and properties.
+NodePtr make_scan(size_t table, const Schema& schema, NodeProperties properties = {});
+/// Reads only the given ones of the columns that `scan` puts out.
+NodePtr narrow_scan(const Node& scan, const std::vector<size_t>& columns);
 
 /// Names and types come from `schema`, and nullability from the rows.
 NodePtr make_values(Schema schema, std::vector<WeightedRow> rows);
@@ -31,6 +45,9 @@ NodePtr make_filter(NodePtr input, std::vector<ExprPtr> conjuncts);
 /// expression is named by its position.
 NodePtr make_project(NodePtr input, std::vector<ExprPtr> exprs,
                      const std::vector<std::string>& names = {});
+
+/// The given columns of `input`, which is itself the result if they are all of them, in order.
+NodePtr select_columns(NodePtr input, const std::vector<size_t>& columns);
 
 /// Puts out every column. Those of a side that can be padded become nullable.
 NodePtr make_join(JoinKind kind, NodePtr left, NodePtr right, std::vector<ExprPtr> conjuncts);

@@ -38,12 +38,19 @@ struct ProjectNode {
 
 enum class JoinKind : uint8_t { Inner, Left, Right, Full };
 
+/// Whether the join puts out unmatched rows of its left (0) or right (1) input, padded with NULLs.
+constexpr bool preserves(JoinKind kind, size_t side) {
+  return kind == JoinKind::Full || kind == (side == 0 ? JoinKind::Left : JoinKind::Right);
+}
+
 /// A pair of columns, one of each input, that must be equal. Equal values of the two have the
 /// same physical form.
 struct JoinKey {
   size_t left = 0;
   size_t right = 0;
   bool nulls_match = false;
+
+  bool operator==(const JoinKey&) const = default;
 };
 
 /// Two inputs. `conjuncts` and `columns` number the left input's columns, then the right's.
@@ -100,7 +107,7 @@ struct Node {
   std::vector<NodePtr> inputs;
   /// A column that is not `nullable` never holds NULL; state relies on that.
   Schema schema;
-  /// Inferred by the optimizer.
+  /// Those of tables are known only to the optimizer.
   NodeProperties properties;
 };
 

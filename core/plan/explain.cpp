@@ -1,0 +1,218 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <deque>
+#include <unordered_map>
+
+#include "core/plan/build.hpp"
+#include "core/plan/graph.hpp"
+#include "core/plan/plan.hpp"
+
+namespace frun {
+namespace {
+
+std::string separated(const std::vector<std::string>& items, std::string_view separator = ", ") {
+  std::string text;
+  for (size_t i = 0; i < items.size(); ++i) {
+    if (i > 0) text += separator;
+    text += items[i];
+  }
+  return text;
+}
+
+std::string name_list(const Schema& schema, const std::vector<size_t>& columns) {
+  std::vector<std::string> names;
+  for (const size_t column : columns) names.push_back(schema[column].name);
+  return "(" + separated(names) + ")";
+}
+
+std::vector<std::string> exprs_as_text(const std::vector<ExprPtr>& exprs, const Schema& input) {
+  std::vector<std::string> texts;
+  for (const ExprPtr& expr : exprs) texts.push_back(expr_to_string(*expr, input));
+  return texts;
+}
+
+/// A node in words.
+struct NodeDescription {
+  std::string operation;
+  /// What it stores; empty for nothing.
+  std::string state;
+};
+
+struct NodeDescriber {
+  const Program& program;
+  const Node& node;
+
+  const Schema& input(size_t i = 0) const { return node.inputs[i]->schema; }
+
+  NodeDescription operator()(const ScanNode& scan) const {
+    const Table& table = program.tables[scan.table];
+    return {fmt::format("scan {} {}", table.name, name_list(table.schema, scan.columns))};
+  }
+
+  NodeDescription operator()(const ValuesNode& values) const {
+    return {
+        fmt::format("values ({} row{})", values.rows.size(), values.rows.size() == 1 ? "" : "s")};
+  }
+
+  NodeDescription operator()(const FilterNode& filter) const {
+    return {"filter " + separated(exprs_as_text(filter.conjuncts, input()), " AND ")};
+  }
+
+  NodeDescription operator()(const ProjectNode& project) const {
+    std::vector<std::string> items = exprs_as_text(project.exprs, input());
+    for (size_t i = 0; i < items.size(); ++i) {
+      const Expr& expr = *project.exprs[i];
+      const std::string& name = node.schema[i].name;
+      if (expr.kind != ExprKind::Column || input()[expr.column].name != name) {
+        items[i] += " AS " + name;
+      }
+    }
+    return {"project (" + separated(items) + ")"};
+  }
+
+  NodeDescription operator()(const JoinNode& join) const {
+    constexpr std::string_view kKinds[] = {"inner", "left", "right", "full"};
+    std::string text = fmt::format("{} join", kKinds[static_cast<size_t>(join.kind)]);
+    std::vector<std::string> keys;
+    for (const JoinKey& key : join.keys) {
+      keys.push_back(fmt::format("{} {} {}", input(0)[key.left].name, key.nulls_match ? "<=>" : "=",
+                                 input(1)[key.right].name));
+    }
+    text += keys.empty() ? " of all pairs" : " on " + separated(keys, " AND ");
+    if (!join.conjuncts.empty()) {
+      const Schema both = join_input_schema(*node.inputs[0], *node.inputs[1]);
+      text += " where " + separated(exprs_as_text(join.conjuncts, both), " AND ");
+    }
+    return {text, fmt::format("every left row {} and every right row {}",
+                              name_list(input(0), all_columns(input(0).size())),
+                              name_list(input(1), all_columns(input(1).size())))};
+  }
+
+  NodeDescription operator()(const AggregateNode& aggregate) const {
+    std::vector<std::string> calls;
+    std::vector<std::string> keeping_values;
+    for (const AggregateCall& call : aggregate.calls) {
+      std::string text = node.schema[aggregate.keys.size() + calls.size()].name;
+      if (call.function.keeps_values && !node.inputs[0]->properties.append_only) {
+        keeping_values.push_back(text);
+      }
+      if (call.filter) text += " FILTER " + input()[*call.filter].name;
+      calls.push_back(std::move(text));
+    }
+    NodeDescription description{"aggregate", "one entry"};
+    if (!calls.empty()) description.operation += " " + separated(calls);
+    if (!aggregate.keys.empty()) {
+      description.operation += " by " + name_list(input(), aggregate.keys);
+      description.state += " for each group";
+    }
+    if (!keeping_values.empty()) {
+      description.state += ", with every different value of " + separated(keeping_values);
+    }
+    return description;
+  }
+
+  NodeDescription operator()(const UnionNode&) const { return {"union all"}; }
+
+  NodeDescription operator()(const SetNode& set) const {
+    constexpr const char* kKinds[] = {"distinct", "intersect", "intersect all", "except",
+                                      "except all"};
+    return {kKinds[static_cast<size_t>(set.kind)], "one entry for each different row"};
+  }
+};
+
+std::string explain_table(const Table& table, const TablePlan& plan) {
+  std::string state = "none";
+  if (plan.state == TableState::Keyed) {
+    state = "one row for each key " + name_list(table.schema, table.primary_key);
+  } else if (plan.state == TableState::DeleteCounts) {
+    state = "a count for each different row, so that a delete can wait for its row";
+  }
+  return fmt::format("table {} {}{}\n  state: {}\n", table.name,
+                     name_list(table.schema, plan.columns), plan.append_only ? ", append-only" : "",
+                     state);
+}
+
+/// Prints trees of nodes. A node that is read more than once is printed once, under a label.
+class TreePrinter {
+ public:
+  TreePrinter(const Program& program, const Roots& roots, std::string& out)
+      : program_(program), shared_(shared_nodes(roots)), out_(out) {}
+
+  void print(const Node& root) {
+    print_tree(root);
+    for (; !cut_off_.empty(); cut_off_.pop_front()) print_tree(*cut_off_.front());
+  }
+
+ private:
+  /// Deeper nodes continue in a tree of their own.
+  static constexpr size_t kMaxDepth = 32;
+
+  void print_tree(const Node& root) {
+    std::vector<std::pair<const Node*, size_t>> stack = {{&root, 1}};
+    while (!stack.empty()) {
+      const auto [node, depth] = stack.back();
+      stack.pop_back();
+      if (!print_node(*node, depth)) continue;
+      for (size_t i = node->inputs.size(); i-- > 0;) {
+        stack.emplace_back(node->inputs[i].get(), depth + 1);
+      }
+    }
+  }
+
+  /// Returns whether the node's inputs follow.
+  bool print_node(const Node& node, size_t depth) {
+    const std::string indent(2 * depth, ' ');
+    const bool is_leaf = node.inputs.empty();
+    if (!is_leaf && (printed_.contains(&node) || depth > kMaxDepth)) {
+      if (!labels_.contains(&node)) cut_off_.push_back(&node);
+      out_ += fmt::format("{}see #{}\n", indent, label(node));
+      return false;
+    }
+    printed_.insert(&node);
+    const bool labelled = !is_leaf && (shared_.contains(&node) || labels_.contains(&node));
+    const auto [operation, state] = std::visit(NodeDescriber{program_, node}, node.op);
+    out_ += fmt::format("{}{}{}\n", indent, labelled ? fmt::format("#{} ", label(node)) : "",
+                        operation);
+    if (!state.empty()) out_ += fmt::format("{}  state: {}\n", indent, state);
+    return true;
+  }
+
+  size_t label(const Node& node) {
+    return labels_.try_emplace(&node, labels_.size() + 1).first->second;
+  }
+
+  const Program& program_;
+  const NodeSet shared_;
+  std::string& out_;
+  NodeSet printed_;
+  std::unordered_map<const Node*, size_t> labels_;
+  std::deque<const Node*> cut_off_;
+};
+
+}  // namespace
+
+std::string explain_plan(const Program& program, const Plan& plan) {
+  std::string text;
+  for (size_t i = 0; i < plan.tables.size(); ++i) {
+    text += explain_table(program.tables[i], plan.tables[i]);
+  }
+  Roots roots;
+  for (const ViewPlan& view : plan.views) {
+    if (view.root) roots.push_back(view.root);
+  }
+  TreePrinter printer(program, roots, text);
+  for (size_t i = 0; i < plan.views.size(); ++i) {
+    const ViewPlan& view = plan.views[i];
+    if (!view.root) continue;
+    const std::string order = view.keeps_input_order
+                                  ? "in input order"
+                                  : "key " + name_list(program.views[i].schema, view.key);
+    text += fmt::format("\nview {}, {}{}\n", program.views[i].name, order,
+                        view.root->properties.append_only ? ", append-only" : "");
+    printer.print(*view.root);
+  }
+  return text;
+}
+
+}  // namespace frun

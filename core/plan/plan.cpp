@@ -1,0 +1,134 @@
+#include "core/plan/plan.hpp"
+
+#include <algorithm>
+
+#include "core/plan/build.hpp"
+#include "core/plan/rewrite/passes.hpp"
+#include "core/plan/rewrite/traverse.hpp"
+
+namespace frun {
+namespace {
+
+constexpr Roots (*kPasses[])(const Roots&) = {
+    merge_projections,
+    simplify_outer_joins,
+    push_filters,
+    extract_join_keys,
+    drop_needless_distinct,
+    // Before pruning, so that views share a join even if they select different columns of it.
+    share_subplans,
+    prune_columns,
+    fold_selections,
+    merge_projections,
+    merge_duplicates,
+    // After pruning, so that a call that nothing reads gets no branch.
+    expand_distinct_calls,
+    prune_columns,
+    fold_selections,
+    merge_projections,
+    fold_selections,
+    share_subplans,
+};
+
+/// Gives each scan its table's properties, from which those of all other nodes follow.
+Roots describe_scans(const Roots& roots, const Program& program,
+                     const std::vector<TablePlan>& tables) {
+  return rewrite_up(roots, [&](const NodePtr& node, const NodeSet&) {
+    const auto* scan = std::get_if<ScanNode>(&node->op);
+    if (!scan) return node;
+    const Table& table = program.tables[scan->table];
+    NodeProperties properties{tables[scan->table].append_only};
+    if (!table.primary_key.empty()) properties.unique_keys = {table.primary_key};
+    return narrow_scan(*make_scan(scan->table, table.schema, std::move(properties)), scan->columns);
+  });
+}
+
+bool holds_state(const Node& node) {
+  return std::holds_alternative<JoinNode>(node.op) ||
+         std::holds_alternative<AggregateNode>(node.op) || std::holds_alternative<SetNode>(node.op);
+}
+
+/// Decides what each table stores, and which of its columns are read.
+void plan_tables(const Program& program, bool views_hold_state, Plan& plan) {
+  NodeSet feeds_state;
+  for (auto node = plan.nodes.rbegin(); node != plan.nodes.rend(); ++node) {
+    const bool stored =
+        views_hold_state || holds_state(**node) || feeds_state.contains(node->get());
+    if (stored) {
+      for (const NodePtr& input : (*node)->inputs) feeds_state.insert(input.get());
+    }
+    const auto* scan = std::get_if<ScanNode>(&(*node)->op);
+    if (!scan) continue;
+    TablePlan& table = plan.tables[scan->table];
+    table.columns.insert(table.columns.end(), scan->columns.begin(), scan->columns.end());
+    if (stored && !table.append_only && program.tables[scan->table].check_deletes) {
+      table.state = TableState::DeleteCounts;
+    }
+  }
+  for (size_t i = 0; i < plan.tables.size(); ++i) {
+    const std::vector<size_t>& key = program.tables[i].primary_key;
+    TablePlan& table = plan.tables[i];
+    if (!key.empty()) table.state = TableState::Keyed;
+    table.columns.insert(table.columns.end(), key.begin(), key.end());
+    table.columns = table.state == TableState::DeleteCounts
+                        ? all_columns(program.tables[i].schema.size())
+                        : sorted_set(std::move(table.columns));
+  }
+}
+
+/// The nodes that only filter and map a keyless table.
+NodeSet nodes_in_input_order(const Program& program, const std::vector<NodePtr>& nodes) {
+  NodeSet ordered;
+  for (const NodePtr& node : nodes) {
+    const auto* scan = std::get_if<ScanNode>(&node->op);
+    const bool maps = std::holds_alternative<FilterNode>(node->op) ||
+                      std::holds_alternative<ProjectNode>(node->op);
+    if (scan ? program.tables[scan->table].primary_key.empty()
+             : maps && ordered.contains(node->inputs[0].get())) {
+      ordered.insert(node.get());
+    }
+  }
+  return ordered;
+}
+
+/// `width` leaves out the columns that only ORDER BY needs.
+std::vector<size_t> view_key(const Node& root, size_t width) {
+  for (const std::vector<size_t>& key : root.properties.unique_keys) {
+    if (key.empty() || key.back() < width) return key;
+  }
+  return {0};
+}
+
+}  // namespace
+
+Plan make_plan(const Program& program, const PlanRequest& request) {
+  Plan plan;
+  for (size_t i = 0; i < program.tables.size(); ++i) {
+    const Table& table = program.tables[i];
+    const bool only_inserts = table.primary_key.empty() && request.inputs_only_insert[i];
+    plan.tables.push_back({.append_only = table.append_only.value_or(only_inserts)});
+  }
+
+  Roots roots;
+  for (size_t i = 0; i < program.views.size(); ++i) {
+    const View& view = program.views[i];
+    if (request.wanted_views[i]) roots.push_back(request.ordered ? view.ordered_root : view.root);
+  }
+  roots = describe_scans(roots, program, plan.tables);
+  for (const auto pass : kPasses) roots = pass(roots);
+  plan.nodes = topological_order(roots);
+  plan_tables(program, request.ordered, plan);
+
+  const NodeSet in_input_order = nodes_in_input_order(program, plan.nodes);
+  plan.views.resize(program.views.size());
+  auto next_root = roots.begin();
+  for (size_t i = 0; i < program.views.size(); ++i) {
+    if (!request.wanted_views[i]) continue;
+    const NodePtr& root = *next_root++;
+    plan.views[i] = {root, in_input_order.contains(root.get()),
+                     view_key(*root, program.views[i].schema.size())};
+  }
+  return plan;
+}
+
+}  // namespace frun

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "core/plan/node.hpp"
+
+namespace frun {
+
+/// What follows from the node's operation and its inputs' properties. Unique keys are sorted
+/// sets, the smallest first, and only the first few are kept.
+NodeProperties infer_properties(const Node& node);
+
+/// The properties of the given columns of rows that have `properties`.
+NodeProperties select_properties(const NodeProperties& properties,
+                                 const std::vector<size_t>& columns);
+
+/// Whether `columns` include a unique key.
+bool is_unique_on(const Node& node, std::vector<size_t> columns);
+
+}  // namespace frun

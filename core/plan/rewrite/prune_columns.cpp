@@ -1,0 +1,182 @@
+#include <algorithm>
+
+#include "core/plan/build.hpp"
+#include "core/plan/rewrite/expressions.hpp"
+#include "core/plan/rewrite/passes.hpp"
+#include "core/plan/rewrite/traverse.hpp"
+
+namespace frun {
+namespace {
+
+/// Column numbers, in ascending order.
+using ColumnSet = std::vector<size_t>;
+
+size_t place_in(const ColumnSet& columns, size_t column) {
+  return static_cast<size_t>(std::ranges::lower_bound(columns, column) - columns.begin());
+}
+
+std::vector<size_t> places_in(const ColumnSet& columns, std::vector<size_t> subset) {
+  for (size_t& column : subset) column = place_in(columns, column);
+  return subset;
+}
+
+std::vector<ExprPtr> exprs_over(const ColumnSet& columns, const Schema& schema,
+                                std::vector<ExprPtr> exprs) {
+  for (ExprPtr& expr : exprs) {
+    expr = renumber_columns(expr, schema, [&](size_t column) { return place_in(columns, column); });
+  }
+  return exprs;
+}
+
+ColumnSet with_columns_of(const std::vector<ExprPtr>& exprs, std::vector<size_t> columns) {
+  for (const ExprPtr& expr : exprs) {
+    for_each_column(*expr, [&](size_t column) { columns.push_back(column); });
+  }
+  return sorted_set(std::move(columns));
+}
+
+/// A node cut down to what its readers need.
+struct Pruning {
+  /// Which of the node's columns it still puts out; at least the needed ones.
+  ColumnSet kept;
+  /// For each input: the columns that are read.
+  std::vector<ColumnSet> reads;
+  /// Makes the node, over inputs that have exactly those columns.
+  std::function<NodePtr(std::vector<NodePtr> inputs)> assemble;
+};
+
+struct NodePruning {
+  const NodePtr& node;
+  const ColumnSet& needed;
+
+  Pruning operator()(const ScanNode&) const {
+    return {all_columns(node->schema.size()), {}, std::bind_front(with_inputs, node)};
+  }
+
+  Pruning operator()(const ValuesNode& values) const {
+    std::vector<WeightedRow> rows;
+    for (const WeightedRow& row : values.rows)
+      rows.push_back({pick(row.values, needed), row.weight});
+    return constant(std::move(rows));
+  }
+
+  Pruning operator()(const FilterNode& filter) const {
+    const ColumnSet read = with_columns_of(filter.conjuncts, needed);
+    return {read, {read}, [read, &filter](std::vector<NodePtr> inputs) {
+              return make_filter(inputs[0], exprs_over(read, inputs[0]->schema, filter.conjuncts));
+            }};
+  }
+
+  Pruning operator()(const ProjectNode& project) const {
+    std::vector<ExprPtr> exprs = pick(project.exprs, needed);
+    const ColumnSet read = with_columns_of(exprs, {});
+    return {needed,
+            {read},
+            [read, exprs, names = pick(column_names(*node), needed)](std::vector<NodePtr> inputs) {
+              return make_project(inputs[0], exprs_over(read, inputs[0]->schema, exprs), names);
+            }};
+  }
+
+  Pruning operator()(JoinNode join) const {
+    const size_t left_width = node->inputs[0]->schema.size();
+    join.columns = pick(join.columns, needed);
+    std::vector<size_t> columns = join.columns;
+    for (const JoinKey& key : join.keys) {
+      columns.insert(columns.end(), {key.left, key.right + left_width});
+    }
+    const ColumnSet read = with_columns_of(join.conjuncts, std::move(columns));
+    std::vector<ColumnSet> reads(2);
+    for (const size_t column : read) {
+      const size_t side = column < left_width ? 0 : 1;
+      reads[side].push_back(column - side * left_width);
+    }
+    join.columns = places_in(read, std::move(join.columns));
+    for (JoinKey& key : join.keys) {
+      key.left = place_in(reads[0], key.left);
+      key.right = place_in(reads[1], key.right);
+    }
+    return {needed, reads, [read, join](std::vector<NodePtr> inputs) mutable {
+              const Schema schema = join_input_schema(*inputs[0], *inputs[1]);
+              join.conjuncts = exprs_over(read, schema, std::move(join.conjuncts));
+              return make_join(std::move(join), inputs[0], inputs[1]);
+            }};
+  }
+
+  Pruning operator()(const AggregateNode& aggregate) const {
+    if (aggregate.keys.empty() && needed.empty()) return constant({WeightedRow{}});
+    ColumnSet kept = all_columns(aggregate.keys.size());
+    std::vector<size_t> columns = aggregate.keys;
+    std::vector<AggregateCall> calls;
+    for (const size_t column : needed) {
+      if (column < aggregate.keys.size()) continue;
+      kept.push_back(column);
+      const AggregateCall& call =
+          calls.emplace_back(aggregate.calls[column - aggregate.keys.size()]);
+      columns.insert(columns.end(), call.args.begin(), call.args.end());
+      if (call.filter) columns.push_back(*call.filter);
+    }
+    const ColumnSet read = sorted_set(std::move(columns));
+    for (AggregateCall& call : calls) {
+      call.args = places_in(read, std::move(call.args));
+      if (call.filter) call.filter = place_in(read, *call.filter);
+    }
+    return {kept, {read}, [calls, keys = places_in(read, aggregate.keys)](std::vector<NodePtr> in) {
+              return make_aggregate(in[0], keys, calls);
+            }};
+  }
+
+  Pruning operator()(const UnionNode&) const {
+    return {needed, std::vector(node->inputs.size(), needed), make_union};
+  }
+
+  Pruning operator()(const SetNode& set) const {
+    const ColumnSet all = all_columns(node->schema.size());
+    return {all, std::vector(node->inputs.size(), all), std::bind_front(make_set, set.kind)};
+  }
+
+  Pruning constant(std::vector<WeightedRow> rows) const {
+    NodePtr values = make_values(pick(node->schema, needed), std::move(rows));
+    return {needed, {}, std::bind_front(with_inputs, std::move(values))};
+  }
+};
+
+}  // namespace
+
+Roots prune_columns(const Roots& roots) {
+  const std::vector<NodePtr> order = topological_order(roots);
+  std::unordered_map<const Node*, std::vector<size_t>> needed;
+  for (const NodePtr& root : roots) needed[root.get()] = all_columns(root->schema.size());
+
+  std::unordered_map<const Node*, Pruning> prunings;
+  for (auto node = order.rbegin(); node != order.rend(); ++node) {
+    const auto found = needed.find(node->get());
+    if (found == needed.end()) continue;
+    const ColumnSet columns = sorted_set(std::move(found->second));
+    Pruning pruning = std::visit(NodePruning{*node, columns}, (*node)->op);
+    for (size_t i = 0; i < pruning.reads.size(); ++i) {
+      std::vector<size_t>& of_input = needed[(*node)->inputs[i].get()];
+      of_input.insert(of_input.end(), pruning.reads[i].begin(), pruning.reads[i].end());
+    }
+    prunings.emplace(node->get(), std::move(pruning));
+  }
+
+  std::unordered_map<const Node*, NodePtr> pruned;
+  for (const NodePtr& node : order) {
+    const auto found = prunings.find(node.get());
+    if (found == prunings.end()) continue;
+    const Pruning& pruning = found->second;
+    std::vector<NodePtr> inputs;
+    for (size_t i = 0; i < pruning.reads.size(); ++i) {
+      const Node* input = node->inputs[i].get();
+      inputs.push_back(
+          select_columns(pruned.at(input), places_in(prunings.at(input).kept, pruning.reads[i])));
+    }
+    pruned.emplace(node.get(), pruning.assemble(std::move(inputs)));
+  }
+
+  Roots result;
+  for (const NodePtr& root : roots) result.push_back(pruned.at(root.get()));
+  return result;
+}
+
+}  // namespace frun

@@ -1,0 +1,76 @@
+#include "core/plan/rewrite/traverse.hpp"
+
+#include "core/plan/build.hpp"
+#include "core/plan/rewrite/expressions.hpp"
+
+namespace frun {
+namespace {
+
+struct InputReplacement {
+  const NodePtr& node;
+  std::vector<NodePtr>& inputs;
+
+  NodePtr operator()(const ScanNode&) const { return node; }
+  NodePtr operator()(const ValuesNode&) const { return node; }
+  NodePtr operator()(const FilterNode& filter) const {
+    return make_filter(inputs[0], rebind(filter.conjuncts, inputs[0]->schema));
+  }
+  NodePtr operator()(const ProjectNode& project) const {
+    return make_project(inputs[0], rebind(project.exprs, inputs[0]->schema), column_names(*node));
+  }
+  NodePtr operator()(JoinNode join) const {
+    if (!join.conjuncts.empty()) {
+      join.conjuncts = rebind(join.conjuncts, join_input_schema(*inputs[0], *inputs[1]));
+    }
+    return make_join(std::move(join), inputs[0], inputs[1]);
+  }
+  NodePtr operator()(const AggregateNode& aggregate) const {
+    return make_aggregate(inputs[0], aggregate.keys, aggregate.calls);
+  }
+  NodePtr operator()(const UnionNode&) const { return make_union(std::move(inputs)); }
+  NodePtr operator()(const SetNode& set) const { return make_set(set.kind, std::move(inputs)); }
+};
+
+}  // namespace
+
+NodePtr with_inputs(const NodePtr& node, std::vector<NodePtr> inputs) {
+  if (inputs == node->inputs) return node;
+  return std::visit(InputReplacement{node, inputs}, node->op);
+}
+
+std::vector<std::string> column_names(const Node& node) {
+  std::vector<std::string> names;
+  names.reserve(node.schema.size());
+  for (const Field& field : node.schema) names.push_back(field.name);
+  return names;
+}
+
+std::optional<std::vector<size_t>> selected_columns(const Node& node) {
+  const auto* project = std::get_if<ProjectNode>(&node.op);
+  if (!project) return std::nullopt;
+  std::vector<size_t> columns;
+  for (const ExprPtr& expr : project->exprs) {
+    if (expr->kind != ExprKind::Column) return std::nullopt;
+    columns.push_back(expr->column);
+  }
+  return columns;
+}
+
+Roots rewrite_up(const Roots& roots,
+                 const std::function<NodePtr(const NodePtr&, const NodeSet&)>& rewrite) {
+  const NodeSet was_shared = shared_nodes(roots);
+  NodeSet shared;
+  std::unordered_map<const Node*, NodePtr> done;
+  const auto rewritten = [&](std::vector<NodePtr> nodes) {
+    for (NodePtr& node : nodes) node = done.at(node.get());
+    return nodes;
+  };
+  for (const NodePtr& node : topological_order(roots)) {
+    NodePtr result = rewrite(with_inputs(node, rewritten(node->inputs)), shared);
+    if (was_shared.contains(node.get())) shared.insert(result.get());
+    done.emplace(node.get(), std::move(result));
+  }
+  return rewritten(roots);
+}
+
+}  // namespace frun
