@@ -98,6 +98,6 @@ def test_a_stalled_sink_stalls_the_source(frun):
         blocks += 1
         assert blocks * len(block) < 20_000_000, "the queues are not bounded"
     process.popen.stdin.close()
-    with open(unread, "rb") as output:
+    with os.fdopen(unread, "rb") as output:
         assert output.read() == b'{"insert":{"k":1,"v":2}}\n' * 256 * blocks
     process.wait()
