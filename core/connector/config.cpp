@@ -7,6 +7,9 @@
 #include <limits>
 #include <numeric>
 
+#include "core/sql/characters.hpp"
+#include "core/sql/credentials.hpp"
+
 namespace frun {
 namespace {
 
@@ -21,6 +24,12 @@ std::string describe_integers(int64_t min, int64_t max) {
 }
 
 }  // namespace
+
+void check_config_depth(size_t depth, const Span& span) {
+  if (depth < kMaxConfigDepth) return;
+  throw DiagnosticError(span,
+                        fmt::format("maps and lists nest more than {} deep", kMaxConfigDepth));
+}
 
 const ConfigEntry* ConfigNode::find(std::string_view key) const {
   for (const ConfigEntry& entry : entries) {
@@ -74,9 +83,9 @@ std::string ConfigNode::describe() const {
   if (is_null()) return "null";
   if (is_list()) return "a list";
   if (is_map()) return "a map";
-  if (secret) return "a secret value";
+  if (secret || std::ranges::count(find_credentials(text), true) > 0) return "a secret value";
   size_t size = std::min({text.size(), text.find('\n'), kMaxDescribedBytes});
-  while (size > 0 && (text[size] & 0xC0) == 0x80) --size;
+  while (size > 0 && continues_character(text[size])) --size;
   return fmt::format("\"{}{}\"", text.substr(0, size), size < text.size() ? "..." : "");
 }
 
@@ -108,10 +117,7 @@ void ConfigBuilder::add(ConfigNode node) {
 }
 
 void ConfigBuilder::open(ConfigNode::Kind kind, Span span) {
-  if (levels_.size() == kMaxConfigDepth) {
-    throw DiagnosticError(std::move(span),
-                          fmt::format("maps and lists nest more than {} deep", kMaxConfigDepth));
-  }
+  check_config_depth(levels_.size(), span);
   levels_.push_back({{.kind = kind, .span = std::move(span)}});
 }
 

@@ -12,6 +12,9 @@ namespace frun {
 /// Maps and lists nest no deeper.
 inline constexpr size_t kMaxConfigDepth = 64;
 
+/// Throws a DiagnosticError if a map or a list may not stand inside `depth` others.
+void check_config_depth(size_t depth, const Span& span);
+
 struct ConfigEntry;
 
 /// A piece of a spec, whether it was written as YAML or as JSON.

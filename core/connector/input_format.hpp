@@ -100,6 +100,9 @@ class InputFormat {
   /// Sees the input's first bytes before planning, where the source can give them.
   virtual void preview(const Schema& /*schema*/, std::string_view /*head*/) {}
 
+  /// A `preview` could still make `can_delete` false.
+  virtual bool awaits_preview() const { return false; }
+
   /// False promises that every record is an insert.
   virtual bool can_delete() const = 0;
 

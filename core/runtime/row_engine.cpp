@@ -68,7 +68,8 @@ class BoxedInput final : public StepInput {
   size_t rows_ = 0;
 };
 
-/// A view that keeps its input's order is not consolidated by the engine.
+}  // namespace
+
 std::vector<WeightedRow> consolidated(std::vector<WeightedRow> rows) {
   const auto less = [](const std::vector<Value>& a, const std::vector<Value>& b) {
     return std::lexicographical_compare(
@@ -86,8 +87,6 @@ std::vector<WeightedRow> consolidated(std::vector<WeightedRow> rows) {
   }
   return rows;
 }
-
-}  // namespace
 
 /// Boxes the rows that it is pushed.
 class RowCollector final : public Operator {

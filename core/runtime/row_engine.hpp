@@ -5,20 +5,12 @@
 #include <vector>
 
 #include "core/plan/plan.hpp"
+#include "core/spec/table_change.hpp"
 
 namespace frun {
 
-/// One change to a table, with a value for each of its columns.
-struct TableChange {
-  enum class Kind : uint8_t { Insert, Delete, Update };
-
-  size_t table = 0;
-  Kind kind = Kind::Insert;
-  /// Where the table has a primary key, a Delete needs only that.
-  std::vector<Value> values;
-  /// For an Update: which columns it sets. The key's are among them.
-  std::vector<bool> given;
-};
+/// Equal rows as one, in sorted order, and none of weight 0.
+std::vector<WeightedRow> consolidated(std::vector<WeightedRow> rows);
 
 /// The engine behind boxed rows instead of connectors, for `feldera-run test`.
 class RowEngine {

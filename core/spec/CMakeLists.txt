@@ -1,1 +1,1 @@
-frun_library(spec frun_plan frun_connector yaml-cpp)
+frun_library(spec frun_plan frun_connector absl::strings yaml-cpp)

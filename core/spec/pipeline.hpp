@@ -11,6 +11,7 @@
 #include "core/connector/sink.hpp"
 #include "core/connector/source.hpp"
 #include "core/plan/program.hpp"
+#include "core/spec/secrets.hpp"
 
 namespace frun {
 
@@ -26,6 +27,8 @@ struct InputConnector {
   std::optional<size_t> max_queued_bytes;
   /// `on_error: stop`.
   bool stop_on_error = false;
+  /// Where its transport is named.
+  Span span;
 };
 
 struct OutputConnector {
@@ -38,6 +41,9 @@ struct OutputConnector {
   /// The columns of its `index`; empty without one.
   std::vector<size_t> index;
   std::optional<size_t> max_queued_bytes;
+  /// Where its transport and its format are named.
+  Span span;
+  Span format_span;
 };
 
 /// The spec's `runtime` section, with the flags applied over it.
@@ -59,6 +65,8 @@ struct Pipeline {
   std::vector<InputConnector> inputs;
   std::vector<OutputConnector> outputs;
   RunSettings settings;
+  /// Every message of a run passes through `secrets.redact`.
+  Secrets secrets;
 };
 
 }  // namespace frun

@@ -1,0 +1,254 @@
+#include "core/spec/connectors.hpp"
+
+#include <absl/strings/match.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+namespace frun {
+namespace {
+
+/// Transports and formats that users of Feldera may expect, and that are therefore no typos.
+constexpr auto kUnsupportedComponents = std::to_array<std::string_view>({"avro",
+                                                                         "clock_input",
+                                                                         "datagen",
+                                                                         "delta_table_input",
+                                                                         "delta_table_output",
+                                                                         "dynamodb_output",
+                                                                         "empty_input",
+                                                                         "http_input",
+                                                                         "http_output",
+                                                                         "iceberg_input",
+                                                                         "kinetica_input",
+                                                                         "kinetica_output",
+                                                                         "nats_input",
+                                                                         "nexmark",
+                                                                         "parquet",
+                                                                         "postgres_cdc_input",
+                                                                         "postgres_input",
+                                                                         "postgres_output",
+                                                                         "protobuf",
+                                                                         "pub_sub_input",
+                                                                         "redis_output",
+                                                                         "s3_input",
+                                                                         "webhook_output",
+                                                                         "xml"});
+
+ConfigNode scalar_node(std::string text, Span span) {
+  return {.kind = ConfigNode::Kind::Scalar, .text = std::move(text), .span = std::move(span)};
+}
+
+/// Also for a URL with a query.
+bool names_csv_file(const std::string& path) {
+  const bool is_url = absl::StrContains(path, "://");
+  return absl::EndsWithIgnoreCase(is_url ? path.substr(0, path.find_first_of("?#")) : path, ".csv");
+}
+
+Diagnostic unknown_component(const ConfigNode& name, std::string_view role,
+                             const std::vector<std::string>& known, bool has_other_direction) {
+  std::string listed;
+  for (const std::string& other : known) listed += (listed.empty() ? "use one of: " : ", ") + other;
+  if (has_other_direction) {
+    return {name.span,
+            fmt::format("{} {} goes the wrong way: a table takes inputs, and a view outputs", role,
+                        name.describe()),
+            listed};
+  }
+  if (std::ranges::count(kUnsupportedComponents, name.text) > 0) {
+    return {name.span, fmt::format("{} {} is not supported", role, name.describe()), listed};
+  }
+  const std::string nearest = did_you_mean(name.text, known);
+  return {name.span, fmt::format("there is no {} {}", role, name.describe()),
+          nearest.empty() ? listed : nearest};
+}
+
+std::vector<size_t> index_columns(const View& view, const ConfigNode& name) {
+  const NameIndex indexes(view.indexes);
+  if (const auto found = indexes.find(name.text)) return view.indexes[*found].columns;
+  throw DiagnosticError(
+      name.span, fmt::format("view \"{}\" has no index {}", view.name, name.describe()),
+      view.indexes.empty() ? fmt::format("add CREATE INDEX ... ON {} (COLUMNS)", view.name)
+                           : indexes.hint(name.text));
+}
+
+void refuse_local_view(const View& view, const Span& span) {
+  if (!view.local) return;
+  throw DiagnosticError(span, fmt::format("view \"{}\" is LOCAL, so it has no output", view.name),
+                        "remove LOCAL from its CREATE VIEW");
+}
+
+}  // namespace
+
+void ConnectorReader::read_listed(const ConfigNode& connector) {
+  const auto given = [&](std::string_view key) {
+    const ConfigEntry* entry = connector.find(key);
+    return entry != nullptr && !entry->value.is_null();
+  };
+  context_.attempt([&] {
+    if (!connector.is_map()) connector.fail("a connector, which is a map");
+    if (given("table") == given("view")) {
+      throw DiagnosticError(connector.span, R"(a connector needs one of "table" and "view")",
+                            R"(an input has "table: NAME", and an output "view: NAME")");
+    }
+    given("table") ? read_input(connector, {}) : read_output(connector, {});
+  });
+}
+
+void ConnectorReader::read_input(const ConfigNode& connector, std::optional<size_t> table) {
+  ++inputs_seen_;
+  ConnectorSection section;
+  input_section().read(section, connector, "an input", connector.span, context_);
+  table = resolve_relation(section, true, table);
+  const auto transport = read_component(section.transport, "transport");
+  const auto format = format_of(section, transport);
+  InputConnector input{
+      .source = build(transport, "transport", registry_.inputs, registry_.outputs),
+      .format = build(format, "format", registry_.input_formats, registry_.output_formats),
+      .max_batch_size = section.max_batch_size,
+      .max_queued_records = section.max_queued_records,
+      .max_queued_bytes = section.max_queued_bytes,
+      .stop_on_error = section.stop_on_error};
+  if (!table || !input.format) return;
+
+  const Table& target = pipeline_.program.tables[*table];
+  const std::string misfit = target.schema.empty() ? "" : input.format->check(target.schema);
+  if (!misfit.empty()) {
+    context_.diagnostics.push_back(
+        {format->name.span, fmt::format("cannot read table \"{}\": {}", target.name, misfit)});
+  }
+  if (!input.source) return;
+  input.table = *table;
+  input.span = transport->name.span;
+  pipeline_.inputs.push_back(std::move(input));
+  input_names_.push_back(
+      {target.name, section.name ? *section.name : transport->name, section.name != nullptr});
+}
+
+void ConnectorReader::read_output(const ConfigNode& connector, std::optional<size_t> view) {
+  ConnectorSection section;
+  output_section().read(section, connector, "an output", connector.span, context_);
+  view = resolve_relation(section, false, view);
+  const auto transport = read_component(section.transport, "transport");
+  const auto format = format_of(section, transport);
+  OutputConnector output{
+      .sink = build(transport, "transport", registry_.outputs, registry_.inputs),
+      .format = build(format, "format", registry_.output_formats, registry_.input_formats),
+      .max_queued_bytes = section.max_queued_bytes};
+  if (!view) return;
+
+  const View& source = pipeline_.program.views[*view];
+  if (section.index != nullptr && !source.schema.empty()) {
+    context_.attempt([&] { output.index = index_columns(source, *section.index); });
+  }
+  const Span& named_at = section.relation ? section.relation->span : connector.span;
+  context_.attempt([&] { refuse_local_view(source, named_at); });
+  if (!output.sink || !output.format) return;
+
+  const SinkInfo info = output.sink->info();
+  if (info.discards) output.format.reset();
+  if (info.is_standard_output && format->name.text == "json") printed_views_.insert(*view);
+  output.view = *view;
+  output.span = transport->name.span;
+  output.format_span = format->name.span;
+  pipeline_.outputs.push_back(std::move(output));
+  output_names_.push_back(
+      {source.name, section.name ? *section.name : transport->name, section.name != nullptr});
+}
+
+void ConnectorReader::print(size_t view, const Span& asked_at) {
+  if (printed_views_.contains(view)) return;
+  refuse_local_view(pipeline_.program.views[view], asked_at);
+  ConfigNode connector{.kind = ConfigNode::Kind::Map, .span = asked_at};
+  connector.entries.push_back({"transport", asked_at, scalar_node("stdout_output", asked_at)});
+  read_output(connector, view);
+}
+
+void ConnectorReader::assign_names() {
+  std::vector<std::pair<const Naming*, std::string*>> all;
+  for (size_t i = 0; i < input_names_.size(); ++i) {
+    all.emplace_back(&input_names_[i], &pipeline_.inputs[i].name);
+  }
+  for (size_t i = 0; i < output_names_.size(); ++i) {
+    all.emplace_back(&output_names_[i], &pipeline_.outputs[i].name);
+  }
+  std::ranges::stable_partition(all, [](const auto& item) { return item.first->given; });
+
+  // As in Feldera, a given name need only be unique within its table or view.
+  std::map<std::string, std::set<std::string>> relations_by_name;
+  for (const auto& [naming, name] : all) {
+    if (!naming->given || relations_by_name[naming->name.text].insert(naming->relation).second) {
+      continue;
+    }
+    context_.diagnostics.push_back(
+        {naming->name.span, fmt::format("\"{}\" has two connectors named {}", naming->relation,
+                                        naming->name.describe())});
+  }
+  std::map<std::string, size_t> uses;
+  for (const auto& [naming, name] : all) {
+    const std::string& text = naming->name.text;
+    const bool stands_alone = naming->given && relations_by_name[text].size() == 1;
+    const std::string base = stands_alone ? text : naming->relation + '.' + text;
+    for (*name = base; uses[*name]++ > 0;) *name = fmt::format("{}-{}", base, uses[base]);
+  }
+}
+
+std::optional<ConnectorReader::Component> ConnectorReader::read_component(
+    const ConfigNode* node, std::string_view role) const {
+  if (node == nullptr) return std::nullopt;
+  if (node->is_scalar()) return Component{*node, {}};
+  ComponentSection section;
+  const size_t faults_before = context_.diagnostics.size();
+  component_section().read(section, *node, fmt::format("a {}", role), node->span, context_);
+  if (section.name == nullptr) return std::nullopt;
+  if (section.config != nullptr) return Component{*section.name, *section.config};
+  if (context_.diagnostics.size() == faults_before) return Component{*section.name, {}};
+  context_.diagnostics.back().hint = "options go under \"config\"";
+  return std::nullopt;
+}
+
+std::optional<ConnectorReader::Component> ConnectorReader::format_of(
+    const ConnectorSection& section, const std::optional<Component>& transport) const {
+  if (section.format != nullptr) return read_component(section.format, "format");
+  if (!transport) return std::nullopt;
+  const ConfigEntry* path = transport->config.find("path");
+  const bool is_csv = path != nullptr && names_csv_file(path->value.text);
+  return Component{scalar_node(is_csv ? "csv" : "json", transport->name.span), {}};
+}
+
+template <class Product, class Opposite>
+std::unique_ptr<Product> ConnectorReader::build(const std::optional<Component>& component,
+                                                std::string_view role,
+                                                const Catalog<Product>& catalog,
+                                                const Catalog<Opposite>& opposite) const {
+  if (!component) return nullptr;
+  const ConfigNode& name = component->name;
+  if (const auto* entry = catalog.find(name.text)) {
+    return entry->make(entry->options, component->config, fmt::format("{} \"{}\"", role, name.text),
+                       name.span, context_);
+  }
+  std::vector<std::string> known;
+  for (const auto& entry : catalog.entries()) known.push_back(entry.options.name);
+  context_.diagnostics.push_back(
+      unknown_component(name, role, known, opposite.find(name.text) != nullptr));
+  return nullptr;
+}
+
+std::optional<size_t> ConnectorReader::resolve_relation(const ConnectorSection& section,
+                                                        bool is_table,
+                                                        std::optional<size_t> enclosing) const {
+  if (section.relation == nullptr || names_ == nullptr) return enclosing;
+  const ConfigNode& name = *section.relation;
+  std::optional<size_t> named;
+  context_.attempt([&] {
+    named = is_table ? names_->table(name.text, name.span) : names_->view(name.text, name.span);
+    if (!enclosing || named == enclosing) return;
+    throw DiagnosticError(name.span,
+                          fmt::format("this WITH clause does not belong to {}", name.describe()),
+                          "remove the key, or move the connector");
+  });
+  return enclosing ? enclosing : named;
+}
+
+}  // namespace frun

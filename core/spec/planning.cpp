@@ -1,0 +1,65 @@
+#include "core/spec/planning.hpp"
+
+#include <fmt/core.h>
+
+namespace frun {
+namespace {
+
+constexpr size_t kPreviewBytes = size_t{64} << 10;
+
+bool input_only_inserts(const Pipeline& pipeline, const InputConnector& input, Purpose purpose) {
+  if (purpose == Purpose::Check) {
+    const bool has_preview = input.source->info(pipeline.settings.once).file.has_value();
+    if (has_preview && input.format->awaits_preview()) return true;
+  } else if (const std::string head = input.source->preview(kPreviewBytes); !head.empty()) {
+    input.format->preview(pipeline.program.tables[input.table].schema, head);
+  }
+  return !input.format->can_delete();
+}
+
+PlanRequest plan_request(const Pipeline& pipeline, Purpose purpose) {
+  PlanRequest request{.ordered = pipeline.settings.final_contents && purpose != Purpose::Test};
+  request.inputs_only_insert.resize(pipeline.program.tables.size());
+  for (const InputConnector& input : pipeline.inputs)
+    request.inputs_only_insert[input.table] = true;
+  for (const InputConnector& input : pipeline.inputs) {
+    if (!input_only_inserts(pipeline, input, purpose)) {
+      request.inputs_only_insert[input.table] = false;
+    }
+  }
+  for (const View& view : pipeline.program.views) {
+    request.wanted_views.push_back(purpose == Purpose::Test ||
+                                   (purpose != Purpose::Run && !view.local));
+  }
+  for (const OutputConnector& output : pipeline.outputs) request.wanted_views[output.view] = true;
+  return request;
+}
+
+}  // namespace
+
+Plan plan_pipeline(Spec& spec, Purpose purpose) {
+  const Pipeline& pipeline = spec.pipeline;
+  if (!spec.plannable || purpose != Purpose::Check) throw_faults(spec);
+  Plan plan = make_plan(pipeline.program, plan_request(pipeline, purpose));
+  for (const OutputConnector& output : pipeline.outputs) {
+    if (!output.format) continue;
+    const std::string misfit = output.format->check(encode_target(pipeline, plan, output));
+    if (misfit.empty()) continue;
+    const std::string& view = pipeline.program.views[output.view].name;
+    spec.faults.push_back(
+        {output.format_span, fmt::format("cannot write view \"{}\": {}", view, misfit)});
+  }
+  throw_faults(spec);
+  return plan;
+}
+
+EncodeTarget encode_target(const Pipeline& pipeline, const Plan& plan,
+                           const OutputConnector& output) {
+  const bool final_contents = pipeline.settings.final_contents;
+  return {.schema = pipeline.program.views[output.view].schema,
+          .append_only = final_contents || plan.views[output.view].root->properties.append_only,
+          .final_contents = final_contents,
+          .messages = output.sink->info().takes_messages};
+}
+
+}  // namespace frun

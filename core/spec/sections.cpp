@@ -1,0 +1,184 @@
+#include "core/spec/sections.hpp"
+
+namespace frun {
+namespace {
+
+using NodeKind = ConfigNode::Kind;
+
+/// A parser that keeps the node, once it is of the given kind.
+template <class Section>
+auto keep(const ConfigNode* Section::*member, std::optional<NodeKind> kind = {}) {
+  return [member, kind](Section& section, const ConfigNode& node) {
+    if (kind == NodeKind::Scalar) node.as_string();
+    if (kind == NodeKind::List) node.as_list();
+    if (kind == NodeKind::Map) node.as_map();
+    section.*member = &node;
+  };
+}
+
+ConnectorSpec<ConnectorSection> shared_attributes(std::string name, std::string summary,
+                                                  const char* relation) {
+  using S = ConnectorSection;
+  return ConnectorSpec<S>(std::move(name), std::move(summary))
+      .custom(relation, "string", "What it is attached to. Not needed in a `WITH` clause.",
+              keep(&S::relation, NodeKind::Scalar))
+      .custom("name", "string", "Names it in messages and rejects. Default: `RELATION.TRANSPORT`.",
+              keep(&S::name, NodeKind::Scalar))
+      .custom("transport", "map", "The transport's `name` and `config`.", keep(&S::transport))
+      .required()
+      .custom("format", "map",
+              "The format's `name` and `config`. Default: `csv` for a `path` that ends in `.csv`, "
+              "else `json`.",
+              keep(&S::format))
+      .optional("max_queued_bytes", &S::max_queued_bytes, "The most bytes that wait in its queue.",
+                at_least(1))
+      .unsupported({"paused", "labels", "start_after", "send_snapshot", "soft_delete",
+                    "preprocessor", "postprocessor", "max_worker_batch_size",
+                    "enable_output_buffer", "max_output_buffer_time_millis",
+                    "max_output_buffer_size_records"});
+}
+
+}  // namespace
+
+const ConnectorSpec<TopSection>& top_section() {
+  using S = TopSection;
+  static const auto spec =
+      ConnectorSpec<S>("Top level", "The keys of a YAML or JSON spec.")
+          .custom("name", "string",
+                  "Default: the file's stem, or for `pipeline.yaml` its folder's name.",
+                  keep(&S::name, NodeKind::Scalar))
+          .optional("description", &S::description, "What the pipeline does.")
+          .custom("parameters", "map", "Each parameter's name, with its declaration or default.",
+                  keep(&S::parameters, NodeKind::Map))
+          .custom("sql", "string", "The SQL program.", keep(&S::sql, NodeKind::Scalar))
+          .optional("sql_file", &S::sql_file, "A file with the SQL program, in place of `sql`.")
+          .custom("connectors", "list", "Inputs and outputs.", keep(&S::connectors, NodeKind::List))
+          .custom("runtime", "map", "How to run.", keep(&S::runtime, NodeKind::Map))
+          .custom("deploy", "map", "How to deploy.", keep(&S::deploy, NodeKind::Map))
+          .custom("tests", "list", "What `feldera-run test` runs.",
+                  keep(&S::tests, NodeKind::List));
+  return spec;
+}
+
+const ConnectorSpec<ParameterSection>& parameter_section() {
+  using S = ParameterSection;
+  static const auto spec =
+      ConnectorSpec<S>("Parameter", "An entry of `parameters`.")
+          .custom("default", "string",
+                  "The value when neither `--set` nor the environment has one.",
+                  keep(&S::fallback, NodeKind::Scalar))
+          .optional("description", &S::description, "What it is for.")
+          .optional("secret", &S::secret, "Keep its value out of messages.");
+  return spec;
+}
+
+const ConnectorSpec<RuntimeSection>& runtime_section() {
+  using S = RuntimeSection;
+  static const auto spec =
+      ConnectorSpec<S>("Runtime", "The keys of `runtime`. A flag of the same name wins.")
+          .optional("workers", &S::workers,
+                    "Worker threads. Default: the CPUs that the process may use.",
+                    between(1, kMaxWorkers))
+          .optional("once", &S::once, "Exit when every input has reached its end.")
+          .optional("final", &S::final_contents,
+                    "As `once`, but write only what each view holds at the end.")
+          .custom("print", "list of strings", "Views to write to standard output, as JSON.",
+                  keep(&S::print))
+          .optional("rejects", &S::rejects,
+                    "Where rejected records go. Default: `NAME.rejects.jsonl` in the working "
+                    "folder.")
+          .optional("quiet", &S::quiet, "Print only errors and the first rejects.")
+          .choice("on_sql_error", &S::skip_sql_errors,
+                  "Whether an error in SQL stops the run, or sends its row to the rejects.",
+                  {{"stop", false}, {"skip", true}})
+          .unsupported({"listen", "state_dir", "no_state", "fresh", "replica", "snapshot_interval"})
+          .example("Load files, and go on past bad rows",
+                   R"({"once": true, "workers": 2, "on_sql_error": "skip"})");
+  return spec;
+}
+
+const ConnectorSpec<DeploySection>& deploy_section() {
+  using S = DeploySection;
+  using Policy = S::PullPolicy;
+  static const auto spec =
+      ConnectorSpec<S>("Deploy", "The keys of `deploy`. They are checked, and do not change a run.")
+          .optional("image", &S::image, "The container image.")
+          .choice("pull_policy", &S::pull_policy, "When Kubernetes pulls it.",
+                  {{"Always", Policy::Always},
+                   {"IfNotPresent", Policy::IfNotPresent},
+                   {"Never", Policy::Never}})
+          .optional("pull_secret", &S::pull_secret, "The Secret with the registry's credentials.")
+          .optional("replicas", &S::replicas, "How many processes to start.", at_least(1));
+  return spec;
+}
+
+const ConnectorSpec<ConnectorSection>& input_section() {
+  using S = ConnectorSection;
+  static const auto spec =
+      shared_attributes("Input", "A connector that feeds a table.", "table")
+          .optional("max_queued_records", &S::max_queued_records,
+                    "The most records that wait in its queue.", at_least(1))
+          .optional("max_batch_size", &S::max_batch_size,
+                    "The most records, or Kafka messages, that one step takes from it.",
+                    at_least(1))
+          .choice("on_error", &S::stop_on_error,
+                  "Whether a record that cannot be read goes to the rejects, or stops the run.",
+                  {{"skip", false}, {"stop", true}})
+          .unsupported({"input_type", "key", "on_conflict", "priority"});
+  return spec;
+}
+
+const ConnectorSpec<ConnectorSection>& output_section() {
+  using S = ConnectorSection;
+  static const auto spec =
+      shared_attributes("Output", "A connector that writes a view.", "view")
+          .custom("index", "string", "A `CREATE INDEX` on the view, whose columns are the key.",
+                  keep(&S::index, NodeKind::Scalar))
+          .unsupported({"max_queued_records"}, "bound an output's queue with max_queued_bytes");
+  return spec;
+}
+
+const ConnectorSpec<ComponentSection>& component_section() {
+  using S = ComponentSection;
+  static const auto spec =
+      ConnectorSpec<S>(
+          "Transport or format",
+          "A connector's `transport` or `format`. A bare name stands for `{name: NAME}`.")
+          .custom("name", "string", "One of the names below.", keep(&S::name, NodeKind::Scalar))
+          .required()
+          .custom("config", "map", "Its options.", keep(&S::config));
+  return spec;
+}
+
+const ConnectorSpec<TestSection>& test_section() {
+  using S = TestSection;
+  static const auto spec =
+      ConnectorSpec<S>("Test", "An item of `tests`.")
+          .optional("name", &S::name, "Names it in the report. Default: its number.")
+          .custom("steps", "list", "Applied in order, to empty tables.",
+                  keep(&S::steps, NodeKind::List))
+          .required();
+  return spec;
+}
+
+const ConnectorSpec<StepSection>& step_section() {
+  using S = StepSection;
+  const auto read_in_order = [](S& /*step*/, const ConfigNode& /*tables*/) {};
+  static const auto spec =
+      ConnectorSpec<S>("Test step", "An item of a test's `steps`.")
+          .custom("insert", "map", "For each table, rows to insert.", read_in_order)
+          .custom("delete", "map", "For each table, rows or primary keys to delete.", read_in_order)
+          .custom("update", "map", "For each table, primary keys with the columns to set.",
+                  read_in_order)
+          .custom("input", "list", "Maps of `insert`, `delete` and `update`, applied in order.",
+                  keep(&S::input, NodeKind::List))
+          .custom("contents", "map", "For each view, all rows that it must hold after the step.",
+                  keep(&S::contents, NodeKind::Map))
+          .custom("changes", "map", "For each view, the rows that it must `insert` and `delete`.",
+                  keep(&S::changes, NodeKind::Map))
+          .optional("error", &S::error, "Text that an error in SQL must contain.")
+          .optional("rejects", &S::rejects, "How many changes must be rejected.");
+  return spec;
+}
+
+}  // namespace frun

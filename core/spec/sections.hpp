@@ -1,0 +1,97 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/connector/options.hpp"
+
+// The keys of each map in a spec. A `const ConfigNode*` keeps a value that can only be understood
+// later, or whose place a later fault needs; it is null where the key is not given.
+
+namespace frun {
+
+inline constexpr size_t kMaxWorkers = 1024;
+
+struct TopSection {
+  const ConfigNode* name = nullptr;
+  std::string description;
+  const ConfigNode* parameters = nullptr;
+  const ConfigNode* sql = nullptr;
+  std::filesystem::path sql_file;
+  const ConfigNode* connectors = nullptr;
+  const ConfigNode* runtime = nullptr;
+  const ConfigNode* deploy = nullptr;
+  const ConfigNode* tests = nullptr;
+};
+const ConnectorSpec<TopSection>& top_section();
+
+struct ParameterSection {
+  const ConfigNode* fallback = nullptr;
+  std::string description;
+  bool secret = false;
+};
+const ConnectorSpec<ParameterSection>& parameter_section();
+
+struct RuntimeSection {
+  std::optional<size_t> workers;
+  bool once = false;
+  bool final_contents = false;
+  bool quiet = false;
+  bool skip_sql_errors = false;
+  std::filesystem::path rejects;
+  const ConfigNode* print = nullptr;
+};
+const ConnectorSpec<RuntimeSection>& runtime_section();
+
+struct DeploySection {
+  enum class PullPolicy : uint8_t { Always, IfNotPresent, Never };
+
+  std::string image;
+  std::optional<PullPolicy> pull_policy;
+  std::string pull_secret;
+  size_t replicas = 1;
+};
+const ConnectorSpec<DeploySection>& deploy_section();
+
+/// An input's or an output's attributes.
+struct ConnectorSection {
+  /// Its `table` or `view`.
+  const ConfigNode* relation = nullptr;
+  const ConfigNode* name = nullptr;
+  const ConfigNode* transport = nullptr;
+  const ConfigNode* format = nullptr;
+  const ConfigNode* index = nullptr;
+  std::optional<size_t> max_batch_size;
+  std::optional<size_t> max_queued_records;
+  std::optional<size_t> max_queued_bytes;
+  bool stop_on_error = false;
+};
+const ConnectorSpec<ConnectorSection>& input_section();
+const ConnectorSpec<ConnectorSection>& output_section();
+
+/// A connector's `transport` or `format`.
+struct ComponentSection {
+  const ConfigNode* name = nullptr;
+  const ConfigNode* config = nullptr;
+};
+const ConnectorSpec<ComponentSection>& component_section();
+
+struct TestSection {
+  std::string name;
+  const ConfigNode* steps = nullptr;
+};
+const ConnectorSpec<TestSection>& test_section();
+
+/// A test's step. `insert`, `delete` and `update` are read from the map itself, in written order.
+struct StepSection {
+  const ConfigNode* input = nullptr;
+  const ConfigNode* contents = nullptr;
+  const ConfigNode* changes = nullptr;
+  std::optional<std::string> error;
+  size_t rejects = 0;
+};
+const ConnectorSpec<StepSection>& step_section();
+
+}  // namespace frun

@@ -1,0 +1,288 @@
+#include "core/spec/spec.hpp"
+
+#include <absl/strings/ascii.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include "core/plan/binder.hpp"
+#include "core/spec/config_yaml.hpp"
+#include "core/spec/conflicts.hpp"
+#include "core/spec/connectors.hpp"
+#include "core/spec/cpus.hpp"
+#include "core/spec/references.hpp"
+#include "core/spec/scalar_text.hpp"
+#include "core/spec/sections.hpp"
+#include "core/spec/sql_parameters.hpp"
+#include "core/spec/text_file.hpp"
+
+namespace frun {
+namespace {
+
+constexpr size_t kMaxShownFaults = 200;
+
+SourceText::Ptr read_source(const std::filesystem::path& path, const Span& named_at) {
+  return SourceText::file(path.string(), read_text_file(path, named_at));
+}
+
+std::string default_pipeline_name(const std::filesystem::path& path) {
+  if (path.stem() != "pipeline") return path.stem();
+  std::error_code error;
+  const auto folder = std::filesystem::absolute(path, error).lexically_normal().parent_path();
+  return folder.has_filename() ? folder.filename() : path.stem();
+}
+
+/// The name is part of file names.
+std::string checked_pipeline_name(const ConfigNode& name) {
+  const auto is_unfit = [](char c) { return c == '/' || absl::ascii_iscntrl(c); };
+  if (name.text.empty() || name.text.starts_with('.') || std::ranges::any_of(name.text, is_unfit)) {
+    name.fail("a name with no \"/\" in it and no \".\" first");
+  }
+  return name.text;
+}
+
+class SpecLoader {
+ public:
+  SpecLoader(const std::filesystem::path& path, const Flags& flags, const LoadContext& context,
+             Spec& spec)
+      : path_(path),
+        flags_(flags),
+        registry_(context.registry),
+        spec_(spec),
+        pipeline_(spec.pipeline),
+        context_{path.parent_path(), spec.faults},
+        references_(path.parent_path(), context.secrets_folder, spec.pipeline.secrets) {}
+
+  void load() {
+    const SourceText::Ptr file = read_source(path_, {});
+    spec_.files.push_back(path_);
+    const std::string extension = absl::AsciiStrToLower(path_.extension().string());
+    const bool is_bare_sql = extension == ".sql";
+    if (!is_bare_sql) read_sections(file, extension == ".json");
+    apply_settings();
+
+    SourceText::Ptr sql = file;
+    if (!is_bare_sql && !context_.attempt([&] { sql = read_sql(); })) sql = nullptr;
+    if (sql) bind(sql, is_bare_sql);
+    if (sql && top_.tests) spec_.tests = read_tests(*top_.tests, pipeline_.program, context_);
+    if (registry_) read_connectors(sql != nullptr);
+
+    spec_.parameters = references_.parameter_names();
+    for (auto& path : references_.files()) spec_.files.push_back(std::move(path));
+    if (registry_) check_conflicts(pipeline_, spec_.files, spec_.faults);
+    add_reference_faults();
+  }
+
+ private:
+  void read_sections(const SourceText::Ptr& file, bool is_json) {
+    root_ = is_json ? parse_json_config(file->text(), file, spec_.faults)
+                    : parse_yaml_config(file, spec_.faults);
+    if (!root_.is_map()) {
+      throw DiagnosticError(
+          {file}, root_.is_null() ? "the spec is empty" : "the spec is not a map",
+          R"(a spec has keys such as "sql" and "connectors"; a file of bare SQL ends in .sql)");
+    }
+    if (const ConfigEntry* parameters = root_.find("parameters")) {
+      for (const ConfigEntry& entry : parameters->value.entries) read_parameter(entry);
+    }
+    for (ConfigEntry& entry : root_.entries) {
+      if (!registry_ && (entry.key == "connectors" || entry.key == "deploy")) entry.value = {};
+      if (entry.key != "parameters" && entry.key != "sql") references_.expand(entry.value);
+    }
+    top_section().read(top_, root_, "the spec", root_.span, context_);
+    if (top_.runtime) runtime_section().read(runtime_, *top_.runtime, "\"runtime\"", {}, context_);
+    DeploySection deploy;
+    if (top_.deploy) deploy_section().read(deploy, *top_.deploy, "\"deploy\"", {}, context_);
+  }
+
+  void read_parameter(const ConfigEntry& entry) {
+    if (!is_parameter_name(entry.key)) {
+      spec_.faults.push_back({entry.key_span,
+                              fmt::format("\"{}\" cannot name a parameter", entry.key),
+                              "use letters, digits and underscores, with no digit first"});
+    }
+    ParameterSection section;
+    if (entry.value.is_scalar()) {
+      section.fallback = &entry.value;
+    } else {
+      parameter_section().read(section, entry.value, "a parameter", entry.key_span, context_);
+    }
+    declare(entry.key, section);
+  }
+
+  void declare(const std::string& name, const ParameterSection& section) {
+    const auto assigned = flags_.set.find(name);
+    references_.declare(
+        name, assigned == flags_.set.end() ? std::nullopt : std::optional(assigned->second),
+        section.fallback, section.secret);
+  }
+
+  void apply_settings() {
+    pipeline_.name = default_pipeline_name(path_);
+    if (top_.name) context_.attempt([&] { pipeline_.name = checked_pipeline_name(*top_.name); });
+
+    RunSettings& settings = pipeline_.settings;
+    const std::optional<size_t> workers = flags_.workers ? flags_.workers : runtime_.workers;
+    settings.workers = workers ? *workers : std::min(usable_cpus(), kMaxWorkers);
+    settings.final_contents = flags_.final_contents.value_or(runtime_.final_contents);
+    settings.once = settings.final_contents || flags_.once.value_or(runtime_.once);
+    settings.quiet = flags_.quiet.value_or(runtime_.quiet);
+    settings.skip_sql_errors = runtime_.skip_sql_errors;
+    settings.rejects_file = flags_.rejects.empty() ? runtime_.rejects : flags_.rejects;
+    if (settings.rejects_file.empty()) settings.rejects_file = pipeline_.name + ".rejects.jsonl";
+  }
+
+  SourceText::Ptr read_sql() {
+    if ((top_.sql == nullptr) == top_.sql_file.empty()) {
+      throw DiagnosticError(top_.sql ? root_.find("sql_file")->key_span : root_.span,
+                            R"(a spec needs one of "sql" and "sql_file")");
+    }
+    if (top_.sql) return embed_scalar(*top_.sql);
+    spec_.files.push_back(top_.sql_file);
+    return read_source(top_.sql_file, root_.find("sql_file")->value.span);
+  }
+
+  /// Bare SQL cannot declare parameters, so naming one declares it.
+  void bind(const SourceText::Ptr& sql, bool is_bare_sql) {
+    using Form = ParameterUse::Form;
+    const size_t faults_before = spec_.faults.size();
+    Parameters values;
+    for (const ParameterUse& use : find_parameter_uses(sql)) {
+      if (is_bare_sql && use.form != Form::InString) declare(use.name, {});
+      if (use.form == Form::Call) {
+        std::string& value = values[use.name];
+        context_.attempt([&] { value = references_.parameter(use.name, use.span).text; });
+      } else if (use.form == Form::InString && references_.declares(use.name)) {
+        spec_.faults.push_back({use.span, fmt::format("${{{}}} is not replaced in SQL", use.name),
+                                fmt::format("write PARAM('{}')", use.name)});
+      }
+    }
+    pipeline_.program = bind_program(sql, values, spec_.faults);
+    const Program& program = pipeline_.program;
+    if (spec_.faults.size() == faults_before && program.tables.empty() && program.views.empty()) {
+      spec_.faults.push_back({{sql}, "the SQL has no table and no view"});
+    }
+    spec_.plannable = spec_.faults.size() == faults_before;
+  }
+
+  void read_connectors(bool has_sql) {
+    const Program& program = pipeline_.program;
+    const RelationNames names(program);
+    ConnectorReader reader(*registry_, has_sql ? &names : nullptr, pipeline_, context_);
+    for (size_t i = 0; i < program.tables.size(); ++i) {
+      for (const ConfigNode& connector : with_clause(program.tables[i].connectors)) {
+        reader.read_input(connector, i);
+      }
+    }
+    for (size_t i = 0; i < program.views.size(); ++i) {
+      for (const ConfigNode& connector : with_clause(program.views[i].connectors)) {
+        reader.read_output(connector, i);
+      }
+    }
+    if (top_.connectors) {
+      for (const ConfigNode& connector : top_.connectors->items) reader.read_listed(connector);
+    }
+    for (const ConfigNode& name : has_sql ? printed_views() : std::vector<ConfigNode>()) {
+      context_.attempt([&] { reader.print(names.view(name.as_string(), name.span), name.span); });
+    }
+    if (pipeline_.settings.final_contents && pipeline_.outputs.empty() && spec_.faults.empty()) {
+      context_.attempt([&] { reader.print(only_visible_view(), {}); });
+    }
+    reader.assign_names();
+    spec_.plannable &= reader.has_all_inputs();
+  }
+
+  std::vector<ConfigNode> with_clause(const SourceText::Ptr& json) {
+    ConfigNode list;
+    if (!json) return {};
+    context_.attempt([&] {
+      list = parse_json_config(json->text(), json, spec_.faults);
+      if (!list.is_list()) list.fail("a list of connectors", "write 'connectors' = '[{...}]'");
+      references_.expand(list);
+    });
+    return std::move(list.items);
+  }
+
+  std::vector<ConfigNode> printed_views() const {
+    std::vector<ConfigNode> names;
+    for (const std::string& name : flags_.print) {
+      names.push_back({.kind = ConfigNode::Kind::Scalar, .text = name});
+    }
+    if (!names.empty() || runtime_.print == nullptr) return names;
+    return runtime_.print->is_list() ? runtime_.print->items : std::vector{*runtime_.print};
+  }
+
+  size_t only_visible_view() const {
+    const std::vector<View>& views = pipeline_.program.views;
+    const auto count = std::ranges::count(views, false, &View::local);
+    if (count == 1) return std::ranges::find(views, false, &View::local) - views.begin();
+    throw DiagnosticError({}, "--final has nothing to write, since no view has an output",
+                          "choose a view with --print VIEW");
+  }
+
+  /// A reference that failed is still in its scalar, where it may have caused false faults.
+  void add_reference_faults() {
+    std::set<std::pair<const SourceText*, uint32_t>> places;
+    for (const Diagnostic& fault : references_.faults()) {
+      places.emplace(fault.span.source.get(), fault.span.begin);
+    }
+    std::erase_if(spec_.faults, [&](const Diagnostic& fault) {
+      return places.contains({fault.span.source.get(), fault.span.begin});
+    });
+    spec_.faults.insert(spec_.faults.end(), references_.faults().begin(),
+                        references_.faults().end());
+  }
+
+  const std::filesystem::path& path_;
+  const Flags& flags_;
+  const ConnectorRegistry* registry_;
+  Spec& spec_;
+  Pipeline& pipeline_;
+  OptionContext context_;
+  References references_;
+  ConfigNode root_;
+  TopSection top_;
+  RuntimeSection runtime_;
+};
+
+}  // namespace
+
+Spec load_spec(const std::filesystem::path& path, const Flags& flags, const LoadContext& context) {
+  Spec spec;
+  SpecLoader(path, flags, context, spec).load();
+  return spec;
+}
+
+void check_assignments(const Flags& flags, const std::vector<std::string>& parameters,
+                       Diagnostics& faults) {
+  for (const auto& [name, value] : flags.set) {
+    if (std::ranges::count(parameters, name) > 0) continue;
+    const std::string nearest = did_you_mean(name, parameters);
+    faults.push_back({{},
+                      fmt::format("--set names \"{}\", which is no parameter of the spec", name),
+                      nearest.empty() ? "declare it under \"parameters\"" : nearest});
+  }
+}
+
+void throw_faults(const Spec& spec) {
+  if (spec.faults.empty()) return;
+  const Secrets& secrets = spec.pipeline.secrets;
+  // The key also drops repeats, which YAML aliases cause.
+  std::map<std::tuple<std::string_view, size_t, size_t, std::string_view>, Diagnostic> ordered;
+  const size_t shown = std::min(spec.faults.size(), kMaxShownFaults);
+  for (const auto& [span, message, hint] : std::span(spec.faults).first(shown)) {
+    const auto place = span.source ? span.source->locate(span.begin) : SourceText::Location{};
+    ordered[{place.file, place.line, place.column, message}] = {span, secrets.redact(message),
+                                                                secrets.redact(hint)};
+  }
+  Diagnostics faults;
+  for (auto& [place, fault] : ordered) faults.push_back(std::move(fault));
+  if (shown < spec.faults.size()) {
+    faults.push_back({{}, fmt::format("{} more faults are not shown", spec.faults.size() - shown)});
+  }
+  throw DiagnosticError(std::move(faults));
+}
+
+}  // namespace frun

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/connector/registry.hpp"
+#include "core/spec/pipeline.hpp"
+#include "core/spec/test_case.hpp"
+
+namespace frun {
+
+/// What the command line says. It wins over the spec's `runtime`.
+struct Flags {
+  std::map<std::string, std::string> set;
+  std::optional<size_t> workers;
+  std::optional<bool> once;
+  std::optional<bool> final_contents;
+  std::optional<bool> quiet;
+  std::vector<std::string> print;
+  std::filesystem::path rejects;
+};
+
+/// A loaded spec. Unless it is free of faults, it holds only what could be understood.
+struct Spec {
+  Pipeline pipeline;
+  std::vector<TestCase> tests;
+  /// The names that --set may give.
+  std::vector<std::string> parameters;
+  /// The spec's own file, its SQL file, and those that its references read.
+  std::vector<std::filesystem::path> files;
+  Diagnostics faults;
+  /// No fault is in the SQL or in an input, so a plan can show further ones.
+  bool plannable = false;
+};
+
+struct LoadContext {
+  /// Null leaves out `connectors`, `deploy` and WITH clauses, with the references in them.
+  const ConnectorRegistry* registry = nullptr;
+  std::filesystem::path secrets_folder = "/etc/feldera-secrets";
+};
+
+/// Reads a `.json`, a `.sql` or else a YAML file, and collects every fault in it. Touches no
+/// connector. Throws a DiagnosticError only if the file cannot be read or parsed.
+Spec load_spec(const std::filesystem::path& path, const Flags& flags, const LoadContext& context);
+
+/// Reports each name given to --set that is none of `parameters`.
+void check_assignments(const Flags& flags, const std::vector<std::string>& parameters,
+                       Diagnostics& faults);
+
+/// Throws the spec's faults, if it has any: in the order of their places, and without secrets.
+void throw_faults(const Spec& spec);
+
+}  // namespace frun
