@@ -2,7 +2,10 @@
 
 #include <exception>
 #include <filesystem>
+#include <functional>
 #include <optional>
+#include <stop_token>
+#include <string_view>
 
 #include "core/connector/chunk.hpp"
 
@@ -18,6 +21,14 @@ struct SinkInfo {
   std::optional<std::filesystem::path> file;
 };
 
+/// What a sink needs while it waits for the outside world.
+struct SinkContext {
+  /// Tells the user of trouble that is being retried.
+  std::function<void(std::string_view)> warn = [](std::string_view /*text*/) {};
+  /// Makes an `open` that is still waiting fail. Deliveries go on regardless.
+  std::stop_token stop;
+};
+
 /// Thrown by a sink whose reader has gone, as in `| head`. The run ends quietly.
 class OutputClosed : public std::exception {};
 
@@ -28,6 +39,8 @@ class Sink {
   virtual ~Sink() = default;
 
   virtual SinkInfo info() const = 0;
+  /// Called before `open`.
+  virtual void attach(const SinkContext& /*context*/) {}
   virtual void open() = 0;
   virtual void write(const OutputChunk& chunk) = 0;
   /// Called between steps when nothing more is queued. Returns once all that was written has been

@@ -1,0 +1,121 @@
+#include "transports/file/file_output.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <mutex>
+
+#include "core/connector/descriptor.hpp"
+#include "core/connector/registry.hpp"
+#include "core/connector/retry.hpp"
+#include "core/data/error.hpp"
+
+namespace frun {
+namespace {
+
+constexpr const char* kStdoutPath = "/dev/stdout";
+
+/// The disk is set to work after this many bytes, so that the last fsync finds little to do.
+constexpr size_t kWritebackBytes = size_t{16} << 20;
+
+struct FileOutputOptions {
+  /// Only stdout_output leaves it so.
+  std::filesystem::path path = kStdoutPath;
+};
+
+class FileOutput final : public Sink {
+ public:
+  explicit FileOutput(FileOutputOptions options)
+      : path_(std::move(options.path)),
+        is_stdout_(path_ == kStdoutPath || path_ == "/dev/fd/1" || path_ == "/proc/self/fd/1"),
+        failure_("cannot write " + (is_stdout_ ? "standard output" : path_.string())) {}
+
+  SinkInfo info() const override {
+    SinkInfo info{.is_standard_output = is_stdout_};
+    if (!is_stdout_) info.file = path_;
+    return info;
+  }
+
+  void attach(const SinkContext& context) override { context_ = context; }
+
+  void open() override {
+    // Opening standard output anew would truncate a file that the shell opened for appending.
+    file_ = Descriptor(is_stdout_ ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) : open_path());
+    struct stat status = {};
+    if (!file_ || fstat(file_.get(), &status) != 0) throw_system_error(failure_);
+    durable_ = !is_stdout_ && S_ISREG(status.st_mode);
+  }
+
+  void write(const OutputChunk& chunk) override {
+    // Several outputs may share standard output, and a pipe splits long writes.
+    static std::mutex stdout_mutex;
+    std::unique_lock lock(stdout_mutex, std::defer_lock);
+    if (is_stdout_) lock.lock();
+
+    for (std::string_view rest = chunk.bytes; !rest.empty();) rest.remove_prefix(write_some(rest));
+    unsynced_ += chunk.bytes.size();
+    if (durable_ && unsynced_ >= kWritebackBytes) {
+      sync_file_range(file_.get(), 0, 0, SYNC_FILE_RANGE_WRITE);  // fsync reports any failure.
+      unsynced_ = 0;
+    }
+  }
+
+  void flush() override {}
+
+  void close() override {
+    if (durable_ && fsync(file_.get()) != 0 && errno != EINVAL) throw_system_error(failure_);
+    if (::close(file_.release()) != 0) throw_system_error(failure_);
+  }
+
+ private:
+  /// As ::open. A blocking open of a FIFO could not be stopped, so we try until it has a reader.
+  int open_path() const {
+    std::error_code ignored;
+    const bool is_fifo = std::filesystem::is_fifo(path_, ignored);
+    Retry retry(std::nullopt, context_.warn);
+    for (;;) {
+      const int descriptor =
+          ::open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NONBLOCK, 0666);
+      if (descriptor >= 0 || errno != ENXIO || !is_fifo) return descriptor;
+      const std::string cause = failure_ + ": the FIFO has no reader";
+      retry.failed(cause);
+      if (!retry.back_off(context_.stop)) throw RunError(cause);
+    }
+  }
+
+  size_t write_some(std::string_view bytes) const {
+    const ssize_t size = TEMP_FAILURE_RETRY(::write(file_.get(), bytes.data(), bytes.size()));
+    if (size >= 0) return static_cast<size_t>(size);
+    if (errno == EPIPE && is_stdout_) throw OutputClosed();
+    if (errno != EAGAIN) throw_system_error(failure_);
+    pollfd writable{file_.get(), POLLOUT};
+    if (TEMP_FAILURE_RETRY(poll(&writable, 1, -1)) < 0) throw_system_error(failure_);
+    return 0;
+  }
+
+  std::filesystem::path path_;
+  bool is_stdout_;
+  /// How every error message starts.
+  std::string failure_;
+  SinkContext context_;
+  Descriptor file_;
+  bool durable_ = false;
+  size_t unsynced_ = 0;
+};
+
+}  // namespace
+
+void register_file_outputs(ConnectorRegistry& registry) {
+  using Options = FileOutputOptions;
+  registry.add_output<FileOutput>(
+      ConnectorSpec<Options>("file_output", "Writes a local file or a FIFO.")
+          .required("path", &Options::path, "File to write. One that exists is emptied first.")
+          .example("Write a file", R"({"path": "changes.jsonl"})"));
+  registry.add_output<FileOutput>(
+      ConnectorSpec<Options>("stdout_output", "Writes to standard output."));
+}
+
+}  // namespace frun

@@ -1,0 +1,195 @@
+#include "transports/kafka/kafka_client.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/connector/redaction.hpp"
+#include "core/data/error.hpp"
+
+namespace frun {
+namespace {
+
+constexpr std::chrono::milliseconds kLongestKafkaRequest{16000};
+
+/// How long a cluster may stay silent, without any error, before that counts as a failure.
+constexpr std::chrono::seconds kKafkaConnectGrace{2};
+
+bool is_transient(rd_kafka_resp_err_t code, std::string_view reason) {
+  switch (code) {
+    case RD_KAFKA_RESP_ERR__SSL: return reason.find("verif") == std::string_view::npos;
+    case RD_KAFKA_RESP_ERR__TRANSPORT:
+    case RD_KAFKA_RESP_ERR__RESOLVE:
+    case RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN:
+    case RD_KAFKA_RESP_ERR__TIMED_OUT:
+    case RD_KAFKA_RESP_ERR__TIMED_OUT_QUEUE:
+    case RD_KAFKA_RESP_ERR__WAIT_CACHE:
+    case RD_KAFKA_RESP_ERR_REQUEST_TIMED_OUT:
+    case RD_KAFKA_RESP_ERR_NETWORK_EXCEPTION:
+    case RD_KAFKA_RESP_ERR_BROKER_NOT_AVAILABLE:
+    case RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE:
+    case RD_KAFKA_RESP_ERR_REPLICA_NOT_AVAILABLE:
+    case RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE:
+    case RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION:
+    case RD_KAFKA_RESP_ERR_FENCED_LEADER_EPOCH:
+    case RD_KAFKA_RESP_ERR_UNKNOWN_LEADER_EPOCH:
+    case RD_KAFKA_RESP_ERR_KAFKA_STORAGE_ERROR:
+    // From a leader that has not heard of a new topic yet. Only metadata proves a topic missing.
+    case RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART: return true;
+    default: return false;
+  }
+}
+
+/// Cuts the broker's name from the front of librdkafka's text, and timings from its end.
+std::string_view essence_of(std::string_view reason) {
+  constexpr std::string_view kBootstrap = "/bootstrap: ";
+  const size_t name = reason.find(kBootstrap);
+  if (name != std::string_view::npos) reason.remove_prefix(name + kBootstrap.size());
+  return reason.substr(0, reason.rfind(" (after "));
+}
+
+}  // namespace
+
+KafkaClient::KafkaClient(rd_kafka_type_t role, const KafkaSettings& settings, Retry::Warn warn)
+    : role_(role), settings_(settings), warn_(std::move(warn)) {
+  KafkaConf conf = settings.make_conf(role);
+  shows_log_ = settings.log_level || !kafka_property(conf.get(), "debug").empty();
+  creates_topic_ = kafka_property(conf.get(), "allow.auto.create.topics") == "true";
+  rd_kafka_conf_set_opaque(conf.get(), this);
+  rd_kafka_conf_set_error_cb(conf.get(), on_error);
+  rd_kafka_conf_set_log_cb(conf.get(), on_log);
+  if (role == RD_KAFKA_PRODUCER) rd_kafka_conf_set_dr_msg_cb(conf.get(), on_delivery);
+
+  std::array<char, 512> error{};
+  handle_.reset(rd_kafka_new(role, conf.get(), error.data(), error.size()));
+  if (!handle_) throw RunError(describe(error.data()));
+  std::ignore = conf.release();  // The client owns it now.
+  rd_kafka_set_log_queue(handle(), nullptr);
+  topic_.reset(rd_kafka_topic_new(handle(), settings.topic.c_str(), nullptr));
+  if (!topic_) throw RunError(describe(rd_kafka_err2str(rd_kafka_last_error())));
+}
+
+std::optional<int32_t> KafkaClient::partition_count(const std::stop_token& stop) {
+  const Retry::Clock::time_point silent_until = Retry::Clock::now() + kKafkaConnectGrace;
+  const rd_kafka_metadata_t* answer = nullptr;
+  for (;;) {
+    const rd_kafka_resp_err_t code = rd_kafka_metadata(handle(), /*all_topics=*/0, topic(), &answer,
+                                                       static_cast<int>(request_timeout_.count()));
+    if (code == RD_KAFKA_RESP_ERR_NO_ERROR) break;
+    note_unanswered(code);
+    if (!connection_error_.empty() || stop.stop_requested() || Retry::Clock::now() > silent_until) {
+      return std::nullopt;
+    }
+  }
+  const KafkaHandle<const rd_kafka_metadata_t, rd_kafka_metadata_destroy> metadata(answer);
+  serve_events();
+  connection_error_.clear();
+  trouble_.reset();
+
+  if (metadata->topic_cnt != 1) throw RunError(describe("topic.blacklist hides the topic"));
+  const rd_kafka_metadata_topic_t& found = metadata->topics[0];
+  if (found.err == RD_KAFKA_RESP_ERR_NO_ERROR && found.partition_cnt > 0)
+    return found.partition_cnt;
+  if (found.err == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART && !creates_topic_) {
+    throw RunError(describe("no such topic; create it, or set allow.auto.create.topics"));
+  }
+  const rd_kafka_resp_err_t code = found.err ? found.err : RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
+  note_failure(code, rd_kafka_err2str(code));
+  return std::nullopt;
+}
+
+std::optional<std::vector<int64_t>> KafkaClient::offsets_at(const std::vector<int32_t>& partitions,
+                                                            int64_t time) {
+  const KafkaHandle<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy> list(
+      rd_kafka_topic_partition_list_new(static_cast<int>(partitions.size())));
+  for (const int32_t partition : partitions) {
+    rd_kafka_topic_partition_list_add(list.get(), settings_.topic.c_str(), partition)->offset =
+        time;
+  }
+  rd_kafka_resp_err_t code = rd_kafka_offsets_for_times(
+      handle(), list.get(), static_cast<int>(4 * request_timeout_.count()));
+  std::vector<int64_t> offsets;
+  for (const rd_kafka_topic_partition_t& answer : std::span(list->elems, partitions.size())) {
+    if (code == RD_KAFKA_RESP_ERR_NO_ERROR) code = answer.err;
+    offsets.push_back(answer.offset);
+  }
+  if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return offsets;
+  note_unanswered(code);
+  return std::nullopt;
+}
+
+void KafkaClient::serve_events(std::chrono::milliseconds timeout) {
+  rd_kafka_poll(handle(), static_cast<int>(timeout.count()));
+  if (failure_) throw RunError(*failure_);
+}
+
+void KafkaClient::note_failure(rd_kafka_resp_err_t code, std::string_view reason) {
+  record(code, reason);
+  if (failure_) throw RunError(*failure_);
+}
+
+std::string KafkaClient::describe(std::string_view cause) const {
+  return redact_secrets(
+      fmt::format("cannot {} topic \"{}\" at {}: {}", role_ == RD_KAFKA_CONSUMER ? "read" : "write",
+                  settings_.topic, settings_.brokers, cause),
+      settings_.secrets);
+}
+
+void KafkaClient::on_error(rd_kafka_t* handle, int code, const char* reason, void* opaque) {
+  auto& client = *static_cast<KafkaClient*>(opaque);
+  const auto error = static_cast<rd_kafka_resp_err_t>(code);
+  if (error == RD_KAFKA_RESP_ERR__FATAL) {
+    std::array<char, 512> cause{};
+    rd_kafka_fatal_error(handle, cause.data(), cause.size());
+    client.fail_later(cause.data());
+    return;
+  }
+  // That all brokers are down follows the errors that say why.
+  if (error != RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN || client.connection_error_.empty()) {
+    client.connection_error_ = essence_of(reason);
+  }
+  client.record(error, client.connection_error_);
+}
+
+void KafkaClient::on_log(const rd_kafka_t* handle, int /*level*/, const char* facility,
+                         const char* text) {
+  const auto& client = *static_cast<const KafkaClient*>(rd_kafka_opaque(handle));
+  if (!client.shows_log_) return;
+  client.warn_(
+      redact_secrets(fmt::format("librdkafka: {}: {}", facility, text), client.settings_.secrets));
+}
+
+void KafkaClient::on_delivery(rd_kafka_t* /*handle*/, const rd_kafka_message_t* message,
+                              void* opaque) {
+  auto& client = *static_cast<KafkaClient*>(opaque);
+  if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR || client.failure_) return;
+  std::string advice;
+  if (message->err == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE) {
+    advice = "; the topic's max.message.bytes must hold each message, and batch.size too";
+  }
+  client.fail_later(fmt::format("a message of {} bytes was not delivered: {}{}", message->len,
+                                rd_kafka_err2str(message->err), advice));
+}
+
+void KafkaClient::record(rd_kafka_resp_err_t code, std::string_view reason) {
+  if (is_transient(code, reason)) {
+    trouble_ = describe(reason);
+  } else {
+    fail_later(reason);
+  }
+}
+
+void KafkaClient::fail_later(std::string_view cause) {
+  if (!failure_) failure_ = describe(cause);
+}
+
+void KafkaClient::note_unanswered(rd_kafka_resp_err_t code) {
+  if (code == RD_KAFKA_RESP_ERR__TIMED_OUT) {
+    request_timeout_ = std::min(2 * request_timeout_, kLongestKafkaRequest);
+  }
+  serve_events();
+  note_failure(code, connection_error_.empty() ? rd_kafka_err2str(code) : connection_error_);
+}
+
+}  // namespace frun

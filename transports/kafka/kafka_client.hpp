@@ -1,0 +1,73 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "core/connector/retry.hpp"
+#include "transports/kafka/kafka_settings.hpp"
+
+namespace frun {
+
+/// A producer's or a consumer's connection to one topic. Used by one thread at a time.
+///
+/// A question to the cluster gives no answer on a transient failure, which `trouble` then
+/// describes. A permanent failure is a RunError.
+class KafkaClient {
+ public:
+  /// `settings` must outlive it. `warn` gets librdkafka's log, if the user asked for that.
+  KafkaClient(rd_kafka_type_t role, const KafkaSettings& settings, Retry::Warn warn);
+  KafkaClient(const KafkaClient&) = delete;
+  KafkaClient& operator=(const KafkaClient&) = delete;
+
+  rd_kafka_t* handle() const { return handle_.get(); }
+  rd_kafka_topic_t* topic() const { return topic_.get(); }
+
+  std::optional<int32_t> partition_count(const std::stop_token& stop);
+
+  /// For each partition, the offset of its first message at or after `time` (in milliseconds, or
+  /// RD_KAFKA_OFFSET_BEGINNING or RD_KAFKA_OFFSET_END). Negative where there is none.
+  std::optional<std::vector<int64_t>> offsets_at(const std::vector<int32_t>& partitions,
+                                                 int64_t time);
+
+  /// Takes librdkafka's errors, log lines and delivery reports, waiting up to `timeout` for the
+  /// first. Throws for a permanent error or an undelivered message.
+  void serve_events(std::chrono::milliseconds timeout = {});
+
+  /// Notes the failure of a request, and throws if it is permanent.
+  void note_failure(rd_kafka_resp_err_t code, std::string_view reason);
+
+  /// The last transient failure since this was last called, as a whole message.
+  std::optional<std::string> take_trouble() { return std::exchange(trouble_, {}); }
+
+  /// A message that names the topic and the brokers, and shows no credentials.
+  std::string describe(std::string_view cause) const;
+
+ private:
+  static void on_error(rd_kafka_t* handle, int code, const char* reason, void* opaque);
+  static void on_log(const rd_kafka_t* handle, int level, const char* facility, const char* text);
+  static void on_delivery(rd_kafka_t* handle, const rd_kafka_message_t* message, void* opaque);
+
+  void record(rd_kafka_resp_err_t code, std::string_view reason);
+  void fail_later(std::string_view cause);
+  void note_unanswered(rd_kafka_resp_err_t code);
+
+  rd_kafka_type_t role_;
+  const KafkaSettings& settings_;
+  Retry::Warn warn_;
+  bool shows_log_ = false;
+  bool creates_topic_ = false;
+  /// A request cannot be interrupted, so this starts short, and grows only for a slow cluster.
+  std::chrono::milliseconds request_timeout_{250};
+  std::optional<std::string> trouble_;
+  /// What the connection last failed with, which says more than a request's time-out does.
+  std::string connection_error_;
+  /// Kept by callbacks, through which no exception may pass.
+  std::optional<std::string> failure_;
+  KafkaHandle<rd_kafka_t, rd_kafka_destroy> handle_;
+  KafkaHandle<rd_kafka_topic_t, rd_kafka_topic_destroy> topic_;
+};
+
+}  // namespace frun

@@ -1,0 +1,143 @@
+#include "transports/kafka/kafka_input.hpp"
+
+#include <fmt/core.h>
+
+#include <limits>
+#include <set>
+
+#include "core/connector/registry.hpp"
+#include "transports/kafka/topic_range.hpp"
+#include "transports/kafka/topic_reader.hpp"
+
+namespace frun {
+namespace {
+
+struct KafkaInputOptions : KafkaSettings {
+  std::optional<KafkaStart> start_from;
+  std::optional<bool> from_beginning;
+  std::vector<int32_t> partitions;
+  int32_t retry_timeout_secs = 30;
+  std::optional<int32_t> poller_threads;
+  std::optional<int32_t> group_join_timeout_secs;
+};
+
+class KafkaInput final : public Source {
+ public:
+  explicit KafkaInput(KafkaInputOptions options) : options_(std::move(options)) {}
+
+  SourceInfo info(bool once) const override {
+    return {.starts_midway = start(once).kind != KafkaStart::Kind::Earliest};
+  }
+
+  /// One attempt, so that a missing topic fails before any output is opened, and "latest" is
+  /// settled before anything shows that the run has begun.
+  void open(bool once) override {
+    once_ = once;
+    client_.emplace(RD_KAFKA_CONSUMER, options_, [this](std::string_view text) { log(text); });
+    find_range({});
+  }
+
+  void run(Feed& feed, const std::stop_token& stop) override {
+    feed_ = &feed;
+    for (const std::string& line : std::exchange(early_log_, {})) feed.warn(line);
+
+    std::optional<std::chrono::seconds> patience;
+    if (once_) patience = std::chrono::seconds(options_.retry_timeout_secs);
+    Retry retry(patience, [&](std::string_view text) { feed.warn(text); });
+    while (!ranges_) {
+      retry.failed(*client_->take_trouble());
+      if (!retry.back_off(stop)) return;
+      find_range(stop);
+    }
+    retry.progressed();
+    TopicReader(*client_, *ranges_, once_, feed).run(retry, patience, stop);
+  }
+
+ private:
+  KafkaStart start(bool once) const {
+    if (options_.start_from) return *options_.start_from;
+    return {options_.from_beginning.value_or(once) ? KafkaStart::Kind::Earliest
+                                                   : KafkaStart::Kind::Latest};
+  }
+
+  void find_range(const std::stop_token& stop) {
+    ranges_ = find_topic_range(*client_, options_.partitions, start(once_), stop);
+  }
+
+  void log(std::string_view text) {
+    if (feed_ != nullptr) {
+      feed_->warn(text);
+    } else {
+      early_log_.emplace_back(text);
+    }
+  }
+
+  KafkaInputOptions options_;
+  bool once_ = false;
+  Feed* feed_ = nullptr;
+  /// What librdkafka logged before there was a feed.
+  std::vector<std::string> early_log_;
+  std::optional<KafkaClient> client_;
+  std::optional<std::vector<PartitionRange>> ranges_;
+};
+
+void read_kafka_partitions(KafkaInputOptions& options, const ConfigNode& node) {
+  std::set<int32_t> seen;
+  for (const ConfigNode& item : node.as_list()) {
+    const auto number =
+        static_cast<int32_t>(item.as_integer(0, std::numeric_limits<int32_t>::max()));
+    if (!seen.insert(number).second) item.fail("a partition that is not listed yet");
+    options.partitions.push_back(number);
+  }
+  if (seen.empty()) node.fail("at least one partition");
+}
+
+void validate_kafka_input(const KafkaInputOptions& options, const OptionCheck& check) {
+  if (!options.start_from) return;
+  const KafkaStart& start = *options.start_from;
+  if (options.from_beginning == (start.kind != KafkaStart::Kind::Earliest)) {
+    check.fail("from_beginning", "from_beginning contradicts start_from", "keep one of them");
+  }
+  if (start.kind == KafkaStart::Kind::Offsets && !options.partitions.empty() &&
+      start.offsets.size() != options.partitions.size()) {
+    check.fail(
+        "start_from",
+        fmt::format("start_from needs one offset for each of partitions, which is {}, not {}",
+                    options.partitions.size(), start.offsets.size()));
+  }
+}
+
+}  // namespace
+
+void register_kafka_input(ConnectorRegistry& registry) {
+  using Options = KafkaInputOptions;
+  registry.add_input<KafkaInput>(
+      kafka_spec<Options>(RD_KAFKA_CONSUMER, "kafka_input", "Reads a Kafka topic.")
+          .custom("start_from", "`earliest`, `latest`, `{offsets: [...]}`, `{timestamp: MS}`",
+                  "Where to begin. The default is `latest`, or `earliest` under `--once`.",
+                  [](Options& options, const ConfigNode& node) {
+                    options.start_from = read_kafka_start(node);
+                  })
+          .optional("from_beginning", &Options::from_beginning,
+                    "True is `start_from: earliest`, and false is `latest`.")
+          .custom("partitions", "list of integers",
+                  "The partitions to read, in the order of `offsets`. The default is all.",
+                  read_kafka_partitions)
+          .optional("retry_timeout_secs", &Options::retry_timeout_secs,
+                    "Under `--once`, fail after retrying this long without progress.",
+                    between(1, kLongestTimeoutSecs))
+          .optional("poller_threads", &Options::poller_threads,
+                    "Feldera's tuning; has no effect. The workers decode messages.", at_least(1))
+          .optional("group_join_timeout_secs", &Options::group_join_timeout_secs,
+                    "Feldera's tuning; has no effect. The input joins no group.", at_least(0))
+          .unsupported({"topics"}, "give one \"topic\" to each connector")
+          .unsupported({"include_headers", "include_offset", "include_partition",
+                        "include_timestamp", "include_topic", "header_filter",
+                        "synchronize_partitions", "resume_earliest_if_data_expires"})
+          .validate(validate_kafka_input)
+          .example("Read a whole topic",
+                   R"({"bootstrap.servers": "127.0.0.1:19092", "topic": "price", )"
+                   R"("start_from": "earliest"})"));
+}
+
+}  // namespace frun

@@ -1,0 +1,97 @@
+#include "transports/kafka/topic_range.hpp"
+
+#include <fmt/core.h>
+
+#include <limits>
+#include <numeric>
+
+#include "core/data/error.hpp"
+
+namespace frun {
+namespace {
+
+void check_partitions(const KafkaClient& client, const std::vector<int32_t>& partitions,
+                      int32_t count, const KafkaStart& start) {
+  for (const int32_t partition : partitions) {
+    if (partition < count) continue;
+    throw RunError(client.describe(
+        fmt::format("it has no partition {}; the last one is {}", partition, count - 1)));
+  }
+  if (start.kind == KafkaStart::Kind::Offsets && start.offsets.size() != partitions.size()) {
+    throw RunError(client.describe(
+        fmt::format("start_from needs one offset for each partition, which is {}, not {}",
+                    partitions.size(), start.offsets.size())));
+  }
+}
+
+int64_t start_time(const KafkaStart& start) {
+  switch (start.kind) {
+    case KafkaStart::Kind::Latest: return RD_KAFKA_OFFSET_END;
+    case KafkaStart::Kind::Timestamp: return start.timestamp_ms;
+    default: return RD_KAFKA_OFFSET_BEGINNING;
+  }
+}
+
+/// Moves the start of a whole partition's `range` to `offset`.
+void start_at_offset(const KafkaClient& client, PartitionRange& range, int64_t offset) {
+  if (offset < range.start || offset > range.end) {
+    throw RunError(
+        client.describe(fmt::format("partition {} has no offset {}; it starts at {} and ends at {}",
+                                    range.partition, offset, range.start, range.end)));
+  }
+  range.start = offset;
+}
+
+}  // namespace
+
+KafkaStart read_kafka_start(const ConfigNode& node) {
+  using Kind = KafkaStart::Kind;
+  constexpr int64_t kLargest = std::numeric_limits<int64_t>::max();
+  if (node.is_scalar()) {
+    return {node.as_choice({"earliest", "latest"}) == 0 ? Kind::Earliest : Kind::Latest};
+  }
+  const ConfigEntry* timestamp = node.find("timestamp");
+  const ConfigEntry* offsets = node.find("offsets");
+  if (node.entries.size() != 1 || (timestamp == nullptr && offsets == nullptr)) {
+    node.fail("earliest, latest, {offsets: [...]} or {timestamp: MILLISECONDS}");
+  }
+  if (timestamp != nullptr) {
+    return {.kind = Kind::Timestamp, .timestamp_ms = timestamp->value.as_integer(0, kLargest)};
+  }
+  KafkaStart start{Kind::Offsets};
+  for (const ConfigNode& offset : offsets->value.as_list()) {
+    start.offsets.push_back(offset.as_integer(0, kLargest));
+  }
+  return start;
+}
+
+std::optional<std::vector<PartitionRange>> find_topic_range(KafkaClient& client,
+                                                            std::vector<int32_t> partitions,
+                                                            const KafkaStart& start,
+                                                            const std::stop_token& stop) {
+  const std::optional<int32_t> count = client.partition_count(stop);
+  if (!count) return std::nullopt;
+  if (partitions.empty()) {
+    partitions.resize(static_cast<size_t>(*count));
+    std::iota(partitions.begin(), partitions.end(), 0);
+  }
+  check_partitions(client, partitions, *count, start);
+
+  // The ends come first: a partition with no message after the timestamp starts at its end, and
+  // must not skip one that came between the two questions.
+  const auto ends = client.offsets_at(partitions, RD_KAFKA_OFFSET_END);
+  if (!ends) return std::nullopt;
+  const int64_t time = start_time(start);
+  const auto starts = time == RD_KAFKA_OFFSET_END ? ends : client.offsets_at(partitions, time);
+  if (!starts) return std::nullopt;
+
+  std::vector<PartitionRange> ranges;
+  for (size_t i = 0; i < partitions.size(); ++i) {
+    const int64_t end = (*ends)[i];
+    ranges.push_back({partitions[i], (*starts)[i] < 0 ? end : (*starts)[i], end});
+    if (!start.offsets.empty()) start_at_offset(client, ranges.back(), start.offsets[i]);
+  }
+  return ranges;
+}
+
+}  // namespace frun

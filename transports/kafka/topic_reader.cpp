@@ -1,0 +1,144 @@
+#include "transports/kafka/topic_reader.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "core/data/error.hpp"
+
+namespace frun {
+namespace {
+
+/// The messages that were waiting in a queue, up to a limit.
+class KafkaBatch {
+ public:
+  explicit KafkaBatch(rd_kafka_queue_t* queue) {
+    const ssize_t size = rd_kafka_consume_batch_queue(queue, 0, messages_.data(), messages_.size());
+    size_ = static_cast<size_t>(std::max<ssize_t>(size, 0));
+  }
+  KafkaBatch(const KafkaBatch&) = delete;
+  KafkaBatch& operator=(const KafkaBatch&) = delete;
+  ~KafkaBatch() {
+    for (rd_kafka_message_t* message : messages()) rd_kafka_message_destroy(message);
+  }
+
+  std::span<rd_kafka_message_t* const> messages() const { return {messages_.data(), size_}; }
+
+ private:
+  std::array<rd_kafka_message_t*, 1024> messages_;
+  size_t size_;
+};
+
+}  // namespace
+
+TopicReader::TopicReader(KafkaClient& client, const std::vector<PartitionRange>& ranges,
+                         bool to_end, Feed& feed)
+    : client_(client),
+      feed_(feed),
+      messages_(rd_kafka_queue_new(client.handle())),
+      events_(rd_kafka_queue_get_main(client.handle())) {
+  for (const PartitionRange& range : ranges) {
+    const auto index = static_cast<size_t>(range.partition);
+    unread_.resize(std::max(unread_.size(), index + 1));
+    unread_[index] = {range.start, to_end ? range.end : std::numeric_limits<int64_t>::max()};
+  }
+  const uint64_t one = 1;
+  for (rd_kafka_queue_t* queue : {messages_.get(), events_.get()}) {
+    rd_kafka_queue_io_event_enable(queue, arrived_.descriptor(), &one, sizeof(one));
+  }
+}
+
+TopicReader::~TopicReader() {
+  for (size_t i = 0; i < unread_.size(); ++i) {
+    if (unread_[i].fetching) stop_fetching(static_cast<int32_t>(i));
+  }
+  for (rd_kafka_queue_t* queue : {messages_.get(), events_.get()}) {
+    rd_kafka_queue_io_event_enable(queue, -1, nullptr, 0);
+  }
+}
+
+void TopicReader::run(Retry& retry, std::optional<std::chrono::seconds> patience,
+                      const std::stop_token& stop) {
+  const Waiter waiter(stop);
+  start_fetching();
+  while (fetching_count_ > 0 && !stop.stop_requested()) {
+    arrived_.clear();
+    client_.serve_events();
+    const bool took_some = take_batch();
+    if (const std::optional<std::string> trouble = client_.take_trouble()) retry.failed(*trouble);
+    if (took_some) {
+      retry.progressed();
+      continue;
+    }
+    feed_.flush();
+    if (waiter.wait(arrived_.descriptor(), patience) == Waiter::Woken::TimedOut) {
+      throw RunError(client_.describe(fmt::format(
+          "the brokers sent nothing; gave up after {} s before the end", patience->count())));
+    }
+  }
+  feed_.flush();
+}
+
+void TopicReader::start_fetching() {
+  for (size_t i = 0; i < unread_.size(); ++i) {
+    Unread& unread = unread_[i];
+    if (unread.next >= unread.end) continue;
+    if (rd_kafka_consume_start_queue(client_.topic(), static_cast<int32_t>(i), unread.next,
+                                     messages_.get()) != 0) {
+      throw RunError(client_.describe(rd_kafka_err2str(rd_kafka_last_error())));
+    }
+    unread.fetching = true;
+    ++fetching_count_;
+  }
+}
+
+void TopicReader::stop_fetching(int32_t partition) {
+  rd_kafka_consume_stop(client_.topic(), partition);
+  unread_[static_cast<size_t>(partition)].fetching = false;
+  --fetching_count_;
+}
+
+bool TopicReader::take_batch() {
+  const KafkaBatch batch(messages_.get());
+  for (const rd_kafka_message_t* message : batch.messages()) take(*message);
+  return !batch.messages().empty();
+}
+
+void TopicReader::take(const rd_kafka_message_t& message) {
+  const bool at_end = message.err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
+  if (message.err != RD_KAFKA_RESP_ERR_NO_ERROR && !at_end) {
+    note_error(message);
+    return;
+  }
+  const Unread& unread = unread_[static_cast<size_t>(message.partition)];
+  if (!unread.fetching || message.offset < unread.next) return;
+  // Transaction markers and compaction leave gaps, so the last offset may never come.
+  if (at_end || message.offset >= unread.end) {
+    advance(message.partition, message.offset);
+    return;
+  }
+  if (message.payload != nullptr) {
+    feed_.message({static_cast<const char*>(message.payload), message.len},
+                  {message.partition, message.offset});
+  }
+  advance(message.partition, message.offset + 1);
+}
+
+void TopicReader::advance(int32_t partition, int64_t next) {
+  Unread& unread = unread_[static_cast<size_t>(partition)];
+  unread.next = next;
+  if (next >= unread.end) stop_fetching(partition);
+}
+
+void TopicReader::note_error(const rd_kafka_message_t& message) {
+  std::string reason = rd_kafka_message_errstr(&message);
+  if (message.err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET) {
+    reason = fmt::format("offset {} is gone, so messages would be lost",
+                         unread_[static_cast<size_t>(message.partition)].next);
+  }
+  client_.note_failure(message.err, fmt::format("partition {}: {}", message.partition, reason));
+}
+
+}  // namespace frun

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <stop_token>
+#include <vector>
+
+#include "core/connector/descriptor.hpp"
+#include "core/connector/source.hpp"
+#include "transports/kafka/kafka_client.hpp"
+#include "transports/kafka/topic_range.hpp"
+
+namespace frun {
+
+/// Gives a feed the messages of a topic's partitions, each once, and in each partition's order.
+class TopicReader {
+ public:
+  /// With `to_end`, each range is read up to its end; otherwise for ever.
+  TopicReader(KafkaClient& client, const std::vector<PartitionRange>& ranges, bool to_end,
+              Feed& feed);
+  TopicReader(const TopicReader&) = delete;
+  TopicReader& operator=(const TopicReader&) = delete;
+  ~TopicReader();
+
+  /// librdkafka reconnects by itself, and `retry` only hears of it. Fails after waiting for
+  /// `patience` without a message.
+  void run(Retry& retry, std::optional<std::chrono::seconds> patience, const std::stop_token& stop);
+
+ private:
+  using Queue = KafkaHandle<rd_kafka_queue_t, rd_kafka_queue_destroy>;
+
+  /// The offsets of a partition that are still to be read.
+  struct Unread {
+    int64_t next = 0;
+    int64_t end = 0;
+    bool fetching = false;
+  };
+
+  void start_fetching();
+  void stop_fetching(int32_t partition);
+  /// False if nothing was waiting.
+  bool take_batch();
+  void take(const rd_kafka_message_t& message);
+  void advance(int32_t partition, int64_t next);
+  void note_error(const rd_kafka_message_t& message);
+
+  KafkaClient& client_;
+  Feed& feed_;
+  /// Signalled when either queue stops being empty.
+  Wakeup arrived_;
+  Queue messages_;
+  Queue events_;
+  /// By partition number.
+  std::vector<Unread> unread_;
+  size_t fetching_count_ = 0;
+};
+
+}  // namespace frun

@@ -1,0 +1,10 @@
+#pragma once
+
+namespace frun {
+
+struct ConnectorRegistry;
+
+/// Adds every transport.
+void register_transports(ConnectorRegistry& registry);
+
+}  // namespace frun

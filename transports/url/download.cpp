@@ -1,0 +1,150 @@
+#include "transports/url/download.hpp"
+
+#include <fmt/core.h>
+#define XXH_STATIC_LINKING_ONLY
+#include <xxhash.h>
+
+#include <cstdlib>
+#include <utility>
+
+namespace frun {
+namespace {
+
+using HttpResult = HttpGet::Outcome::Kind;
+
+constexpr long kPartialContent = 206;
+constexpr long kRangeNotSatisfiable = 416;
+
+HttpGet::Outcome body_changed() {
+  return {HttpResult::Permanent, "its content changed while it was being read"};
+}
+
+HttpGet::Outcome refusal(long status) {
+  const bool transient =
+      status == 408 || status == 425 || status == 429 || (status >= 500 && status != 501);
+  std::string_view meaning;
+  if (status == 401 || status == 403) meaning = " (access denied)";
+  if (status == 404 || status == 410) meaning = " (not found)";
+  return {transient ? HttpResult::Transient : HttpResult::Permanent,
+          fmt::format("HTTP status {}{}", status, meaning)};
+}
+
+/// A validator that changes whenever a byte does (RFC 9110, 8.8), or nothing.
+std::string strong_validator(const HttpGet& get) {
+  // Ranges would count compressed bytes.
+  if (!get.header("Content-Encoding").empty()) return {};
+  if (std::string tag = get.header("ETag"); !tag.empty()) return tag.starts_with("W/") ? "" : tag;
+  const std::optional<int64_t> modified = get.date_header("Last-Modified");
+  return modified && modified < get.date_header("Date") ? get.header("Last-Modified") : "";
+}
+
+}  // namespace
+
+class Download::Digest {
+ public:
+  Digest() { XXH3_64bits_reset(&state_); }
+
+  void add(std::string_view bytes) { XXH3_64bits_update(&state_, bytes.data(), bytes.size()); }
+  uint64_t value() const { return XXH3_64bits_digest(&state_); }
+
+ private:
+  XXH3_state_t state_{};
+};
+
+struct Download::Response {
+  /// Of the bytes that had been delivered before.
+  Digest repeated;
+  bool begun = false;
+  /// Where its next byte stands in the body.
+  uint64_t position = 0;
+  /// The size of the whole body, as a partial response gives it.
+  uint64_t total = 0;
+  std::string validator;
+  /// Why we hung up.
+  std::optional<HttpGet::Outcome> failure;
+};
+
+Download::Download(std::string url, std::chrono::seconds timeout, Feed& feed)
+    : url_(std::move(url)),
+      timeout_(timeout),
+      feed_(feed),
+      delivered_digest_(std::make_unique<Digest>()) {}
+
+Download::~Download() = default;
+
+HttpGet::Outcome Download::attempt(const std::stop_token& stop) {
+  std::vector<std::string> headers;
+  if (!validator_.empty()) {
+    headers = {fmt::format("Range: bytes={}-", delivered_), "If-Range: " + validator_};
+  }
+  HttpGet get(url_, headers, timeout_);
+  Response response;
+  const auto on_body = [&](std::string_view bytes) {
+    begin(response, get);
+    if (!response.failure) receive(response, bytes);
+    return !response.failure;
+  };
+  HttpGet::Outcome outcome = get.run({on_body, [this] { feed_.flush(); }}, stop);
+  retry_after_ = get.retry_after();
+  if (outcome.kind != HttpResult::Answered) return outcome;
+  begin(response, get);
+  return end(response);
+}
+
+void Download::begin(Response& response, const HttpGet& get) {
+  if (std::exchange(response.begun, true)) return;
+  const long status = get.status();
+  response.validator = strong_validator(get);
+  if (!validator_.empty() && (status == kPartialContent || status == kRangeNotSatisfiable)) {
+    begin_partial(response, get);
+  } else if (status / 100 != 2 || status == kPartialContent) {
+    response.failure = refusal(status);
+  }
+}
+
+void Download::begin_partial(Response& response, const HttpGet& get) {
+  const std::string range = get.header("Content-Range");
+  const bool same_version = response.validator.empty() || response.validator == validator_;
+  if (!same_version || !range.starts_with(fmt::format("bytes {}-", delivered_))) {
+    validator_.clear();
+    response.failure = {HttpResult::Transient, "the server did not send the rest as asked"};
+    return;
+  }
+  response.position = delivered_;
+  response.total = std::strtoull(range.c_str() + (range.rfind('/') + 1), nullptr, 10);
+  response.validator = validator_;
+}
+
+void Download::receive(Response& response, std::string_view bytes) {
+  if (response.position < delivered_) {
+    const std::string_view repeated = bytes.substr(0, delivered_ - response.position);
+    response.repeated.add(repeated);
+    response.position += repeated.size();
+    bytes.remove_prefix(repeated.size());
+    if (response.position < delivered_) return;
+    if (response.repeated.value() != delivered_digest_->value()) {
+      response.failure = body_changed();
+      return;
+    }
+  }
+  validator_ = response.validator;
+  delivered_digest_->add(bytes);
+  delivered_ = response.position += bytes.size();
+  while (!bytes.empty()) {
+    const std::span<char> room = feed_.reserve();
+    const size_t size = bytes.copy(room.data(), room.size());
+    feed_.commit(size);
+    bytes.remove_prefix(size);
+  }
+}
+
+HttpGet::Outcome Download::end(const Response& response) const {
+  if (response.failure) return *response.failure;
+  if (response.position < delivered_) return body_changed();
+  if (response.position < response.total) {
+    return {HttpResult::Transient, "the server sent only a part of the rest"};
+  }
+  return {};
+}
+
+}  // namespace frun

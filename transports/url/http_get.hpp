@@ -1,0 +1,60 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace frun {
+
+/// Why `url` is no http or https URL, or nothing. Never quotes it.
+std::string check_http_url(const std::string& url);
+
+/// One GET request, with its redirects. Servers' certificates are verified.
+class HttpGet {
+ public:
+  struct Receiver {
+    /// Takes the next bytes of the final response, whatever its status. False hangs up.
+    std::function<bool(std::string_view)> on_body;
+    /// Called before each wait for the network.
+    std::function<void()> on_idle;
+  };
+
+  struct Outcome {
+    enum class Kind : uint8_t {
+      Answered,  ///< The response came whole, or the receiver hung up.
+      Stopped,
+      Transient,
+      Permanent,
+    };
+
+    Kind kind = Kind::Answered;
+    std::string cause;
+  };
+
+  /// `headers` are whole lines. The request fails after `timeout` of waiting without a byte.
+  HttpGet(const std::string& url, const std::vector<std::string>& headers,
+          std::chrono::seconds timeout);
+  ~HttpGet();
+
+  /// Lets the receiver's exceptions pass.
+  Outcome run(const Receiver& receiver, const std::stop_token& stop);
+
+  // Of the final response, once its body has begun or `run` has returned.
+  long status() const;
+  /// Empty if absent.
+  std::string header(const char* name) const;
+  /// A date header, in seconds since 1970.
+  std::optional<int64_t> date_header(const char* name) const;
+  std::chrono::seconds retry_after() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace frun
