@@ -1,0 +1,44 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "core/plan/node.hpp"
+
+namespace frun::binder {
+
+/// Refuses programs so deep or large that walking them could exhaust the stack, time or memory.
+/// What is bound can outgrow its text, because aliases and views are used by reference.
+class Limits {
+ public:
+  /// Counts one level of the binder's recursion while it lives.
+  class Level {
+   public:
+    Level(Limits& limits, const Span& span);
+    Level(const Level&) = delete;
+    Level& operator=(const Level&) = delete;
+    ~Level() { --limits_.levels_; }
+
+   private:
+    Limits& limits_;
+  };
+
+  void check(const ExprPtr& expr, const Span& span);
+  void check(const NodePtr& node, const Span& span);
+  static void check_width(size_t columns, const Span& span);
+
+ private:
+  /// Of a tree in which shared parts count each time they are used.
+  struct Extent {
+    size_t depth = 1;
+    size_t size = 1;
+  };
+
+  Extent extent_of(const ExprPtr& expr);
+  size_t depth_of(const NodePtr& node);
+
+  size_t levels_ = 0;
+  std::unordered_map<ExprPtr, Extent> extents_;
+  std::unordered_map<NodePtr, size_t> depths_;
+};
+
+}  // namespace frun::binder

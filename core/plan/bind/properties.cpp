@@ -1,0 +1,82 @@
+#include "core/plan/bind/properties.hpp"
+
+#include <fmt/core.h>
+
+#include <functional>
+#include <map>
+#include <set>
+
+#include "core/data/text.hpp"
+#include "core/plan/bind/faults.hpp"
+
+namespace frun::binder {
+namespace {
+
+using Property = ast::Property;
+using Setters = std::map<std::string, std::function<void(const Property&)>>;
+
+bool flag_of(const Property& property) {
+  if (const auto flag = parse_boolean(property.value->text())) return *flag;
+  throw DiagnosticError(property.value_span,
+                        fmt::format("property '{}' must be 'true' or 'false'", property.key.text));
+}
+
+void check_size_hint(const Property& property) {
+  if (parse_integer(property.value->text())) return;
+  throw DiagnosticError(property.value_span,
+                        fmt::format("property '{}' must be a whole number", property.key.text));
+}
+
+void refuse_property(const Property& property) {
+  refuse(property.key.span, fmt::format("property '{}'", property.key.text));
+}
+
+[[noreturn]] void reject_key(const ast::Name& key, std::string_view owner, const Setters& setters) {
+  std::vector<std::string> known;
+  std::string all;
+  for (const auto& entry : setters) {
+    known.push_back(entry.first);
+    all += fmt::format("{}'{}'", all.empty() ? "the properties are " : ", ", entry.first);
+  }
+  const std::string nearest = did_you_mean(key.text, known);
+  throw DiagnosticError(key.span, fmt::format("a {} has no property '{}'", owner, key.text),
+                        nearest.empty() ? all : nearest);
+}
+
+void apply_each(const ast::Properties& properties, std::string_view owner, const Setters& setters) {
+  FaultList faults;
+  std::set<std::string> seen;
+  for (const Property& property : properties) {
+    const ast::Name& key = property.key;
+    faults.attempt([&] {
+      const auto setter = setters.find(key.text);
+      if (setter == setters.end()) reject_key(key, owner, setters);
+      if (!seen.insert(key.text).second) {
+        throw DiagnosticError(key.span, fmt::format("property '{}' is given twice", key.text));
+      }
+      setter->second(property);
+    });
+  }
+  faults.throw_if_any();
+}
+
+}  // namespace
+
+void apply_properties(const ast::Properties& properties, Table& table) {
+  apply_each(properties, "table",
+             {{"connectors", [&](const Property& p) { table.connectors = p.value; }},
+              {"materialized", [&](const Property& p) { table.materialized = flag_of(p); }},
+              {"append_only", [&](const Property& p) { table.append_only = flag_of(p); }},
+              {"check_deletes", [&](const Property& p) { table.check_deletes = flag_of(p); }},
+              // Hints that change no result: unused columns are always skipped, and state grows.
+              {"skip_unused_columns", flag_of},
+              {"expected_size", check_size_hint}});
+}
+
+void apply_properties(const ast::Properties& properties, View& view) {
+  apply_each(properties, "view",
+             {{"connectors", [&](const Property& p) { view.connectors = p.value; }},
+              {"emit_final", refuse_property}});
+}
+
+}  // namespace frun::binder

@@ -1,0 +1,176 @@
+#include <absl/strings/ascii.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/plan/bind/faults.hpp"
+#include "core/plan/bind/properties.hpp"
+#include "core/plan/bind/query.hpp"
+#include "core/plan/bind/table.hpp"
+#include "core/plan/binder.hpp"
+#include "core/plan/build.hpp"
+#include "core/sql/parser.hpp"
+
+namespace frun {
+namespace binder {
+namespace {
+
+/// Binds statements in order, each against what the earlier ones have defined.
+class ProgramBinder {
+ public:
+  explicit ProgramBinder(const Parameters& parameters)
+      : context_{catalog_, parameters, refused_, limits_} {}
+
+  Program bind(const ast::Script& script, Diagnostics& diagnostics) && {
+    for (const ast::Statement& statement : script.statements) {
+      if (std::holds_alternative<ast::CreateTable>(statement.node) ||
+          std::holds_alternative<ast::CreateView>(statement.node)) {
+        catalog_.announce(statement.name.text);
+      }
+    }
+    for (const ast::Statement& statement : script.statements) {
+      try {
+        std::visit([&](const auto& node) { define(statement, node); }, statement.node);
+      } catch (const DiagnosticError& error) {
+        diagnostics.insert(diagnostics.end(), error.diagnostics().begin(),
+                           error.diagnostics().end());
+      }
+    }
+    return std::move(program_);
+  }
+
+ private:
+  void define(const ast::Statement& statement, const ast::CreateTable& definition) {
+    if (definition.if_not_exists && catalog_.defines(statement.name.text)) return;
+    Relation& relation = catalog_.add(statement.name, {});
+    Table& table = add_table(statement);
+    FaultList faults;
+    faults.attempt([&] {
+      bind_columns(context_, definition, table);
+      relation = {make_scan(program_.tables.size() - 1, table.schema), column_names(definition)};
+    });
+    faults.attempt([&] { apply_properties(definition.properties, table); });
+    faults.throw_if_any();
+  }
+
+  void define(const ast::Statement& statement, const ast::CreateView& definition) {
+    if (recursive_views_.erase(statement.name.text) > 0) {
+      add_view(statement);
+      return;
+    }
+    // The view's own name is unknown to its query, and is taken even if that is faulty.
+    FaultList faults;
+    BoundQuery query;
+    faults.attempt([&] { query = bind_view_query(statement.name, definition); });
+    faults.attempt([&] {
+      catalog_.add(statement.name, query.relation);
+      View& view = add_view(statement);
+      view.local = definition.kind == ast::CreateView::Kind::Local;
+      view.materialized = definition.kind == ast::CreateView::Kind::Materialized;
+      if (query.relation.node) set_query(view, query);
+      apply_properties(definition.properties, view);
+    });
+    faults.throw_if_any();
+  }
+
+  BoundQuery bind_view_query(const ast::Name& name, const ast::CreateView& definition) const {
+    BoundQuery query = bind_query(context_, *definition.query);
+    query.relation.rename(definition.columns, name);
+    require_distinct(query.relation.names, fmt::format("view \"{}\"", name.text),
+                     "give one of them another name with AS");
+    return query;
+  }
+
+  static void set_query(View& view, const BoundQuery& query) {
+    view.root = query.relation.node;
+    view.ordered_root = query.ordered_root;
+    view.order_by = query.order_by;
+    view.schema = view.root->schema;
+    for (size_t i = 0; i < view.schema.size(); ++i) {
+      view.schema[i].name = query.relation.names[i].text;
+      view.schema[i].quoted = query.relation.names[i].quoted;
+    }
+  }
+
+  /// An index on a table is checked, and has no effect.
+  void define(const ast::Statement& statement, const ast::CreateIndex& definition) {
+    const std::string& name = statement.name.text;
+    if (!indexes_.insert(name).second) {
+      throw DiagnosticError(statement.name.span,
+                            fmt::format("index \"{}\" is defined twice", name));
+    }
+    const ast::Name& owner = definition.relation;
+    ViewIndex index{
+        name, find_columns(owner, catalog_.find(owner).names, definition.columns, "the index")};
+    const auto view = view_numbers_.find(owner.text);
+    if (view != view_numbers_.end())
+      program_.views[view->second].indexes.push_back(std::move(index));
+  }
+
+  void define(const ast::Statement& statement, const ast::Unreadable& definition) {
+    if (catalog_.defines(statement.name.text)) return;
+    catalog_.add(statement.name, {});
+    definition.is_table ? void(add_table(statement)) : void(add_view(statement));
+  }
+
+  /// Feldera's own options steer its warnings and its optimizer, and change no result.
+  static void define(const ast::Statement& statement, const ast::SetOption& /*definition*/) {
+    const std::string option = absl::AsciiStrToUpper(statement.name.text);
+    if (!option.starts_with("FELDERA_")) refuse(statement.name.span, "the option " + option);
+  }
+
+  void define(const ast::Statement& statement, const ast::CreateType& /*definition*/) {
+    refused_.insert(statement.name.text);
+    refuse(statement.span, "CREATE TYPE");
+  }
+
+  void define(const ast::Statement& statement, const ast::CreateFunction& definition) {
+    refused_.insert(statement.name.text);
+    const bool scalar = definition.kind == ast::CreateFunction::Kind::Scalar;
+    refuse(statement.span, scalar ? "CREATE FUNCTION" : "CREATE AGGREGATE");
+  }
+
+  void define(const ast::Statement& statement, const ast::DeclareRecursiveView& /*definition*/) {
+    catalog_.add(statement.name, {});
+    recursive_views_.insert(statement.name.text);
+    refuse(statement.span, "DECLARE RECURSIVE VIEW");
+  }
+
+  static void define(const ast::Statement& statement, const ast::SetLateness& /*definition*/) {
+    refuse(statement.span, "LATENESS");
+  }
+
+  Table& add_table(const ast::Statement& statement) {
+    return program_.tables.emplace_back(Table{.name = statement.name.text, .span = statement.span});
+  }
+
+  View& add_view(const ast::Statement& statement) {
+    view_numbers_[statement.name.text] = program_.views.size();
+    return program_.views.emplace_back(View{.name = statement.name.text, .span = statement.span});
+  }
+
+  Program program_;
+  Catalog catalog_;
+  std::set<std::string> refused_;
+  Limits limits_;
+  Context context_;
+  std::unordered_map<std::string, size_t> view_numbers_;
+  std::set<std::string> indexes_;
+  /// Declared, and refused for that, but not yet defined.
+  std::set<std::string> recursive_views_;
+};
+
+}  // namespace
+}  // namespace binder
+
+Program bind_program(const SourceText::Ptr& sql, const Parameters& parameters,
+                     Diagnostics& diagnostics) {
+  Diagnostics faults;
+  const ast::Script script = parse_sql(sql, faults);
+  Program program = binder::ProgramBinder(parameters).bind(script, faults);
+  std::ranges::stable_sort(faults, {}, [](const Diagnostic& fault) { return fault.span.begin; });
+  diagnostics.insert(diagnostics.end(), faults.begin(), faults.end());
+  return program;
+}
+
+}  // namespace frun

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/sql/ast.hpp"
+#include "core/sql/diagnostic.hpp"
+
+namespace frun {
+
+/// Reads statements separated by ";", and appends the first syntax error of each to `diagnostics`.
+/// A faulty CREATE TABLE or CREATE VIEW whose name can be read stays, as `ast::Unreadable`.
+ast::Script parse_sql(const SourceText::Ptr& sql, Diagnostics& diagnostics);
+
+}  // namespace frun
