@@ -22,6 +22,6 @@ build_targets() {
   local preset=$1
   shift
   install_packages "${BUILD_PACKAGES[@]}" &&
-    cmake --preset "$preset" --log-level=WARNING >&2 &&
+    cmake --preset "$preset" >/dev/null &&
     cmake --build "$(build_folder "$preset")" --parallel "$(nproc)" --target "$@" >&2
 }

@@ -1,0 +1,21 @@
+"""The hardware that every engine is given."""
+
+import os
+import platform
+import re
+from pathlib import Path
+
+
+def cores() -> int:
+    """The CPUs that this process may use, so `taskset` limits all engines alike."""
+    return len(os.sched_getaffinity(0))
+
+
+def memory_bytes() -> int:
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+
+
+def describe() -> str:
+    model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    name = model[1] if model else platform.machine()
+    return f"{name}; cores: {cores()}; memory: {memory_bytes() / 2**30:.0f} GiB"

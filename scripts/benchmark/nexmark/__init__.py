@@ -1,0 +1,1 @@
+"""Nexmark from files, beside Flink and DuckDB."""

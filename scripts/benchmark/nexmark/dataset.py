@@ -1,0 +1,78 @@
+"""Generates the input files, and keeps them for the next run."""
+
+import hashlib
+import os
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import duckdb
+
+from benchmark import machine, report
+from benchmark.nexmark.workload import TABLES
+
+GENERATOR = (Path(__file__).parent / "generator.sql").read_text()
+COPY_OPTIONS = {"json": "FORMAT json", "csv": "FORMAT csv, HEADER false"}
+FORMATS = list(COPY_OPTIONS)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The first `events` events in one format, with a file for each table and core."""
+
+    cache: Path
+    data_format: str
+    events: int
+    seed: int
+
+    @property
+    def folder(self) -> Path:
+        recipe = f"{GENERATOR} {TABLES} {duckdb.__version__} {self.seed} {machine.cores()}"
+        digest = hashlib.sha256(recipe.encode()).hexdigest()[:8]
+        return self.cache / f"nexmark-{self.events}-{self.data_format}-{digest}"
+
+    def files(self, table: str) -> list[Path]:
+        return sorted((self.folder / table).iterdir())
+
+    def sample(self, events: int) -> "Dataset":
+        """At most the first `events` of these events, prepared."""
+        sample = replace(self, events=min(self.events, events))
+        sample.prepare()
+        return sample
+
+    def prepare(self) -> None:
+        """Generates the files if they are missing, and brings them into the page cache."""
+        if not self.folder.exists():
+            report.progress(f"nexmark: generating {self.folder}")
+            self._generate()
+        for table in TABLES:
+            for path in self.files(table):
+                with path.open("rb", buffering=0) as file:
+                    os.fsync(file.fileno())  # So that no write-back runs beside an engine.
+                    while file.read(1 << 20):
+                        pass
+
+    def _generate(self) -> None:
+        self.cache.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self.cache) as scratch:
+            unfinished = Path(scratch) / "files"
+            for table in TABLES:
+                (unfinished / table).mkdir(parents=True)
+            with ThreadPoolExecutor(machine.cores()) as pool:
+                list(pool.map(partial(self._write_part, unfinished), range(machine.cores())))
+            unfinished.rename(self.folder)
+
+    def _write_part(self, folder: Path, part: int) -> None:
+        variables = {"seed": self.seed, "events": self.events, "part": part}
+        with duckdb.connect(config={"threads": 1}) as database:
+            for name, value in (variables | {"parts": machine.cores()}).items():
+                database.execute(f"SET VARIABLE {name} = {value}::BIGINT")
+            database.execute(GENERATOR)
+            for table, columns in TABLES.items():
+                database.execute(
+                    f"COPY (SELECT {', '.join(columns)} FROM {table}) TO ? "
+                    f"({COPY_OPTIONS[self.data_format]})",
+                    [str(folder / table / f"{part}.{self.data_format}")],
+                )

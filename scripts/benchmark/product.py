@@ -1,0 +1,110 @@
+"""Runs feldera-run as a user would: a spec, default settings, and a working folder of its own."""
+
+import json
+import os
+import select
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from benchmark.errors import BenchmarkError
+from benchmark.usage import Usage
+
+ROOT = Path(__file__).resolve().parents[2]
+BINARY = Path(os.environ.get("FRUN_BINARY") or ROOT / "build" / "feldera-run").resolve()
+OUTPUT_TIMEOUT_SECONDS = 300
+
+Connector = dict[str, Any]
+
+
+def version() -> str:
+    try:
+        return subprocess.check_output([BINARY, "--version"], text=True).strip()
+    except (OSError, subprocess.CalledProcessError) as error:
+        raise BenchmarkError(f"cannot run {BINARY}: {error}") from error
+
+
+def table_input(table: str, transport: str, data_format: str, **config: object) -> Connector:
+    return {"table": table} | _connector(transport, data_format, config)
+
+
+def view_output(view: str, transport: str, data_format: str | None, **config: object) -> Connector:
+    return {"view": view} | _connector(transport, data_format, config)
+
+
+def _connector(transport: str, data_format: str | None, config: dict[str, object]) -> Connector:
+    connector: Connector = {"transport": {"name": transport, "config": config}}
+    if data_format:
+        connector["format"] = {"name": data_format}
+    return connector
+
+
+@contextmanager
+def working_folder(parent: Path | None = None) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="feldera-run-bench-", dir=parent) as folder:
+        yield Path(folder)
+
+
+def write_spec(folder: Path, sql: str, connectors: list[Connector]) -> Path:
+    spec = folder / "bench.json"
+    spec.write_text(json.dumps({"sql": sql, "connectors": connectors}, indent=2, default=str))
+    return spec
+
+
+def run_once(spec: Path) -> Usage:
+    """Runs `spec --once` in the spec's folder, and measures the whole process."""
+    # A child's peak memory starts at its parent's, so a small parent measures it: GNU time.
+    usage_file = spec.with_suffix(".usage")
+    timer = ["time", "--format=%U %S %M", f"--output={usage_file}"]
+    start = time.perf_counter()
+    status = subprocess.call([*timer, BINARY, spec, "--once", "--quiet"], cwd=spec.parent)
+    wall_seconds = time.perf_counter() - start
+    if status != 0:
+        raise BenchmarkError(f"feldera-run exited with {status} on this spec:\n{spec.read_text()}")
+    user, system, peak_kib = map(float, usage_file.read_text().split())
+    return Usage(wall_seconds, user + system, peak_kib * 1024)
+
+
+class Pipeline:
+    """A running feldera-run, with a pipe at each end."""
+
+    def __init__(self, process: subprocess.Popen[bytes]) -> None:
+        assert process.stdin and process.stdout
+        self.pid = process.pid
+        self._process = process
+        self._input = process.stdin.fileno()
+        self._output = process.stdout.fileno()
+        self._unread = b""
+
+    def has_ended(self) -> bool:
+        return self._process.poll() is not None
+
+    def write_line(self, line: bytes) -> None:
+        os.write(self._input, line + b"\n")
+
+    def read_line(self) -> bytes:
+        while b"\n" not in self._unread:
+            if not select.select([self._output], [], [], OUTPUT_TIMEOUT_SECONDS)[0]:
+                raise BenchmarkError(f"feldera-run wrote nothing for {OUTPUT_TIMEOUT_SECONDS} s")
+            data = os.read(self._output, 1 << 16)
+            if not data:
+                raise BenchmarkError("feldera-run ended before the output that was expected")
+            self._unread += data
+        line, _, self._unread = self._unread.partition(b"\n")
+        return line
+
+
+@contextmanager
+def running(spec: Path, folder: Path, *flags: str) -> Iterator[Pipeline]:
+    """Runs `spec` in `folder` until the block ends."""
+    command = [str(BINARY), str(spec), "--quiet", *flags]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, cwd=folder, stdin=pipe, stdout=pipe) as process:
+        try:
+            yield Pipeline(process)
+        finally:
+            process.kill()

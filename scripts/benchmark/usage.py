@@ -1,0 +1,27 @@
+"""What a run costs."""
+
+import statistics
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Usage:
+    wall_seconds: float
+    cpu_seconds: float
+    peak_bytes: float
+
+
+def median(runs: Sequence[Usage]) -> Usage:
+    return Usage(
+        statistics.median(run.wall_seconds for run in runs),
+        statistics.median(run.cpu_seconds for run in runs),
+        statistics.median(run.peak_bytes for run in runs),
+    )
+
+
+def cpu_seconds(pid: int) -> float:
+    """The user and system time of a running process so far, over all its threads."""
+    # The clock that clock_getcpuclockid(3) gives on Linux. /proc counts only in ticks of 10 ms.
+    return time.clock_gettime((~pid << 3) | 2)
