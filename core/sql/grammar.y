@@ -109,7 +109,9 @@ statement ::= CREATE(S) function_kind(K) if_not_exists ID(N) LP fields_opt(P) RP
 statement ::= DECLARE(S) RECURSIVE VIEW ID(N) LP fields(F) RP. {
   b->statement(S, N, DeclareRecursiveView{b->take(F)});
 }
-statement ::= LATENESS(S) ID(N) DOT ID(C) expr(E). { b->statement(S, N, SetLateness{b->name(C), E}); }
+statement ::= LATENESS(S) ID(N) DOT ID(C) expr(E). {
+  b->statement(S, N, SetLateness{b->name(C), E});
+}
 statement ::= SET(S) ID(N) EQ sum(E). { b->statement(S, N, SetOption{E}); }
 statement ::= SET(S) ID(N) EQ ON(V). { b->statement(S, N, SetOption{b->expr(V, b->name(V))}); }
 
@@ -146,14 +148,10 @@ table_elements(A) ::= table_elements(A) COMMA column(C). { A->columns.push_back(
 table_elements(A) ::= table_elements(A) COMMA table_constraint(C). { A->constraints.push_back(*C); }
 
 %type table_constraint {Constraint*}
-table_constraint(A) ::= key_constraint(A).
-table_constraint(A) ::= CONSTRAINT ID key_constraint(C). { A = C; }
-
-%type key_constraint {Constraint*}
-key_constraint(A) ::= PRIMARY(S) KEY name_list(C). {
+table_constraint(A) ::= PRIMARY(S) KEY name_list(C). {
   A = b->keep(Constraint{Constraint::Kind::PrimaryKey, b->span(S), b->take(C)});
 }
-key_constraint(A) ::= FOREIGN(S) KEY name_list(C) references. {
+table_constraint(A) ::= FOREIGN(S) KEY name_list(C) references. {
   A = b->keep(Constraint{Constraint::Kind::ForeignKey, b->span(S), b->take(C)});
 }
 references ::= REFERENCES ID name_list_opt.
@@ -170,7 +168,9 @@ column_constraint(A) ::= FOREIGN(S) KEY references. {
   A = b->constraint(S, Constraint::Kind::ForeignKey);
 }
 column_constraint(A) ::= DEFAULT(S) sum(E). { A = b->constraint(S, Constraint::Kind::Default, E); }
-column_constraint(A) ::= LATENESS(S) sum(E). { A = b->constraint(S, Constraint::Kind::Lateness, E); }
+column_constraint(A) ::= LATENESS(S) sum(E). {
+  A = b->constraint(S, Constraint::Kind::Lateness, E);
+}
 column_constraint(A) ::= WATERMARK(S) sum(E). {
   A = b->constraint(S, Constraint::Kind::Watermark, E);
 }
@@ -197,7 +197,9 @@ type(A) ::= sized_type(T) WITHOUT TIME ZONE. { A = b->add_word(T, "without time 
 type(A) ::= sized_type(T) WITH TIME ZONE. { A = b->add_word(T, "with time zone"); }
 type(A) ::= INTERVAL(S) interval_units(T). { A = T; A->span = b->span(S); }
 type(A) ::= type(T) ARRAY. { A = b->type(T, {.name = "array", .elements = {T}}); }
-type(A) ::= MAP(S) LT type(K) COMMA type(V) GT. { A = b->type(S, {.name = "map", .elements = {K, V}}); }
+type(A) ::= MAP(S) LT type(K) COMMA type(V) GT. {
+  A = b->type(S, {.name = "map", .elements = {K, V}});
+}
 type(A) ::= ROW(S) LP fields(F) RP. { A = b->type(S, {.name = "row", .fields = b->take(F)}); }
 
 %type sized_type {Type*}
@@ -390,8 +392,12 @@ limit(A) ::= LIMIT sum(O) COMMA ALL. { A = b->keep(Limit{nullptr, O}); }
 %type count {Expr*}
 count(A) ::= LIMIT sum(E). { A = E; }
 count(A) ::= LIMIT ALL. { A = nullptr; }
-count(A) ::= FETCH FIRST|NEXT NUMBER(N) rows_word ONLY. { A = b->literal(N, Literal::Kind::Number); }
-count(A) ::= FETCH(S) FIRST|NEXT rows_word ONLY. { A = b->expr(S, Literal{Literal::Kind::Number, "1"}); }
+count(A) ::= FETCH FIRST|NEXT NUMBER(N) rows_word ONLY. {
+  A = b->literal(N, Literal::Kind::Number);
+}
+count(A) ::= FETCH(S) FIRST|NEXT rows_word ONLY. {
+  A = b->expr(S, Literal{Literal::Kind::Number, "1"});
+}
 
 %type offset {Expr*}
 offset(A) ::= OFFSET sum(E). { A = E; }
@@ -415,7 +421,7 @@ sources(A) ::= sources(L) conditioned_join(J) source(R) USING name_list(C). {
   A = b->joined(L, J, R);
 }
 sources(A) ::= sources(L) plain_join(J) source(R). { A = b->joined(L, J, R); }
-sources(A) ::= sources(L) asof_join(J) source(R) MATCH_CONDITION LP expr(M) RP ON expr(E). {
+sources(A) ::= sources(L) asof_join(J) source(R) MATCH_CONDITION expr(M) ON expr(E). {
   J->match_condition = M;
   J->on = E;
   A = b->joined(L, J, R);
@@ -454,7 +460,9 @@ source(A) ::= unnamed_source(A) alias(N) name_list_opt(C). {
 
 %type unnamed_source {Source*}
 unnamed_source(A) ::= ID(N). { A = b->source(N, NamedSource{b->name(N)}); }
-unnamed_source(A) ::= ID(N) LP fields(F) RP. { A = b->source(N, NamedSource{b->name(N), b->take(F)}); }
+unnamed_source(A) ::= ID(N) LP fields(F) RP. {
+  A = b->source(N, NamedSource{b->name(N), b->take(F)});
+}
 unnamed_source(A) ::= LP sources(S) RP. { A = S; }
 unnamed_source(A) ::= computed_source(A).
 unnamed_source(A) ::= LATERAL(S) computed_source(C). {
@@ -462,7 +470,8 @@ unnamed_source(A) ::= LATERAL(S) computed_source(C). {
   A->lateral = true;
   A->span = b->span(S);
 }
-unnamed_source(A) ::= unnamed_source(I) PIVOT(S) LP items(G) FOR name_or_list(X) IN LP items(V) RP RP. {
+unnamed_source(A) ::= unnamed_source(I) PIVOT(S) LP items(G)
+                      FOR name_or_list(X) IN LP items(V) RP RP. {
   A = b->source(S, Pivot{I, b->take(G), b->take(X), b->take(V)});
 }
 unnamed_source(A) ::= unnamed_source(I) UNPIVOT(S) include_nulls(N) LP name_or_list(M)
@@ -489,7 +498,9 @@ include_nulls(A) ::= EXCLUDE|EXCLUDING NULLS. { A = false; }
 include_nulls(A) ::= INCLUDE|INCLUDING NULLS. { A = true; }
 
 %type unpivot_values {std::vector<Unpivot::Value>*}
-unpivot_values(A) ::= name_or_list(C) unpivot_label(L). { A = b->list(Unpivot::Value{b->take(C), L}); }
+unpivot_values(A) ::= name_or_list(C) unpivot_label(L). {
+  A = b->list(Unpivot::Value{b->take(C), L});
+}
 unpivot_values(A) ::= unpivot_values(A) COMMA name_or_list(C) unpivot_label(L). {
   A->push_back({b->take(C), L});
 }
@@ -594,6 +605,9 @@ string(A) ::= STRING(T). { A = b->literal(T, Literal::Kind::String); }
 interval_value(A) ::= string(A).
 interval_value(A) ::= NUMBER(T). { A = b->literal(T, Literal::Kind::Number); }
 interval_value(A) ::= ID(N). { A = b->expr(N, b->name(N)); }
+interval_value(A) ::= ID(T) DOT ID(N). {
+  A = b->expr(T, Member{b->expr(T, b->name(T)), b->name(N)});
+}
 interval_value(A) ::= LP expr(E) RP. { A = E; }
 interval_value(A) ::= PLUS|DASH(O) interval_value(E). { A = b->operation(O, O->value, {E}); }
 
@@ -612,10 +626,17 @@ term(A) ::= ARRAY(S) paren_query(Q). { A = b->expr(S, Subquery{Subquery::Kind::A
 term(A) ::= MAP(S) paren_query(Q). { A = b->expr(S, Subquery{Subquery::Kind::Map, Q}); }
 
 term(A) ::= LP(S) RP. { A = b->row(S, {}); }
-term(A) ::= LP(S) expr(E) COMMA exprs(I) RP. { I->insert(I->begin(), E); A = b->row(S, b->take(I)); }
+term(A) ::= LP(S) expr(E) COMMA exprs(I) RP. {
+  I->insert(I->begin(), E);
+  A = b->row(S, b->take(I));
+}
 term(A) ::= ROW(S) LP arguments(I) RP. { A = b->row(S, b->take(I)); }
-term(A) ::= ARRAY(S) collection(I). { A = b->expr(S, Constructor{Constructor::Kind::Array, b->take(I)}); }
-term(A) ::= MAP(S) collection(I). { A = b->expr(S, Constructor{Constructor::Kind::Map, b->take(I)}); }
+term(A) ::= ARRAY(S) collection(I). {
+  A = b->expr(S, Constructor{Constructor::Kind::Array, b->take(I)});
+}
+term(A) ::= MAP(S) collection(I). {
+  A = b->expr(S, Constructor{Constructor::Kind::Map, b->take(I)});
+}
 
 %type collection {Exprs*}
 collection(A) ::= LB exprs_opt(I) RB. { A = I; }
@@ -625,7 +646,9 @@ collection(A) ::= LP exprs_opt(I) RP. { A = I; }
 
 term(A) ::= CAST(S) LP expr(E) AS type(T) RP. { A = b->expr(S, Cast{E, T}); }
 term(A) ::= TRY_CAST|SAFE_CAST(S) LP expr(E) AS type(T) RP. { A = b->expr(S, Cast{E, T, true}); }
-term(A) ::= EXTRACT(S) LP ID(U) FROM expr(E) RP. { A = b->operation(S, S->value, {b->keyword(U), E}); }
+term(A) ::= EXTRACT(S) LP ID(U) FROM expr(E) RP. {
+  A = b->operation(S, S->value, {b->keyword(U), E});
+}
 term(A) ::= FLOOR|CEIL|CEILING(S) LP exprs(E) RP. { A = b->operation(S, S->value, b->take(E)); }
 term(A) ::= FLOOR|CEIL|CEILING(S) LP expr(E) TO ID(U) RP. {
   A = b->operation(S, S->value, {E, b->keyword(U)});

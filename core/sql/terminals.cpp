@@ -45,6 +45,7 @@ const TerminalMap& terminals_by_text() {
     }
     for (const Spelling& symbol : kSymbols)
       map.emplace(symbol.text, terminal_named(symbol.terminal));
+    map.erase("time_unit");
     for (const std::string_view unit : kTimeUnits) {
       map.emplace(unit, terminal_named("TIME_UNIT"));
       map.emplace(std::string(unit) + "s", terminal_named("TIME_UNIT"));
