@@ -23,14 +23,8 @@ std::optional<Value> parse_exact_value(const DataType& type, std::string_view te
 }
 
 std::optional<Value> parse_hex_value(std::string_view text) {
-  if (text.size() % 2 != 0) return std::nullopt;
   std::string bytes(text.size() / 2, '\0');
-  for (size_t i = 0; i < text.size(); ++i) {
-    const size_t digit = std::string_view("0123456789abcdef").find(to_ascii_lower(text[i]));
-    if (digit == std::string_view::npos) return std::nullopt;
-    bytes[i / 2] = static_cast<char>(static_cast<uint8_t>(bytes[i / 2]) << 4 | digit);
-  }
-  return bytes;
+  return read_hex(text, bytes.data()) ? std::optional<Value>(std::move(bytes)) : std::nullopt;
 }
 
 char* write_scalar_value(char* out, const DataType& type, const Value& value) {
@@ -65,6 +59,18 @@ std::optional<bool> parse_boolean(std::string_view text) {
   const bool value = scanner.accept_word("true");
   if ((value || scanner.accept_word("false")) && scanner.at_end()) return value;
   return std::nullopt;
+}
+
+bool read_hex(std::string_view text, char* out) {
+  if (text.size() % 2 != 0) return false;
+  size_t byte = 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const size_t digit = std::string_view("0123456789abcdef").find(to_ascii_lower(text[i]));
+    if (digit == std::string_view::npos) return false;
+    byte = byte << 4 | digit;
+    out[i / 2] = static_cast<char>(byte);
+  }
+  return true;
 }
 
 char* write_hex(char* out, std::string_view bytes) {

@@ -84,6 +84,8 @@ char* write_timestamp(char* out, int64_t microseconds);
 /// With a sign and the fields of the interval `type`, such as "+1 02:03".
 char* write_interval(char* out, int64_t value, const DataType& type);
 
+/// Writes a byte for each two hexadecimal digits. False for any other text.
+bool read_hex(std::string_view text, char* out);
 /// Writes exactly two lower-case digits for each byte.
 char* write_hex(char* out, std::string_view bytes);
 

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+
+#if defined(__SSE2__)
+#include <immintrin.h>
+#endif
+
+// Searches for special bytes, many at a time. A `Match` takes a vector of signed bytes of any
+// width and compares it, as in `[](auto bytes) { return (bytes == '"') | (bytes == '\n'); }`.
+
+namespace frun {
+
+using ShortVector = int8_t __attribute__((vector_size(16)));
+
+/// One bit for each lane of a comparison's result.
+inline uint32_t true_lanes(ShortVector lanes) {
+#if defined(__SSE2__)
+  return _mm_movemask_epi8(reinterpret_cast<__m128i>(lanes));
+#else
+  // The product gathers the top bit of each byte in its top byte.
+  const auto gather = [](uint64_t half) {
+    return (half & 0x8080'8080'8080'8080) * 0x0002'0408'1020'4081 >> 56;
+  };
+  const auto halves = std::bit_cast<std::array<uint64_t, 2> >(lanes);
+  return gather(halves[0]) | gather(halves[1]) << 8;
+#endif
+}
+
+#if defined(__AVX2__)
+using ByteVector = int8_t __attribute__((vector_size(32)));
+inline uint32_t true_lanes(ByteVector lanes) {
+  return _mm256_movemask_epi8(reinterpret_cast<__m256i>(lanes));
+}
+#else
+using ByteVector = ShortVector;
+#endif
+
+template <class Vector = ByteVector>
+Vector load_vector(const void* bytes) {
+  Vector vector;
+  std::memcpy(&vector, bytes, sizeof vector);
+  return vector;
+}
+
+inline constexpr size_t kScanBlockSize = 64;
+
+/// One bit for each of the kScanBlockSize bytes at `block`, which must all be readable.
+template <class Match>
+uint64_t match_block(const char* block, const Match& match) {
+  uint64_t found = 0;
+#pragma GCC unroll 4
+  for (size_t i = 0; i < kScanBlockSize; i += sizeof(ByteVector)) {
+    found |= uint64_t{true_lanes(match(load_vector(block + i)))} << i;
+  }
+  return found;
+}
+
+/// Visits the matching bytes of a text in order, and reads nothing outside it.
+template <class Match>
+class ByteCursor {
+ public:
+  ByteCursor(std::string_view text, size_t from, Match match) : text_(text), match_(match) {
+    seek(from);
+  }
+
+  /// The offset of the next match. After the last, the text's size, once.
+  size_t next() {
+    while (found_ == 0) seek(block_ + kScanBlockSize);
+    const size_t offset = block_ + std::countr_zero(found_);
+    found_ &= found_ - 1;
+    return offset;
+  }
+
+  /// Goes on at `offset`, which is at most the text's size.
+  void seek(size_t offset) {
+    block_ = offset;
+    const size_t left = text_.size() - offset;
+    found_ = left >= kScanBlockSize ? match_block(text_.data() + offset, match_)
+                                    : match_tail(text_.data() + offset, left, match_);
+  }
+
+ private:
+  [[gnu::noinline]] static uint64_t match_tail(const char* tail, size_t size, Match match) {
+    std::array<char, kScanBlockSize> copy{};
+    if (size != 0) std::memcpy(copy.data(), tail, size);
+    const uint64_t end = uint64_t{1} << size;
+    return (match_block(copy.data(), match) & (end - 1)) | end;
+  }
+
+  std::string_view text_;
+  Match match_;
+  size_t block_ = 0;
+  uint64_t found_ = 0;
+};
+
+/// The offset of the first match at or after `from`, or the text's size.
+template <class Match>
+size_t find_byte(std::string_view text, size_t from, Match match) {
+  return ByteCursor(text, from, match).next();
+}
+
+}  // namespace frun

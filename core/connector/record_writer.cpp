@@ -1,0 +1,257 @@
+#include "core/connector/record_writer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/connector/text_input.hpp"
+#include "core/data/text_scanner.hpp"
+
+namespace frun {
+namespace {
+
+RecordWriter::Slot::Kind slot_kind(const DataType& type) {
+  using Kind = RecordWriter::Slot::Kind;
+  if (type.is_text()) return Kind::Text;
+  if (type.is_integer()) return Kind::Integer;
+  if (type.is_binary()) return Kind::Binary;
+  return type.id == TypeId::Timestamp ? Kind::Timestamp : Kind::Other;
+}
+
+/// What a column of this type expects, where its name does not say.
+std::string_view expected_form(const DataType& type, std::string_view value) {
+  if (type.is_numeric() && value.find(',') != std::string_view::npos) {
+    return "a number has no commas, and a point before its fraction";
+  }
+  switch (type.id) {
+    case TypeId::Boolean: return "expected true or false";
+    case TypeId::Date: return "expected a date as YYYY-MM-DD";
+    case TypeId::Time: return "expected a time as HH:MM:SS";
+    case TypeId::Timestamp: return "expected a time as YYYY-MM-DD HH:MM:SS, or RFC 3339";
+    default: return {};
+  }
+}
+
+std::string column_names(const Schema& schema) {
+  std::string names;
+  for (const Field& field : schema) names += (names.empty() ? "" : ", ") + field.name;
+  return excerpt(names);
+}
+
+template <class T>
+bool store_parsed(ColumnBuilder& builder, size_t row, const std::optional<T>& value) {
+  if (value) builder.set(row, *value);
+  return value.has_value();
+}
+
+bool store_decimal(ColumnBuilder& builder, size_t row, const DataType& type,
+                   std::string_view text) {
+  const std::optional<int128> value = parse_decimal(text, type.precision, type.scale);
+  if (!value || builder.physical() == Physical::Int128) return store_parsed(builder, row, value);
+  builder.set(row, static_cast<int64_t>(*value));
+  return true;
+}
+
+bool store_hex(ColumnBuilder& builder, size_t row, std::string_view text) {
+  text = trim_ascii_space(text);
+  const size_t size = text.size() / 2;
+  char* bytes = builder.allocate(size);
+  if (!read_hex(text, bytes)) return false;
+  builder.set(row, StringRef({bytes, size}));
+  return true;
+}
+
+}  // namespace
+
+RecordWriter::RecordWriter(const DecodeTarget& target, const InputChunk& chunk, size_t record_size,
+                           DecodeOutput& out)
+    : target_(target), chunk_(chunk), out_(out), slots_(target.schema.size()) {
+  for (size_t column = 0; column < slots_.size(); ++column) {
+    slots_[column].field_ = &target.schema[column];
+  }
+  for (const size_t column : target.primary_key) slots_[column].is_key_ = true;
+  for (const size_t column : target.columns) {
+    Slot& slot = slots_[column];
+    slot.kind_ = slot_kind(slot.field_->type);
+    if (slot.kind_ != Slot::Kind::Integer) continue;
+    const ExactRange range = exact_range(slot.field_->type);
+    slot.min_ = static_cast<int64_t>(range.min);
+    slot.max_ = static_cast<int64_t>(range.max);
+  }
+  builders_.reserve(target.columns.size());
+  start_batch(chunk.bytes.size(), record_size);
+}
+
+void RecordWriter::set_null(Slot& slot) {
+  slot.null_in_ = record_;
+  if (slot.field_ != nullptr && !slot.field_->nullable) has_forbidden_null_ = true;
+  if (slot.builder_ != nullptr) slot.builder_->set_null(row_);
+}
+
+bool RecordWriter::copy_text(Slot& slot, std::string_view text) {
+  if (slot.kind_ != Slot::Kind::Text) return set_text(slot, text);
+  copy_bytes(slot, text);
+  return true;
+}
+
+bool RecordWriter::convert(Slot& slot, std::string_view text) {
+  if (slot.kind_ == Slot::Kind::Integer) {
+    int64_t value = 0;
+    return read_integer(text, value) && set_integer(slot, value);
+  }
+  ColumnBuilder& builder = *slot.builder_;
+  if (slot.kind_ == Slot::Kind::Binary) return store_hex(builder, row_, text);
+  const DataType& type = slot.field_->type;
+  switch (type.id) {
+    case TypeId::Boolean: return store_parsed(builder, row_, parse_boolean(text));
+    case TypeId::Decimal: return store_decimal(builder, row_, type, text);
+    case TypeId::Real: return store_parsed(builder, row_, parse_real(text));
+    case TypeId::Double: return store_parsed(builder, row_, parse_double(text));
+    case TypeId::Date: return read_date(text, slot.value<int64_t>(row_));
+    case TypeId::Time: return read_time(text, slot.value<int64_t>(row_));
+    default: return type.is_interval() && store_parsed(builder, row_, parse_interval(text, type));
+  }
+}
+
+void RecordWriter::reject(std::string_view record, std::string reason) {
+  discard();
+  out_.reject(record, std::move(reason));
+}
+
+void RecordWriter::reject_value(std::string_view record, const Slot& slot, std::string_view value,
+                                std::string_view hint) {
+  const Field& field = slot.field();
+  if (hint.empty()) hint = expected_form(field.type, value);
+  reject(record, fmt::format("column \"{}\": cannot read {} as {}{}{}", field.name, excerpt(value),
+                             field.type.to_string(), hint.empty() ? "" : "; ", hint));
+}
+
+void RecordWriter::discard() {
+  // Values need no undoing, because a committed row has set every column.
+  if (has_fields()) {
+    for (ColumnBuilder& builder : builders_) builder.set_not_null(row_);
+  }
+  next_record();
+}
+
+std::string RecordWriter::refusal(ChangeKind kind) const {
+  if (!has_fields()) {
+    return fmt::format("the record has none of the columns of table \"{}\" ({})", target_.table,
+                       column_names(target_.schema));
+  }
+  if (kind != ChangeKind::Insert && target_.append_only) {
+    return fmt::format("table \"{}\" is append-only, so it takes no {}", target_.table,
+                       kind == ChangeKind::Delete ? "deletes" : "updates");
+  }
+  if (kind == ChangeKind::Update && target_.primary_key.empty()) {
+    return fmt::format("table \"{}\" has no primary key, so it takes no updates", target_.table);
+  }
+  for (size_t column = 0; column < slots_.size(); ++column) {
+    const Slot& slot = slots_[column];
+    const bool has_value = slot.given_in_ == record_ && slot.null_in_ != record_;
+    if (has_value || (slot.field_->nullable && !slot.is_key_)) continue;
+    if (std::string reason = column_refusal(column, kind); !reason.empty()) return reason;
+  }
+  return {};
+}
+
+std::string RecordWriter::column_refusal(size_t column, ChangeKind kind) const {
+  const Slot& slot = slots_[column];
+  const Field& field = *slot.field_;
+  const bool given = slot.given_in_ == record_;
+  if (kind != ChangeKind::Insert && !target_.primary_key.empty()) {
+    if (slot.is_key_ && !given) return fmt::format("key column \"{}\" is missing", field.name);
+    if (!slot.is_key_ && (!given || kind == ChangeKind::Delete)) return {};
+  }
+  if (field.nullable || (!given && !is_null(target_.defaults[column]))) return {};
+  return fmt::format("column \"{}\" is {} NOT NULL, but its value is {}", field.name,
+                     field.type.to_string(), given ? "NULL" : "missing");
+}
+
+bool RecordWriter::complete(std::string_view record, ChangeKind kind, int64_t count) {
+  if (std::string reason = refusal(kind); !reason.empty()) {
+    reject(record, std::move(reason));
+    return false;
+  }
+  const bool keyed = !target_.primary_key.empty();
+  const bool takes_defaults = kind == ChangeKind::Insert || !keyed;
+  for (const size_t column : target_.columns) {
+    const Slot& slot = slots_[column];
+    if (slot.given_in_ == record_) continue;
+    if (takes_defaults) {
+      slot.builder_->set_value(row_, target_.defaults[column]);
+    } else {
+      slot.builder_->set_null(row_);
+    }
+  }
+  if (kind == ChangeKind::Update && given_ != slots_.size()) mark_updated_columns();
+
+  // A key holds one row, however often it is inserted or deleted.
+  const int64_t weight = (kind == ChangeKind::Delete ? -1 : 1) * (keyed ? 1 : count);
+  if (weight == 1) return true;
+  if (!weights_) {
+    weights_.emplace(Physical::Int64, capacity_);
+    std::fill_n(weights_->values<int64_t>(), capacity_, 1);
+  }
+  weights_->set(row_, weight);
+  return true;
+}
+
+void RecordWriter::mark_updated_columns() {
+  if (!updated_) {
+    updated_.emplace(Physical::String, capacity_);
+    updated_->set_valid(RowMask());
+  }
+  const size_t size = (target_.columns.size() + 7) / 8;
+  char* bits = updated_->allocate(size);
+  std::fill_n(bits, size, 0);
+  for (size_t i = 0; i < target_.columns.size(); ++i) {
+    if (slots_[target_.columns[i]].given_in_ != record_) continue;
+    bits[i / 8] = static_cast<char>(bits[i / 8] | 1 << (i % 8));
+  }
+  updated_->set(row_, StringRef({bits, size}));
+  updated_->set_not_null(row_);
+}
+
+void RecordWriter::start_batch(size_t bytes_left, size_t record_size) {
+  // Room to spare is cheaper than a second, small batch.
+  const size_t expected = bytes_left / std::max<size_t>(record_size, 1);
+  capacity_ = std::min(kBatchRows, expected + expected / 2 + 2);
+  builders_.clear();
+  for (const size_t column : target_.columns) {
+    Slot& slot = slots_[column];
+    slot.builder_ = &builders_.emplace_back(slot.field_->type.physical(), capacity_);
+    slot.values_ = slot.builder_->values<std::byte>();
+    if (slot.builder_->physical() == Physical::String) slot.builder_->borrow(chunk_.owner);
+  }
+  if (target_.locate_records) records_.emplace(Physical::Int64, capacity_);
+}
+
+void RecordWriter::next_batch(std::string_view last_record) {
+  finish();
+  const size_t done = last_record.data() + last_record.size() - chunk_.bytes.data();
+  start_batch(chunk_.bytes.size() - done, done / rows_before_);
+}
+
+void RecordWriter::finish() {
+  if (row_ == 0) return;
+  const auto take = [&](std::optional<ColumnBuilder>& builder, Column& column) {
+    if (builder) column = builder->finish(row_);
+    builder.reset();
+  };
+  DecodedBatch batch;
+  batch.rows.size = row_;
+  batch.rows.columns.reserve(builders_.size());
+  for (ColumnBuilder& builder : builders_) batch.rows.columns.push_back(builder.finish(row_));
+  if (!updated_ && !target_.primary_key.empty()) {
+    batch.updated_columns = Column::constant(Physical::String, {});
+  }
+  take(weights_, batch.rows.weights);
+  take(records_, batch.records);
+  take(updated_, batch.updated_columns);
+  rows_before_ += row_;
+  row_ = 0;
+  out_.rows(std::move(batch));
+}
+
+}  // namespace frun

@@ -1,0 +1,155 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/connector/input_format.hpp"
+#include "core/data/text.hpp"
+
+namespace frun {
+
+enum class ChangeKind : uint8_t { Insert, Delete, Update };
+
+/// Turns the records of one chunk into batches, whatever their format.
+///
+/// For each record, a decoder `claim`s and sets the fields that it finds, in any order, and then
+/// calls `commit`, `reject` or `discard`. Absent fields, NOT NULL and what the table allows are
+/// dealt with here. A column that is not decoded is still checked for NULL, but not for its type.
+class RecordWriter {
+ public:
+  /// Where the values of one column go.
+  class Slot {
+   public:
+    /// What decoders tell apart.
+    enum class Kind : uint8_t { Skipped, Text, Integer, Timestamp, Binary, Other };
+
+    Kind kind() const { return kind_; }
+    const Field& field() const { return *field_; }
+
+   private:
+    friend class RecordWriter;
+
+    template <class T>
+    T& value(size_t row) const {
+      return static_cast<T*>(values_)[row];
+    }
+
+    Kind kind_ = Kind::Skipped;
+    bool is_key_ = false;
+    /// The last record that gave this field, and the last that gave it as NULL.
+    uint32_t given_in_ = 0;
+    uint32_t null_in_ = 0;
+    int64_t min_ = 0;
+    int64_t max_ = 0;
+    void* values_ = nullptr;
+    ColumnBuilder* builder_ = nullptr;
+    const Field* field_ = nullptr;
+  };
+
+  /// `record_size` is a guess at a record's bytes, which sizes the first batch.
+  RecordWriter(const DecodeTarget& target, const InputChunk& chunk, size_t record_size,
+               DecodeOutput& out);
+
+  Slot& slot(size_t column) { return slots_[column]; }
+  /// For fields that are no column. It takes any value, and is never claimed.
+  Slot& ignored_slot() { return ignored_; }
+
+  /// Comes before setting a field. False if this record has already given it.
+  bool claim(Slot& slot) {
+    if (slot.given_in_ == record_) return false;
+    slot.given_in_ = record_;
+    ++given_;
+    return true;
+  }
+  bool has_fields() const { return given_ != 0; }
+
+  void set_null(Slot& slot);
+
+  /// For an Integer slot. False if the value is out of its range.
+  bool set_integer(Slot& slot, int64_t value) {
+    slot.value<int64_t>(row_) = value;
+    return value >= slot.min_ && value <= slot.max_;
+  }
+
+  /// Sets any slot from valid UTF-8 that lies in the chunk; a Binary one from hexadecimal digits.
+  /// False if the text is no value of the slot's type.
+  bool set_text(Slot& slot, std::string_view text) {
+    if (slot.kind_ == Slot::Kind::Text) {
+      set_bytes(slot, text);
+      return true;
+    }
+    if (slot.kind_ == Slot::Kind::Timestamp) return read_timestamp(text, slot.value<int64_t>(row_));
+    return slot.kind_ == Slot::Kind::Skipped || convert(slot, text);
+  }
+  /// As `set_text`, for text that lies elsewhere.
+  bool copy_text(Slot& slot, std::string_view text);
+
+  /// For a Text or Binary slot: bytes that lie in the chunk, and bytes that lie elsewhere.
+  void set_bytes(Slot& slot, std::string_view bytes) {
+    slot.value<StringRef>(row_) = StringRef(bytes);
+  }
+  void copy_bytes(Slot& slot, std::string_view bytes) { slot.builder_->set_string(row_, bytes); }
+
+  /// Ends the record, as a row or as a reject. `record` lies in the chunk. `count` is positive.
+  void commit(std::string_view record, ChangeKind kind = ChangeKind::Insert, int64_t count = 1) {
+    const bool plain =
+        given_ == slots_.size() && !has_forbidden_null_ && kind == ChangeKind::Insert && count == 1;
+    if (plain || complete(record, kind, count)) append(record);
+  }
+  void reject(std::string_view record, std::string reason);
+  /// Rejects the record because `value`, as it should be shown, does not fit `slot`.
+  void reject_value(std::string_view record, const Slot& slot, std::string_view value,
+                    std::string_view hint = {});
+  /// Forgets the fields given so far.
+  void discard();
+
+  /// Hands on the last batch.
+  void finish();
+
+ private:
+  bool convert(Slot& slot, std::string_view text);
+  /// Fills in what the record left out. False if it was rejected.
+  bool complete(std::string_view record, ChangeKind kind, int64_t count);
+  std::string refusal(ChangeKind kind) const;
+  std::string column_refusal(size_t column, ChangeKind kind) const;
+  void mark_updated_columns();
+
+  void append(std::string_view record) {
+    if (records_) {
+      const auto offset = static_cast<size_t>(record.data() - chunk_.bytes.data());
+      records_->set(row_, static_cast<int64_t>(offset << 32 | record.size()));
+    }
+    next_record();
+    if (++row_ == capacity_) next_batch(record);
+  }
+  void next_record() {
+    ++record_;
+    given_ = 0;
+    has_forbidden_null_ = false;
+  }
+  void start_batch(size_t bytes_left, size_t record_size);
+  void next_batch(std::string_view last_record);
+
+  const DecodeTarget& target_;
+  const InputChunk& chunk_;
+  DecodeOutput& out_;
+  std::vector<Slot> slots_;
+  Slot ignored_;
+
+  uint32_t record_ = 1;
+  uint32_t given_ = 0;
+  bool has_forbidden_null_ = false;
+
+  uint32_t row_ = 0;
+  uint32_t capacity_ = 0;
+  size_t rows_before_ = 0;
+  std::vector<ColumnBuilder> builders_;
+  std::optional<ColumnBuilder> records_;
+  /// These two are made by the first row that needs them.
+  std::optional<ColumnBuilder> weights_;
+  std::optional<ColumnBuilder> updated_;
+};
+
+}  // namespace frun

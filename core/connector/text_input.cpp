@@ -1,0 +1,68 @@
+#include "core/connector/text_input.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+namespace frun {
+namespace {
+
+struct StreamSignature {
+  std::string_view bytes;
+  const char* kind;
+};
+
+constexpr std::array kForeignSignatures{
+    StreamSignature{"\xFF\xFE", "UTF-16 or UTF-32 text"},
+    StreamSignature{"\xFE\xFF", "UTF-16 text"},
+    StreamSignature{{"\0\0\xFE\xFF", 4}, "UTF-32 text"},
+    StreamSignature{"\x1F\x8B", "compressed with gzip"},
+    StreamSignature{"\x28\xB5\x2F\xFD", "compressed with zstd"},
+    StreamSignature{"\xFD\x37\x7A\x58", "compressed with xz"},
+    StreamSignature{"PK\x03\x04", "a ZIP archive or a spreadsheet"},
+};
+
+[[noreturn]] void refuse_stream(std::string_view kind) {
+  throw RunError(fmt::format("the input is {}; convert it to plain UTF-8 text", kind));
+}
+
+/// False if more bytes are needed to tell what the stream holds.
+bool check_stream_start(std::string_view bytes, bool at_end) {
+  const auto may_become = [&](std::string_view start) {
+    return !at_end && bytes.size() < start.size() && start.starts_with(bytes);
+  };
+  for (const StreamSignature& signature : kForeignSignatures) {
+    if (bytes.starts_with(signature.bytes)) refuse_stream(signature.kind);
+    if (may_become(signature.bytes)) return false;
+  }
+  if (bytes.size() < 2) return at_end;
+  // Without a mark, UTF-16 shows in the zero half of its first character.
+  if ((bytes[0] == 0) != (bytes[1] == 0)) refuse_stream("UTF-16 text or binary");
+  return !may_become(kByteOrderMark);
+}
+
+}  // namespace
+
+std::string excerpt(std::string_view text) {
+  constexpr size_t kMaxSize = 60;
+  const auto continues_character = [](char c) { return (c & 0xC0) == 0x80; };
+  size_t size = std::min(text.size(), kMaxSize);
+  while (size > 0 && size < text.size() && continues_character(text[size])) --size;
+  std::string shown(text.substr(0, size));
+  for (char& c : shown) {
+    if (static_cast<uint8_t>(c) < ' ') c = ' ';
+  }
+  return size < text.size() ? shown + "..." : shown;
+}
+
+Framer::Cut TextFramer::cut(std::string_view bytes, bool at_end, size_t max_records) {
+  if (started_) return cut_text(bytes, at_end, max_records);
+  if (!check_stream_start(bytes, at_end)) return {};
+  started_ = true;
+  const std::string_view text = without_byte_order_mark(bytes);
+  Cut cut = cut_text(text, at_end, max_records);
+  cut.skip += bytes.size() - text.size();
+  return cut;
+}
+
+}  // namespace frun

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/connector/input_format.hpp"
+
+// What the text formats share when they read.
+
+namespace frun {
+
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+inline constexpr std::string_view kInvalidUtf8Reason =
+    "the record is not valid UTF-8; convert the input to UTF-8";
+
+inline std::string_view without_byte_order_mark(std::string_view text) {
+  return text.starts_with(kByteOrderMark) ? text.substr(kByteOrderMark.size()) : text;
+}
+
+/// The start of `text`, for a message: short, and on one line.
+std::string excerpt(std::string_view text);
+
+/// Calls `fn` with each message of `chunk`, or once with a piece of a byte stream.
+template <class Fn>
+void for_each_message(const InputChunk& chunk, Fn&& fn) {
+  if (chunk.messages.empty()) return fn(chunk.bytes);
+  size_t begin = 0;
+  for (const InputChunk::Message& message : chunk.messages) {
+    fn(chunk.bytes.substr(begin, message.end - begin));
+    begin = message.end;
+  }
+}
+
+/// As `for_each_message`, without the byte-order mark that may start a message.
+template <class Fn>
+void for_each_text(const InputChunk& chunk, Fn&& fn) {
+  for_each_message(chunk, [&](std::string_view text) {
+    fn(chunk.messages.empty() ? text : without_byte_order_mark(text));
+  });
+}
+
+/// Frames UTF-8 text. It skips a byte-order mark, and throws RunError for a stream whose first
+/// bytes show that it is something else, such as UTF-16 or gzip.
+class TextFramer : public Framer {
+ public:
+  Cut cut(std::string_view bytes, bool at_end, size_t max_records) override;
+
+ private:
+  /// As `cut`, for the text after the mark.
+  virtual Cut cut_text(std::string_view text, bool at_end, size_t max_records) = 0;
+
+  bool started_ = false;
+};
+
+}  // namespace frun

@@ -1,0 +1,256 @@
+#include "formats/csv/csv_decoder.hpp"
+
+#include <fmt/core.h>
+#include <simdjson.h>
+
+#include <limits>
+
+#include "core/connector/byte_scan.hpp"
+#include "core/connector/record_writer.hpp"
+#include "core/connector/text_input.hpp"
+#include "core/data/text_digits.hpp"
+
+namespace frun {
+namespace {
+
+/// Decodes one chunk. `read_plain_records` takes the records that hold no surprise, and leaves
+/// each other one to `read_record`, which alone explains faults.
+class CsvChunkReader {
+ public:
+  CsvChunkReader(const DecodeTarget& target, const CsvLayout& layout, const InputChunk& chunk,
+                 DecodeOutput& out)
+      : layout_(layout),
+        options_(layout.options),
+        writer_(target, chunk, find_line_break(chunk.bytes, 0) + 1, out) {
+    for (const std::optional<size_t> column : layout.columns) {
+      fields_.push_back(
+          {column ? &writer_.slot(*column) : &writer_.ignored_slot(), column.has_value()});
+    }
+  }
+
+  void read(std::string_view text, bool is_message) {
+    size_t at = is_message ? skip_header(text) : 0;
+    const bool is_utf8 = simdjson::validate_utf8(text.data(), text.size());
+    while ((at = is_utf8 ? read_plain_records(text, at) : skip_line_breaks(text, at)) <
+           text.size()) {
+      const std::string_view record =
+          text.substr(at, *CsvScanner().scan(options_, text.substr(at), true));
+      at += record.size();
+      if (record[0] == options_.comment) continue;
+      if (is_utf8 || simdjson::validate_utf8(record.data(), record.size())) {
+        read_record(record);
+      } else {
+        writer_.reject(record, std::string(kInvalidUtf8Reason));
+      }
+    }
+  }
+
+  void finish() { writer_.finish(); }
+
+ private:
+  using Slot = RecordWriter::Slot;
+  using Cursor = ByteCursor<CsvSeparators>;
+  /// Small enough that sums of weights do not overflow.
+  static constexpr int64_t kMaxWeight = std::numeric_limits<int32_t>::max();
+
+  struct Destination {
+    Slot* slot;
+    bool is_column;
+  };
+
+  /// The header may start any message.
+  size_t skip_header(std::string_view text) const {
+    if (layout_.header.empty()) return 0;
+    size_t at = skip_line_breaks(text, 0);
+    while (at < text.size() && text[at] == options_.comment)
+      at = skip_line_breaks(text, find_line_break(text, at));
+    const size_t end = at + layout_.header.size();
+    const bool found = text.substr(at).starts_with(layout_.header) &&
+                       (end == text.size() || is_line_break(text[end]));
+    return found ? end : 0;
+  }
+
+  /// Returns the offset of the first record that it leaves, or the text's size.
+  size_t read_plain_records(std::string_view text, size_t at) {
+    Cursor cursor(text, at, CsvSeparators{options_.delimiter});
+    for (; at < text.size(); ++at) {
+      if (is_line_break(text[at])) {
+        cursor.next();
+        continue;
+      }
+      const size_t end = text[at] == options_.comment ? 0 : read_plain_record(text, at, cursor);
+      if (end == 0) {
+        writer_.discard();
+        return at;
+      }
+      at = end;
+    }
+    return text.size();
+  }
+
+  /// Returns the record's end, or 0.
+  size_t read_plain_record(std::string_view text, size_t start, Cursor& cursor) {
+    const char delimiter = options_.delimiter;
+    const char quote = options_.quote;
+    const bool trim = options_.trim;
+    size_t at = start;
+    bool more = true;
+    for (const Destination& destination : fields_) {
+      if (!more) return 0;
+      Slot& slot = *destination.slot;
+      if (destination.is_column) writer_.claim(slot);
+      size_t end = cursor.next();
+      if (text.data()[at] != quote && !trim) {
+        if (!store_unquoted(slot, {text.data() + at, end - at})) return 0;
+      } else {
+        const std::optional<CsvField> field = read_csv_field(options_, text, at, scratch_);
+        if (!field || !store(slot, *field)) return 0;
+        while (end < field->end) end = cursor.next();
+      }
+      more = end < text.size() && text[end] == delimiter;
+      at = end + 1;
+    }
+    size_t end = at - 1;
+    int64_t weight = 1;
+    if (options_.weights) {
+      if (!more) return 0;
+      end = cursor.next();
+      if (!read_weight(text.substr(at, end - at), weight)) return 0;
+      more = end < text.size() && text[end] == delimiter;
+    }
+    if (more) return 0;
+    commit({text.data() + start, end - start}, weight);
+    return end;
+  }
+
+  void read_record(std::string_view record) {
+    if (fields_.size() > 1 && trim_ascii_space(record).empty() &&
+        !record.starts_with(options_.delimiter))
+      return;
+    if (std::string fault = check_fields(record); !fault.empty()) {
+      return writer_.reject(record, std::move(fault));
+    }
+    int64_t weight = 1;
+    for (size_t at = 0, index = 0; at <= record.size(); ++index) {
+      const CsvField field = *read_csv_field(options_, record, at, scratch_);
+      at = field.end + 1;
+      if (index == fields_.size()) {
+        if (read_weight(field.text, weight)) break;
+        return writer_.reject(
+            record, fmt::format("the weight \"{}\" is not a whole number within {} of zero",
+                                excerpt(field.text), kMaxWeight));
+      }
+      Slot& slot = *fields_[index].slot;
+      if (fields_[index].is_column) writer_.claim(slot);
+      if (!store(slot, field)) {
+        return writer_.reject_value(record, slot, fmt::format("\"{}\"", field.text));
+      }
+    }
+    commit(record, weight);
+  }
+
+  /// Why the record's fields cannot be told apart or matched with columns, or nothing.
+  std::string check_fields(std::string_view record) {
+    size_t count = 0;
+    for (size_t at = 0; at <= record.size(); ++count) {
+      const std::optional<CsvField> field = read_csv_field(options_, record, at, scratch_);
+      if (!field) {
+        return fmt::format("the quote that opens value {} is not closed at the value's end",
+                           count + 1);
+      }
+      at = field->end + 1;
+    }
+    const size_t expected = fields_.size() + (options_.weights ? 1 : 0);
+    if (count == expected) return {};
+    // A text column would take a title, or a whole line with another delimiter, in silence.
+    const Slot& first = *fields_[0].slot;
+    const bool takes_anything =
+        !fields_[0].is_column || first.field().type.is_text() || has_other_delimiter(record);
+    const bool may_be_short = options_.flexible.value_or(count > 1 || !takes_anything);
+    if (count < expected && may_be_short && !options_.weights) return {};
+
+    std::string_view hint = "check its delimiters and quotes";
+    if (count == 1 && has_other_delimiter(record)) {
+      hint = "set `delimiter`";
+    } else if (count == expected + 1 && !options_.weights) {
+      hint = "quote a value that holds the delimiter, or set `weights` if the last one is a weight";
+    } else if (count == 1 && !options_.weights && !options_.flexible) {
+      hint = "remove it if it is a title or a note, or set `flexible`";
+    }
+    return fmt::format("the row has {} value{}, but the {} has {} column{}{}; {}", count,
+                       count == 1 ? "" : "s", layout_.header.empty() ? "table" : "header",
+                       fields_.size(), fields_.size() == 1 ? "" : "s",
+                       options_.weights ? " and a weight follows" : "", hint);
+  }
+
+  bool has_other_delimiter(std::string_view record) const {
+    return !options_.given_delimiter &&
+           record.find_first_of(kCommonCsvDelimiters) != std::string_view::npos;
+  }
+
+  bool store_unquoted(Slot& slot, std::string_view text) {
+    if (slot.kind() == Slot::Kind::Integer && text.size() - 1 < 8) {
+      // The chunk's padding lets it load a whole word.
+      const uint64_t digits = (load_bytes<uint64_t>(text.data()) ^ kEightZeroChars)
+                              << (64 - 8 * text.size());
+      if (non_digits(digits) == 0)
+        return writer_.set_integer(slot, static_cast<int64_t>(number_from_digits(digits)));
+    }
+    if (!spells_csv_null(text) && writer_.set_text(slot, text)) return true;
+    return store(slot, {text});
+  }
+
+  /// Quotes, or NOT NULL, make a string of what would be NULL.
+  bool store(Slot& slot, const CsvField& field) {
+    if (&slot == &writer_.ignored_slot()) return true;
+    const Field& column = slot.field();
+    const bool is_string = column.type.is_text() || column.type.is_binary();
+    if (is_string ? !field.quoted && column.nullable && spells_csv_null(field.text)
+                  : spells_csv_null(trim_ascii_space(field.text))) {
+      writer_.set_null(slot);
+      return true;
+    }
+    return field.in_place ? writer_.set_text(slot, field.text)
+                          : writer_.copy_text(slot, field.text);
+  }
+
+  static bool read_weight(std::string_view text, int64_t& weight) {
+    return read_integer(text, weight) && magnitude(weight) <= kMaxWeight;
+  }
+
+  void commit(std::string_view record, int64_t weight) {
+    if (weight == 0) return writer_.discard();
+    writer_.commit(record, weight > 0 ? ChangeKind::Insert : ChangeKind::Delete, std::abs(weight));
+  }
+
+  const CsvLayout& layout_;
+  const CsvInputOptions& options_;
+  RecordWriter writer_;
+  std::vector<Destination> fields_;
+  std::string scratch_;
+};
+
+class CsvDecoder final : public Decoder {
+ public:
+  CsvDecoder(DecodeTarget target, CsvLayout layout)
+      : target_(std::move(target)), layout_(std::move(layout)) {}
+
+  void decode(const InputChunk& chunk, DecodeOutput& out) const override {
+    CsvChunkReader reader(target_, layout_, chunk, out);
+    for_each_text(chunk,
+                  [&](std::string_view text) { reader.read(text, !chunk.messages.empty()); });
+    reader.finish();
+  }
+
+ private:
+  DecodeTarget target_;
+  CsvLayout layout_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Decoder> make_csv_decoder(const DecodeTarget& target, CsvLayout layout) {
+  return std::make_shared<CsvDecoder>(target, std::move(layout));
+}
+
+}  // namespace frun

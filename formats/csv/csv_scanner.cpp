@@ -1,0 +1,125 @@
+#include "formats/csv/csv_scanner.hpp"
+
+#include "core/connector/byte_scan.hpp"
+#include "core/data/text_scanner.hpp"
+
+namespace frun {
+namespace {
+
+/// How far the search for the end of a quoted field got.
+struct QuotedEnd {
+  enum class Status : uint8_t { Closed, Broken, Incomplete };
+
+  Status status;
+  /// The closing quote; if incomplete, where to go on.
+  size_t quote = 0;
+  size_t field_end = 0;
+  bool has_escapes = false;
+};
+
+QuotedEnd find_closing_quote(const CsvDialect& dialect, std::string_view text, size_t from,
+                             bool at_end) {
+  using Status = QuotedEnd::Status;
+  const int8_t quote = dialect.quote;
+  const int8_t escape = dialect.escape.value_or(dialect.quote);
+  const auto special = [=](auto bytes) { return (bytes == quote) | (bytes == escape); };
+  bool has_escapes = false;
+  for (size_t at = from;; at += 2) {
+    at = find_byte(text, at, special);
+    const bool is_last = at + 1 >= text.size();
+    if (is_last && !at_end) return {Status::Incomplete, at};
+    if (at == text.size() || (is_last && text[at] != quote)) return {Status::Broken, at};
+    if (text[at] != quote || (!is_last && dialect.double_quote && text[at + 1] == quote)) {
+      has_escapes = true;
+      continue;
+    }
+    size_t end = at + 1;
+    while (end < text.size() && dialect.trims(text[end])) ++end;
+    if (end == text.size() && !at_end) return {Status::Incomplete, at};
+    const bool closed = end == text.size() || dialect.ends_field(text[end]);
+    return {closed ? Status::Closed : Status::Broken, at, end, has_escapes};
+  }
+}
+
+bool is_overlong_quote(std::string_view text, size_t open, size_t reached) {
+  if (reached - open <= kMaxMultilineFieldBytes) return false;
+  const std::string_view start = text.substr(open, kMaxMultilineFieldBytes);
+  return find_line_break(start, 0) != start.size();
+}
+
+bool starts_csv_field(const CsvDialect& dialect, std::string_view record, size_t at) {
+  while (at > 0 && dialect.trims(record[at - 1])) --at;
+  return at == 0 || record[at - 1] == dialect.delimiter;
+}
+
+void unescape_csv(const CsvDialect& dialect, std::string_view text, std::string& out) {
+  out.clear();
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == dialect.quote || text[i] == dialect.escape) ++i;
+    out.push_back(text[i]);
+  }
+}
+
+}  // namespace
+
+size_t find_line_break(std::string_view text, size_t at) {
+  return find_byte(text, at, [](auto bytes) { return (bytes == '\n') | (bytes == '\r'); });
+}
+
+std::optional<CsvField> read_csv_field(const CsvDialect& dialect, std::string_view text, size_t at,
+                                       std::string& scratch) {
+  while (at < text.size() && dialect.trims(text[at])) ++at;
+  CsvField field;
+  field.quoted = dialect.quoting && at < text.size() && text[at] == dialect.quote;
+  if (field.quoted) {
+    const QuotedEnd end = find_closing_quote(dialect, text, at + 1, true);
+    if (end.status != QuotedEnd::Status::Closed || is_overlong_quote(text, at, end.quote)) {
+      return std::nullopt;
+    }
+    field.text = text.substr(at + 1, end.quote - at - 1);
+    field.end = end.field_end;
+    if (end.has_escapes) {
+      unescape_csv(dialect, field.text, scratch);
+      field.text = scratch;
+      field.in_place = false;
+    }
+  } else {
+    field.end = find_byte(text, at, CsvSeparators{dialect.delimiter});
+    field.text = text.substr(at, field.end - at);
+  }
+  if (dialect.trim) field.text = trim_ascii_space(field.text);
+  return field;
+}
+
+std::optional<size_t> CsvScanner::scan(const CsvDialect& dialect, std::string_view text,
+                                       bool at_end) {
+  ignores_quotes_ |= !dialect.quoting || text[0] == dialect.comment;
+  while (true) {
+    if (open_) {
+      const QuotedEnd end = find_closing_quote(dialect, text, at_, at_end);
+      // The length is judged once, when the search first passes it.
+      const bool overlong =
+          at_ - *open_ <= kMaxMultilineFieldBytes && is_overlong_quote(text, *open_, end.quote);
+      if (end.status == QuotedEnd::Status::Incomplete && !overlong) {
+        at_ = end.quote;
+        return std::nullopt;
+      }
+      ignores_quotes_ = overlong || end.status == QuotedEnd::Status::Broken;
+      at_ = ignores_quotes_ ? *open_ : end.field_end;
+      open_.reset();
+    }
+    const int8_t quote = ignores_quotes_ ? '\n' : dialect.quote;
+    at_ = find_byte(text, at_, [=](auto bytes) {
+      return (bytes == quote) | (bytes == '\n') | (bytes == '\r');
+    });
+    if (at_ == text.size() && !at_end) return std::nullopt;
+    if (at_ == text.size() || is_line_break(text[at_])) break;
+    if (starts_csv_field(dialect, text, at_)) open_ = at_;
+    ++at_;
+  }
+  const size_t size = at_;
+  *this = {};
+  return size;
+}
+
+}  // namespace frun

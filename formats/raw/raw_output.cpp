@@ -1,0 +1,81 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/connector/change_writer.hpp"
+#include "core/connector/registry.hpp"
+#include "formats/raw/raw.hpp"
+#include "formats/raw/raw_options.hpp"
+
+namespace frun {
+namespace {
+
+class RawEncoder final : public Encoder {
+ public:
+  RawEncoder(const EncodeTarget& target, const RawOptions& options)
+      : column_(*options.find_column(target.schema)),
+        name_(target.schema[column_].name),
+        lines_(options.lines),
+        grouping_{.messages = target.messages, .max_records = 1} {}
+
+  void encode(const Batch& batch, std::span<const uint64_t> key_hashes,
+              OutputChunk& out) const override {
+    const Column& column = batch.columns[column_];
+    const ColumnView<StringRef> values = column.view<StringRef>();
+    const ColumnView<int64_t> weights = batch.weights.view<int64_t>();
+    ChangeWriter writer(grouping_, key_hashes, out);
+    for (size_t row = 0; row < batch.size; ++row) {
+      if (weights[row] == 0) continue;
+      if (column.is_null(row)) refuse("is NULL", "filter such rows out, or use COALESCE");
+      const std::string_view bytes = values[row].view();
+      char* at = writer.reserve(writer.begin_record(row), bytes.size() + 1);
+      at = std::copy(bytes.begin(), bytes.end(), at);
+      if (lines_) {
+        if (bytes.find('\n') != std::string_view::npos) {
+          refuse("holds a line break", "replace it, or set `mode` to \"blob\"");
+        }
+        *at++ = '\n';
+      }
+      writer.end_record(at, row, weights[row]);
+    }
+    writer.finish();
+  }
+
+ private:
+  [[noreturn]] void refuse(std::string_view fault, std::string_view hint) const {
+    throw RunError(
+        fmt::format("column \"{}\" {}, which the raw format cannot write; {}", name_, fault, hint));
+  }
+
+  size_t column_;
+  std::string name_;
+  bool lines_;
+  ChangeGrouping grouping_;
+};
+
+class RawOutput final : public OutputFormat {
+ public:
+  explicit RawOutput(RawOptions options) : options_(std::move(options)) {}
+
+  std::string check(const EncodeTarget& target) const override {
+    std::string fault = options_.check_column(target.schema);
+    return fault.empty() ? check_only_inserts(target, "the raw format") : fault;
+  }
+
+  std::unique_ptr<Encoder> make_encoder(const EncodeTarget& target) const override {
+    return std::make_unique<RawEncoder>(target, options_);
+  }
+
+ private:
+  RawOptions options_;
+};
+
+}  // namespace
+
+void register_raw_output(ConnectorRegistry& registry) {
+  registry.add_output_format<RawOutput>(
+      raw_spec("Writes the bytes of one column of an append-only view.",
+               "Each value exactly as it is, or followed by a line break."));
+}
+
+}  // namespace frun
