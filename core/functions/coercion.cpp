@@ -1,0 +1,168 @@
+#include "core/functions/coercion.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/data/text.hpp"
+#include "core/data/text_scanner.hpp"
+#include "core/sql/diagnostic.hpp"
+
+namespace frun {
+namespace {
+
+DataType common_numeric_type(const DataType& a, const DataType& b) {
+  if (a.is_float() || b.is_float()) {
+    return a.is_integer() ? b : (b.is_integer() ? a : kDoubleType);
+  }
+  if (a.is_integer() && b.is_integer()) return a.id > b.id ? a : b;
+  const int scale = std::max(a.scale, b.scale);
+  return capped_decimal(std::max(whole_digits(a), whole_digits(b)) + scale, scale);
+}
+
+DataType common_string_type(TypeId varying, const DataType& a, const DataType& b) {
+  return {varying, a.precision == 0 || b.precision == 0 ? 0 : std::max(a.precision, b.precision)};
+}
+
+/// `constant` in the type of `other`, if that changes no comparison; else as it is. Then `other`
+/// needs no cast.
+ExprPtr adapt_constant(const ExprPtr& constant, const Expr& other) {
+  if (constant->kind != ExprKind::Constant || other.kind == ExprKind::Constant) return constant;
+  const DataType& from = constant->type;
+  if (is_text_literal(*constant) && other.type.id == TypeId::Char) {
+    const auto& text = std::get<std::string>(constant->value);
+    return make_constant(kVarcharType, text.substr(0, text.find_last_not_of(' ') + 1),
+                         constant->span);
+  }
+  const bool is_like = is_exact(from) ? is_exact(other.type) : from.id == other.type.id;
+  if (!is_like) return constant;
+  ExprPtr adapted = make_cast(constant, other.type, constant->span);
+  return same_expr(*make_cast(adapted, from), *constant) ? adapted : constant;
+}
+
+/// A string that is compared with a value of another type, converted for that.
+ExprPtr read_as_operand(const ExprPtr& text, const DataType& other) {
+  if (!text->type.is_text() || other.is_text() || other.id == TypeId::Null) return text;
+  if (other.is_binary()) return implicit_cast(text, kVarbinaryType);
+  if (is_text_literal(*text)) {
+    const auto& spelling = std::get<std::string>(text->value);
+    if (is_exact(other)) return implicit_cast(text, spelled_number_type(spelling).value_or(other));
+    if (other.id == TypeId::Date && !parse_date(spelling) && parse_timestamp(spelling)) {
+      return implicit_cast(text, kTimestampType);
+    }
+  }
+  return implicit_cast(text, other);
+}
+
+}  // namespace
+
+DataType as_decimal(const DataType& type) {
+  switch (type.id) {
+    case TypeId::TinyInt: return decimal_type(3, 0);
+    case TypeId::SmallInt: return decimal_type(5, 0);
+    case TypeId::Integer: return decimal_type(10, 0);
+    case TypeId::BigInt: return decimal_type(19, 0);
+    default: return type;
+  }
+}
+
+int whole_digits(const DataType& type) { return as_decimal(type).precision - type.scale; }
+
+DataType capped_decimal(int precision, int scale) {
+  return decimal_type(std::min(precision, kMaxDecimalPrecision),
+                      std::min(scale, kMaxDecimalPrecision));
+}
+
+bool exceed_one_decimal(const DataType& a, const DataType& b) {
+  return is_exact(a) && is_exact(b) &&
+         std::max(whole_digits(a), whole_digits(b)) + std::max(a.scale, b.scale) >
+             kMaxDecimalPrecision;
+}
+
+bool is_text_literal(const Expr& expr) {
+  return expr.kind == ExprKind::Constant && expr.type.is_text() && !is_null(expr.value);
+}
+
+std::optional<DataType> spelled_number_type(std::string_view text) {
+  if (const std::optional<int64_t> integer = parse_integer(text)) {
+    return exact_range(kIntegerType).contains(*integer) ? kIntegerType : kBigIntType;
+  }
+  if (!parse_double(text)) return std::nullopt;
+  TextScanner scanner(trim_ascii_space(text));
+  scanner.sign();
+  const size_t whole = scanner.digits().size();
+  const size_t scale = scanner.accept('.') ? scanner.digits().size() : 0;
+  if (!scanner.at_end() || whole + scale > kMaxDecimalPrecision) return kDoubleType;
+  return decimal_type(static_cast<int>(whole + scale), static_cast<int>(scale));
+}
+
+std::optional<DataType> common_type(const DataType& a, const DataType& b) {
+  if (a == b) return a;
+  if (a.id > b.id) return common_type(b, a);
+  if (a.id == TypeId::Null) return b;
+  if (a.is_numeric() && b.is_numeric()) return common_numeric_type(a, b);
+  if (b.is_text()) return a.is_text() ? common_string_type(TypeId::Varchar, a, b) : kVarcharType;
+  if (a.is_text()) return b.is_binary() ? kVarbinaryType : b;
+  if (a.is_binary() && b.is_binary()) return common_string_type(TypeId::Varbinary, a, b);
+  if (a.id == TypeId::Date && b.id == TypeId::Timestamp) return b;
+  if (a.is_interval() && a.id == b.id) {
+    return DataType{a.id, 0, 0, std::min(a.first_unit, b.first_unit),
+                    std::max(a.last_unit, b.last_unit)};
+  }
+  return std::nullopt;
+}
+
+ExprPtr implicit_cast(const ExprPtr& arg, const DataType& type) {
+  ExprPtr converted = make_cast(arg, type, arg->span);
+  if (is_text_literal(*arg) && converted->kind != ExprKind::Constant) {
+    throw DiagnosticError(arg->span,
+                          fmt::format("cannot read {} as {}", format_literal(arg->type, arg->value),
+                                      type.to_string()));
+  }
+  return converted;
+}
+
+ExprPtr as_condition(const ExprPtr& arg, std::string_view role) {
+  if (arg->type.id != TypeId::Boolean && arg->type.id != TypeId::Null) {
+    throw DiagnosticError(arg->span,
+                          fmt::format("{} must be BOOLEAN, not {}", role, arg->type.to_string()));
+  }
+  return implicit_cast(arg, kBooleanType);
+}
+
+DataType unify(std::span<ExprPtr> exprs, const Span& span) {
+  DataType type = exprs.front()->type;
+  for (const ExprPtr& expr : exprs) {
+    const std::optional<DataType> common = common_type(type, expr->type);
+    if (!common) {
+      throw DiagnosticError(
+          span,
+          fmt::format("{} and {} have no common type", type.to_string(), expr->type.to_string()),
+          "convert one of them with CAST");
+    }
+    type = *common;
+  }
+  for (ExprPtr& expr : exprs) expr = implicit_cast(expr, type);
+  return type;
+}
+
+std::pair<ExprPtr, ExprPtr> comparable(ExprPtr a, ExprPtr b, const Span& span) {
+  if (a->type == b->type) return {a, b};
+  a = read_as_operand(a, b->type);
+  b = read_as_operand(b, a->type);
+  a = adapt_constant(a, *b);
+  b = adapt_constant(b, *a);
+  std::optional<DataType> type = common_type(a->type, b->type);
+  if (!type) {
+    throw DiagnosticError(
+        span, fmt::format("cannot compare {} with {}", a->type.to_string(), b->type.to_string()),
+        "convert one of them with CAST");
+  }
+  if (type->is_float() && a->type != b->type) type = kDoubleType;
+  if (exceed_one_decimal(a->type, b->type)) {
+    return {make_call("decimal_compare", {a, b}, span), make_constant(kIntegerType, int64_t{0})};
+  }
+  return {implicit_cast(a, *type), implicit_cast(b, *type)};
+}
+
+}  // namespace frun

@@ -1,0 +1,154 @@
+#include "core/functions/expr.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "core/functions/coercion.hpp"
+#include "core/functions/kernel.hpp"
+#include "core/functions/registry.hpp"
+#include "core/sql/diagnostic.hpp"
+
+namespace frun {
+namespace {
+
+bool is_constant_expr(const ExprPtr& expr) { return expr->kind == ExprKind::Constant; }
+bool is_nullable_expr(const ExprPtr& expr) { return expr->nullable; }
+
+/// `decisive` is the value of an operand that decides: FALSE for AND, and TRUE for OR.
+ExprPtr make_connective(ExprKind kind, bool decisive, std::vector<ExprPtr> args, Span span) {
+  std::vector<ExprPtr> operands;
+  for (ExprPtr& arg : args)
+    arg = as_condition(arg, decisive ? "an operand of OR" : "an operand of AND");
+  for (const ExprPtr& arg : args) {
+    if (arg->value == Value(decisive)) return make_constant(kBooleanType, decisive, span);
+    if (arg->kind == kind) {
+      operands.insert(operands.end(), arg->args.begin(), arg->args.end());
+    } else if (arg->value != Value(!decisive)) {
+      operands.push_back(arg);
+    }
+  }
+  if (operands.empty()) return make_constant(kBooleanType, !decisive, span);
+  if (operands.size() == 1) return operands.front();
+  return finish_expr({.kind = kind,
+                      .type = kBooleanType,
+                      .nullable = std::any_of(operands.begin(), operands.end(), is_nullable_expr),
+                      .args = std::move(operands),
+                      .span = std::move(span)});
+}
+
+ExprPtr rebind_call(const Expr& call, std::vector<ExprPtr> args) {
+  if (call.name == "cast" || call.name == "safe_cast") {
+    return make_cast(args.front(), call.type, call.span, call.name == "safe_cast");
+  }
+  try {
+    return make_cast(make_call(call.name, args, call.span), call.type, call.span);
+  } catch (const DiagnosticError&) {
+    // An argument became a constant that is refused, such as a malformed pattern. The call was
+    // accepted as written, so it still fails only on rows that reach it.
+    Expr kept = call;
+    kept.args = std::move(args);
+    kept.nullable = true;
+    return finish_expr(std::move(kept));
+  }
+}
+
+bool same_constant(const Value& a, const Value& b) {
+  const auto* x = std::get_if<double>(&a);
+  const auto* y = std::get_if<double>(&b);
+  return x != nullptr && y != nullptr ? std::bit_cast<uint64_t>(*x) == std::bit_cast<uint64_t>(*y)
+                                      : a == b;
+}
+
+}  // namespace
+
+ExprPtr finish_expr(Expr expr) {
+  for (const ExprPtr& arg : expr.args) expr.can_fail |= arg->can_fail;
+  if (std::all_of(expr.args.begin(), expr.args.end(), is_constant_expr)) {
+    RowErrors errors;
+    const Column folded = evaluate(expr, Batch{.size = 1}, RowMask::first(1), errors);
+    if (errors.list.empty()) return make_constant(expr.type, folded.value(0), expr.span);
+  }
+  return std::make_shared<const Expr>(std::move(expr));
+}
+
+ExprPtr make_column(size_t column, const DataType& type, bool nullable, Span span) {
+  return std::make_shared<const Expr>(Expr{.kind = ExprKind::Column,
+                                           .type = type,
+                                           .nullable = nullable,
+                                           .column = column,
+                                           .span = std::move(span)});
+}
+
+ExprPtr make_constant(const DataType& type, Value value, Span span) {
+  if (auto* number = std::get_if<double>(&value)) *number = canonical(*number);
+  auto kernel = std::make_shared<Kernel>(
+      [column = Column::constant(type.physical(), value)](const KernelCall&) { return column; });
+  return std::make_shared<const Expr>(Expr{.kind = ExprKind::Constant,
+                                           .type = type,
+                                           .nullable = is_null(value),
+                                           .value = std::move(value),
+                                           .kernel = std::move(kernel),
+                                           .span = std::move(span)});
+}
+
+ExprPtr make_call(std::string_view name, std::vector<ExprPtr> args, Span span) {
+  return builtin_functions().bind(name, std::move(args), std::move(span));
+}
+
+ExprPtr make_and(std::vector<ExprPtr> args, Span span) {
+  return make_connective(ExprKind::And, false, std::move(args), std::move(span));
+}
+
+ExprPtr make_or(std::vector<ExprPtr> args, Span span) {
+  return make_connective(ExprKind::Or, true, std::move(args), std::move(span));
+}
+
+ExprPtr make_case(std::vector<ExprPtr> args, Span span) {
+  FRUN_ASSERT(args.size() % 2 == 1);
+  std::vector<ExprPtr> results;
+  for (size_t i = 0; i + 1 < args.size(); i += 2) {
+    args[i] = as_condition(args[i], "a condition");
+    results.push_back(args[i + 1]);
+  }
+  results.push_back(args.back());
+  Expr expr{.kind = ExprKind::Case, .type = unify(results, span), .nullable = false, .span = span};
+  for (size_t i = 0; i < results.size(); ++i) {
+    const bool is_last = i + 1 == results.size() || args[2 * i]->value == Value(true);
+    if (!is_last && is_constant_expr(args[2 * i])) continue;
+    if (!is_last) expr.args.push_back(args[2 * i]);
+    expr.args.push_back(results[i]);
+    expr.nullable |= results[i]->nullable;
+    if (is_last) break;
+  }
+  return expr.args.size() == 1 ? expr.args.front() : finish_expr(std::move(expr));
+}
+
+ExprPtr substitute(const ExprPtr& expr, const std::function<ExprPtr(const Expr& column)>& replace) {
+  if (expr->kind == ExprKind::Column) return replace(*expr);
+  std::vector<ExprPtr> args;
+  args.reserve(expr->args.size());
+  for (const ExprPtr& arg : expr->args) args.push_back(substitute(arg, replace));
+  if (args == expr->args) return expr;
+  switch (expr->kind) {
+    case ExprKind::And: return make_and(std::move(args), expr->span);
+    case ExprKind::Or: return make_or(std::move(args), expr->span);
+    case ExprKind::Case: return make_case(std::move(args), expr->span);
+    case ExprKind::Coalesce: return make_call("coalesce", std::move(args), expr->span);
+    default: return rebind_call(*expr, std::move(args));
+  }
+}
+
+void for_each_column(const Expr& expr, const std::function<void(size_t)>& visit) {
+  if (expr.kind == ExprKind::Column) visit(expr.column);
+  for (const ExprPtr& arg : expr.args) for_each_column(*arg, visit);
+}
+
+bool same_expr(const Expr& a, const Expr& b) {
+  if (&a == &b) return true;
+  return a.kind == b.kind && a.type == b.type && a.column == b.column && a.name == b.name &&
+         same_constant(a.value, b.value) &&
+         std::equal(a.args.begin(), a.args.end(), b.args.begin(), b.args.end(),
+                    [](const ExprPtr& x, const ExprPtr& y) { return same_expr(*x, *y); });
+}
+
+}  // namespace frun
