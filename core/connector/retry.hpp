@@ -1,10 +1,11 @@
 #pragma once
 
 #include <chrono>
-#include <functional>
 #include <optional>
 #include <stop_token>
 #include <string_view>
+
+#include "core/connector/warning.hpp"
 
 namespace frun {
 
@@ -15,7 +16,6 @@ inline constexpr int64_t kLongestTimeoutSecs = 86400;
 class Retry {
  public:
   using Clock = std::chrono::steady_clock;
-  using Warn = std::function<void(std::string_view)>;
 
   /// Gives up once attempts have failed for `patience`; without one, never.
   Retry(std::optional<std::chrono::seconds> patience, Warn warn);

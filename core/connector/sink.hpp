@@ -2,12 +2,11 @@
 
 #include <exception>
 #include <filesystem>
-#include <functional>
 #include <optional>
 #include <stop_token>
-#include <string_view>
 
 #include "core/connector/chunk.hpp"
+#include "core/connector/warning.hpp"
 
 namespace frun {
 
@@ -24,7 +23,7 @@ struct SinkInfo {
 /// What a sink needs while it waits for the outside world.
 struct SinkContext {
   /// Tells the user of trouble that is being retried.
-  std::function<void(std::string_view)> warn = [](std::string_view /*text*/) {};
+  Warn warn = [](std::string_view /*text*/) {};
   /// Makes an `open` that is still waiting fail. Deliveries go on regardless.
   std::stop_token stop;
 };

@@ -51,6 +51,7 @@ class Outputs::Encoding final : public Operator {
 Outputs::Outputs(Pipeline& pipeline, const Plan& plan, Circuit& circuit, Shutdown& shutdown) {
   const bool final_contents = pipeline.settings.final_contents;
   for (OutputConnector& output : pipeline.outputs) {
+    output.sink->attach({warnings_of(output.name), shutdown.token()});
     naming_connector(output.name, [&] { output.sink->open(); });
     const SinkInfo info = output.sink->info();
     if (info.discards) continue;

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <mutex>
 
 #include "core/connector/descriptor.hpp"
 #include "core/connector/registry.hpp"
@@ -50,11 +49,6 @@ class FileOutput final : public Sink {
   }
 
   void write(const OutputChunk& chunk) override {
-    // Several outputs may share standard output, and a pipe splits long writes.
-    static std::mutex stdout_mutex;
-    std::unique_lock lock(stdout_mutex, std::defer_lock);
-    if (is_stdout_) lock.lock();
-
     for (std::string_view rest = chunk.bytes; !rest.empty();) rest.remove_prefix(write_some(rest));
     unsynced_ += chunk.bytes.size();
     if (durable_ && unsynced_ >= kWritebackBytes) {

@@ -51,7 +51,7 @@ std::string_view essence_of(std::string_view reason) {
 
 }  // namespace
 
-KafkaClient::KafkaClient(rd_kafka_type_t role, const KafkaSettings& settings, Retry::Warn warn)
+KafkaClient::KafkaClient(rd_kafka_type_t role, const KafkaSettings& settings, Warn warn)
     : role_(role), settings_(settings), warn_(std::move(warn)) {
   KafkaConf conf = settings.make_conf(role);
   shows_log_ = settings.log_level || !kafka_property(conf.get(), "debug").empty();

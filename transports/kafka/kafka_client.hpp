@@ -18,7 +18,7 @@ namespace frun {
 class KafkaClient {
  public:
   /// `settings` must outlive it. `warn` gets librdkafka's log, if the user asked for that.
-  KafkaClient(rd_kafka_type_t role, const KafkaSettings& settings, Retry::Warn warn);
+  KafkaClient(rd_kafka_type_t role, const KafkaSettings& settings, Warn warn);
   KafkaClient(const KafkaClient&) = delete;
   KafkaClient& operator=(const KafkaClient&) = delete;
 
@@ -56,7 +56,7 @@ class KafkaClient {
 
   rd_kafka_type_t role_;
   const KafkaSettings& settings_;
-  Retry::Warn warn_;
+  Warn warn_;
   bool shows_log_ = false;
   bool creates_topic_ = false;
   /// A request cannot be interrupted, so this starts short, and grows only for a slow cluster.

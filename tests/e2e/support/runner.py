@@ -71,6 +71,9 @@ class Process:
         with self._changed:
             return self._output[: self._output.rfind(b"\n") + 1].decode().splitlines()
 
+    def wait_for_stdout(self, text: str) -> None:
+        self._wait(lambda: text.encode() in self._output, f"{text!r} on standard output")
+
     def wait_for_stderr(self, text: str) -> None:
         self._wait(lambda: text.encode() in self._errors, f"{text!r} on standard error")
 
@@ -132,9 +135,12 @@ class Runner:
     def spec(self, spec: Spec) -> Path:
         if isinstance(spec, Path):
             return spec
+        # A run that has just been started may not have read its own spec yet.
+        running = any(process.popen.poll() is None for process in self._processes)
+        stem = f"pipeline-{len(self._processes)}" if running else "pipeline"
         if isinstance(spec, str):
-            return self.write("pipeline.yaml", spec)
-        return self.write("pipeline.json", json.dumps(spec, indent=2))
+            return self.write(f"{stem}.yaml", spec)
+        return self.write(f"{stem}.json", json.dumps(spec, indent=2))
 
     def run(self, spec: Spec, *flags: str | Path, **options: Any) -> Result:
         """`feldera-run SPEC FLAGS...` to its end, with the options of `command`."""

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace frun {
+
+/// Tells the user of trouble that does not end the run.
+using Warn = std::function<void(std::string_view)>;
+
+/// Writes to standard error, under the name of `connector`.
+Warn warnings_of(std::string connector);
+
+}  // namespace frun
