@@ -13,10 +13,11 @@ namespace {
 
 /// A first record, read as a header.
 struct CsvTitles {
-  /// Empty if its quotes are broken.
   std::vector<std::optional<size_t>> columns;
   size_t named_columns = 0;
   bool has_number = false;
+  /// The titles end at a quote that is not closed.
+  bool is_cut_short = false;
   std::optional<size_t> repeated_column;
 
   CsvTitles(const CsvInputOptions& options, const Schema& schema, std::string_view record) {
@@ -28,8 +29,7 @@ struct CsvTitles {
     for (size_t at = 0; at <= record.size();) {
       const std::optional<CsvField> field = read_csv_field(dialect, record, at, scratch);
       if (!field) {
-        columns.clear();
-        named_columns = 0;
+        is_cut_short = true;
         return;
       }
       at = field->end + 1;
@@ -76,7 +76,9 @@ char choose_csv_delimiter(const CsvInputOptions& options, const Schema& schema,
     if (delimiter == options.quote || delimiter == options.escape) continue;
     trial.delimiter = delimiter;
     const CsvTitles titles(trial, schema, line);
-    if (!options.headers && !titles.looks_like_header(schema)) continue;
+    // A quoted title may go on in the next line.
+    const bool may_be_header = titles.is_cut_short ? titles.named_columns != 0 : titles.looks_like_header(schema);
+    if (!options.headers && !may_be_header) continue;
     const size_t score =
         2 * titles.named_columns + (titles.columns.size() == schema.size() ? 1 : 0);
     if (score > best_score) {
@@ -94,8 +96,8 @@ CsvLayout settle_csv_layout(const CsvInputOptions& options, const Schema& schema
   if (record.empty() || options.headers == false) return layout;
 
   CsvTitles titles(options, schema, record);
-  if (!options.headers && !titles.looks_like_header(schema)) return layout;
-  if (titles.columns.empty()) throw RunError("the CSV header has a quote that is not closed");
+  if (!options.headers && (titles.is_cut_short || !titles.looks_like_header(schema))) return layout;
+  if (titles.is_cut_short) throw RunError("the CSV header has a quote that is not closed");
   if (titles.repeated_column) {
     throw RunError(
         fmt::format("the CSV header names column \"{}\" twice; rename one, or set `headers` to "
