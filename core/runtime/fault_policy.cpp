@@ -38,7 +38,7 @@ void FaultPolicy::reject(const std::vector<Reject>& rejects) {
   rejects_.append(rejects);
   if (fatal == rejects.end()) return;
   throw RunError(fmt::format("connector {}: {}: {}\n  hint: the connector has `on_error: stop`",
-                             fatal->connector, fatal->position, excerpt(fatal->reason)));
+                             fatal->connector, fatal->position, one_line(fatal->reason)));
 }
 
 void FaultPolicy::review_start(const ChunkInput::Outcome& chunk) {
@@ -52,7 +52,7 @@ void FaultPolicy::review_start(const ChunkInput::Outcome& chunk) {
   throw RunError(fmt::format(
       "connector {}: its first {} records were all rejected\n  likely cause: {}\n"
       "  hint: check the connector's format and the table's columns",
-      pipeline_.inputs[chunk.input].name, kHopelessRejects, excerpt(start.first_reason)));
+      pipeline_.inputs[chunk.input].name, kHopelessRejects, one_line(start.first_reason)));
 }
 
 void FaultPolicy::review_errors(const std::vector<SqlError>& errors) {

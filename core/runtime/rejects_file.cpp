@@ -48,7 +48,7 @@ void append_line(const Reject& reject, rapidjson::StringBuffer& out) {
 
 }  // namespace
 
-std::string excerpt(std::string_view text) {
+std::string one_line(std::string_view text) {
   std::string line = as_valid_utf8(text.substr(0, kExcerptBytes));
   for (char& c : line) {
     if (static_cast<unsigned char>(c) < ' ') c = ' ';
@@ -75,7 +75,7 @@ void RejectsFile::append(std::span<const Reject> rejects) {
 
 void RejectsFile::show(const Reject& reject) {
   fmt::print(stderr, "warning: {}: rejected a record at {}: {}\n  {}\n", reject.connector,
-             reject.position, excerpt(reject.reason), excerpt(reject.record));
+             reject.position, one_line(reject.reason), one_line(reject.record));
 }
 
 void RejectsFile::write(std::string_view bytes) {

@@ -31,6 +31,6 @@ class RejectsFile {
 };
 
 /// Text from a record, made fit for one line of a terminal.
-std::string excerpt(std::string_view text);
+std::string one_line(std::string_view text);
 
 }  // namespace frun
