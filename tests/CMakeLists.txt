@@ -3,6 +3,12 @@ add_library(unit_main OBJECT unit/main.cpp)
 add_custom_target(unit_tests)
 enable_testing()
 
+# unit/reference generates docs/reference.md from every declared option.
+add_library(frun_reference INTERFACE)
+target_link_libraries(frun_reference INTERFACE frun_spec frun_formats frun_transports)
+target_compile_definitions(frun_reference
+                           INTERFACE FRUN_REFERENCE_PAGE="${PROJECT_SOURCE_DIR}/docs/reference.md")
+
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
 foreach(folder IN LISTS folders)
   file(GLOB sources CONFIGURE_DEPENDS unit/${folder}/*.cpp)

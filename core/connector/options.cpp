@@ -28,10 +28,11 @@ std::string unknown_key_hint(const OptionSet& set, std::string_view key) {
   return nearest.empty() ? listed : nearest;
 }
 
-void mark_secret(ConfigNode& node) {
+void mark_secret(ConfigNode& node, const OptionContext& context) {
   node.secret = true;
-  for (ConfigNode& item : node.items) mark_secret(item);
-  for (ConfigEntry& entry : node.entries) mark_secret(entry.value);
+  if (node.is_scalar() && context.secret_spans) context.secret_spans->push_back(node.span);
+  for (ConfigNode& item : node.items) mark_secret(item, context);
+  for (ConfigEntry& entry : node.entries) mark_secret(entry.value, context);
 }
 
 void read_declared_option(const OptionSet::Option& option, void* target, const ConfigNode& value,
@@ -41,7 +42,7 @@ void read_declared_option(const OptionSet::Option& option, void* target, const C
     return;
   }
   ConfigNode hidden = value;
-  mark_secret(hidden);
+  mark_secret(hidden, context);
   option.read(target, hidden, context);
 }
 

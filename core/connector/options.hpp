@@ -30,6 +30,8 @@ struct OptionContext {
   /// Relative paths start here.
   std::filesystem::path folder;
   Diagnostics& diagnostics;
+  /// If given, learns where the values of secret options are written.
+  std::vector<Span>* secret_spans = nullptr;
 
   /// Calls `action`, and keeps the faults of a DiagnosticError that it throws. False if it threw.
   bool attempt(const std::function<void()>& action) const;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "core/spec/fault_report.hpp"
+
 namespace frun {
 namespace {
 

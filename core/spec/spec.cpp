@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <set>
-#include <tuple>
 
 #include "core/plan/binder.hpp"
 #include "core/spec/config_yaml.hpp"
@@ -20,12 +19,6 @@
 
 namespace frun {
 namespace {
-
-constexpr size_t kMaxShownFaults = 200;
-
-SourceText::Ptr read_source(const std::filesystem::path& path, const Span& named_at) {
-  return SourceText::file(path.string(), read_text_file(path, named_at));
-}
 
 std::string default_pipeline_name(const std::filesystem::path& path) {
   if (path.stem() != "pipeline") return path.stem();
@@ -52,12 +45,11 @@ class SpecLoader {
         registry_(context.registry),
         spec_(spec),
         pipeline_(spec.pipeline),
-        context_{path.parent_path(), spec.faults},
+        context_{path.parent_path(), spec.faults, &spec.secret_spans},
         references_(path.parent_path(), context.secrets_folder, spec.pipeline.secrets) {}
 
   void load() {
     const SourceText::Ptr file = read_source(path_, {});
-    spec_.files.push_back(path_);
     const std::string extension = absl::AsciiStrToLower(path_.extension().string());
     const bool is_bare_sql = extension == ".sql";
     if (!is_bare_sql) read_sections(file, extension == ".json");
@@ -76,6 +68,11 @@ class SpecLoader {
   }
 
  private:
+  SourceText::Ptr read_source(const std::filesystem::path& path, const Span& named_at) {
+    spec_.files.push_back(path);
+    return spec_.sources.emplace_back(SourceText::file(path, read_text_file(path, named_at)));
+  }
+
   void read_sections(const SourceText::Ptr& file, bool is_json) {
     root_ = is_json ? parse_json_config(file->text(), file, spec_.faults)
                     : parse_yaml_config(file, spec_.faults);
@@ -109,6 +106,7 @@ class SpecLoader {
     } else {
       parameter_section().read(section, entry.value, "a parameter", entry.key_span, context_);
     }
+    if (section.secret && section.fallback) spec_.secret_spans.push_back(section.fallback->span);
     declare(entry.key, section);
   }
 
@@ -140,7 +138,6 @@ class SpecLoader {
                             R"(a spec needs one of "sql" and "sql_file")");
     }
     if (top_.sql) return embed_scalar(*top_.sql);
-    spec_.files.push_back(top_.sql_file);
     return read_source(top_.sql_file, root_.find("sql_file")->value.span);
   }
 
@@ -264,25 +261,6 @@ void check_assignments(const Flags& flags, const std::vector<std::string>& param
                       fmt::format("--set names \"{}\", which is no parameter of the spec", name),
                       nearest.empty() ? "declare it under \"parameters\"" : nearest});
   }
-}
-
-void throw_faults(const Spec& spec) {
-  if (spec.faults.empty()) return;
-  const Secrets& secrets = spec.pipeline.secrets;
-  // The key also drops repeats, which YAML aliases cause.
-  std::map<std::tuple<std::string_view, size_t, size_t, std::string_view>, Diagnostic> ordered;
-  const size_t shown = std::min(spec.faults.size(), kMaxShownFaults);
-  for (const auto& [span, message, hint] : std::span(spec.faults).first(shown)) {
-    const auto place = span.source ? span.source->locate(span.begin) : SourceText::Location{};
-    ordered[{place.file, place.line, place.column, message}] = {span, secrets.redact(message),
-                                                                secrets.redact(hint)};
-  }
-  Diagnostics faults;
-  for (auto& [place, fault] : ordered) faults.push_back(std::move(fault));
-  if (shown < spec.faults.size()) {
-    faults.push_back({{}, fmt::format("{} more faults are not shown", spec.faults.size() - shown)});
-  }
-  throw DiagnosticError(std::move(faults));
 }
 
 }  // namespace frun

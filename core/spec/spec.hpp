@@ -31,6 +31,10 @@ struct Spec {
   std::vector<std::string> parameters;
   /// The spec's own file, its SQL file, and those that its references read.
   std::vector<std::filesystem::path> files;
+  /// The text of the spec's own file and of its SQL file.
+  std::vector<SourceText::Ptr> sources;
+  /// Where the values of secret options and parameters are written.
+  std::vector<Span> secret_spans;
   Diagnostics faults;
   /// No fault is in the SQL or in an input, so a plan can show further ones.
   bool plannable = false;
@@ -49,8 +53,5 @@ Spec load_spec(const std::filesystem::path& path, const Flags& flags, const Load
 /// Reports each name given to --set that is none of `parameters`.
 void check_assignments(const Flags& flags, const std::vector<std::string>& parameters,
                        Diagnostics& faults);
-
-/// Throws the spec's faults, if it has any: in the order of their places, and without secrets.
-void throw_faults(const Spec& spec);
 
 }  // namespace frun
