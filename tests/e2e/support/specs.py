@@ -1,4 +1,4 @@
-"""A pipeline that copies numbers from one transport to another."""
+"""Builds the parts of specs that most tests need."""
 
 import json
 from collections.abc import Iterable
@@ -36,3 +36,20 @@ def rows(numbers: Iterable[int]) -> bytes:
 def inserted(lines: Iterable[str | bytes]) -> list[int]:
     """The numbers in lines of output."""
     return [json.loads(line)["insert"]["n"] for line in lines]
+
+
+def json_lines(records: Iterable[Any]) -> str:
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def from_file(table: str, path: str, **attributes: Any) -> dict[str, Any]:
+    transport = {"name": "file_input", "config": {"path": path}}
+    return {"table": table, "transport": transport, **attributes}
+
+
+def from_stdin(table: str, **attributes: Any) -> dict[str, Any]:
+    return {"table": table, "transport": {"name": "stdin_input"}, **attributes}
+
+
+def to_stdout(view: str, **attributes: Any) -> dict[str, Any]:
+    return {"view": view, "transport": {"name": "stdout_output"}, **attributes}
