@@ -64,6 +64,7 @@ std::string json_syntax_hint(std::string_view text, size_t offset) {
   if (offset >= text.size()) return "the text ends too early: close every string, list and map";
   const char found = text[offset];
   if (found == '\'') return "JSON strings take double quotes";
+  if (found == '`') return "remove the lines of ``` around the text";
   if (found == '/' || found == '#') return "JSON has no comments";
   const size_t before = text.substr(0, offset).find_last_not_of(" \t\r\n");
   if ((found == '}' || found == ']') && before != std::string_view::npos && text[before] == ',') {

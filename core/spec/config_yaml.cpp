@@ -146,10 +146,27 @@ class YamlConfigHandler final : public YAML::EventHandler {
   size_t copied_bytes_ = 0;
 };
 
+/// yaml-cpp scans a whole flow collection before its first event, so the limit on depth would come
+/// late. The margin is for unmatched brackets inside strings.
+void refuse_runaway_brackets(const SourceText::Ptr& source) {
+  constexpr size_t kMargin = 10'000;
+  const std::string_view text = source->text();
+  size_t open = 0;
+  for (uint32_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '[' || text[at] == '{') ++open;
+    if ((text[at] == ']' || text[at] == '}') && open > 0) --open;
+    if (open > kMargin) check_config_depth(open, {source, at, at});
+  }
+}
+
 std::string yaml_syntax_hint(const Span& span, std::string_view reason) {
   const std::string_view line = span.source->locate(span.begin).line_text;
   if (line.substr(0, line.find_first_not_of(" \t")).find('\t') != std::string_view::npos) {
     return "indent with spaces, not tabs";
+  }
+  if (span.source->text().starts_with("```")) return "remove the lines of ``` around the spec";
+  if (span.source->text().find(":\u00A0") != std::string_view::npos) {
+    return "a no-break space follows a colon; replace it by a plain space";
   }
   if (reason.ends_with("flow not found") || reason == YAML::ErrorMsg::FLOW_END) {
     const bool has_reference = line.find("${") != std::string_view::npos;
@@ -168,6 +185,7 @@ std::string yaml_syntax_hint(const Span& span, std::string_view reason) {
 }  // namespace
 
 ConfigNode parse_yaml_config(const SourceText::Ptr& source, Diagnostics& diagnostics) {
+  refuse_runaway_brackets(source);
   std::istringstream stream{std::string(source->text())};
   try {
     YAML::Parser parser(stream);

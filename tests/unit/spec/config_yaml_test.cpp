@@ -96,11 +96,14 @@ TEST_CASE("YAML that would lose something is refused") {
 
 TEST_CASE("common slips in YAML get a hint") {
   CHECK(yaml_fault("a: {b: ${C}}").hint.ends_with("put a value with ${...} in quotes"));
+  CHECK(yaml_fault("```yaml\na: 1\n```\n").hint.starts_with("remove the lines of ```"));
+  CHECK(yaml_fault("a:\u00A0x\nb: 1\n").hint.starts_with("a no-break space"));
   CHECK(yaml_fault("a:\n\tb: 1\n").hint == "indent with spaces, not tabs");
 }
 
 TEST_CASE("nesting and alias expansion are limited") {
   CHECK(yaml_fault(std::string(5000, '[')).message == "maps and lists nest more than 64 deep");
+  CHECK(yaml_fault(std::string(1'000'000, '{')).span.begin == 10'000);
   std::string deep = "- &a0 x\n";
   std::string wide = deep;
   for (int i = 1; i < 100; ++i) {

@@ -1,0 +1,28 @@
+"""Runs the `tests` of every SQL case and every example."""
+
+import re
+
+import pytest
+
+from support.runner import REPOSITORY
+
+CASES = sorted(REPOSITORY.glob("tests/sql/*.yaml"))
+EXAMPLES = sorted(REPOSITORY.glob("configs/**/*.yaml"))
+TESTED = CASES + [spec for spec in EXAMPLES if re.search("^tests:", spec.read_text(), re.MULTILINE)]
+
+
+def name_of(spec):
+    return str(spec.relative_to(REPOSITORY))
+
+
+@pytest.mark.parametrize("workers", ["1", "2"])
+@pytest.mark.parametrize("spec", TESTED, ids=name_of)
+def test_its_tests_pass(frun, spec, workers):
+    result = frun.command("test", spec, "--workers", workers, code=None)
+    assert result.code == 0, result.stdout + result.stderr
+    assert re.fullmatch(r"[1-9]\d* passed, 0 failed", result.lines[-1])
+
+
+@pytest.mark.parametrize("spec", EXAMPLES, ids=name_of)
+def test_an_example_has_no_faults(frun, spec):
+    assert "no faults" in frun.command("check", spec).stderr
