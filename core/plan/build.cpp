@@ -2,13 +2,15 @@
 
 #include <algorithm>
 #include <iterator>
-#include <numeric>
 #include <utility>
 
 #include "core/plan/properties.hpp"
 
 namespace frun {
 namespace {
+
+/// Names that are made of other names would otherwise grow with the depth of the plan.
+constexpr size_t kMaxDerivedNameLength = 48;
 
 /// Frees a chain of nodes in a loop, where their destructors would recurse as deep as the plan.
 void delete_node(Node* node) {
@@ -45,18 +47,10 @@ std::string call_name(const AggregateCall& call, const Schema& input) {
   for (size_t i = 0; i < call.args.size(); ++i) {
     args += (i == 0 ? "" : ", ") + input[call.args[i]].name;
   }
-  // Aggregates of aggregates would otherwise have names that grow with the depth of the plan.
-  constexpr size_t kMaxArgumentsLength = 64;
-  return call.function.name + "(" + (args.size() > kMaxArgumentsLength ? "..." : args) + ")";
+  return call.function.name + "(" + (args.size() > kMaxDerivedNameLength ? "..." : args) + ")";
 }
 
 }  // namespace
-
-std::vector<size_t> all_columns(size_t count) {
-  std::vector<size_t> columns(count);
-  std::iota(columns.begin(), columns.end(), size_t{0});
-  return columns;
-}
 
 std::vector<size_t> sorted_set(std::vector<size_t> columns) {
   std::ranges::sort(columns);
@@ -76,7 +70,7 @@ Schema join_input_schema(const Node& left, const Node& right) {
 
 NodePtr make_scan(size_t table, const Schema& schema, NodeProperties properties) {
   return share_node(
-      {ScanNode{table, all_columns(schema.size())}, {}, schema, std::move(properties)});
+      {ScanNode{table, first_columns(schema.size())}, {}, schema, std::move(properties)});
 }
 
 NodePtr narrow_scan(const Node& scan, const std::vector<size_t>& columns) {
@@ -106,17 +100,21 @@ NodePtr make_project(NodePtr input, std::vector<ExprPtr> exprs,
   schema.reserve(exprs.size());
   for (size_t i = 0; i < exprs.size(); ++i) {
     const Expr& expr = *exprs[i];
-    Field field = expr.kind == ExprKind::Column
-                      ? input->schema[expr.column]
-                      : Field{"expr$" + std::to_string(i), expr.type, expr.nullable};
-    if (i < names.size() && !names[i].empty()) field.name = names[i];
+    Field field = expr.kind == ExprKind::Column ? input->schema[expr.column]
+                                                : Field{{}, expr.type, expr.nullable};
+    if (i < names.size() && !names[i].empty()) {
+      field.name = names[i];
+    } else if (expr.kind != ExprKind::Column) {
+      field.name = expr_to_string(expr, input->schema);
+      if (field.name.size() > kMaxDerivedNameLength) field.name = "expr$" + std::to_string(i);
+    }
     schema.push_back(std::move(field));
   }
   return make_node(ProjectNode{std::move(exprs)}, {std::move(input)}, std::move(schema));
 }
 
 NodePtr select_columns(NodePtr input, const std::vector<size_t>& columns) {
-  if (columns == all_columns(input->schema.size())) return input;
+  if (columns == first_columns(input->schema.size())) return input;
   std::vector<ExprPtr> exprs;
   exprs.reserve(columns.size());
   for (const size_t column : columns) exprs.push_back(column_of(input->schema, column));
@@ -126,7 +124,7 @@ NodePtr select_columns(NodePtr input, const std::vector<size_t>& columns) {
 NodePtr make_join(JoinKind kind, NodePtr left, NodePtr right, std::vector<ExprPtr> conjuncts) {
   JoinNode join{.kind = kind,
                 .conjuncts = std::move(conjuncts),
-                .columns = all_columns(left->schema.size() + right->schema.size())};
+                .columns = first_columns(left->schema.size() + right->schema.size())};
   return make_join(std::move(join), std::move(left), std::move(right));
 }
 

@@ -3,15 +3,13 @@
 #include <string>
 #include <vector>
 
+#include "core/data/column_list.hpp"
 #include "core/plan/node.hpp"
 
 // Makes nodes, and derives each one's schema and properties. A column is NOT NULL only if it can
 // never be NULL.
 
 namespace frun {
-
-/// 0, 1, ... `count` - 1.
-std::vector<size_t> all_columns(size_t count);
 
 /// The different ones of `columns`, in ascending order.
 std::vector<size_t> sorted_set(std::vector<size_t> columns);
@@ -42,7 +40,7 @@ NodePtr make_values(Schema schema, std::vector<WeightedRow> rows);
 NodePtr make_filter(NodePtr input, std::vector<ExprPtr> conjuncts);
 
 /// Where `names` has no name or an empty one, a plain column keeps its own, and any other
-/// expression is named by its position.
+/// expression is named by its text, or by its position if that is long.
 NodePtr make_project(NodePtr input, std::vector<ExprPtr> exprs,
                      const std::vector<std::string>& names = {});
 

@@ -26,10 +26,8 @@ std::string name_list(const Schema& schema, const std::vector<size_t>& columns) 
   return "(" + separated(names) + ")";
 }
 
-std::vector<std::string> exprs_as_text(const std::vector<ExprPtr>& exprs, const Schema& input) {
-  std::vector<std::string> texts;
-  for (const ExprPtr& expr : exprs) texts.push_back(expr_to_string(*expr, input));
-  return texts;
+std::string condition_text(const std::vector<ExprPtr>& conjuncts, const Schema& input) {
+  return expr_to_string(*make_and(conjuncts), input);
 }
 
 /// A node in words.
@@ -56,17 +54,15 @@ struct NodeDescriber {
   }
 
   NodeDescription operator()(const FilterNode& filter) const {
-    return {"filter " + separated(exprs_as_text(filter.conjuncts, input()), " AND ")};
+    return {"filter " + condition_text(filter.conjuncts, input())};
   }
 
   NodeDescription operator()(const ProjectNode& project) const {
-    std::vector<std::string> items = exprs_as_text(project.exprs, input());
-    for (size_t i = 0; i < items.size(); ++i) {
-      const Expr& expr = *project.exprs[i];
-      const std::string& name = node.schema[i].name;
-      if (expr.kind != ExprKind::Column || input()[expr.column].name != name) {
-        items[i] += " AS " + name;
-      }
+    std::vector<std::string> items;
+    for (const ExprPtr& expr : project.exprs) {
+      const std::string& name = node.schema[items.size()].name;
+      const std::string text = expr_to_string(*expr, input());
+      items.push_back(text == name ? text : text + " AS " + name);
     }
     return {"project (" + separated(items) + ")"};
   }
@@ -82,11 +78,11 @@ struct NodeDescriber {
     text += keys.empty() ? " of all pairs" : " on " + separated(keys, " AND ");
     if (!join.conjuncts.empty()) {
       const Schema both = join_input_schema(*node.inputs[0], *node.inputs[1]);
-      text += " where " + separated(exprs_as_text(join.conjuncts, both), " AND ");
+      text += " where " + condition_text(join.conjuncts, both);
     }
     return {text, fmt::format("every left row {} and every right row {}",
-                              name_list(input(0), all_columns(input(0).size())),
-                              name_list(input(1), all_columns(input(1).size())))};
+                              name_list(input(0), first_columns(input(0).size())),
+                              name_list(input(1), first_columns(input(1).size())))};
   }
 
   NodeDescription operator()(const AggregateNode& aggregate) const {
@@ -107,7 +103,7 @@ struct NodeDescriber {
       description.state += " for each group";
     }
     if (!keeping_values.empty()) {
-      description.state += ", with every different value of " + separated(keeping_values);
+      description.state += ", with every different value for " + separated(keeping_values);
     }
     return description;
   }

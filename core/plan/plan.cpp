@@ -71,7 +71,7 @@ void plan_tables(const Program& program, bool views_hold_state, Plan& plan) {
     if (!key.empty()) table.state = TableState::Keyed;
     table.columns.insert(table.columns.end(), key.begin(), key.end());
     table.columns = table.state == TableState::DeleteCounts
-                        ? all_columns(program.tables[i].schema.size())
+                        ? first_columns(program.tables[i].schema.size())
                         : sorted_set(std::move(table.columns));
   }
 }

@@ -157,7 +157,7 @@ struct PropertyInference {
 
   NodeProperties operator()(const AggregateNode& aggregate) const {
     UniqueKeys keys = keys_within(input().unique_keys, aggregate.keys);
-    keys.push_back(all_columns(aggregate.keys.size()));
+    keys.push_back(first_columns(aggregate.keys.size()));
     return {input().append_only && !aggregate.keys.empty() && aggregate.calls.empty(),
             std::move(keys)};
   }
@@ -167,7 +167,7 @@ struct PropertyInference {
   NodeProperties operator()(const SetNode& set) const {
     UniqueKeys keys = input().unique_keys;
     if (set.kind != SetKind::IntersectAll && set.kind != SetKind::ExceptAll) {
-      keys.push_back(all_columns(node.schema.size()));
+      keys.push_back(first_columns(node.schema.size()));
     }
     const bool only_grows = set.kind == SetKind::Distinct || set.kind == SetKind::Intersect;
     return {only_grows && inputs_append_only(), std::move(keys)};

@@ -91,7 +91,7 @@ GroupBinder::GroupBinder(const RowBinder& rows, NodePtr input, std::vector<ExprP
     if (call.filter) call.filter = moved_to[*call.filter];
   }
   node_ = make_aggregate(make_project(std::move(input), std::move(columns)),
-                         all_columns(keys_.size()), std::move(calls));
+                         first_columns(keys_.size()), std::move(calls));
 }
 
 ExprPtr GroupBinder::grouped(const Expr& row_form, const Span& span) const {

@@ -64,8 +64,7 @@ class EqualColumns {
       if (!is_call(*conjunct, "=")) continue;
       const ExprPtr& a = conjunct->args[0];
       const ExprPtr& b = conjunct->args[1];
-      if (a->kind != ExprKind::Column || b->kind != ExprKind::Column || a->type != b->type)
-        continue;
+      if (a->kind != ExprKind::Column || b->kind != ExprKind::Column) continue;
       members_.try_emplace(a->column, Member{a, a->column});
       members_.try_emplace(b->column, Member{b, b->column});
       members_.at(group_of(b->column)).parent = group_of(a->column);
@@ -97,14 +96,6 @@ class EqualColumns {
 
   std::map<size_t, Member> members_;
 };
-
-/// Whether equal values of the two types are stored alike.
-bool same_physical_form(const DataType& a, const DataType& b) {
-  if (a.physical() != b.physical()) return false;
-  const auto is_exact = [](const DataType& t) { return t.is_integer() || t.id == TypeId::Decimal; };
-  if (is_exact(a) && is_exact(b)) return a.scale == b.scale;
-  return a.id == b.id || (a.is_float() && b.is_float()) || (a.is_text() && b.is_text());
-}
 
 /// Looks through a cast that only widens an integer, which leaves its value as it is stored.
 ExprPtr without_widening(const ExprPtr& expr) {
@@ -168,10 +159,15 @@ std::optional<size_t> join_side(const Expr& expr, size_t left_width) {
 std::optional<Equality> as_equality(const Expr& conjunct) {
   const bool nulls_match = is_call(conjunct, "is_not_distinct_from");
   if (!nulls_match && !is_call(conjunct, "=")) return std::nullopt;
-  ExprPtr a = without_widening(conjunct.args[0]);
-  ExprPtr b = without_widening(conjunct.args[1]);
-  if (!same_physical_form(a->type, b->type)) return std::nullopt;
-  return Equality{{std::move(a), std::move(b)}, nulls_match};
+  const ExprPtr& a = conjunct.args[0];
+  const ExprPtr& b = conjunct.args[1];
+  if (!nulls_match && is_call(*a, "decimal_compare") && b->value == Value(int64_t{0})) {
+    // No one type holds both numbers. But one that the finer type can't hold equals none of it.
+    const DataType type = *common_type(a->args[0]->type, a->args[1]->type);
+    return Equality{
+        {make_cast(a->args[0], type, a->span, true), make_cast(a->args[1], type, a->span, true)}};
+  }
+  return Equality{{without_widening(a), without_widening(b)}, nulls_match};
 }
 
 }  // namespace frun

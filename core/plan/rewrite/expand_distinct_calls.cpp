@@ -69,7 +69,7 @@ void aggregate_early(CallBranch& branch) {
   std::vector<AggregateCall> calls;
   for (const auto& [number, call] : branch.calls) calls.push_back(call);
   branch.node = make_aggregate(branch.node, branch.keys, std::move(calls));
-  branch.keys = all_columns(branch.keys.size());
+  branch.keys = first_columns(branch.keys.size());
   size_t column = branch.keys.size();
   for (auto& [number, call] : branch.calls) {
     call = call_on_column("max", column++, branch.node->schema, call.span);
@@ -151,7 +151,7 @@ NodePtr expand_aggregate(const NodePtr& input, const AggregateNode& aggregate) {
       calls[number] = std::move(call);
     }
   }
-  return make_aggregate(rows.build(), all_columns(aggregate.keys.size()), std::move(calls));
+  return make_aggregate(rows.build(), first_columns(aggregate.keys.size()), std::move(calls));
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ bool belongs_to_region(const Node& node) {
 
 /// Adds a relation, and returns the numbers of its columns.
 std::vector<size_t> add_relation(JoinRegion& region, const NodePtr& relation) {
-  std::vector<size_t> columns = all_columns(relation->schema.size());
+  std::vector<size_t> columns = first_columns(relation->schema.size());
   for (size_t& column : columns) column += region.schema.size();
   region.relations.push_back(relation);
   region.offsets.push_back(region.schema.size());

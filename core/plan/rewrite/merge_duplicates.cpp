@@ -12,7 +12,7 @@ namespace {
 /// For each of the node's columns: the first one that is known to hold the same values.
 std::vector<size_t> first_equal_columns(const Node& node) {
   const auto* project = std::get_if<ProjectNode>(&node.op);
-  if (!project) return all_columns(node.schema.size());
+  if (!project) return first_columns(node.schema.size());
   ExprList different;
   std::vector<size_t> first_of_different;
   std::vector<size_t> first;

@@ -40,7 +40,7 @@ Roots merge_projections(const Roots& roots) {
     if (!std::holds_alternative<ProjectNode>(node->op)) return node;
     NodePtr merged = merge_with_input(node, shared);
     const NodePtr& input = merged->inputs[0];
-    return selected_columns(*merged) == all_columns(input->schema.size()) ? input : merged;
+    return selected_columns(*merged) == first_columns(input->schema.size()) ? input : merged;
   });
 }
 

@@ -19,12 +19,12 @@ class JoinOrder {
  public:
   explicit JoinOrder(const JoinRegion& region)
       : region_(region),
-        part_of_(all_columns(region.relations.size())),
+        part_of_(first_columns(region.relations.size())),
         readers_(region.schema.size()),
         position_(region.schema.size()),
         parts_left_(region.relations.size()) {
     for (size_t i = 0; i < region.relations.size(); ++i) {
-      std::vector<size_t> columns = all_columns(region.relations[i]->schema.size());
+      std::vector<size_t> columns = first_columns(region.relations[i]->schema.size());
       for (size_t& column : columns) column += region.offsets[i];
       parts_.push_back({region.relations[i], {i}, std::move(columns)});
     }

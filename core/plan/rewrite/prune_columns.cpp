@@ -50,7 +50,7 @@ struct NodePruning {
   const ColumnSet& needed;
 
   Pruning operator()(const ScanNode&) const {
-    return {all_columns(node->schema.size()), {}, std::bind_front(with_inputs, node)};
+    return {first_columns(node->schema.size()), {}, std::bind_front(with_inputs, node)};
   }
 
   Pruning operator()(const ValuesNode& values) const {
@@ -104,7 +104,7 @@ struct NodePruning {
 
   Pruning operator()(const AggregateNode& aggregate) const {
     if (aggregate.keys.empty() && needed.empty()) return constant({WeightedRow{}});
-    ColumnSet kept = all_columns(aggregate.keys.size());
+    ColumnSet kept = first_columns(aggregate.keys.size());
     std::vector<size_t> columns = aggregate.keys;
     std::vector<AggregateCall> calls;
     for (const size_t column : needed) {
@@ -130,7 +130,7 @@ struct NodePruning {
   }
 
   Pruning operator()(const SetNode& set) const {
-    const ColumnSet all = all_columns(node->schema.size());
+    const ColumnSet all = first_columns(node->schema.size());
     return {all, std::vector(node->inputs.size(), all), std::bind_front(make_set, set.kind)};
   }
 
@@ -145,7 +145,7 @@ struct NodePruning {
 Roots prune_columns(const Roots& roots) {
   const std::vector<NodePtr> order = topological_order(roots);
   std::unordered_map<const Node*, std::vector<size_t>> needed;
-  for (const NodePtr& root : roots) needed[root.get()] = all_columns(root->schema.size());
+  for (const NodePtr& root : roots) needed[root.get()] = first_columns(root->schema.size());
 
   std::unordered_map<const Node*, Pruning> prunings;
   for (auto node = order.rbegin(); node != order.rend(); ++node) {
