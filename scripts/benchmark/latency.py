@@ -7,7 +7,7 @@ import statistics
 import time
 from pathlib import Path
 
-from benchmark import arguments, product, report, usage
+from benchmark import arguments, kafka, product, report, usage
 from benchmark.errors import BenchmarkError
 from benchmark.product import Connector, Pipeline, table_input, view_output, write_spec
 
@@ -67,7 +67,7 @@ def run(options: argparse.Namespace) -> None:
     report.table(["Time", "Samples", "p50 ms", "p99 ms", "Worst ms", "Target at p99"], rows)
 
     rows = []
-    for name, source in idle_sources(options.kafka).items():
+    for name, source in prepare_idle_sources(options.kafka).items():
         report.progress(f"latency: idle on {name}")
         percent = measure_idle_percent(source)
         verdict = report.verdict(f"under {IDLE_TARGET_PERCENT}%", percent < IDLE_TARGET_PERCENT)
@@ -139,13 +139,14 @@ def expect_balance(answer: bytes, operation: str, account: int, total: int) -> N
         raise BenchmarkError(f"expected {json.dumps(expected)}, but got {answer.decode()}")
 
 
-def idle_sources(broker: str | None) -> dict[str, Connector]:
+def prepare_idle_sources(broker: str | None) -> dict[str, Connector]:
     sources = {
         "Standard input": table_input("event", "stdin_input", "json"),
         "A followed file": table_input("event", "file_input", "json", path="events", follow=True),
     }
     if broker:
-        config = {"bootstrap.servers": broker, "topic": IDLE_TOPIC, "partition_count": 1}
+        kafka.ensure_topic(broker, IDLE_TOPIC)
+        config = {"bootstrap.servers": broker, "topic": IDLE_TOPIC}
         sources["A Kafka topic"] = table_input("event", "kafka_input", "json", **config)
     return sources
 
