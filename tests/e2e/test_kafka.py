@@ -43,10 +43,10 @@ def delete_before(kafka: Broker, topic: str, offset: int) -> None:
         deleted.result()
 
 
-def start_held(frun: Runner, kafka: Broker, topic: str) -> Process:
+def start_held(frun: Runner, kafka: Broker, topic: str, **config: Any) -> Process:
     """A run under --once that has found its offsets, and fetches once the FIFO "out" is read."""
     os.mkfifo(frun.folder / "out")
-    spec = copy_spec(source(kafka.address, topic), transport("file_output", path="out"))
+    spec = copy_spec(source(kafka.address, topic, config), transport("file_output", path="out"))
     run = frun.start(spec, "--once")
     run.wait_for_stderr("no reader")
     return run
@@ -63,6 +63,13 @@ def test_once_reads_every_partition_in_order(frun: Runner, kafka: Broker) -> Non
     numbers = read_once(frun, kafka, topic)
     assert [n for n in numbers if n >= 0] == list(range(5000))
     assert [n for n in numbers if n < 0] == list(range(-1, -5000, -1))
+
+
+def test_a_full_consumer_queue_loses_nothing(frun: Runner, kafka: Broker) -> None:
+    topic = kafka.create_topic()
+    send(kafka, topic, range(5000), settings={"batch.num.messages": 100})
+    small = {"queued.min.messages": 10, "max.partition.fetch.bytes": 1000}
+    assert read_once(frun, kafka, topic, **small) == list(range(5000))
 
 
 def test_once_ends_on_an_empty_topic(frun: Runner, kafka: Broker) -> None:
@@ -304,8 +311,11 @@ def test_a_broker_restart(frun: Runner, kafka: Broker) -> None:
         run.send(rows([0]))
         kafka.consume(topic, 1)
     kafka.consume(copied, 100)
+    once = start_held(frun, kafka, first, retry_timeout_secs=1)
 
     with kafka.outage():
+        assert (frun.folder / "out").read_text() == ""
+        assert "gave up after 1 s" in once.wait(code=1).stderr
         late = frun.start(copy_spec(from_first))
         patient.send(rows(range(1, 100)))
         hasty.send(rows([1]))

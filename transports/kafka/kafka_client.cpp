@@ -49,6 +49,18 @@ std::string_view essence_of(std::string_view reason) {
   return reason.substr(0, reason.rfind(" (after "));
 }
 
+using KafkaPartitionList =
+    KafkaHandle<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;
+
+KafkaPartitionList offset_query(const std::string& topic, const std::vector<int32_t>& partitions,
+                                int64_t time) {
+  KafkaPartitionList list(rd_kafka_topic_partition_list_new(static_cast<int>(partitions.size())));
+  for (const int32_t partition : partitions) {
+    rd_kafka_topic_partition_list_add(list.get(), topic.c_str(), partition)->offset = time;
+  }
+  return list;
+}
+
 }  // namespace
 
 KafkaClient::KafkaClient(rd_kafka_type_t role, const KafkaSettings& settings, Warn warn)
@@ -101,12 +113,7 @@ std::optional<int32_t> KafkaClient::partition_count(const std::stop_token& stop)
 
 std::optional<std::vector<int64_t>> KafkaClient::offsets_at(const std::vector<int32_t>& partitions,
                                                             int64_t time) {
-  const KafkaHandle<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy> list(
-      rd_kafka_topic_partition_list_new(static_cast<int>(partitions.size())));
-  for (const int32_t partition : partitions) {
-    rd_kafka_topic_partition_list_add(list.get(), settings_.topic.c_str(), partition)->offset =
-        time;
-  }
+  const KafkaPartitionList list = offset_query(settings_.topic, partitions, time);
   rd_kafka_resp_err_t code = rd_kafka_offsets_for_times(
       handle(), list.get(), static_cast<int>(4 * request_timeout_.count()));
   std::vector<int64_t> offsets;
@@ -117,6 +124,12 @@ std::optional<std::vector<int64_t>> KafkaClient::offsets_at(const std::vector<in
   if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return offsets;
   note_unanswered(code);
   return std::nullopt;
+}
+
+void KafkaClient::wake_fetchers(const std::vector<int32_t>& partitions) {
+  // Any request to a leader wakes its thread. The answer is of no interest.
+  const KafkaPartitionList list = offset_query(settings_.topic, partitions, RD_KAFKA_OFFSET_END);
+  rd_kafka_offsets_for_times(handle(), list.get(), /*timeout_ms=*/2);
 }
 
 void KafkaClient::serve_events(std::chrono::milliseconds timeout) {

@@ -32,6 +32,9 @@ class KafkaClient {
   std::optional<std::vector<int64_t>> offsets_at(const std::vector<int32_t>& partitions,
                                                  int64_t time);
 
+  /// Ends the sleep of the threads that fetch from the leaders of `partitions`.
+  void wake_fetchers(const std::vector<int32_t>& partitions);
+
   /// Takes librdkafka's errors, log lines and delivery reports, waiting up to `timeout` for the
   /// first. Throws for a permanent error or an undelivered message.
   void serve_events(std::chrono::milliseconds timeout = {});

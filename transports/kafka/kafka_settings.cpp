@@ -65,6 +65,7 @@ KafkaConf default_kafka_conf(rd_kafka_type_t role) {
   for (const KafkaDefault& setting : kafka_defaults(role)) {
     set_valid_property(conf.get(), setting.name, setting.value);
   }
+  if (role == RD_KAFKA_CONSUMER) rd_kafka_conf_set(conf.get(), kFetchQueueBackoff, "5", nullptr, 0);
   return conf;
 }
 

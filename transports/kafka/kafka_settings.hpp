@@ -18,6 +18,10 @@ template <class T, auto kDestroy>
 using KafkaHandle = std::unique_ptr<T, std::integral_constant<decltype(kDestroy), kDestroy>>;
 using KafkaConf = KafkaHandle<rd_kafka_conf_t, rd_kafka_conf_destroy>;
 
+/// How long a fetcher sleeps when its queue is full. Before librdkafka 2.2 there is no such
+/// property, and it sleeps for a second.
+inline constexpr const char* kFetchQueueBackoff = "fetch.queue.backoff.ms";
+
 /// The options that both Kafka connectors take.
 struct KafkaSettings {
   std::string brokers;

@@ -44,6 +44,11 @@ TopicReader::TopicReader(KafkaClient& client, const std::vector<PartitionRange>&
     unread_.resize(std::max(unread_.size(), index + 1));
     unread_[index] = {range.start, to_end ? range.end : std::numeric_limits<int64_t>::max()};
   }
+  const rd_kafka_conf_t* conf = rd_kafka_conf(client.handle());
+  if (kafka_property(conf, kFetchQueueBackoff).empty()) {
+    queue_capacity_ = {std::stoul(kafka_property(conf, "queued.min.messages")),
+                       std::stoul(kafka_property(conf, "queued.max.messages.kbytes")) * 1024};
+  }
   const uint64_t one = 1;
   for (rd_kafka_queue_t* queue : {messages_.get(), events_.get()}) {
     rd_kafka_queue_io_event_enable(queue, arrived_.descriptor(), &one, sizeof(one));
@@ -72,6 +77,7 @@ void TopicReader::run(Retry& retry, std::optional<std::chrono::seconds> patience
       retry.progressed();
       continue;
     }
+    wake_sleeping_fetchers();
     feed_.flush();
     if (waiter.wait(arrived_.descriptor(), patience) == Waiter::Woken::TimedOut) {
       throw RunError(client_.describe(fmt::format(
@@ -94,6 +100,17 @@ void TopicReader::start_fetching() {
   }
 }
 
+void TopicReader::wake_sleeping_fetchers() {
+  const Volume taken = std::exchange(taken_, {});
+  if (!queue_capacity_) return;
+  if (taken.messages < queue_capacity_->messages && taken.bytes < queue_capacity_->bytes) return;
+  std::vector<int32_t> partitions;
+  for (size_t i = 0; i < unread_.size(); ++i) {
+    if (unread_[i].fetching) partitions.push_back(static_cast<int32_t>(i));
+  }
+  client_.wake_fetchers(partitions);
+}
+
 void TopicReader::stop_fetching(int32_t partition) {
   rd_kafka_consume_stop(client_.topic(), partition);
   unread_[static_cast<size_t>(partition)].fetching = false;
@@ -102,7 +119,11 @@ void TopicReader::stop_fetching(int32_t partition) {
 
 bool TopicReader::take_batch() {
   const KafkaBatch batch(messages_.get());
-  for (const rd_kafka_message_t* message : batch.messages()) take(*message);
+  for (const rd_kafka_message_t* message : batch.messages()) {
+    taken_.bytes += message->len + message->key_len;
+    take(*message);
+  }
+  taken_.messages += batch.messages().size();
   return !batch.messages().empty();
 }
 

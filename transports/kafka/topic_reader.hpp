@@ -36,7 +36,13 @@ class TopicReader {
     bool fetching = false;
   };
 
+  struct Volume {
+    size_t messages = 0;
+    size_t bytes = 0;
+  };
+
   void start_fetching();
+  void wake_sleeping_fetchers();
   void stop_fetching(int32_t partition);
   /// False if nothing was waiting.
   bool take_batch();
@@ -53,6 +59,10 @@ class TopicReader {
   /// By partition number.
   std::vector<Unread> unread_;
   size_t fetching_count_ = 0;
+  /// What fills `messages_`, if fetchers then sleep for long.
+  std::optional<Volume> queue_capacity_;
+  /// Since `messages_` was last empty.
+  Volume taken_;
 };
 
 }  // namespace frun
