@@ -138,6 +138,12 @@ struct Cast {
   bool safe = false;
 };
 
+/// (a - b) DAYS.
+struct TimeDifference {
+  const Expr* difference = nullptr;
+  const Type* type = nullptr;
+};
+
 struct Case {
   const Expr* operand = nullptr;
   /// Pairs of WHEN and THEN.
@@ -175,8 +181,8 @@ struct NamedArgument {
 };
 
 struct Expr {
-  using Node = std::variant<Literal, TypedLiteral, Name, Member, Star, Operation, Call, Cast, Case,
-                            Subquery, Constructor, Lambda, NamedArgument>;
+  using Node = std::variant<Literal, TypedLiteral, Name, Member, Star, Operation, Call, Cast,
+                            TimeDifference, Case, Subquery, Constructor, Lambda, NamedArgument>;
   Node node;
   Span span;
 };

@@ -42,7 +42,7 @@ std::vector<Cell> cells_of(std::string_view line, size_t first, size_t last) {
 }
 
 /// The line of `start` and a second one that marks `span`, clipped around the mark.
-std::string excerpt(const Span& span, const SourceText::Location& start) {
+std::string marked_line(const Span& span, const SourceText::Location& start) {
   const auto end = span.source->locate(std::max(span.end, span.begin + 1) - 1);
   const size_t last = end.line == start.line ? std::max(end.column, start.column) + 1 : SIZE_MAX;
   const std::vector<Cell> cells = cells_of(start.line_text, start.column, last);
@@ -85,18 +85,23 @@ std::string Diagnostic::render() const {
   if (span.source) {
     const auto start = span.source->locate(span.begin);
     text = fmt::format("{}:{}:{}: {}", start.file, start.line, start.column, text);
-    if (!start.line_text.empty()) text += excerpt(span, start);
+    if (!start.line_text.empty()) text += marked_line(span, start);
   }
   if (!hint.empty()) text += fmt::format("  hint: {}\n", hint);
   return text;
 }
 
-DiagnosticError::DiagnosticError(Diagnostics diagnostics) : diagnostics_(std::move(diagnostics)) {
-  for (const Diagnostic& diagnostic : diagnostics_) rendered_ += diagnostic.render();
-}
+DiagnosticError::DiagnosticError(Diagnostics diagnostics) : diagnostics_(std::move(diagnostics)) {}
 
 DiagnosticError::DiagnosticError(Span span, std::string message, std::string hint)
     : DiagnosticError(Diagnostics{{std::move(span), std::move(message), std::move(hint)}}) {}
+
+const char* DiagnosticError::what() const noexcept {
+  if (rendered_.empty()) {
+    for (const Diagnostic& diagnostic : diagnostics_) rendered_ += diagnostic.render();
+  }
+  return rendered_.c_str();
+}
 
 std::string did_you_mean(std::string_view name, std::span<const std::string> candidates) {
   if (name.size() > kLongestSuggestion) return {};

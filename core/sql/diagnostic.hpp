@@ -32,11 +32,12 @@ class DiagnosticError : public std::exception {
   DiagnosticError(Span span, std::string message, std::string hint = {});
 
   const Diagnostics& diagnostics() const { return diagnostics_; }
-  const char* what() const noexcept override { return rendered_.c_str(); }
+  const char* what() const noexcept override;
 
  private:
   Diagnostics diagnostics_;
-  std::string rendered_;
+  /// Made on demand, because most errors are only gathered into others.
+  mutable std::string rendered_;
 };
 
 /// `did you mean "NEAREST"?`, or nothing when no candidate is near `name`.

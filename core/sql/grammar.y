@@ -584,7 +584,7 @@ term(A) ::= term(E) DOT ID(N). { A = b->expr(E, Member{E, b->name(N)}); }
 term(A) ::= term(E) LB expr(I) RB. { A = b->operation(E, "[]", {E, I}); }
 term(A) ::= term(E) INFIX_CAST type(T). { A = b->expr(E, Cast{E, T}); }
 term(A) ::= LP(S) expr(E) RP. { A = E; A->span = b->span(S); }
-term(A) ::= LP(S) expr(E) RP interval_units(T). { A = b->expr(S, Cast{E, T}); }
+term(A) ::= LP(S) expr(E) RP interval_units(T). { A = b->expr(S, TimeDifference{E, T}); }
 term(A) ::= call(A).
 
 term(A) ::= NULL(T). { A = b->literal(T, Literal::Kind::Null); }

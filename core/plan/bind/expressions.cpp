@@ -31,6 +31,16 @@ const ast::Literal* literal_of(const ast::Expr& expr, ast::Literal::Kind kind) {
   return literal && literal->kind == kind ? literal : nullptr;
 }
 
+/// PostgreSQL's order of arguments would otherwise read as a malformed date.
+void check_unit_is_last(const ast::Call& call) {
+  const auto* first =
+      call.args.empty() ? nullptr : literal_of(*call.args[0], ast::Literal::Kind::String);
+  if (first && !first->text.empty() && absl::ascii_isalpha(first->text.front())) {
+    throw DiagnosticError(call.args[0]->span, "DATE_TRUNC takes the unit last",
+                          "write it like DATE_TRUNC(t, MONTH)");
+  }
+}
+
 ExprPtr as_boolean(ExprPtr expr, std::string_view user, const Span& span) {
   if (expr->type.id != TypeId::Boolean && expr->type.id != TypeId::Null) {
     throw DiagnosticError(
@@ -206,6 +216,7 @@ ExprPtr ExprBinder::bind_form(const ast::Call& call, const Span& span, const Cla
   }
   if (name == "param") return bind_parameter(call, span);
 
+  if (name == "date_trunc") check_unit_is_last(call);
   const auto* unit = std::ranges::find(kUnitArguments, name, &UnitArgument::function);
   std::vector<ExprPtr> args;
   for (const ast::Expr* arg : call.args) {
@@ -239,6 +250,25 @@ ExprPtr ExprBinder::bind_parameter(const ast::Call& call, const Span& span) cons
 ExprPtr ExprBinder::bind_form(const ast::Cast& cast, const Span& span, const Clause& clause) {
   ExprPtr arg = bind(*cast.arg, clause);
   return make_cast(std::move(arg), bind_type(context_, *cast.type), span, cast.safe);
+}
+
+ExprPtr ExprBinder::bind_form(const ast::TimeDifference& form, const Span& span,
+                              const Clause& clause) {
+  const auto* minus = std::get_if<ast::Operation>(&form.difference->node);
+  if (!minus || minus->name != "-" || minus->args.size() != 2) {
+    throw DiagnosticError(form.type->span,
+                          "a time unit can follow only a difference, as in (a - b) DAYS",
+                          "write AS before it if it is an alias");
+  }
+  const DataType type = bind_type(context_, *form.type);
+  if (type.id == TypeId::ShortInterval)
+    return make_cast(bind(*form.difference, clause), type, span);
+  // Months differ in length, so they are counted on the calendar.
+  const std::vector<ExprPtr> times = bind_all(minus->args, clause);
+  const ExprPtr months =
+      make_call("timestampdiff",
+                {make_constant({TypeId::Varchar}, std::string("month")), times[1], times[0]}, span);
+  return make_call("*", {make_constant(type, int64_t{1}), months}, span);
 }
 
 ExprPtr ExprBinder::bind_form(const ast::Case& choice, const Span& span, const Clause& clause) {

@@ -61,6 +61,7 @@ class ExprBinder {
   ExprPtr bind_form(const ast::Operation& operation, const Span& span, const Clause& clause);
   ExprPtr bind_form(const ast::Call& call, const Span& span, const Clause& clause);
   ExprPtr bind_form(const ast::Cast& cast, const Span& span, const Clause& clause);
+  ExprPtr bind_form(const ast::TimeDifference& form, const Span& span, const Clause& clause);
   ExprPtr bind_form(const ast::Case& choice, const Span& span, const Clause& clause);
 
   ExprPtr bind_interval(const ast::TypedLiteral& literal, const Span& span, const Clause& clause);
