@@ -9,7 +9,4 @@ namespace frun {
 /// Tells the user of trouble that does not end the run.
 using Warn = std::function<void(std::string_view)>;
 
-/// Writes to standard error, under the name of `connector`.
-Warn warnings_of(std::string connector);
-
 }  // namespace frun

@@ -1,8 +1,11 @@
 #include "core/data/state_heap.hpp"
 
+#include <utility>
+
 namespace frun {
 
-void StateHeap::reclaim() {
+void StateHeap::reclaim(uint64_t step) {
+  if (std::exchange(step_, step) == step) return;
   for (const auto& [block, size_class] : released_) {
     if (size_class >= free_lists_.size()) free_lists_.resize(size_class + 1);
     std::memcpy(block, static_cast<const void*>(&free_lists_[size_class]), sizeof block);

@@ -10,7 +10,7 @@ namespace frun {
 
 /// Holds the variable-sized parts of an operator's state, chiefly long strings.
 ///
-/// Released blocks stay readable until `reclaim`, which the owner calls at the start of a step.
+/// Released blocks stay readable until `reclaim` is called for a later step.
 /// So batches may point into state for a whole step, even at rows that the step deletes.
 ///
 /// Threads: owned by one partition.
@@ -40,8 +40,8 @@ class StateHeap {
     if (!text.is_inline()) release(text.data(), text.size());
   }
 
-  /// Lets released blocks be used again.
-  void reclaim();
+  /// Called before any work in a step: lets blocks that earlier steps released be used again.
+  void reclaim(uint64_t step);
 
  private:
   struct SizeClass {
@@ -64,6 +64,7 @@ class StateHeap {
   /// For each size class, a list linked through the blocks' first bytes.
   std::vector<std::byte*> free_lists_;
   std::vector<Released> released_;
+  uint64_t step_ = 0;
 };
 
 }  // namespace frun

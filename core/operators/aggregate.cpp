@@ -21,10 +21,8 @@ Aggregate::Aggregate(const Node& input, std::vector<size_t> keys,
                      size_t partitions)
     : keys_(std::move(keys)),
       partial_keys_(first_columns(keys_.size())),
-      calls_(calls),
-      key_schema_(project_schema(input.schema, keys_)),
-      key_layout_(key_schema_),
-      accumulators_(calls, input.properties.append_only),
+      key_layout_(project_schema(input.schema, keys_)),
+      accumulators_(calls, project_schema(input.schema, keys_), input.properties.append_only),
       rows_(partitions),
       partials_(partitions),
       needs_seed_(always_has_row) {
@@ -88,7 +86,7 @@ Operator::Work Aggregate::plan_round(size_t /*round*/) {
 
 void Aggregate::run(size_t /*round*/, size_t partition, const Task& task) {
   RowTable& groups = partitions_[partition];
-  groups.heap().reclaim();
+  groups.heap().reclaim(task.step);
   std::vector<TouchedEntries> touched;
   Lookup lookup;
   const auto touch = [&](std::span<const Column> keys, size_t count) {
@@ -128,21 +126,8 @@ void Aggregate::run(size_t /*round*/, size_t partition, const Task& task) {
 
 RowVersions Aggregate::versions(const TouchedEntries& touched, const RowTable& groups,
                                 int64_t weight, const Task& task) const {
-  RowVersions versions{touched.with_row<GroupHeader>()};
-  if (versions.present.none()) return versions;
-  for (size_t call = 0; call < calls_.size(); ++call) {
-    RowMask overflowed;
-    versions.values.push_back(accumulators_.finish(call, touched.entries, overflowed));
-    overflowed &= versions.present;
-    if (overflowed.none()) continue;
-    const Batch keys{touched.ids.size(), groups.key_columns(touched.entries),
-                     Column::constant(Physical::Int64, weight)};
-    overflowed.for_each([&](size_t row) {
-      task.report(Fault::Overflow, calls_[call].span, keys, row, key_schema_);
-    });
-    versions.present &= ~overflowed;
-  }
-  return versions;
+  return accumulators_.versions(
+      touched.entries, [&] { return groups.key_columns(touched.entries); }, weight, task);
 }
 
 }  // namespace frun

@@ -32,15 +32,12 @@ class Aggregate final : public Operator {
  private:
   /// Sends the batch on as partial states, if it has few enough groups.
   bool combine(const Batch& batch, const Task& task);
-  /// What the groups hold now. An overflow is reported with `weight`, and leaves no row.
   RowVersions versions(const TouchedEntries& touched, const RowTable& groups, int64_t weight,
                        const Task& task) const;
 
   std::vector<size_t> keys_;
   /// Where a batch of partial states has its keys.
   std::vector<size_t> partial_keys_;
-  const std::vector<AggregateCall>& calls_;
-  Schema key_schema_;
   RowLayout key_layout_;
   GroupAccumulators accumulators_;
   Exchange rows_;

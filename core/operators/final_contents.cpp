@@ -32,7 +32,7 @@ Operator::Work FinalContents::plan_round(size_t round) {
 
 void FinalContents::run(size_t round, size_t index, const Task& task) {
   if (round == 0) {
-    count_rows(index);
+    count_rows(index, task);
     if (closed_) list_rows(index, task);
   } else {
     Batch batch = gather_rows(contents_, batch_slice(std::span<const RowRef>(sorted_), index));
@@ -41,9 +41,9 @@ void FinalContents::run(size_t round, size_t index, const Task& task) {
   }
 }
 
-void FinalContents::count_rows(size_t partition) {
+void FinalContents::count_rows(size_t partition, const Task& task) {
   RowTable& counts = partitions_[partition];
-  counts.heap().reclaim();
+  counts.heap().reclaim(task.step);
   Lookup lookup;
   for (const auto& [order, batch] : exchange_.take(partition)) {
     counts.find_or_insert(batch.columns, batch.size, lookup);

@@ -23,7 +23,7 @@ class FinalContents final : public Operator {
   void close(size_t /*port*/) override { closed_ = true; }
 
  private:
-  void count_rows(size_t partition);
+  void count_rows(size_t partition, const Task& task);
   void list_rows(size_t partition, const Task& task);
 
   std::vector<size_t> columns_;

@@ -2,7 +2,9 @@
 
 namespace frun {
 
-GroupAccumulators::GroupAccumulators(const std::vector<AggregateCall>& calls, bool append_only) {
+GroupAccumulators::GroupAccumulators(const std::vector<AggregateCall>& calls, Schema key_schema,
+                                     bool append_only)
+    : key_schema_(std::move(key_schema)) {
   for (const AggregateCall& call : calls) {
     FRUN_ASSERT(!call.distinct);
     const Slot& slot =
@@ -37,8 +39,23 @@ void GroupAccumulators::merge(Groups into, Groups from, StateHeap& heap) const {
   }
 }
 
-Column GroupAccumulators::finish(size_t call, Groups groups, RowMask& overflowed) const {
-  return slots_[call].accumulator->finish({groups, slots_[call].offset}, overflowed);
+RowVersions GroupAccumulators::versions(Groups groups, const KeyColumns& keys, int64_t weight,
+                                        const Task& task) const {
+  RowVersions versions{RowMask::where(groups.size(), [groups](size_t i) {
+    return GroupStates{groups}.at<GroupHeader>(i).has_row();
+  })};
+  if (versions.present.none()) return versions;
+  for (const Slot& slot : slots_) {
+    RowMask overflowed;
+    versions.values.push_back(slot.accumulator->finish({groups, slot.offset}, overflowed));
+    overflowed &= versions.present;
+    if (overflowed.none()) continue;
+    const Batch rows{groups.size(), keys(), Column::constant(Physical::Int64, weight)};
+    overflowed.for_each(
+        [&](size_t row) { task.report(Fault::Overflow, slot.call->span, rows, row, key_schema_); });
+    versions.present &= ~overflowed;
+  }
+  return versions;
 }
 
 void GroupAccumulators::destroy(Groups groups, StateHeap& heap) const {

@@ -4,6 +4,8 @@
 #include <vector>
 
 #include "core/functions/aggregates/accumulator.hpp"
+#include "core/operators/row_versions.hpp"
+#include "core/operators/task.hpp"
 #include "core/plan/node.hpp"
 
 namespace frun {
@@ -27,7 +29,7 @@ class GroupAccumulators {
   using Groups = std::span<std::byte* const>;
 
   /// `calls` must outlive this.
-  GroupAccumulators(const std::vector<AggregateCall>& calls, bool append_only);
+  GroupAccumulators(const std::vector<AggregateCall>& calls, Schema key_schema, bool append_only);
 
   size_t state_size() const { return state_size_; }
   /// If so, groups must be destroyed, and cannot be merged.
@@ -36,8 +38,10 @@ class GroupAccumulators {
   /// Adds each row of `batch` to the group with the same index.
   void update(Groups groups, const Batch& batch, StateHeap& heap) const;
   void merge(Groups into, Groups from, StateHeap& heap) const;
-  /// The results of call number `call`. `overflowed` gains the groups that have none.
-  Column finish(size_t call, Groups groups, RowMask& overflowed) const;
+  /// What the groups hold now. An overflow leaves no row, and is reported with the group's `keys`
+  /// and `weight`.
+  RowVersions versions(Groups groups, const KeyColumns& keys, int64_t weight,
+                       const Task& task) const;
   void destroy(Groups groups, StateHeap& heap) const;
 
  private:
@@ -47,6 +51,7 @@ class GroupAccumulators {
     size_t offset;
   };
 
+  Schema key_schema_;
   std::vector<Slot> slots_;
   size_t state_size_ = sizeof(GroupHeader);
   bool owns_memory_ = false;

@@ -31,7 +31,7 @@ struct Join::RowPairs {
     probing[size] = static_cast<RowIndex>(row);
     stored[size++] = entry;
   }
-  JoinRow& stored_row(size_t i) const { return *reinterpret_cast<JoinRow*>(stored[i]); }
+  ChainedRow& stored_row(size_t i) const { return RowChains::row(stored[i]); }
   void keep(const RowMask& kept) {
     size = 0;
     kept.for_each([this](size_t i) { add(probing[i], stored[i]); });
@@ -60,7 +60,7 @@ class Join::Probe {
  private:
   /// Advances all rows' chains in turn, one link each, so that their cache misses overlap.
   void walk_chains(const Lookup& keys) {
-    const RowTable& rows = state_.rows(other_);
+    const RowChains& rows = state_.rows(other_);
     RowPairs cursors;
     const auto advance = [&](size_t row, RowId id) {
       if (id == kNoRow) return;
@@ -68,7 +68,7 @@ class Join::Probe {
       cursors.add(row, rows.entry(id));
     };
     for (size_t row = 0; row < batch_.size; ++row) {
-      if (keys.entries[row] != nullptr) advance(row, keys.payload<JoinChains>(row).heads[other_]);
+      if (keys.entries[row] != nullptr) advance(row, rows.head(keys.entries[row]));
     }
     while (const size_t count = std::exchange(cursors.size, 0)) {
       for (size_t i = 0; i < count; ++i) {
@@ -104,10 +104,10 @@ class Join::Probe {
     const ColumnView<int64_t> weights = batch_.weights.view<int64_t>();
     ColumnBuilder changes(Physical::Int64, pairs_.size);
     for (size_t i = 0, count = std::exchange(pairs_.size, 0); i < count; ++i) {
-      JoinRow& row = pairs_.stored_row(i);
-      const bool was_padded = row.matches() == 0;
-      row.matches() += weights[pairs_.probing[i]];
-      if (was_padded == (row.matches() == 0)) continue;
+      ChainedRow& row = pairs_.stored_row(i);
+      const bool was_padded = row.annotation() == 0;
+      row.annotation() += weights[pairs_.probing[i]];
+      if (was_padded == (row.annotation() == 0)) continue;
       changes.set(pairs_.size, was_padded ? -row.weight : row.weight);
       pairs_.add(pairs_.probing[i], pairs_.stored[i]);
     }
@@ -129,7 +129,7 @@ class Join::Probe {
 
   Column gather(const ColumnSource& source) const {
     if (source.port == other_ && !source.is_key) {
-      return state_.rows(other_).key_column(source.index, {pairs_.stored.data(), pairs_.size});
+      return state_.rows(other_).column(source.index, {pairs_.stored.data(), pairs_.size});
     }
     const size_t column = source.is_key ? join_.sides_[port_].keys[source.index] : source.column;
     return batch_.columns[column].gather({pairs_.probing.data(), pairs_.size});
@@ -214,7 +214,7 @@ Operator::Work Join::plan_round(size_t /*round*/) {
 
 void Join::run(size_t /*round*/, size_t partition, const Task& task) {
   JoinState& state = partitions_[partition];
-  state.begin_step();
+  state.reclaim(task.step);
   const size_t first = first_port(partition);
   Lookup keys;
   for (const size_t port : {first, 1 - first}) {

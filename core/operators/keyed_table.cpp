@@ -42,7 +42,7 @@ void KeyedTable::push(size_t /*port*/, const Batch& batch, const Task& task) {
 
 void KeyedTable::run(size_t /*round*/, size_t partition, const Task& task) {
   RowTable& rows = partitions_[partition];
-  rows.heap().reclaim();
+  rows.heap().reclaim(task.step);
   std::vector<TouchedEntries> touched;
   Lookup lookup;
   for (const auto& [piece, batch] : exchange_.take(partition)) {

@@ -27,8 +27,7 @@ Batch weighted_rows(std::vector<Column> keys, const RowVersions& versions, size_
 }  // namespace
 
 std::array<Batch, 2> changes_between(const RowVersions& before, const RowVersions& after,
-                                     size_t size,
-                                     const std::function<std::vector<Column>()>& keys) {
+                                     size_t size, const KeyColumns& keys) {
   RowMask unchanged = before.present & after.present;
   for (size_t column = 0; column < after.values.size() && unchanged.any(); ++column) {
     unchanged = agreeing_rows(before.values[column], after.values[column], unchanged);

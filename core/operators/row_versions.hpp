@@ -15,9 +15,12 @@ struct RowVersions {
   std::vector<Column> values;
 };
 
+/// Gives the keys themselves, which are often not needed.
+using KeyColumns = std::function<std::vector<Column>()>;
+
 /// The deletes, and the inserts, that turn `before` into `after`: each the columns that `keys`
 /// returns, then the values. A key whose row is unchanged appears in neither.
 std::array<Batch, 2> changes_between(const RowVersions& before, const RowVersions& after,
-                                     size_t size, const std::function<std::vector<Column>()>& keys);
+                                     size_t size, const KeyColumns& keys);
 
 }  // namespace frun

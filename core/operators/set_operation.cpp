@@ -49,7 +49,7 @@ Operator::Work SetOperation::plan_round(size_t /*round*/) {
 }
 
 void SetOperation::run(size_t /*round*/, size_t partition, const Task& task) {
-  partitions_[partition].heap().reclaim();
+  partitions_[partition].heap().reclaim(task.step);
   // The right input goes first, so that EXCEPT does not emit rows only to take them back.
   for (const size_t port : {1, 0}) {
     for (auto& [order, batch] : inputs_[port].take(partition)) {

@@ -20,6 +20,7 @@ class RecordLocator {
 
 /// One worker's turn at one piece of work.
 struct Task {
+  uint64_t step;
   /// Numbers the tasks of a step, in a way that does not depend on timing.
   size_t order;
   StepLog& log;

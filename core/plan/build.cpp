@@ -141,14 +141,18 @@ NodePtr make_join(JoinNode join, NodePtr left, NodePtr right) {
 }
 
 NodePtr make_aggregate(NodePtr input, std::vector<size_t> keys, std::vector<AggregateCall> calls) {
-  Schema schema = pick(input->schema, keys);
-  for (const AggregateCall& call : calls) {
+  return make_aggregate({std::move(keys), std::move(calls)}, std::move(input));
+}
+
+NodePtr make_aggregate(AggregateNode aggregate, NodePtr input) {
+  Schema schema = pick(input->schema, aggregate.keys);
+  for (const AggregateCall& call : aggregate.calls) {
     const bool nullable =
-        call.function.null_when_empty && can_be_empty(call, !keys.empty(), input->schema);
+        call.function.null_when_empty && can_be_empty(call, !aggregate.keys.empty(), input->schema);
     schema.push_back({call_name(call, input->schema), call.function.type, nullable});
   }
-  return make_node(AggregateNode{std::move(keys), std::move(calls)}, {std::move(input)},
-                   std::move(schema));
+  if (aggregate.iterated) schema.push_back(input->schema.back());
+  return make_node(std::move(aggregate), {std::move(input)}, std::move(schema));
 }
 
 NodePtr make_union(std::vector<NodePtr> inputs) {
@@ -164,6 +168,16 @@ NodePtr make_union(std::vector<NodePtr> inputs) {
 NodePtr make_set(SetKind kind, std::vector<NodePtr> inputs) {
   Schema schema = make_union(inputs)->schema;
   return make_node(SetNode{kind}, std::move(inputs), std::move(schema));
+}
+
+NodePtr make_feedback(size_t recursion, Schema schema) {
+  return make_node(FeedbackNode{recursion}, {}, std::move(schema));
+}
+
+NodePtr make_recursion(RecursionNode recursion, NodePtr body) {
+  Schema schema = body->schema;
+  if (recursion.iterated) schema.pop_back();
+  return make_node(std::move(recursion), {std::move(body)}, std::move(schema));
 }
 
 }  // namespace frun

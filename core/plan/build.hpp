@@ -52,9 +52,13 @@ NodePtr make_join(JoinKind kind, NodePtr left, NodePtr right, std::vector<ExprPt
 NodePtr make_join(JoinNode join, NodePtr left, NodePtr right);
 
 NodePtr make_aggregate(NodePtr input, std::vector<size_t> keys, std::vector<AggregateCall> calls);
+NodePtr make_aggregate(AggregateNode aggregate, NodePtr input);
 
 /// These take their names and types from the first input.
 NodePtr make_union(std::vector<NodePtr> inputs);
 NodePtr make_set(SetKind kind, std::vector<NodePtr> inputs);
+
+NodePtr make_feedback(size_t recursion, Schema schema);
+NodePtr make_recursion(RecursionNode recursion, NodePtr body);
 
 }  // namespace frun

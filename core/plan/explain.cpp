@@ -105,6 +105,8 @@ struct NodeDescriber {
     if (!keeping_values.empty()) {
       description.state += ", with every different value for " + separated(keeping_values);
     }
+    if (aggregate.iterated)
+      description.state = "every input row, for each iteration that changes it";
     return description;
   }
 
@@ -114,6 +116,12 @@ struct NodeDescriber {
     constexpr const char* kKinds[] = {"distinct", "intersect", "intersect all", "except",
                                       "except all"};
     return {kKinds[static_cast<size_t>(set.kind)], "one entry for each different row"};
+  }
+
+  NodeDescription operator()(const FeedbackNode&) const { return {"rows of the recursion so far"}; }
+
+  NodeDescription operator()(const RecursionNode& recursion) const {
+    return {fmt::format("recursion {}", recursion.name.text())};
   }
 };
 

@@ -78,6 +78,8 @@ struct AggregateCall {
 struct AggregateNode {
   std::vector<size_t> keys;
   std::vector<AggregateCall> calls;
+  /// Within an `iterated` recursion: the last column, in and out, is the iteration.
+  bool iterated = false;
 };
 
 /// UNION ALL of any number of inputs, whose columns have the same types.
@@ -90,18 +92,38 @@ struct SetNode {
   SetKind kind = SetKind::Distinct;
 };
 
+/// The rows that the RecursionNode with this id has so far. No input.
+struct FeedbackNode {
+  size_t recursion = 0;
+};
+
+/// The limit of X(i + 1) = input(X(i)), where X(0) is empty and the input reads X through
+/// FeedbackNodes. Nodes that depend on those form its loop, and nothing else reads them. Loops do
+/// not nest.
+struct RecursionNode {
+  size_t id = 0;
+  Span name;
+  /// The input has no duplicates.
+  bool distinct = false;
+  /// Set by the optimizer's last pass: each node of the loop has one more column, the iteration
+  /// from which a row counts.
+  bool iterated = false;
+};
+
 /// What is known of a node's rows, whatever the input.
 struct NodeProperties {
   /// No row is ever deleted, not even in passing within a step.
   bool append_only = false;
   /// Sets of columns in which no two rows agree; an empty set means at most one row.
   std::vector<std::vector<size_t>> unique_keys;
+  /// It is in the loop of a recursion.
+  bool in_loop = false;
 };
 
 /// An immutable step of a query. Nodes form a graph without cycles, and may be shared.
 struct Node {
   using Op = std::variant<ScanNode, ValuesNode, FilterNode, ProjectNode, JoinNode, AggregateNode,
-                          UnionNode, SetNode>;
+                          UnionNode, SetNode, FeedbackNode, RecursionNode>;
 
   Op op;
   std::vector<NodePtr> inputs;

@@ -28,6 +28,8 @@ constexpr Roots (*kPasses[])(const Roots&) = {
     merge_projections,
     fold_selections,
     share_subplans,
+    // Last, since no other pass knows of iterations.
+    iterate_recursions,
 };
 
 /// Gives each scan its table's properties, from which those of all other nodes follow.
@@ -45,7 +47,8 @@ Roots describe_scans(const Roots& roots, const Program& program,
 
 bool holds_state(const Node& node) {
   return std::holds_alternative<JoinNode>(node.op) ||
-         std::holds_alternative<AggregateNode>(node.op) || std::holds_alternative<SetNode>(node.op);
+         std::holds_alternative<AggregateNode>(node.op) ||
+         std::holds_alternative<SetNode>(node.op) || std::holds_alternative<RecursionNode>(node.op);
 }
 
 /// Decides what each table stores, and which of its columns are read.

@@ -172,6 +172,13 @@ struct PropertyInference {
     const bool only_grows = set.kind == SetKind::Distinct || set.kind == SetKind::Intersect;
     return {only_grows && inputs_append_only(), std::move(keys)};
   }
+
+  NodeProperties operator()(const FeedbackNode&) const { return {}; }
+
+  NodeProperties operator()(const RecursionNode& recursion) const {
+    return {false,
+            recursion.distinct ? UniqueKeys{first_columns(node.schema.size())} : UniqueKeys{}};
+  }
 };
 
 }  // namespace
@@ -179,6 +186,11 @@ struct PropertyInference {
 NodeProperties infer_properties(const Node& node) {
   NodeProperties properties = std::visit(PropertyInference{node}, node.op);
   properties.unique_keys = minimal_keys(std::move(properties.unique_keys));
+  properties.in_loop = std::holds_alternative<FeedbackNode>(node.op) ||
+                       (!std::holds_alternative<RecursionNode>(node.op) &&
+                        std::ranges::any_of(node.inputs, [](const NodePtr& input) {
+                          return input->properties.in_loop;
+                        }));
   return properties;
 }
 

@@ -129,10 +129,6 @@ void ChunkFeed::finish(bool reject_rest) {
   }
 }
 
-void ChunkFeed::warn(std::string_view text) {
-  fmt::print(stderr, "warning: connector {}: {}\n", settings_.connector, text);
-}
-
 void ChunkFeed::deliver(QueuedChunk chunk) {
   if (!chunk.decoder) chunk.decoder = framer_->decoder();
   chunk.stream = stream_;

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "core/connector/source.hpp"
+#include "core/connector/warning.hpp"
 #include "core/runtime/input_queues.hpp"
 
 namespace frun {
@@ -14,7 +15,7 @@ namespace frun {
 class ChunkFeed final : public Feed {
  public:
   struct Settings {
-    std::string connector;
+    Warn warn;
     bool positional = false;
     /// A step ends once it has this many bytes or records of the input.
     size_t step_bytes = 0;
@@ -31,7 +32,7 @@ class ChunkFeed final : public Feed {
   void end_stream() override;
   void message(std::string_view bytes, MessagePosition position) override;
   void flush() override;
-  void warn(std::string_view text) override;
+  void warn(std::string_view text) override { settings_.warn(text); }
 
   /// After the source has returned: hands on the whole records that are left. With `reject_rest`,
   /// a record that was cut off is rejected, because the source cannot give it again.

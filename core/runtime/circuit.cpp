@@ -1,9 +1,13 @@
 #include "core/runtime/circuit.hpp"
 
+#include <fmt/core.h>
+
 #include "core/operators/consolidate.hpp"
 #include "core/operators/delete_guard.hpp"
 #include "core/operators/final_contents.hpp"
+#include "core/operators/recursion.hpp"
 #include "core/runtime/lowering.hpp"
+#include "core/runtime/sql_errors.hpp"
 
 namespace frun {
 namespace {
@@ -18,12 +22,7 @@ Circuit::Circuit(const Program& program, const Plan& plan, size_t workers)
   for (size_t table = 0; table < program.tables.size(); ++table) {
     add_stage(lower_table(program.tables[table], plan.tables[table], partitions_), {});
   }
-  for (const NodePtr& node : plan.nodes) {
-    std::vector<size_t> inputs;
-    if (const auto* scan = std::get_if<ScanNode>(&node->op)) inputs.push_back(scan->table);
-    for (const NodePtr& input : node->inputs) inputs.push_back(node_stages_.at(input.get()));
-    node_stages_[node.get()] = add_stage(lower_node(*node, plan, partitions_), std::move(inputs));
-  }
+  for (const NodePtr& node : plan.nodes) node_stages_[node.get()] = add_node(*node);
 }
 
 void Circuit::watch_changes(size_t view, const std::vector<size_t>& key, Operator& consumer) {
@@ -71,46 +70,98 @@ void Circuit::rule_out_deletes(size_t table) {
 
 StepReport Circuit::step(StepInput& input) {
   if (std::exchange(closing_, false)) propagate_closing();
-  StepLog log;
+  ++steps_;
   const Operator::Work reading = input.work();
+  Step step{.input = input, .tasks_so_far = reading.tasks};
   run_tasks(reading, [&](size_t piece) {
-    const Task task{piece, log, input};
+    const Task task{steps_, piece, step.log, input};
     input.read(piece, [&](size_t table, DecodedBatch batch) {
       push_table(table, std::move(batch), task);
     });
   });
   input.end_reading();
+  run_phases(phases_, step);
+  return {step.log.take_errors(), step.log.take_rejects()};
+}
 
-  size_t tasks_so_far = reading.tasks;
+bool Circuit::run_phases(const std::vector<Phase>& phases, Step& step) {
+  const size_t tasks_before = step.tasks_so_far;
   std::vector<std::pair<Round, size_t>> tasks;
-  for (const std::vector<Round>& phase : phases_) {
+  for (const Phase& phase : phases) {
     tasks.clear();
     size_t rows = 0;
-    for (const Round& round : phase) {
+    for (const Round& round : phase.rounds) {
       const Operator::Work work = round.op->plan_round(round.number);
       for (size_t index = 0; index < work.tasks; ++index) tasks.emplace_back(round, index);
       rows += work.rows;
     }
     run_tasks({tasks.size(), rows}, [&](size_t number) {
       const auto& [round, index] = tasks[number];
-      round.op->run(round.number, index, Task{tasks_so_far + number, log, input});
+      round.op->run(round.number, index,
+                    {steps_, step.tasks_so_far + number, step.log, step.input});
     });
-    tasks_so_far += tasks.size();
+    step.tasks_so_far += tasks.size();
+    for (const Loop* loop : phase.loops) run_loop(*loop, step);
   }
-  return {log.take_errors(), log.take_rejects()};
+  return step.tasks_so_far != tasks_before;
+}
+
+void Circuit::run_loop(const Loop& loop, Step& step) {
+  try {
+    while (run_phases(loop.phases, step)) {
+    }
+  } catch (const NoConvergence& error) {
+    throw RunError(fmt::format("{}: the recursion \"{}\" does not converge: {}",
+                               place_of(loop.span), loop.span.text(), error.what()));
+  }
+}
+
+size_t Circuit::add_node(const Node& node) {
+  std::vector<size_t> inputs;
+  if (const auto* scan = std::get_if<ScanNode>(&node.op)) inputs.push_back(scan->table);
+  for (const NodePtr& input : node.inputs) inputs.push_back(node_stages_.at(input.get()));
+
+  const auto* recursion = std::get_if<RecursionNode>(&node.op);
+  if (recursion == nullptr) {
+    const size_t stage = add_stage(lower_node(node, plan_, partitions_), std::move(inputs));
+    if (const auto* feedback = std::get_if<FeedbackNode>(&node.op)) {
+      stages_[stage].loop = &loops_[feedback->recursion];
+      stages_[stage].loop->feedback_stage = stage;
+    }
+    return stage;
+  }
+  // It works inside the loop, but its consumers wait for the loop's end.
+  Loop& loop = loops_.at(recursion->id);
+  loop.span = recursion->name;
+  const size_t stage =
+      add_stage(std::make_unique<Recursion>(node, *stages_[loop.feedback_stage].op, partitions_),
+                std::move(inputs));
+  stages_[stage].loop = nullptr;
+  stages_[stage].done_by = loop.ready_by + 1;
+  phases_.resize(std::max(phases_.size(), loop.ready_by + 1));
+  phases_[loop.ready_by].loops.push_back(&loop);
+  return stage;
 }
 
 size_t Circuit::add_stage(std::unique_ptr<Operator> op, std::vector<size_t> inputs) {
-  size_t phase = 0;
+  Loop* loop = nullptr;
+  size_t outer_phase = 0;
+  size_t loop_phase = 0;
   for (size_t port = 0; port < inputs.size(); ++port) {
-    stages_[inputs[port]].op->add_consumer(*op, port);
-    phase = std::max(phase, stages_[inputs[port]].done_by);
+    const Stage& input = stages_[inputs[port]];
+    input.op->add_consumer(*op, port);
+    if (input.loop != nullptr) loop = input.loop;
+    size_t& phase = input.loop != nullptr ? loop_phase : outer_phase;
+    phase = std::max(phase, input.done_by);
   }
+  if (loop != nullptr) loop->ready_by = std::max(loop->ready_by, outer_phase);
+  std::vector<Phase>& phases = loop != nullptr ? loop->phases : phases_;
+  size_t phase = loop != nullptr ? loop_phase : outer_phase;
   for (size_t round = 0; round < op->rounds(); ++round, ++phase) {
-    if (phase == phases_.size()) phases_.emplace_back();
-    phases_[phase].push_back({op.get(), round});
+    if (phase == phases.size()) phases.emplace_back();
+    phases[phase].rounds.push_back({op.get(), round});
   }
-  stages_.push_back({std::move(op), std::move(inputs), phase});
+  stages_.push_back({std::move(op), std::move(inputs), loop, phase});
   return stages_.size() - 1;
 }
 
@@ -118,11 +169,10 @@ void Circuit::propagate_closing() {
   for (Stage& stage : std::span(stages_).subspan(program_.tables.size())) {
     stage.closed = true;
     for (size_t port = 0; port < stage.inputs.size(); ++port) {
-      if (stages_[stage.inputs[port]].closed) {
-        stage.op->close(port);
-      } else {
-        stage.closed = false;
-      }
+      const Stage& input = stages_[stage.inputs[port]];
+      stage.closed = stage.closed && input.closed;
+      // Inside a loop, even the last step has more to come after each round.
+      if (input.closed && input.loop == nullptr) stage.op->close(port);
     }
   }
 }

@@ -56,22 +56,48 @@ class Circuit {
   StepReport step(StepInput& input);
 
  private:
-  struct Stage {
-    std::unique_ptr<Operator> op;
-    /// The stages that feed its ports.
-    std::vector<size_t> inputs;
-    /// The first phase after those in which it emits.
-    size_t done_by = 0;
-    bool closed = false;
-  };
   struct Round {
     Operator* op;
     size_t number;
   };
+  struct Loop;
+  struct Phase {
+    std::vector<Round> rounds;
+    /// These run after the rounds, one by one.
+    std::vector<const Loop*> loops;
+  };
+  /// The phases of a recursion's body, which are repeated until none has work.
+  struct Loop {
+    std::vector<Phase> phases;
+    size_t feedback_stage = 0;
+    /// The first phase of the step in which all that it reads from outside is there.
+    size_t ready_by = 0;
+    Span span;
+  };
+  struct Stage {
+    std::unique_ptr<Operator> op;
+    /// The stages that feed its ports.
+    std::vector<size_t> inputs;
+    /// The loop in which it emits, if any.
+    Loop* loop = nullptr;
+    /// The first phase, of that loop or else of the step, after those in which it emits.
+    size_t done_by = 0;
+    bool closed = false;
+  };
+  /// What the tasks of one step share.
+  struct Step {
+    StepLog log;
+    StepInput& input;
+    size_t tasks_so_far = 0;
+  };
 
+  size_t add_node(const Node& node);
   size_t add_stage(std::unique_ptr<Operator> op, std::vector<size_t> inputs);
   void propagate_closing();
   void push_table(size_t table, DecodedBatch batch, const Task& task);
+  /// Returns whether any had work.
+  bool run_phases(const std::vector<Phase>& phases, Step& step);
+  void run_loop(const Loop& loop, Step& step);
   void run_tasks(const Operator::Work& work, const WorkerPool::Job& job);
 
   const Program& program_;
@@ -81,7 +107,10 @@ class Circuit {
   std::vector<Stage> stages_;
   std::map<const Node*, size_t> node_stages_;
   std::map<std::pair<size_t, std::vector<size_t>>, size_t> consolidated_stages_;
-  std::vector<std::vector<Round>> phases_;
+  std::vector<Phase> phases_;
+  /// By the id of their recursion.
+  std::map<size_t, Loop> loops_;
+  uint64_t steps_ = 0;
   bool closing_ = true;
   WorkerPool pool_;
 };

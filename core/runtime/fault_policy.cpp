@@ -15,7 +15,7 @@ constexpr size_t kHopelessRejects = 100;
 
 FaultPolicy::FaultPolicy(const Pipeline& pipeline)
     : pipeline_(pipeline),
-      rejects_(pipeline.settings.rejects_file),
+      rejects_(pipeline.settings.rejects_file, pipeline.secrets),
       starts_(pipeline.inputs.size()) {
   for (const InputConnector& input : pipeline.inputs) {
     if (input.stop_on_error) strict_inputs_.push_back(input.name);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/runtime/chunk_feed.hpp"
+#include "core/runtime/warnings.hpp"
 
 namespace frun {
 namespace {
@@ -76,7 +77,7 @@ void Inputs::read(size_t input) {
   const InputConnector& connector = pipeline_.inputs[input];
   const RunSettings& settings = pipeline_.settings;
   ChunkFeed feed(
-      {.connector = connector.name,
+      {.warn = warnings_of(connector.name, pipeline_.secrets),
        .positional = infos_[input].positional,
        .step_bytes =
            std::min(queue_bytes(connector, settings) / 2, kStepBytesPerWorker * settings.workers),

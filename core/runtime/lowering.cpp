@@ -3,6 +3,7 @@
 #include "core/data/column_list.hpp"
 #include "core/operators/aggregate.hpp"
 #include "core/operators/delete_guard.hpp"
+#include "core/operators/iterated_aggregate.hpp"
 #include "core/operators/join.hpp"
 #include "core/operators/keyed_table.hpp"
 #include "core/operators/set_operation.hpp"
@@ -36,7 +37,10 @@ struct NodeLowering {
   Result operator()(const JoinNode& /*join*/) const {
     return std::make_unique<Join>(node, partitions);
   }
+  Result operator()(const FeedbackNode& /*feedback*/) const { return std::make_unique<Relay>(); }
+  Result operator()(const RecursionNode& /*recursion*/) const { FRUN_UNREACHABLE(); }
   Result operator()(const AggregateNode& aggregate) const {
+    if (aggregate.iterated) return std::make_unique<IteratedAggregate>(node, partitions);
     return std::make_unique<Aggregate>(*node.inputs[0], aggregate.keys, aggregate.calls,
                                        aggregate.keys.empty(), partitions);
   }

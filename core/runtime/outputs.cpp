@@ -2,6 +2,8 @@
 
 #include "core/data/hash.hpp"
 #include "core/operators/mailbox.hpp"
+#include "core/runtime/warnings.hpp"
+#include "core/spec/planning.hpp"
 
 namespace frun {
 namespace {
@@ -51,16 +53,13 @@ class Outputs::Encoding final : public Operator {
 Outputs::Outputs(Pipeline& pipeline, const Plan& plan, Circuit& circuit, Shutdown& shutdown) {
   const bool final_contents = pipeline.settings.final_contents;
   for (OutputConnector& output : pipeline.outputs) {
-    output.sink->attach({warnings_of(output.name), shutdown.token()});
+    output.sink->attach({warnings_of(output.name, pipeline.secrets), shutdown.token()});
     naming_connector(output.name, [&] { output.sink->open(); });
     const SinkInfo info = output.sink->info();
     if (info.discards) continue;
     const ViewPlan& view = plan.views[output.view];
     const std::vector<size_t>& key = output.index.empty() ? view.key : output.index;
-    const EncodeTarget target{.schema = pipeline.program.views[output.view].schema,
-                              .append_only = final_contents || view.root->properties.append_only,
-                              .final_contents = final_contents,
-                              .messages = info.takes_messages};
+    const EncodeTarget target = encode_target(pipeline, plan, output);
     Encoding& encoding = *encodings_.emplace_back(
         std::make_unique<Encoding>(output, target, key, writer_for(output, shutdown)));
     if (final_contents) {

@@ -9,6 +9,7 @@
 #include <utf8proc.h>
 
 #include "core/data/error.hpp"
+#include "core/runtime/warnings.hpp"
 
 namespace frun {
 namespace {
@@ -29,7 +30,7 @@ std::string as_valid_utf8(std::string_view text) {
   return valid;
 }
 
-void append_line(const Reject& reject, rapidjson::StringBuffer& out) {
+void append_line(const Reject& reject, const Secrets& secrets, rapidjson::StringBuffer& out) {
   rapidjson::Writer writer(out);
   const auto member = [&](const char* key, const std::string& text) {
     writer.Key(key);
@@ -38,7 +39,7 @@ void append_line(const Reject& reject, rapidjson::StringBuffer& out) {
   const std::string record = as_valid_utf8(reject.record);
   writer.StartObject();
   member("connector", as_valid_utf8(reject.connector));
-  member("position", as_valid_utf8(reject.position));
+  member("position", as_valid_utf8(secrets.redact(reject.position)));
   member("reason", as_valid_utf8(reject.reason));
   member("record", record);
   if (record != reject.record) member("record_base64", absl::Base64Escape(reject.record));
@@ -56,34 +57,30 @@ std::string one_line(std::string_view text) {
   return text.size() > kExcerptBytes ? line + "..." : line;
 }
 
-RejectsFile::~RejectsFile() {
-  if (descriptor_ >= 0) ::close(descriptor_);
-}
-
 void RejectsFile::append(std::span<const Reject> rejects) {
   if (rejects.empty()) return;
   rapidjson::StringBuffer lines;
   for (const Reject& reject : rejects) {
     if (count_ < kRejectsShown) show(reject);
     if (count_++ == kRejectsShown) {
-      fmt::print(stderr, "warning: more rejected records go only to {}\n", path_.string());
+      warn("more rejected records go only to " + path_.string(), secrets_);
     }
-    append_line(reject, lines);
+    append_line(reject, secrets_, lines);
   }
   write({lines.GetString(), lines.GetSize()});
 }
 
-void RejectsFile::show(const Reject& reject) {
-  fmt::print(stderr, "warning: {}: rejected a record at {}: {}\n  {}\n", reject.connector,
-             reject.position, one_line(reject.reason), one_line(reject.record));
+void RejectsFile::show(const Reject& reject) const {
+  warn(fmt::format("{}: rejected a record at {}: {}\n  {}", reject.connector, reject.position,
+                   one_line(reject.reason), one_line(reject.record)),
+       secrets_);
 }
 
 void RejectsFile::write(std::string_view bytes) {
-  if (descriptor_ < 0) {
-    descriptor_ = ::open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-  }
+  if (!file_)
+    file_ = Descriptor(::open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
   while (!bytes.empty()) {
-    const ssize_t written = descriptor_ < 0 ? -1 : ::write(descriptor_, bytes.data(), bytes.size());
+    const ssize_t written = file_ ? ::write(file_.get(), bytes.data(), bytes.size()) : -1;
     if (written < 0) throw_system_error("cannot write the rejects file " + path_.string());
     bytes.remove_prefix(written);
   }

@@ -3,7 +3,9 @@
 #include <filesystem>
 #include <span>
 
+#include "core/connector/descriptor.hpp"
 #include "core/operators/step_log.hpp"
+#include "core/spec/secrets.hpp"
 
 namespace frun {
 
@@ -11,10 +13,9 @@ namespace frun {
 /// private to the user. The first few also go to standard error.
 class RejectsFile {
  public:
-  explicit RejectsFile(std::filesystem::path path) : path_(std::move(path)) {}
-  RejectsFile(const RejectsFile&) = delete;
-  RejectsFile& operator=(const RejectsFile&) = delete;
-  ~RejectsFile();
+  /// `secrets` must outlive this.
+  RejectsFile(std::filesystem::path path, const Secrets& secrets)
+      : path_(std::move(path)), secrets_(secrets) {}
 
   /// Throws RunError if the file cannot be written.
   void append(std::span<const Reject> rejects);
@@ -22,11 +23,12 @@ class RejectsFile {
   uint64_t count() const { return count_; }
 
  private:
-  static void show(const Reject& reject);
+  void show(const Reject& reject) const;
   void write(std::string_view bytes);
 
   std::filesystem::path path_;
-  int descriptor_ = -1;
+  const Secrets& secrets_;
+  Descriptor file_;
   uint64_t count_ = 0;
 };
 

@@ -18,6 +18,11 @@ std::string on_one_line(std::string_view text) {
 
 }  // namespace
 
+std::string place_of(const Span& span) {
+  const SourceText::Location place = span.source->locate(span.begin);
+  return fmt::format("{}:{}:{}", place.file, place.line, place.column);
+}
+
 Reject reject_for(const SqlError& error, const Program& program) {
   Reject reject{.reason = std::string(describe(error.fault)), .record = error.row};
   const Span& expression = error.expression;
@@ -25,8 +30,7 @@ Reject reject_for(const SqlError& error, const Program& program) {
   for (const View& view : program.views) {
     if (view.span.contains(expression)) reject.connector = "view " + view.name;
   }
-  const SourceText::Location place = expression.source->locate(expression.begin);
-  reject.position = fmt::format("{}:{}:{}", place.file, place.line, place.column);
+  reject.position = place_of(expression);
   reject.reason += " in " + on_one_line(expression.text());
   return reject;
 }

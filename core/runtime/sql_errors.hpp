@@ -5,6 +5,9 @@
 
 namespace frun {
 
+/// As "file:line:column".
+std::string place_of(const Span& span);
+
 /// The error as a reject: the view as its connector, the expression's place as its position, and
 /// the row as its record.
 Reject reject_for(const SqlError& error, const Program& program);

@@ -47,6 +47,8 @@ struct Context {
   /// Types and functions whose definitions were refused.
   const std::set<std::string>& refused;
   Limits& limits;
+
+  Context with(const Catalog& inner) const { return {inner, parameters, refused, limits}; }
 };
 
 /// Throws at the first name that repeats an earlier one. `place` is such as `table "t"`.

@@ -24,6 +24,8 @@ class Limits {
 
   void check(const ExprPtr& expr, const Span& span);
   void check(const NodePtr& node, const Span& span);
+  /// An id that no other recursion of the program has.
+  size_t new_recursion() { return recursions_++; }
   static void check_width(size_t columns, const Span& span);
 
  private:
@@ -37,6 +39,7 @@ class Limits {
   size_t depth_of(const NodePtr& node);
 
   size_t levels_ = 0;
+  size_t recursions_ = 0;
   std::unordered_map<ExprPtr, Extent> extents_;
   std::unordered_map<NodePtr, size_t> depths_;
 };

@@ -7,6 +7,7 @@
 #include "core/plan/bind/expressions.hpp"
 #include "core/plan/bind/faults.hpp"
 #include "core/plan/bind/literals.hpp"
+#include "core/plan/bind/recursion.hpp"
 #include "core/plan/bind/refusals.hpp"
 #include "core/plan/bind/select.hpp"
 #include "core/plan/bind/types.hpp"
@@ -74,17 +75,6 @@ Relation bind_values(const Context& context, const ast::Values& values, const Sp
   return relation;
 }
 
-NodePtr cast_columns(const NodePtr& node, const Schema& target, const Span& span) {
-  if (std::ranges::equal(node->schema, target, {}, &Field::type, &Field::type)) return node;
-  std::vector<ExprPtr> exprs;
-  std::vector<std::string> names;
-  for (size_t i = 0; i < target.size(); ++i) {
-    exprs.push_back(make_cast(column_of(node->schema, i), target[i].type, span));
-    names.push_back(node->schema[i].name);
-  }
-  return make_project(node, std::move(exprs), names);
-}
-
 NodePtr combine(const ast::SetOperation& operation, std::vector<NodePtr> inputs) {
   if (operation.kind == ast::SetOperation::Kind::Intersect) {
     return make_set(operation.all ? SetKind::IntersectAll : SetKind::Intersect, std::move(inputs));
@@ -145,13 +135,14 @@ BoundQuery bind_body(const Context& context, const ast::Query& query) {
 
 BoundQuery bind_with(const Context& outer, const ast::Query& query) {
   Catalog catalog(&outer.catalog);
-  const Context context{catalog, outer.parameters, outer.refused, outer.limits};
+  const Context context = outer.with(catalog);
   for (const ast::CommonTable& table : query.with->tables) catalog.announce(table.name.text);
   FaultList faults;
   for (const ast::CommonTable& table : query.with->tables) {
     Relation bound;
     faults.attempt([&] {
-      Relation relation = bind_query(context, *table.query).relation;
+      Relation relation = query.with->recursive ? bind_recursive_table(context, table)
+                                                : bind_query(context, *table.query).relation;
       relation.rename(table.columns, table.name);
       bound = std::move(relation);
     });
@@ -171,6 +162,17 @@ BoundQuery bind_query(const Context& context, const ast::Query& query) {
   BoundQuery bound = query.with ? bind_with(context, query) : bind_body(context, query);
   context.limits.check(bound.relation.node, query.span);
   return bound;
+}
+
+NodePtr cast_columns(const NodePtr& node, const Schema& target, const Span& span) {
+  if (std::ranges::equal(node->schema, target, {}, &Field::type, &Field::type)) return node;
+  std::vector<ExprPtr> exprs;
+  std::vector<std::string> names;
+  for (size_t i = 0; i < target.size(); ++i) {
+    exprs.push_back(make_cast(column_of(node->schema, i), target[i].type, span));
+    names.push_back(node->schema[i].name);
+  }
+  return make_project(node, std::move(exprs), names);
 }
 
 ast::Name unnamed_column(size_t position, const Span& span) {

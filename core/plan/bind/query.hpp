@@ -13,6 +13,9 @@ struct BoundQuery {
 
 BoundQuery bind_query(const Context& context, const ast::Query& query);
 
+/// `node` with the column types of `target`.
+NodePtr cast_columns(const NodePtr& node, const Schema& target, const Span& span);
+
 /// What Feldera calls a column that has no name.
 ast::Name unnamed_column(size_t position, const Span& span);
 

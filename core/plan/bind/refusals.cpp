@@ -95,9 +95,6 @@ void check_supported(const ast::Select& select) {
 }
 
 void check_supported(const ast::Query& query) {
-  if (query.with && query.with->recursive) {
-    refuse(query.with->tables.front().name.span, "WITH RECURSIVE");
-  }
   if (query.limit && query.limit->count) refuse(query.limit->count->span, "LIMIT or FETCH");
   if (query.limit && query.limit->offset) refuse(query.limit->offset->span, "OFFSET");
 }

@@ -6,6 +6,7 @@
 #include "core/plan/bind/faults.hpp"
 #include "core/plan/bind/properties.hpp"
 #include "core/plan/bind/query.hpp"
+#include "core/plan/bind/recursion.hpp"
 #include "core/plan/bind/table.hpp"
 #include "core/plan/binder.hpp"
 #include "core/plan/build.hpp"
@@ -28,14 +29,19 @@ class ProgramBinder {
         catalog_.announce(statement.name.text);
       }
     }
-    for (const ast::Statement& statement : script.statements) {
+    const auto attempt = [&](const auto& part) {
       try {
-        std::visit([&](const auto& node) { define(statement, node); }, statement.node);
+        part();
       } catch (const DiagnosticError& error) {
         diagnostics.insert(diagnostics.end(), error.diagnostics().begin(),
                            error.diagnostics().end());
       }
+    };
+    for (const ast::Statement& statement : script.statements) {
+      attempt(
+          [&] { std::visit([&](const auto& node) { define(statement, node); }, statement.node); });
     }
+    if (diagnostics.empty()) attempt([&] { recursive_views_.resolve(program_.views); });
     return std::move(program_);
   }
 
@@ -54,17 +60,15 @@ class ProgramBinder {
   }
 
   void define(const ast::Statement& statement, const ast::CreateView& definition) {
-    if (recursive_views_.erase(statement.name.text) > 0) {
-      add_view(statement);
-      return;
-    }
     // The view's own name is unknown to its query, and is taken even if that is faulty.
     FaultList faults;
     BoundQuery query;
     faults.attempt([&] { query = bind_view_query(statement.name, definition); });
     faults.attempt([&] {
-      catalog_.add(statement.name, query.relation);
+      const bool recursive = recursive_views_.awaits(statement.name.text);
+      if (!recursive) catalog_.add(statement.name, query.relation);
       View& view = add_view(statement);
+      if (recursive) query = recursive_views_.define(statement.name, std::move(query));
       view.local = definition.kind == ast::CreateView::Kind::Local;
       view.materialized = definition.kind == ast::CreateView::Kind::Materialized;
       if (query.relation.node) set_query(view, query);
@@ -130,10 +134,9 @@ class ProgramBinder {
     refuse(statement.span, scalar ? "CREATE FUNCTION" : "CREATE AGGREGATE");
   }
 
-  void define(const ast::Statement& statement, const ast::DeclareRecursiveView& /*definition*/) {
-    catalog_.add(statement.name, {});
-    recursive_views_.insert(statement.name.text);
-    refuse(statement.span, "DECLARE RECURSIVE VIEW");
+  void define(const ast::Statement& statement, const ast::DeclareRecursiveView& definition) {
+    Relation& relation = catalog_.add(statement.name, {});
+    relation = recursive_views_.declare(context_, statement.name, definition.columns);
   }
 
   static void define(const ast::Statement& statement, const ast::SetLateness& /*definition*/) {
@@ -156,8 +159,7 @@ class ProgramBinder {
   Context context_;
   std::unordered_map<std::string, size_t> view_numbers_;
   std::set<std::string> indexes_;
-  /// Declared, and refused for that, but not yet defined.
-  std::set<std::string> recursive_views_;
+  RecursiveViews recursive_views_;
 };
 
 }  // namespace

@@ -42,4 +42,8 @@ Roots expand_distinct_calls(const Roots& roots);
 /// Lets scans and joins put out the columns that a projection would select from them.
 Roots fold_selections(const Roots& roots);
 
+/// Puts each recursion's loop in terms of linear nodes and aggregates, and gives each of its nodes
+/// a last column: the iteration from which a row counts.
+Roots iterate_recursions(const Roots& roots);
+
 }  // namespace frun

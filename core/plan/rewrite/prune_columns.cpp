@@ -49,8 +49,10 @@ struct NodePruning {
   const NodePtr& node;
   const ColumnSet& needed;
 
-  Pruning operator()(const ScanNode&) const {
-    return {first_columns(node->schema.size()), {}, std::bind_front(with_inputs, node)};
+  /// Scans, set nodes and recursions put out, and read, all their columns.
+  Pruning operator()(const auto&) const {
+    const ColumnSet all = first_columns(node->schema.size());
+    return {all, std::vector(node->inputs.size(), all), std::bind_front(with_inputs, node)};
   }
 
   Pruning operator()(const ValuesNode& values) const {
@@ -127,11 +129,6 @@ struct NodePruning {
 
   Pruning operator()(const UnionNode&) const {
     return {needed, std::vector(node->inputs.size(), needed), make_union};
-  }
-
-  Pruning operator()(const SetNode& set) const {
-    const ColumnSet all = first_columns(node->schema.size());
-    return {all, std::vector(node->inputs.size(), all), std::bind_front(make_set, set.kind)};
   }
 
   Pruning constant(std::vector<WeightedRow> rows) const {

@@ -92,7 +92,7 @@ ExprPtr below_aggregate(const ExprPtr& conjunct, const AggregateNode& aggregate,
 
 /// For a node that is neither a filter nor a join.
 ExprPtr below_node(const ExprPtr& conjunct, const Node& node) {
-  if (node.inputs.empty()) return nullptr;
+  if (node.inputs.empty() || std::holds_alternative<RecursionNode>(node.op)) return nullptr;
   if (const auto* project = std::get_if<ProjectNode>(&node.op)) {
     return below_projection(conjunct, *project, *node.inputs[0]);
   }

@@ -76,6 +76,8 @@ struct NodeSignature {
 
   void add(const UnionNode&, const Schema&) {}
   void add(const SetNode& set, const Schema&) { numbers.push_back(static_cast<size_t>(set.kind)); }
+  void add(const FeedbackNode& feedback, const Schema&) { numbers.push_back(feedback.recursion); }
+  void add(const RecursionNode& recursion, const Schema&) { numbers.push_back(recursion.id); }
 };
 
 }  // namespace

@@ -81,6 +81,7 @@ Descent<DoomedByNull> simplify_join(const NodePtr& node, JoinNode join,
 /// For any node but a join.
 DoomedByNull doomed_in_inputs(const Node& node, DoomedByNull doomed) {
   DoomedByNull below;
+  if (std::holds_alternative<RecursionNode>(node.op)) return below;
   if (const auto* project = std::get_if<ProjectNode>(&node.op)) {
     for (const size_t column : doomed) add_strict_columns(*project->exprs[column], below);
     return below;

@@ -25,10 +25,14 @@ struct InputReplacement {
     return make_join(std::move(join), inputs[0], inputs[1]);
   }
   NodePtr operator()(const AggregateNode& aggregate) const {
-    return make_aggregate(inputs[0], aggregate.keys, aggregate.calls);
+    return make_aggregate(aggregate, inputs[0]);
   }
   NodePtr operator()(const UnionNode&) const { return make_union(std::move(inputs)); }
   NodePtr operator()(const SetNode& set) const { return make_set(set.kind, std::move(inputs)); }
+  NodePtr operator()(const FeedbackNode&) const { return node; }
+  NodePtr operator()(const RecursionNode& recursion) const {
+    return make_recursion(recursion, inputs[0]);
+  }
 };
 
 }  // namespace

@@ -14,7 +14,9 @@ TEST_CASE("a released string stays readable until it is reclaimed, and is then r
   heap.release(released);
   CHECK(heap.copy(StringRef(second)).view() == second);
   CHECK(released.view() == first);
-  heap.reclaim();
+  heap.reclaim(0);
+  CHECK(released.view() == first);
+  heap.reclaim(1);
   CHECK(static_cast<const void*>(heap.copy(StringRef(second)).data()) == released.data());
 }
 
@@ -31,7 +33,7 @@ TEST_CASE("blocks of every size keep their bytes through reuse") {
       REQUIRE((copy.view() == text));
       heap.release(copy);
     }
-    heap.reclaim();
+    heap.reclaim(round + 1);
   }
 }
 

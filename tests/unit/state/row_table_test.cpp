@@ -29,7 +29,7 @@ void check_against_a_map(const Schema& schema) {
   std::map<std::vector<Value>, int64_t> expected;
   std::mt19937 random(schema.size());
   for (int step = 0; step < 30; ++step) {
-    table.heap().reclaim();
+    table.heap().reclaim(step);
     std::vector<WeightedRow> rows(1 + random() % 300);
     for (WeightedRow& row : rows) {
       for (const Field& field : schema) row.values.push_back(random_value(field.type, random));

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/connector/warning.hpp"
+#include "core/spec/secrets.hpp"
+
+namespace frun {
+
+/// Writes "warning: `text`" to standard error, without the secrets. Any thread may call it.
+void warn(std::string_view text, const Secrets& secrets);
+
+/// Warns under the name of `connector`. `secrets` must outlive the result.
+Warn warnings_of(std::string connector, const Secrets& secrets);
+
+}  // namespace frun

@@ -1,0 +1,57 @@
+#include "core/state/row_chains.hpp"
+
+#include <algorithm>
+
+namespace frun {
+namespace {
+
+Schema with_key_id(Schema values) {
+  values.push_back({.type = {TypeId::Integer}, .nullable = false});
+  return values;
+}
+
+}  // namespace
+
+RowChains::Shape::Shape(Schema values, bool append_only, bool annotated)
+    : append_only(append_only),
+      annotated(annotated),
+      layout(append_only ? values : with_key_id(std::move(values))) {}
+
+RowChains::RowChains(const Shape& shape, size_t head_offset)
+    : shape_(&shape),
+      head_offset_(head_offset),
+      rows_(shape.layout, {sizeof(ChainedRow) + (shape.annotated ? sizeof(int64_t) : 0)}) {}
+
+void RowChains::apply(Batch values, const Lookup& keys, const int64_t* annotations) {
+  const bool append_only = shape_->append_only;
+  Lookup stored;
+  if (append_only) {
+    rows_.append(values.columns, values.size, stored);
+  } else {
+    ColumnBuilder key_ids(Physical::Int64, values.size);
+    std::copy_n(keys.ids.begin(), values.size, key_ids.values<int64_t>());
+    values.columns.push_back(key_ids.finish(values.size));
+    rows_.find_or_insert(values.columns, values.size, stored);
+  }
+
+  stored.inserted.for_each([&](size_t i) {
+    RowId& first = head(keys, i);
+    ChainedRow& added = row(stored.entries[i]);
+    added.next = first;
+    if (!append_only && first != kNoRow) row(entry(first)).previous = stored.ids[i];
+    if (shape_->annotated) added.annotation() = annotations[i];
+    first = stored.ids[i];
+  });
+  const ColumnView<int64_t> weights = values.weights.view<int64_t>();
+  for (size_t i = 0; i < values.size; ++i) row(stored.entries[i]).weight += weights[i];
+  if (append_only) return;
+
+  for (size_t i = 0; i < values.size; ++i) {
+    const ChainedRow& gone = row(stored.entries[i]);
+    if (gone.weight != 0 || !rows_.erase(stored.ids[i])) continue;
+    (gone.previous == kNoRow ? head(keys, i) : row(entry(gone.previous)).next) = gone.next;
+    if (gone.next != kNoRow) row(entry(gone.next)).previous = gone.previous;
+  }
+}
+
+}  // namespace frun
