@@ -5,12 +5,12 @@
 #include <string_view>
 
 #include "core/connector/input_format.hpp"
+#include "core/sql/characters.hpp"
 
 // What the text formats share when they read.
 
 namespace frun {
 
-inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 inline constexpr std::string_view kInvalidUtf8Reason =
     "the record is not valid UTF-8; convert the input to UTF-8";
 
