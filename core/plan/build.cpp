@@ -62,20 +62,30 @@ ExprPtr column_of(const Schema& schema, size_t column, Span span) {
   return make_column(column, schema[column].type, schema[column].nullable, std::move(span));
 }
 
+std::vector<ExprPtr> columns_of(const Schema& schema) {
+  std::vector<ExprPtr> exprs;
+  exprs.reserve(schema.size());
+  for (size_t i = 0; i < schema.size(); ++i) exprs.push_back(column_of(schema, i));
+  return exprs;
+}
+
 Schema join_input_schema(const Node& left, const Node& right) {
   Schema schema = left.schema;
   schema.insert(schema.end(), right.schema.begin(), right.schema.end());
   return schema;
 }
 
-NodePtr make_scan(size_t table, const Schema& schema, NodeProperties properties) {
-  return share_node(
-      {ScanNode{table, first_columns(schema.size())}, {}, schema, std::move(properties)});
+NodePtr make_scan(size_t table, const Schema& schema, NodeProperties properties,
+                  double expected_rows) {
+  return share_node({ScanNode{table, first_columns(schema.size()), expected_rows},
+                     {},
+                     schema,
+                     std::move(properties)});
 }
 
 NodePtr narrow_scan(const Node& scan, const std::vector<size_t>& columns) {
   const auto& whole = std::get<ScanNode>(scan.op);
-  return share_node({ScanNode{whole.table, pick(whole.columns, columns)},
+  return share_node({ScanNode{whole.table, pick(whole.columns, columns), whole.expected_rows},
                      {},
                      pick(scan.schema, columns),
                      select_properties(scan.properties, columns)});
@@ -119,6 +129,13 @@ NodePtr select_columns(NodePtr input, const std::vector<size_t>& columns) {
   exprs.reserve(columns.size());
   for (const size_t column : columns) exprs.push_back(column_of(input->schema, column));
   return make_project(std::move(input), std::move(exprs));
+}
+
+NodePtr append_columns(NodePtr input, const std::vector<ExprPtr>& exprs) {
+  if (exprs.empty()) return input;
+  std::vector<ExprPtr> all = columns_of(input->schema);
+  all.insert(all.end(), exprs.begin(), exprs.end());
+  return make_project(std::move(input), std::move(all));
 }
 
 NodePtr make_join(JoinKind kind, NodePtr left, NodePtr right, std::vector<ExprPtr> conjuncts) {
@@ -168,6 +185,37 @@ NodePtr make_union(std::vector<NodePtr> inputs) {
 NodePtr make_set(SetKind kind, std::vector<NodePtr> inputs) {
   Schema schema = make_union(inputs)->schema;
   return make_node(SetNode{kind}, std::move(inputs), std::move(schema));
+}
+
+NodePtr make_window(WindowNode window, NodePtr input) {
+  Schema schema = input->schema;
+  for (const WindowCall& call : window.calls) {
+    schema.push_back({call.name, call.type, call.nullable});
+  }
+  return make_node(std::move(window), {std::move(input)}, std::move(schema));
+}
+
+NodePtr make_top_n(TopNNode top, NodePtr input) {
+  Schema schema = input->schema;
+  if (top.with_rank) schema.push_back({"rank", {TypeId::BigInt}, false});
+  return make_node(std::move(top), {std::move(input)}, std::move(schema));
+}
+
+NodePtr make_unnest(UnnestNode unnest, NodePtr input) {
+  Schema schema = input->schema;
+  for (const Field& field : unnest.element) {
+    schema.push_back(field);
+    schema.back().nullable |= unnest.keeps_empty;
+  }
+  if (unnest.with_ordinality) {
+    schema.push_back({"ordinality", {TypeId::Integer}, unnest.keeps_empty});
+  }
+  return make_node(std::move(unnest), {std::move(input)}, std::move(schema));
+}
+
+NodePtr make_outer_row(size_t query, const Schema& row, std::vector<size_t> columns) {
+  Schema schema = pick(row, columns);
+  return make_node(OuterRowNode{query, std::move(columns)}, {}, std::move(schema));
 }
 
 NodePtr make_feedback(size_t recursion, Schema schema) {

@@ -26,11 +26,15 @@ std::vector<T> pick(const std::vector<T>& items, const std::vector<size_t>& posi
 /// Reads column number `column` of a node with the given schema.
 ExprPtr column_of(const Schema& schema, size_t column, Span span = {});
 
+/// Reads each column of a node with the given schema.
+std::vector<ExprPtr> columns_of(const Schema& schema);
+
 /// What a join's condition reads: the left columns, then the right, before any are padded.
 Schema join_input_schema(const Node& left, const Node& right);
 
 /// Reads every column of a table with the given schema and properties.
-NodePtr make_scan(size_t table, const Schema& schema, NodeProperties properties = {});
+NodePtr make_scan(size_t table, const Schema& schema, NodeProperties properties = {},
+                  double expected_rows = 0);
 /// Reads only the given ones of the columns that `scan` puts out.
 NodePtr narrow_scan(const Node& scan, const std::vector<size_t>& columns);
 
@@ -47,6 +51,9 @@ NodePtr make_project(NodePtr input, std::vector<ExprPtr> exprs,
 /// The given columns of `input`, which is itself the result if they are all of them, in order.
 NodePtr select_columns(NodePtr input, const std::vector<size_t>& columns);
 
+/// The columns of `input`, which is itself the result if there are no `exprs`, then `exprs`.
+NodePtr append_columns(NodePtr input, const std::vector<ExprPtr>& exprs);
+
 /// Puts out every column. Those of a side that can be padded become nullable.
 NodePtr make_join(JoinKind kind, NodePtr left, NodePtr right, std::vector<ExprPtr> conjuncts);
 NodePtr make_join(JoinNode join, NodePtr left, NodePtr right);
@@ -57,6 +64,15 @@ NodePtr make_aggregate(AggregateNode aggregate, NodePtr input);
 /// These take their names and types from the first input.
 NodePtr make_union(std::vector<NodePtr> inputs);
 NodePtr make_set(SetKind kind, std::vector<NodePtr> inputs);
+
+NodePtr make_window(WindowNode window, NodePtr input);
+/// ORDER BY with LIMIT and OFFSET has no partition columns; DISTINCT ON has a limit of 1.
+NodePtr make_top_n(TopNNode top, NodePtr input);
+NodePtr make_unnest(UnnestNode unnest, NodePtr input);
+
+/// The given columns of the current row of an enclosing query, whose rows have the schema `row`.
+/// See decorrelate/dependent_join.hpp.
+NodePtr make_outer_row(size_t query, const Schema& row, std::vector<size_t> columns);
 
 NodePtr make_feedback(size_t recursion, Schema schema);
 NodePtr make_recursion(RecursionNode recursion, NodePtr body);

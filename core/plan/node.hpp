@@ -8,6 +8,7 @@
 #include "core/data/batch.hpp"
 #include "core/functions/aggregates/aggregate_function.hpp"
 #include "core/functions/expr.hpp"
+#include "core/functions/windows/window_function.hpp"
 
 // The relational algebra. Columns are numbered by position in a node's input.
 
@@ -20,6 +21,8 @@ using NodePtr = std::shared_ptr<const Node>;
 struct ScanNode {
   size_t table = 0;
   std::vector<size_t> columns;
+  /// A guess at how many rows the table will hold, or 0 for none. It only steers the optimizer.
+  double expected_rows = 0;
 };
 
 /// Constant rows, inserted by the first step. No input.
@@ -92,6 +95,60 @@ struct SetNode {
   SetKind kind = SetKind::Distinct;
 };
 
+struct SortKey {
+  size_t column = 0;
+  bool descending = false;
+  bool nulls_first = false;
+
+  bool operator==(const SortKey&) const = default;
+};
+
+/// PARTITION BY and ORDER BY. NULLs are equal in both. Rows that agree in both are peers; where
+/// their order matters, it is decided by their other columns, so never by when they arrived.
+struct WindowOrder {
+  std::vector<size_t> partition;
+  std::vector<SortKey> order;
+
+  bool operator==(const WindowOrder&) const = default;
+};
+
+/// Puts out each input row, followed by the calls.
+struct WindowNode {
+  WindowOrder window;
+  std::vector<WindowCall> calls;
+};
+
+/// The rows whose rank r in their partition has `offset` < r <= `offset` + `limit`.
+struct TopNNode {
+  WindowOrder window;
+  /// None for all rows after the offset.
+  std::optional<uint64_t> limit;
+  uint64_t offset = 0;
+  /// RowNumber, Rank or DenseRank.
+  WindowKind ranking = WindowKind::RowNumber;
+  /// Puts out r, a BIGINT, after the input's columns.
+  bool with_rank = false;
+};
+
+/// Puts out an input row once for each element of its ARRAY or MAP in `column`, followed by the
+/// element (for a map, the key and the value), and perhaps by its position. Stores nothing.
+struct UnnestNode {
+  size_t column = 0;
+  /// One field for an array, two for a map.
+  Schema element;
+  /// The position is an INTEGER that counts from 1.
+  bool with_ordinality = false;
+  /// A row whose collection is empty or NULL is put out once, padded with NULLs.
+  bool keeps_empty = false;
+};
+
+/// Exactly one row: the given columns of the current row of an enclosing query. No input. It exists
+/// only within the binder, until `make_dependent_join` (decorrelate/dependent_join.hpp) removes it.
+struct OuterRowNode {
+  size_t query = 0;
+  std::vector<size_t> columns;
+};
+
 /// The rows that the RecursionNode with this id has so far. No input.
 struct FeedbackNode {
   size_t recursion = 0;
@@ -118,12 +175,16 @@ struct NodeProperties {
   std::vector<std::vector<size_t>> unique_keys;
   /// It is in the loop of a recursion.
   bool in_loop = false;
+  /// The `query` of each OuterRowNode below it, in ascending order. The other properties then hold
+  /// for each choice of those rows.
+  std::vector<size_t> outer_queries;
 };
 
 /// An immutable step of a query. Nodes form a graph without cycles, and may be shared.
 struct Node {
   using Op = std::variant<ScanNode, ValuesNode, FilterNode, ProjectNode, JoinNode, AggregateNode,
-                          UnionNode, SetNode, FeedbackNode, RecursionNode>;
+                          UnionNode, SetNode, WindowNode, TopNNode, UnnestNode, OuterRowNode,
+                          FeedbackNode, RecursionNode>;
 
   Op op;
   std::vector<NodePtr> inputs;

@@ -31,12 +31,6 @@ struct ViewIndex {
   std::vector<size_t> columns;
 };
 
-struct SortKey {
-  size_t column = 0;
-  bool descending = false;
-  bool nulls_first = false;
-};
-
 struct View {
   std::string name;
   Schema schema;
