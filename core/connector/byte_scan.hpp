@@ -60,8 +60,9 @@ uint64_t match_block(const char* block, const Match& match) {
   return found;
 }
 
-/// Visits the matching bytes of a text in order, and reads nothing outside it.
-template <class Match>
+/// Visits the matching bytes of a text in order. It reads nothing outside the text unless
+/// `kPadded`, which promises that kScanBlockSize readable bytes follow.
+template <class Match, bool kPadded = false>
 class ByteCursor {
  public:
   ByteCursor(std::string_view text, size_t from, Match match) : text_(text), match_(match) {
@@ -80,16 +81,20 @@ class ByteCursor {
   void seek(size_t offset) {
     block_ = offset;
     const size_t left = text_.size() - offset;
-    found_ = left >= kScanBlockSize ? match_block(text_.data() + offset, match_)
-                                    : match_tail(text_.data() + offset, left, match_);
+    const char* block = text_.data() + offset;
+    found_ = kPadded || left >= kScanBlockSize ? match_block(block, match_)
+                                               : match_copy(block, left, match_);
+    if (left < kScanBlockSize) [[unlikely]] {
+      const uint64_t end = uint64_t{1} << left;
+      found_ = (found_ & (end - 1)) | end;
+    }
   }
 
  private:
-  [[gnu::noinline]] static uint64_t match_tail(const char* tail, size_t size, Match match) {
+  [[gnu::noinline]] static uint64_t match_copy(const char* tail, size_t size, Match match) {
     std::array<char, kScanBlockSize> copy{};
     if (size != 0) std::memcpy(copy.data(), tail, size);
-    const uint64_t end = uint64_t{1} << size;
-    return (match_block(copy.data(), match) & (end - 1)) | end;
+    return match_block(copy.data(), match);
   }
 
   std::string_view text_;

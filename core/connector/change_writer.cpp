@@ -15,12 +15,13 @@ std::string check_only_inserts(const EncodeTarget& target, std::string_view form
       form);
 }
 
-ChangeWriter::ChangeWriter(const ChangeGrouping& grouping, std::span<const uint64_t> key_hashes,
-                           OutputChunk& out)
+ChangeWriter::ChangeWriter(const ChangeGrouping& grouping, size_t rows,
+                           std::span<const uint64_t> key_hashes, OutputChunk& out)
     : grouping_(grouping),
       key_hashes_(key_hashes),
       out_(out),
       grouped_(grouping.messages || !grouping.open.empty()),
+      rows_(rows),
       start_(out.bytes.size()),
       end_(out.bytes.data() + start_),
       limit_(end_) {}
@@ -31,7 +32,14 @@ char* ChangeWriter::grow(char* at, size_t size) {
   constexpr size_t kMaxStep = size_t{16} << 10;
   const size_t end = written();
   const size_t offset = at - out_.bytes.data();
-  out_.bytes.resize(offset + size + std::clamp(offset - start_, kMinStep, kMaxStep));
+  const size_t wanted = offset + size + std::clamp(offset - start_, kMinStep, kMaxStep);
+  if (wanted > out_.bytes.capacity()) {
+    // The rows so far tell what the rest will need, which saves moving the bytes again.
+    constexpr size_t kMaxGuess = size_t{4} << 20;
+    const size_t guess = row_ == 0 ? 0 : (end - start_) / row_ * (rows_ - row_);
+    out_.bytes.reserve(wanted + std::min(guess + guess / 4, kMaxGuess));
+  }
+  out_.bytes.resize(wanted);
   end_ = out_.bytes.data() + end;
   limit_ = out_.bytes.data() + out_.bytes.size();
   return out_.bytes.data() + offset;

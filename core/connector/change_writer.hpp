@@ -52,10 +52,11 @@ class ChangeWriter {
   static constexpr size_t kMaxRepeatedBytes = size_t{1} << 30;
 
   /// `key_hashes` is as for Encoder::encode.
-  ChangeWriter(const ChangeGrouping& grouping, std::span<const uint64_t> key_hashes,
+  ChangeWriter(const ChangeGrouping& grouping, size_t rows, std::span<const uint64_t> key_hashes,
                OutputChunk& out);
 
   char* begin_record(size_t row) {
+    row_ = row;
     if (grouped_) join_group(row);
     return end_;
   }
@@ -85,7 +86,9 @@ class ChangeWriter {
   const std::span<const uint64_t> key_hashes_;
   OutputChunk& out_;
   const bool grouped_;
+  const size_t rows_;
   const size_t start_;
+  size_t row_ = 0;
   /// The end of the last whole record, and of the room.
   char* end_;
   char* limit_;

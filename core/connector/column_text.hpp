@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/connector/byte_scan.hpp"
+#include "core/connector/timestamp_text.hpp"
 #include "core/data/batch.hpp"
 #include "core/data/text.hpp"
 #include "core/data/text_scanner.hpp"
@@ -36,8 +37,9 @@ class ColumnText {
   }
 
   /// Writes a value that is neither NULL, text nor binary, as the `write_` functions do.
-  char* write_scalar(char* out, size_t row) const {
+  char* write_scalar(char* out, size_t row) {
     if (type_.is_integer()) return write_integer(out, value<int64_t>(row));
+    if (type_.id == TypeId::Timestamp) return timestamps_.write(out, value<int64_t>(row));
     switch (type_.id) {
       case TypeId::Decimal: {
         const bool wide = type_.precision > kMaxInt64DecimalPrecision;
@@ -48,7 +50,6 @@ class ColumnText {
       case TypeId::Double: return write_double(out, value<double>(row));
       case TypeId::Date: return write_date(out, value<int64_t>(row));
       case TypeId::Time: return write_time(out, value<int64_t>(row));
-      case TypeId::Timestamp: return write_timestamp(out, value<int64_t>(row));
       case TypeId::ShortInterval:
       case TypeId::LongInterval: return write_interval(out, value<int64_t>(row), type_);
       default: return value<bool>(row) ? std::copy_n("true", 4, out) : std::copy_n("false", 5, out);
@@ -60,6 +61,7 @@ class ColumnText {
   const std::byte* values_;
   size_t row_mask_;
   const RowMask* valid_;
+  TimestampWriter timestamps_;
 };
 
 /// Copies `text` to `out`, and says whether none of its bytes match. It may overwrite

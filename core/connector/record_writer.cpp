@@ -65,7 +65,11 @@ bool store_hex(ColumnBuilder& builder, size_t row, std::string_view text) {
 
 RecordWriter::RecordWriter(const DecodeTarget& target, const InputChunk& chunk, size_t record_size,
                            DecodeOutput& out)
-    : target_(target), chunk_(chunk), out_(out), slots_(target.schema.size()) {
+    : target_(target),
+      chunk_(chunk),
+      out_(out),
+      slots_(target.schema.size()),
+      columns_(slots_.size()) {
   for (size_t column = 0; column < slots_.size(); ++column) {
     slots_[column].field_ = &target.schema[column];
   }
@@ -84,6 +88,7 @@ RecordWriter::RecordWriter(const DecodeTarget& target, const InputChunk& chunk, 
 
 void RecordWriter::set_null(Slot& slot) {
   slot.null_in_ = record_;
+  has_null_ = true;
   if (slot.field_ != nullptr && !slot.field_->nullable) has_forbidden_null_ = true;
   if (slot.builder_ != nullptr) slot.builder_->set_null(row_);
 }
@@ -108,6 +113,7 @@ bool RecordWriter::convert(Slot& slot, std::string_view text) {
     case TypeId::Real: return store_parsed(builder, row_, parse_real(text));
     case TypeId::Double: return store_parsed(builder, row_, parse_double(text));
     case TypeId::Date: return read_date(text, slot.value<int64_t>(row_));
+    case TypeId::Timestamp: return slot.timestamps_.read(text, slot.value<int64_t>(row_));
     case TypeId::Time: return read_time(text, slot.value<int64_t>(row_));
     default: return type.is_interval() && store_parsed(builder, row_, parse_interval(text, type));
   }
@@ -128,7 +134,7 @@ void RecordWriter::reject_value(std::string_view record, const Slot& slot, std::
 
 void RecordWriter::discard() {
   // Values need no undoing, because a committed row has set every column.
-  if (has_fields()) {
+  if (has_null_) {
     for (ColumnBuilder& builder : builders_) builder.set_not_null(row_);
   }
   next_record();
@@ -184,7 +190,7 @@ bool RecordWriter::complete(std::string_view record, ChangeKind kind, int64_t co
       slot.builder_->set_null(row_);
     }
   }
-  if (kind == ChangeKind::Update && given_ != slots_.size()) mark_updated_columns();
+  if (kind == ChangeKind::Update && given_ != columns_) mark_updated_columns();
 
   // A key holds one row, however often it is inserted or deleted.
   const int64_t weight = (kind == ChangeKind::Delete ? -1 : 1) * (keyed ? 1 : count);
@@ -216,7 +222,7 @@ void RecordWriter::mark_updated_columns() {
 void RecordWriter::start_batch(size_t bytes_left, size_t record_size) {
   // Room to spare is cheaper than a second, small batch.
   const size_t expected = bytes_left / std::max<size_t>(record_size, 1);
-  capacity_ = std::min(kBatchRows, expected + expected / 2 + 2);
+  capacity_ = std::min(kBatchRows, expected + expected / 4 + 2);
   builders_.clear();
   for (const size_t column : target_.columns) {
     Slot& slot = slots_[column];

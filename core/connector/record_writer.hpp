@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/connector/input_format.hpp"
-#include "core/data/text.hpp"
+#include "core/connector/timestamp_text.hpp"
 
 namespace frun {
 
@@ -46,6 +46,7 @@ class RecordWriter {
     void* values_ = nullptr;
     ColumnBuilder* builder_ = nullptr;
     const Field* field_ = nullptr;
+    TimestampReader timestamps_;
   };
 
   /// `record_size` is a guess at a record's bytes, which sizes the first batch.
@@ -76,27 +77,38 @@ class RecordWriter {
   /// Sets any slot from valid UTF-8 that lies in the chunk; a Binary one from hexadecimal digits.
   /// False if the text is no value of the slot's type.
   bool set_text(Slot& slot, std::string_view text) {
+    return try_text(slot, text) || convert(slot, text);
+  }
+  /// The part of `set_text` that makes no call, for inner loops. False says nothing of the text.
+  bool try_text(Slot& slot, std::string_view text) {
     if (slot.kind_ == Slot::Kind::Text) {
       set_bytes(slot, text);
       return true;
     }
-    if (slot.kind_ == Slot::Kind::Timestamp) return read_timestamp(text, slot.value<int64_t>(row_));
-    return slot.kind_ == Slot::Kind::Skipped || convert(slot, text);
+    return slot.kind_ == Slot::Kind::Skipped ||
+           (slot.kind_ == Slot::Kind::Timestamp &&
+            slot.timestamps_.read_in_same_minute(text, slot.value<int64_t>(row_)));
   }
   /// As `set_text`, for text that lies elsewhere.
   bool copy_text(Slot& slot, std::string_view text);
 
   /// For a Text or Binary slot: bytes that lie in the chunk, and bytes that lie elsewhere.
   void set_bytes(Slot& slot, std::string_view bytes) {
-    slot.value<StringRef>(row_) = StringRef(bytes);
+    slot.value<StringRef>(row_) = StringRef::from_padded(bytes);
   }
   void copy_bytes(Slot& slot, std::string_view bytes) { slot.builder_->set_string(row_, bytes); }
 
   /// Ends the record, as a row or as a reject. `record` lies in the chunk. `count` is positive.
   void commit(std::string_view record, ChangeKind kind = ChangeKind::Insert, int64_t count = 1) {
-    const bool plain =
-        given_ == slots_.size() && !has_forbidden_null_ && kind == ChangeKind::Insert && count == 1;
-    if (plain || complete(record, kind, count)) append(record);
+    const bool whole = given_ == columns_ && kind == ChangeKind::Insert && count == 1;
+    if ((whole && !has_forbidden_null_) || complete(record, kind, count)) append(record);
+  }
+  /// Inserts a record that has set every column once, without claims. If a NULL forbids that, it
+  /// does nothing and returns false.
+  bool commit_whole(std::string_view record) {
+    if (has_forbidden_null_) return false;
+    append(record);
+    return true;
   }
   void reject(std::string_view record, std::string reason);
   /// Rejects the record because `value`, as it should be shown, does not fit `slot`.
@@ -127,7 +139,7 @@ class RecordWriter {
   void next_record() {
     ++record_;
     given_ = 0;
-    has_forbidden_null_ = false;
+    has_null_ = has_forbidden_null_ = false;
   }
   void start_batch(size_t bytes_left, size_t record_size);
   void next_batch(std::string_view last_record);
@@ -137,9 +149,11 @@ class RecordWriter {
   DecodeOutput& out_;
   std::vector<Slot> slots_;
   Slot ignored_;
+  const uint32_t columns_;
 
   uint32_t record_ = 1;
   uint32_t given_ = 0;
+  bool has_null_ = false;
   bool has_forbidden_null_ = false;
 
   uint32_t row_ = 0;

@@ -37,6 +37,19 @@ class StringRef {
     }
   }
 
+  /// The same without a branch, for a text after whose start kInlineSize bytes are readable.
+  static StringRef from_padded(std::string_view text) {
+    const size_t size = text.size();
+    const bool is_long = size > kInlineSize;
+    const char* mask = kByteMasks + kInlineSize - (is_long ? kInlineSize : size);
+    const uint64_t inline_tail = load<uint64_t>(text.data() + 4) & load<uint64_t>(mask + 4);
+    const uint64_t pointer = reinterpret_cast<uintptr_t>(text.data());
+    StringRef string;
+    string.head_ = size | uint64_t{load<uint32_t>(text.data()) & load<uint32_t>(mask)} << 32;
+    string.tail_ = inline_tail ^ ((inline_tail ^ pointer) & -uint64_t{is_long});
+    return string;
+  }
+
   size_t size() const { return static_cast<uint32_t>(head_); }
   bool is_inline() const { return size() <= kInlineSize; }
   const char* data() const {
@@ -67,6 +80,10 @@ class StringRef {
   }
 
  private:
+  /// Ones, then zeros.
+  static constexpr char kByteMasks[2 * kInlineSize] =
+      "\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff";
+
   template <class T>
   static T load(const char* data) {
     T value;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <simdjson.h>
 
+#include <algorithm>
 #include <limits>
 
 #include "core/connector/byte_scan.hpp"
@@ -12,6 +13,17 @@
 
 namespace frun {
 namespace {
+
+/// Matches the bytes that end a field, and quotes.
+struct CsvMarks {
+  LineBreaksAnd separators;
+  char quote;
+
+  template <class Vector>
+  Vector operator()(Vector bytes) const {
+    return separators(bytes) | (bytes == static_cast<int8_t>(quote));
+  }
+};
 
 /// Decodes one chunk. `read_plain_records` takes the records that hold no surprise, and leaves
 /// each other one to `read_record`, which alone explains faults.
@@ -23,9 +35,10 @@ class CsvChunkReader {
         options_(layout.options),
         writer_(target, chunk, find_line_break(chunk.bytes, 0) + 1, out) {
     for (const std::optional<size_t> column : layout.columns) {
-      fields_.push_back(
-          {column ? &writer_.slot(*column) : &writer_.ignored_slot(), column.has_value()});
+      fields_.push_back(column ? &writer_.slot(*column) : &writer_.ignored_slot());
     }
+    const size_t ignored = std::count(layout.columns.begin(), layout.columns.end(), std::nullopt);
+    gives_every_column_ = fields_.size() - ignored == target.schema.size();
   }
 
   void read(std::string_view text, bool is_message) {
@@ -49,14 +62,9 @@ class CsvChunkReader {
 
  private:
   using Slot = RecordWriter::Slot;
-  using Cursor = ByteCursor<CsvSeparators>;
+  using Cursor = ByteCursor<CsvMarks, true>;
   /// Small enough that sums of weights do not overflow.
   static constexpr int64_t kMaxWeight = std::numeric_limits<int32_t>::max();
-
-  struct Destination {
-    Slot* slot;
-    bool is_column;
-  };
 
   /// The header may start any message.
   size_t skip_header(std::string_view text) const {
@@ -72,7 +80,7 @@ class CsvChunkReader {
 
   /// Returns the offset of the first record that it leaves, or the text's size.
   size_t read_plain_records(std::string_view text, size_t at) {
-    Cursor cursor(text, at, CsvSeparators{options_.delimiter});
+    Cursor cursor(text, at, {{options_.delimiter}, options_.quoting ? options_.quote : '\n'});
     for (; at < text.size(); ++at) {
       if (is_line_break(text[at])) {
         cursor.next();
@@ -91,36 +99,55 @@ class CsvChunkReader {
   /// Returns the record's end, or 0.
   size_t read_plain_record(std::string_view text, size_t start, Cursor& cursor) {
     const char delimiter = options_.delimiter;
-    const char quote = options_.quote;
-    const bool trim = options_.trim;
-    size_t at = start;
-    bool more = true;
-    for (const Destination& destination : fields_) {
-      if (!more) return 0;
-      Slot& slot = *destination.slot;
-      if (destination.is_column) writer_.claim(slot);
-      size_t end = cursor.next();
-      if (text.data()[at] != quote && !trim) {
-        if (!store_unquoted(slot, {text.data() + at, end - at})) return 0;
-      } else {
-        const std::optional<CsvField> field = read_csv_field(options_, text, at, scratch_);
-        if (!field || !store(slot, *field)) return 0;
-        while (end < field->end) end = cursor.next();
-      }
-      more = end < text.size() && text[end] == delimiter;
-      at = end + 1;
+    const char* data = text.data();
+    // With `trim`, no field is simple.
+    const size_t simple_below = options_.trim ? 0 : text.size();
+    size_t end = start - 1;
+    bool delimited = true;
+    for (Slot* slot : fields_) {
+      if (!delimited) return 0;
+      const size_t at = end + 1;
+      end = cursor.next();
+      delimited = data[end] == delimiter;
+      if (end < simple_below && (delimited || is_line_break(data[end])) &&
+          try_store(*slot, {data + at, end - at})) [[likely]]
+        continue;
+      if (!read_field(*slot, text, at, end, cursor)) return 0;
+      delimited = end < text.size() && data[end] == delimiter;
     }
-    size_t end = at - 1;
     int64_t weight = 1;
     if (options_.weights) {
-      if (!more) return 0;
+      if (!delimited) return 0;
+      const size_t at = end + 1;
       end = cursor.next();
       if (!read_weight(text.substr(at, end - at), weight)) return 0;
-      more = end < text.size() && text[end] == delimiter;
     }
-    if (more) return 0;
-    commit({text.data() + start, end - start}, weight);
+    if (end != text.size() && !is_line_break(data[end])) return 0;
+    const std::string_view record(data + start, end - start);
+    if (!(gives_every_column_ && weight == 1 && writer_.commit_whole(record)))
+      commit(record, fields_.size(), weight);
     return end;
+  }
+
+  /// Reads the field at `at`. `end` is its first mark, and becomes its end.
+  bool read_field(Slot& slot, std::string_view text, size_t at, size_t& end, Cursor& cursor) {
+    const auto is_quote = [&](size_t mark) {
+      return mark < text.size() && text[mark] == options_.quote && options_.quoting;
+    };
+    if (!options_.trim && !is_quote(end)) return store(slot, {text.substr(at, end - at)});
+    if (!options_.trim && end == at && !options_.escape) {
+      size_t close = cursor.next();
+      while (close < text.size() && !is_quote(close)) close = cursor.next();
+      if (close == text.size()) return false;
+      end = cursor.next();
+      if (end == close + 1 && !is_quote(end) && close - at <= kMaxMultilineFieldBytes) {
+        const std::string_view quoted(text.data() + at + 1, close - at - 1);
+        return try_store(slot, quoted) || store(slot, {quoted, true});
+      }
+    }
+    const std::optional<CsvField> field = read_csv_field(options_, text, at, scratch_);
+    while (field && end < field->end) end = cursor.next();
+    return field && store(slot, *field);
   }
 
   void read_record(std::string_view record) {
@@ -131,7 +158,8 @@ class CsvChunkReader {
       return writer_.reject(record, std::move(fault));
     }
     int64_t weight = 1;
-    for (size_t at = 0, index = 0; at <= record.size(); ++index) {
+    size_t index = 0;
+    for (size_t at = 0; at <= record.size(); ++index) {
       const CsvField field = *read_csv_field(options_, record, at, scratch_);
       at = field.end + 1;
       if (index == fields_.size()) {
@@ -140,13 +168,12 @@ class CsvChunkReader {
             record, fmt::format("the weight \"{}\" is not a whole number within {} of zero",
                                 excerpt(field.text), kMaxWeight));
       }
-      Slot& slot = *fields_[index].slot;
-      if (fields_[index].is_column) writer_.claim(slot);
+      Slot& slot = *fields_[index];
       if (!store(slot, field)) {
         return writer_.reject_value(record, slot, fmt::format("\"{}\"", field.text));
       }
     }
-    commit(record, weight);
+    commit(record, index, weight);
   }
 
   /// Why the record's fields cannot be told apart or matched with columns, or nothing.
@@ -163,9 +190,9 @@ class CsvChunkReader {
     const size_t expected = fields_.size() + (options_.weights ? 1 : 0);
     if (count == expected) return {};
     // A text column would take a title, or a whole line with another delimiter, in silence.
-    const Slot& first = *fields_[0].slot;
+    const Slot& first = *fields_[0];
     const bool takes_anything =
-        !fields_[0].is_column || first.field().type.is_text() || has_other_delimiter(record);
+        !layout_.columns[0] || first.field().type.is_text() || has_other_delimiter(record);
     const bool may_be_short = options_.flexible.value_or(count > 1 || !takes_anything);
     if (count < expected && may_be_short && !options_.weights) return {};
 
@@ -188,16 +215,16 @@ class CsvChunkReader {
            record.find_first_of(kCommonCsvDelimiters) != std::string_view::npos;
   }
 
-  bool store_unquoted(Slot& slot, std::string_view text) {
-    if (slot.kind() == Slot::Kind::Integer && text.size() - 1 < 8) {
-      // The chunk's padding lets it load a whole word.
-      const uint64_t digits = (load_bytes<uint64_t>(text.data()) ^ kEightZeroChars)
-                              << (64 - 8 * text.size());
-      if (non_digits(digits) == 0)
-        return writer_.set_integer(slot, static_cast<int64_t>(number_from_digits(digits)));
-    }
-    if (!spells_csv_null(text) && writer_.set_text(slot, text)) return true;
-    return store(slot, {text});
+  /// The part of `store` that makes no call. False says nothing of the value.
+  bool try_store(Slot& slot, std::string_view text) {
+    if (slot.kind() != Slot::Kind::Integer)
+      return !spells_csv_null(text) && writer_.try_text(slot, text);
+    if (text.size() - 1 >= 8) return false;
+    // The chunk's padding lets it load a whole word.
+    const uint64_t digits = (load_bytes<uint64_t>(text.data()) ^ kEightZeroChars)
+                            << (64 - 8 * text.size());
+    return non_digits(digits) == 0 &&
+           writer_.set_integer(slot, static_cast<int64_t>(number_from_digits(digits)));
   }
 
   /// Quotes, or NOT NULL, make a string of what would be NULL.
@@ -205,8 +232,9 @@ class CsvChunkReader {
     if (&slot == &writer_.ignored_slot()) return true;
     const Field& column = slot.field();
     const bool is_string = column.type.is_text() || column.type.is_binary();
-    if (is_string ? !field.quoted && column.nullable && spells_csv_null(field.text)
-                  : spells_csv_null(trim_ascii_space(field.text))) {
+    const bool trims = !is_string && slot.kind() != Slot::Kind::Skipped;
+    if (spells_csv_null(trims ? trim_ascii_space(field.text) : field.text) &&
+        (!is_string || (!field.quoted && column.nullable))) {
       writer_.set_null(slot);
       return true;
     }
@@ -218,15 +246,20 @@ class CsvChunkReader {
     return read_integer(text, weight) && magnitude(weight) <= kMaxWeight;
   }
 
-  void commit(std::string_view record, int64_t weight) {
+  /// The record has set its first `count` fields.
+  void commit(std::string_view record, size_t count, int64_t weight) {
     if (weight == 0) return writer_.discard();
+    for (size_t i = 0; i < count; ++i) {
+      if (layout_.columns[i]) writer_.claim(*fields_[i]);
+    }
     writer_.commit(record, weight > 0 ? ChangeKind::Insert : ChangeKind::Delete, std::abs(weight));
   }
 
   const CsvLayout& layout_;
   const CsvInputOptions& options_;
   RecordWriter writer_;
-  std::vector<Destination> fields_;
+  std::vector<Slot*> fields_;
+  bool gives_every_column_;
   std::string scratch_;
 };
 

@@ -1,4 +1,4 @@
-#include <algorithm>
+#include <fmt/core.h>
 
 #include "core/connector/registry.hpp"
 #include "core/connector/text_input.hpp"
@@ -34,7 +34,7 @@ class CsvFramer final : public TextFramer {
     bool may_leap = max_records == kNoLimit && !scanner_.is_midway();
     size_t& at = cut.size;
     while (cut.records < max_records) {
-      if (may_leap) at = skip_unquoted_lines(text, at);
+      if (may_leap) at = skip_regular_csv(options_, text, at);
       if ((at = skip_line_breaks(text, at)) == text.size()) break;
       const std::optional<size_t> size = scanner_.scan(options_, text.substr(at), at_end);
       if (!size) break;
@@ -43,14 +43,6 @@ class CsvFramer final : public TextFramer {
       may_leap = max_records == kNoLimit;
     }
     return cut;
-  }
-
-  /// The start of the line with the next quote, or of the unfinished last line.
-  size_t skip_unquoted_lines(std::string_view text, size_t at) const {
-    size_t end = text.size();
-    if (options_.quoting) end = std::min(end, text.find(options_.quote, at));
-    while (end > at && !is_line_break(text[end - 1])) --end;
-    return end;
   }
 
   /// Makes the decoder once the first record is whole. Returns the bytes before the first row.
@@ -108,8 +100,7 @@ void complete_csv_dialect(CsvInputOptions& options, const OptionCheck& check) {
   std::string taken = "\r\n";
   const auto claim = [&](std::string_view name, std::optional<char> c) {
     if (c && taken.find(*c) != std::string::npos) {
-      check.fail(name,
-                 "`" + std::string(name) + "` is a line break, or has another meaning already",
+      check.fail(name, fmt::format("`{}` is a line break, or has another meaning already", name),
                  "`delimiter`, `quote`, `escape` and `comment` must all differ");
     }
     if (c) taken += *c;

@@ -77,7 +77,8 @@ char choose_csv_delimiter(const CsvInputOptions& options, const Schema& schema,
     trial.delimiter = delimiter;
     const CsvTitles titles(trial, schema, line);
     // A quoted title may go on in the next line.
-    const bool may_be_header = titles.is_cut_short ? titles.named_columns != 0 : titles.looks_like_header(schema);
+    const bool may_be_header =
+        titles.is_cut_short ? titles.named_columns != 0 : titles.looks_like_header(schema);
     if (!options.headers && !may_be_header) continue;
     const size_t score =
         2 * titles.named_columns + (titles.columns.size() == schema.size() ? 1 : 0);

@@ -29,7 +29,7 @@ class CsvEncoder final : public Encoder {
     if (!has_header_) return {};
     OutputChunk out;
     const ChangeGrouping ungrouped;
-    ChangeWriter writer(ungrouped, {}, out);
+    ChangeWriter writer(ungrouped, 1, {}, out);
     char* at = writer.begin_record(0);
     for (const Field& field : schema_) {
       at = write_string(writer, at, StringRef(field.name));
@@ -46,11 +46,11 @@ class CsvEncoder final : public Encoder {
     if (weights_) columns.emplace_back(DataType{TypeId::BigInt}, batch.weights);
     const ColumnView<int64_t> weights = batch.weights.view<int64_t>();
     const char delimiter = delimiter_;
-    ChangeWriter writer(grouping_, key_hashes, out);
+    ChangeWriter writer(grouping_, batch.size, key_hashes, out);
     for (size_t row = 0; row < batch.size; ++row) {
       if (weights[row] == 0) continue;
       char* at = writer.begin_record(row);
-      for (const ColumnText& column : columns) {
+      for (ColumnText& column : columns) {
         at = writer.reserve(at, kValueRoom);
         if (!column.is_null(row)) {
           at = write_value(writer, at, column, row);
@@ -70,7 +70,7 @@ class CsvEncoder final : public Encoder {
   /// Enough for a scalar, quotes and a delimiter.
   static constexpr size_t kValueRoom = kMaxScalarTextSize + 3;
 
-  char* write_value(ChangeWriter& writer, char* at, const ColumnText& column, size_t row) const {
+  char* write_value(ChangeWriter& writer, char* at, ColumnText& column, size_t row) const {
     if (column.type().is_text()) return write_string(writer, at, column.value<StringRef>(row));
     if (column.type().is_binary()) {
       const std::string_view bytes = column.value<StringRef>(row).view();
@@ -91,7 +91,7 @@ class CsvEncoder final : public Encoder {
 
   char* write_string(ChangeWriter& writer, char* at, const StringRef& text) const {
     at = writer.reserve(at, text.size() + kValueRoom);
-    const auto special = [separators = CsvSeparators{delimiter_}](auto bytes) {
+    const auto special = [separators = LineBreaksAnd{delimiter_}](auto bytes) {
       return separators(bytes) | (bytes == '"');
     };
     if (copy_if_plain(at, text, special) && !spells_csv_null(text.view())) return at + text.size();

@@ -1,5 +1,7 @@
 #include "formats/csv/csv_scanner.hpp"
 
+#include <algorithm>
+
 #include "core/connector/byte_scan.hpp"
 #include "core/data/text_scanner.hpp"
 
@@ -84,11 +86,37 @@ std::optional<CsvField> read_csv_field(const CsvDialect& dialect, std::string_vi
       field.in_place = false;
     }
   } else {
-    field.end = find_byte(text, at, CsvSeparators{dialect.delimiter});
+    field.end = find_byte(text, at, LineBreaksAnd{dialect.delimiter});
     field.text = text.substr(at, field.end - at);
   }
   if (dialect.trim) field.text = trim_ascii_space(field.text);
   return field;
+}
+
+size_t skip_regular_csv(const CsvDialect& dialect, std::string_view text, size_t at) {
+  const size_t first_quote =
+      dialect.quoting ? std::min(text.find(dialect.quote, at), text.size()) : text.size();
+  size_t start = first_quote;
+  while (start > at && !is_line_break(text[start - 1])) --start;
+  if (first_quote == text.size() || dialect.escape || !dialect.double_quote) return start;
+
+  // A doubled quote is taken for one that closes and one that opens.
+  const auto borders_quote = [&](char c) { return dialect.ends_field(c) || c == dialect.quote; };
+  ByteCursor cursor(text, first_quote, LineBreaksAnd{dialect.quote});
+  for (size_t mark = cursor.next(); mark < text.size(); mark = cursor.next()) {
+    if (text[mark] != dialect.quote) {
+      start = mark + 1;
+      continue;
+    }
+    if (text[start] == dialect.comment || (mark != start && !borders_quote(text[mark - 1]))) break;
+    do {
+      mark = cursor.next();
+    } while (mark < text.size() && text[mark] != dialect.quote);
+    if (mark + 1 >= text.size() || !borders_quote(text[mark + 1]) ||
+        mark - start > kMaxMultilineFieldBytes)
+      break;
+  }
+  return start;
 }
 
 std::optional<size_t> CsvScanner::scan(const CsvDialect& dialect, std::string_view text,
@@ -108,10 +136,7 @@ std::optional<size_t> CsvScanner::scan(const CsvDialect& dialect, std::string_vi
       at_ = ignores_quotes_ ? *open_ : end.field_end;
       open_.reset();
     }
-    const int8_t quote = ignores_quotes_ ? '\n' : dialect.quote;
-    at_ = find_byte(text, at_, [=](auto bytes) {
-      return (bytes == quote) | (bytes == '\n') | (bytes == '\r');
-    });
+    at_ = find_byte(text, at_, LineBreaksAnd{ignores_quotes_ ? '\n' : dialect.quote});
     if (at_ == text.size() && !at_end) return std::nullopt;
     if (at_ == text.size() || is_line_break(text[at_])) break;
     if (starts_csv_field(dialect, text, at_)) open_ = at_;

@@ -29,13 +29,13 @@ struct CsvDialect {
   bool ends_field(char c) const { return c == delimiter || is_line_break(c); }
 };
 
-/// Matches the bytes that end an unquoted field, for a ByteCursor.
-struct CsvSeparators {
-  char delimiter;
+/// Matches line breaks and one more byte, for a ByteCursor.
+struct LineBreaksAnd {
+  char byte;
 
   template <class Vector>
   Vector operator()(Vector bytes) const {
-    return (bytes == static_cast<int8_t>(delimiter)) | (bytes == '\n') | (bytes == '\r');
+    return (bytes == static_cast<int8_t>(byte)) | (bytes == '\n') | (bytes == '\r');
   }
 };
 
@@ -66,6 +66,10 @@ struct CsvField {
 /// Reads the field that starts at `at`; nothing if its quotes are broken.
 std::optional<CsvField> read_csv_field(const CsvDialect& dialect, std::string_view text, size_t at,
                                        std::string& scratch);
+
+/// A quick way past whole records from `at`, where one starts. It stops at the start of the first
+/// that is unfinished or needs a CsvScanner.
+size_t skip_regular_csv(const CsvDialect& dialect, std::string_view text, size_t at);
 
 /// Finds where one record, or one comment, ends.
 ///

@@ -74,15 +74,15 @@ class JsonEncoder final : public Encoder {
 
   void encode(const Batch& batch, std::span<const uint64_t> key_hashes,
               OutputChunk& out) const override {
-    const std::vector<ColumnText> columns = ColumnText::of(schema_, batch);
+    std::vector<ColumnText> columns = ColumnText::of(schema_, batch);
     const ColumnView<int64_t> weights = batch.weights.view<int64_t>();
-    ChangeWriter writer(grouping_, key_hashes, out);
+    ChangeWriter writer(grouping_, batch.size, key_hashes, out);
     for (size_t row = 0; row < batch.size; ++row) {
       const int64_t weight = weights[row];
       if (weight == 0) continue;
       const JsonFragment& opening = weight > 0 ? insert_ : delete_;
       char* at = opening.write(writer.reserve(writer.begin_record(row), opening.room()));
-      const ColumnText* column = columns.data();
+      ColumnText* column = columns.data();
       for (const Member& member : members_) {
         at = member.key.write(writer.reserve(at, member.key.room() + kValueRoom));
         at = write_value(writer, at, member.style, *column++, row);
@@ -132,7 +132,7 @@ class JsonEncoder final : public Encoder {
     return type.is_numeric() || type.id == TypeId::Boolean ? Style::Bare : Style::Quoted;
   }
 
-  static char* write_value(ChangeWriter& writer, char* at, Style style, const ColumnText& column,
+  static char* write_value(ChangeWriter& writer, char* at, Style style, ColumnText& column,
                            size_t row) {
     if (column.is_null(row)) return std::copy_n("null", 4, at);
     if (style == Style::Text) return write_string(writer, at, column.value<StringRef>(row));

@@ -6,19 +6,30 @@
 
 namespace frun {
 
-inline bool JsonShapes::Piece::stands_at(const char* at, const char* end) const {
-  // A value comes before `end` too, unless this is a closing.
-  if (end - at < static_cast<ptrdiff_t>(text.size() + (slot != nullptr ? 1 : 0))) return false;
-  if (lanes == 0) return std::memcmp(at, text.data(), text.size()) == 0;
-  return (~true_lanes(load_vector(at) == load_vector(text.data())) & lanes) == 0;
+inline bool JsonShapes::Piece::head_stands_at(const char* at) const {
+  return (~uint64_t{true_lanes(load_vector(at) == head)} & lanes) == 0;
 }
 
-inline const JsonShapes::Piece* JsonShapes::Piece::successor_at(const char* at,
-                                                                const char* end) const {
-  for (const Piece* next : successors) {
-    if (next == nullptr || next->stands_at(at, end)) return next;
+inline JsonShapes::Piece* JsonShapes::Piece::successor_at(const char* at, const char* end) const {
+  for (Piece* next : successors) {
+    if (next == nullptr || next->head_stands_at(at)) return next;
+    if (next->text.size() > sizeof head && std::string_view(at, end).starts_with(next->text))
+      return next;
   }
   return nullptr;
+}
+
+inline const char* JsonShapes::Piece::predict_end(const char* value, const char* end) {
+  if (guesses_left == 0) return end;
+  const char* guess = value + value_size;
+  const bool right = guess == end;
+  // Hides that the two are equal, or the compiler might return the one that is slow to come.
+  asm volatile("" : "+r"(guess));
+  if (right) [[likely]]
+    return guess;
+  value_size = end - value;
+  --guesses_left;
+  return end;
 }
 
 void JsonShapes::Piece::precede(Piece* next) {
@@ -28,23 +39,37 @@ void JsonShapes::Piece::precede(Piece* next) {
 }
 
 inline const char* JsonShapes::read_record(const char* start, const char* end) {
-  const Piece* opening = root_.successor_at(start, end);
-  const char* at = start;
-  for (const Piece* piece = opening; piece != nullptr; piece = piece->successor_at(at, end)) {
-    at += piece->text.size();
-    if (piece->slot == nullptr) {
-      if (!writer_.has_fields()) return nullptr;
-      writer_.commit({start, at}, opening->kind);
-      return at;
+  RecordWriter& writer = writer_;
+  Piece* piece = root_.successor_at(start, end);
+  const ChangeKind kind = piece != nullptr ? piece->kind : ChangeKind::Insert;
+  for (const char* at = start; piece != nullptr; piece = piece->successor_at(at, end)) {
+    // Runs while values are simple and pieces come as they last did.
+    const char* stop = nullptr;
+    while (true) {
+      at += piece->text.size();
+      if (piece->slot == nullptr) {
+        if (at > end || !writer.has_fields()) return nullptr;
+        writer.commit({start, at}, kind);
+        return at;
+      }
+      if (at >= end || (piece->is_column && !writer.claim(*piece->slot))) return nullptr;
+      __builtin_prefetch(at + kPrefetchDistance);
+      stop = JsonValueReader::try_read(writer, *piece->slot, at, end);
+      if (stop == nullptr) [[unlikely]]
+        break;
+      stop = piece->predict_end(at, stop);
+      if (!piece->successors[0]->head_stands_at(stop)) [[unlikely]]
+        break;
+      at = stop;
+      piece = piece->successors[0];
     }
-    if (piece->is_column && !writer_.claim(*piece->slot)) return nullptr;
-    const char* value = at;
-    at = values_.read(*piece->slot, value, end);
-    if (at == nullptr) {
+    if (stop == nullptr) stop = values_.read_any(*piece->slot, at, end);
+    if (stop == nullptr) {
       // The piece may be only the start of one that ends with space.
-      met_unknown_piece_ = is_json_space(*value);
+      met_unknown_piece_ = is_json_space(*at);
       return nullptr;
     }
+    at = stop;
   }
   met_unknown_piece_ = true;
   return nullptr;
@@ -66,7 +91,8 @@ size_t JsonShapes::read_records(std::string_view text, size_t at) {
 JsonShapes::Piece* JsonShapes::piece_for(std::string_view text) {
   Piece& piece = pieces_[text];
   piece.text = text;
-  if (text.size() <= sizeof(ByteVector)) piece.lanes = (uint64_t{1} << text.size()) - 1;
+  piece.head = load_vector(text.data());
+  if (text.size() <= sizeof piece.head) piece.lanes = (uint64_t{1} << text.size()) - 1;
   return &piece;
 }
 

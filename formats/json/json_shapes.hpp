@@ -32,22 +32,31 @@ class JsonShapes {
 
  private:
   static constexpr size_t kMaxSuccessors = 8;
+  static constexpr size_t kPrefetchDistance = 512;
   static constexpr size_t kMaxPieces = 4096;
 
   struct Piece {
+    /// The start of `text`, and the lanes in which a match must have it. If `text` is longer, these
+    /// are more than a vector has, so that the inner loop never matches it.
+    ByteVector head{};
+    uint64_t lanes = ~uint64_t{0};
     /// In the chunk.
     std::string_view text;
-    /// Which of a vector's bytes are `text`; 0 if it is longer.
-    uint32_t lanes = 0;
     ChangeKind kind = ChangeKind::Insert;
     bool is_column = false;
+    /// Values that keep changing their size are soon no longer guessed at.
+    uint8_t guesses_left = 16;
+    uint32_t value_size = 0;
     /// For the value that follows. Null for a closing.
     RecordWriter::Slot* slot = nullptr;
-    /// The latest first, then nulls.
+    /// The latest first, then nulls. Only a closing has none.
     std::array<Piece*, kMaxSuccessors> successors{};
 
-    bool stands_at(const char* at, const char* end) const;
-    const Piece* successor_at(const char* at, const char* end) const;
+    bool head_stands_at(const char* at) const;
+    /// Returns `end`, the end of the value that follows. Where the value is as long as the last, it
+    /// does so by a branch, and the processor starts on the next piece before this one is scanned.
+    const char* predict_end(const char* value, const char* end);
+    Piece* successor_at(const char* at, const char* end) const;
     void precede(Piece* next);
   };
 

@@ -12,6 +12,9 @@ const char* JsonValueReader::read_any(Slot& slot, const char* at, const char* en
 }
 
 const char* JsonValueReader::read_string(Slot& slot, const char* at, const char* end) {
+  if (const char* stop = find_string_stop(at + 1, end); stop < end && *stop == '"') {
+    return writer_.set_text(slot, {at + 1, stop}) ? stop + 1 : nullptr;
+  }
   const std::string_view rest(at + 1, end);
   ByteCursor cursor(rest, 0, [](auto bytes) {
     return (bytes == '"') | (bytes == '\\') | ((bytes >= 0) & (bytes < ' '));

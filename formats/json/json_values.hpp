@@ -22,50 +22,58 @@ class JsonValueReader {
   /// invalid or does not fit the slot. Nested values that a slot skips may also give null when
   /// they are deep or span lines. The caller checks that a delimiter follows, before `end`.
   const char* read(Slot& slot, const char* at, const char* end) {
+    const char* stop = try_read(writer_, slot, at, end);
+    return stop != nullptr ? stop : read_any(slot, at, end);
+  }
+
+  /// The part of `read` that makes no call: plain ASCII strings and short whole numbers. Null says
+  /// nothing of the value. A result is at most `end`.
+  static const char* try_read(RecordWriter& writer, Slot& slot, const char* at, const char* end) {
     if (*at == '"') {
       const char* stop = find_string_stop(at + 1, end);
-      if (stop < end && *stop == '"' && slot.kind() != Slot::Kind::Binary) {
-        return writer_.set_text(slot, {at + 1, stop}) ? stop + 1 : nullptr;
-      }
-    } else if (slot.kind() == Slot::Kind::Integer || slot.kind() == Slot::Kind::Skipped) {
-      int64_t value = 0;
-      if (const char* stop = read_short_integer(at, value)) {
-        return slot.kind() == Slot::Kind::Skipped || writer_.set_integer(slot, value) ? stop
-                                                                                      : nullptr;
-      }
+      const bool plain = stop < end && *stop == '"';
+      return plain && writer.try_text(slot, {at + 1, stop}) ? stop + 1 : nullptr;
     }
-    return read_any(slot, at, end);
+    const auto chars = load_vector<ShortVector>(at);
+    const int size = std::countr_one(true_lanes((chars >= '0') & (chars <= '9')));
+    const char* stop = at + size;
+    if (size == 0 || size == 16 || (*at == '0' && size != 1) || stop > end) return nullptr;
+    if (*stop == '.' || (*stop | 0x20) == 'e') return nullptr;
+    if (slot.kind() == Slot::Kind::Skipped) return stop;
+    if (slot.kind() != Slot::Kind::Integer) return nullptr;
+    return writer.set_integer(slot, number_from_padded_digits(at, size)) ? stop : nullptr;
   }
+  /// The rest of `read`.
+  const char* read_any(Slot& slot, const char* at, const char* end);
 
  private:
   /// The first byte that is a quote or needs a closer look; at or after `end` if there is none.
   static const char* find_string_stop(const char* at, const char* end) {
     static_assert(kChunkPadding >= kScanBlockSize);
-    // Bytes are signed, so those outside ASCII are below the space too.
-    const auto stops = [](auto bytes) { return (bytes == '"') | (bytes == '\\') | (bytes < ' '); };
-    for (; at < end; at += kScanBlockSize) {
+    // Swapping the quote with the space puts it next to the control characters. Bytes are signed,
+    // so those outside ASCII lie below as well.
+    const auto stops = [](auto bytes) { return ((bytes ^ ('"' ^ ' ')) <= ' ') | (bytes == '\\'); };
+    if (const uint32_t found = true_lanes(stops(load_vector(at))))
+      return at + std::countr_zero(found);
+    // Strings of one field are mostly all short or all long. Long ones are taken in wide steps,
+    // because each branch on their length is mispredicted.
+    for (at += sizeof(ByteVector); at < end; at += kScanBlockSize) {
       if (const uint64_t found = match_block(at, stops)) return at + std::countr_zero(found);
     }
     return end;
   }
 
-  /// The end of a whole number of under 16 digits and no sign, or null for anything else.
-  static const char* read_short_integer(const char* at, int64_t& value) {
-    const auto chars = load_vector<ShortVector>(at);
-    const int size = std::countr_one(true_lanes((chars >= '0') & (chars <= '9')));
-    if (size == 0 || size == 16 || (*at == '0' && size != 1)) return nullptr;
-    if (at[size] == '.' || to_ascii_lower(at[size]) == 'e') return nullptr;
-    const auto first_digits = [](const char* digits, int count) {
+  /// Of 1 to 16 digits.
+  static int64_t number_from_padded_digits(const char* at, int size) {
+    const auto first = [](const char* digits, int count) {
       return number_from_digits((load_bytes<uint64_t>(digits) ^ kEightZeroChars)
                                 << (64 - 8 * count));
     };
-    value = static_cast<int64_t>(size <= 8 ? first_digits(at, size)
-                                           : first_digits(at, size - 8) * 100'000'000 +
-                                                 first_digits(at + size - 8, 8));
-    return at + size;
+    if (size <= 8) [[likely]]
+      return static_cast<int64_t>(first(at, size));
+    return static_cast<int64_t>(first(at, size - 8) * 100'000'000 + first(at + size - 8, 8));
   }
 
-  const char* read_any(Slot& slot, const char* at, const char* end);
   const char* read_string(Slot& slot, const char* at, const char* end);
   const char* read_word(Slot& slot, const char* at, const char* end);
   const char* read_bytes(Slot& slot, const char* at, const char* end);

@@ -23,7 +23,7 @@ class RawEncoder final : public Encoder {
     const Column& column = batch.columns[column_];
     const ColumnView<StringRef> values = column.view<StringRef>();
     const ColumnView<int64_t> weights = batch.weights.view<int64_t>();
-    ChangeWriter writer(grouping_, key_hashes, out);
+    ChangeWriter writer(grouping_, batch.size, key_hashes, out);
     for (size_t row = 0; row < batch.size; ++row) {
       if (weights[row] == 0) continue;
       if (column.is_null(row)) refuse("is NULL", "filter such rows out, or use COALESCE");

@@ -166,5 +166,26 @@ TEST_CASE("damaged CSV reads the same wherever it is cut") {
   }
 }
 
+TEST_CASE("the quick CSV path reads what the careful one reads") {
+  const std::string sample =
+      "1,a,2024-01-02 03:04:05\n\"22\",\"b,\"\"\",\r\n123456789,NULL,\"2024-01-02 "
+      "03:04:06.5\"\n-4,\"c\nd\",null";
+  const Lines dialects{"{}", R"({"escape":"\\"})", R"({"trim":"all"})", R"({"quoting":false})"};
+  for (unsigned seed = 0; seed < 1000; ++seed) {
+    DecodeTarget table = people_table();
+    table.schema.push_back({"moment", {TypeId::Timestamp}});
+    table = test_table(table.schema);
+    if (seed % 3 == 0) table.columns = {1};
+    const TestInput input("csv", dialects[seed % 4], table);
+    const std::string text = damaged(sample, "\"\",\n\r\\ 0x", seed);
+    // Invalid UTF-8 sends the whole of its message down the careful path.
+    Decoded careful = input.read_messages({"\xC3\n" + text});
+    careful.rejects.erase(careful.rejects.begin());
+    careful.reasons.erase(careful.reasons.begin());
+    INFO(text);
+    REQUIRE(input.read_messages({text}) == careful);
+  }
+}
+
 }  // namespace
 }  // namespace frun
