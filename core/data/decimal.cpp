@@ -115,6 +115,9 @@ std::optional<int128> multiply_decimals(Decimal a, Decimal b, int scale) {
 std::optional<int128> divide_decimals(Decimal a, Decimal b, int scale) {
   const bool negative = (a.digits < 0) != (b.digits < 0);
   int shift = scale + b.scale - a.scale;
+  if (shift >= 0 && shift <= kMaxInt64DecimalPrecision && fits_int64(a.digits)) {
+    return a.digits * power_of_ten(shift) / b.digits;
+  }
   uint128 size = magnitude(a.digits);
   if (shift < 0) {
     size /= power_of_ten(-shift);

@@ -1,3 +1,5 @@
+#include <array>
+
 #include "core/data/calendar.hpp"
 #include "core/data/text.hpp"
 #include "core/data/text_digits.hpp"
@@ -13,25 +15,20 @@ constexpr uint64_t chars_of(std::string_view eight) {
 
 constexpr uint64_t kShortDateLayout = chars_of("00-00-00");
 constexpr uint64_t kClockLayout = chars_of("00:00:00");
-/// Where the last two layouts have separators, and the first digits of their fields.
-constexpr uint64_t kFieldSeparators = 0x0000'ff00'00ff'0000;
+/// Where the fields of these layouts start.
 constexpr uint64_t kFieldPlaces = 0x000f'0000'0f00'000f;
+constexpr uint64_t kHighBits = 0x8080'8080'8080'8080;
 constexpr size_t kDateSize = 10;
 constexpr size_t kTimestampSize = 19;
 
-/// Three numbers of two digits, as in "12:34:56".
-struct ThreeFields {
-  int32_t first;
-  int32_t second;
-  int32_t third;
-};
-
-inline bool read_fields(const char* data, uint64_t layout, ThreeFields& fields) {
+/// Reads three numbers of two digits, as in "12:34:56", into bytes 0, 3 and 6. Sets a high bit in
+/// `faults` if the text has another layout.
+inline uint64_t read_fields(const char* data, uint64_t layout, uint64_t& faults) {
+  // Takes a digit above 9, or a separator above 0, to its high bit.
+  constexpr uint64_t kHeadroom = 0x7676'7f76'767f'7676;
   const uint64_t digits = load_bytes<uint64_t>(data) ^ layout;
-  const uint64_t pairs = digit_pairs(digits);
-  fields = {static_cast<uint8_t>(pairs), static_cast<uint8_t>(pairs >> 24),
-            static_cast<uint8_t>(pairs >> 48)};
-  return (non_digits(digits) | (digits & kFieldSeparators)) == 0;
+  faults |= (digits + kHeadroom) | digits;
+  return digit_pairs(digits) & kFieldPlaces * 0x11;
 }
 
 inline char* write_fields(char* out, uint64_t layout, uint64_t first, uint64_t second,
@@ -40,32 +37,45 @@ inline char* write_fields(char* out, uint64_t layout, uint64_t first, uint64_t s
                      8);
 }
 
-/// Reads exactly "YYYY-MM-DD".
-inline bool read_strict_date(const char* data, int64_t& days) {
-  ThreeFields fields{};
-  if (!read_fields(data + 2, kShortDateLayout, fields) || !is_ascii_digit(data[0]) ||
-      !is_ascii_digit(data[1])) {
-    return false;
+/// For each month: its day 0 in a year that starts in March, and its days in a common year.
+constexpr auto kMonthTable = [] {
+  std::array<std::pair<int16_t, uint16_t>, 128> months{};
+  for (int32_t month = 1; month <= 12; ++month) {
+    const int64_t first = days_from_civil({month <= 2 ? 2 : 1, month, 1});
+    months[month] = {first - days_from_civil({1, 3, 1}) - 1, days_in_month(1, month)};
   }
-  const CivilDate date{(data[0] - '0') * 1000 + (data[1] - '0') * 100 + fields.first, fields.second,
-                       fields.third};
-  days = days_from_civil(date);
-  return is_valid(date);
+  return months;
+}();
+
+/// Reads exactly "YYYY-MM-DD", unless there are `faults` already. Leaves out February 29.
+inline bool read_strict_date(const char* data, uint64_t faults, int64_t& days) {
+  constexpr uint32_t kCycleYears = 400;
+  const uint64_t fields = read_fields(data + 2, kShortDateLayout, faults);
+  const uint32_t century = load_bytes<uint16_t>(data) ^ 0x3030;
+  if (((faults | (century + 0x7676) | century) & kHighBits) != 0) return false;
+  const uint32_t month = static_cast<uint8_t>(fields >> 24);
+  const uint32_t day = fields >> 48;
+  const uint32_t year = static_cast<uint8_t>(digit_pairs(century)) * 100 +
+                        static_cast<uint8_t>(fields) + kCycleYears - (month <= 2 ? 1 : 0);
+  days = days_from_civil({-int32_t{kCycleYears}, 3, 1}) + kMonthTable[month].first +
+         (1461 * year / 4 - year / 100 + year / 100 / 4 + day);
+  return day - 1 < kMonthTable[month].second;
 }
 
 /// Reads exactly "YYYY-MM-DD HH:MM:SS[.ffffff][Z]", also with a T in the middle.
 inline bool read_strict_timestamp(std::string_view text, int64_t& value) {
-  if (text.size() < kTimestampSize) return false;
+  // Takes an hour above 23, or a minute or second above 59, to its high bit.
+  constexpr uint64_t kHeadroom = 0x0044'0000'4400'0068;
   const char* data = text.data();
-  int64_t days = 0;
-  ThreeFields clock{};
-  if (!read_strict_date(data, days) || (data[kDateSize] != ' ' && data[kDateSize] != 'T') ||
-      !read_fields(data + kDateSize + 1, kClockLayout, clock) || clock.first > 23 ||
-      clock.second > 59 || clock.third > 59) {
+  if (text.size() < kTimestampSize || (data[kDateSize] != ' ' && data[kDateSize] != 'T')) {
     return false;
   }
-  value =
-      (days * 86'400 + (clock.first * 3600 + clock.second * 60 + clock.third)) * kMicrosPerSecond;
+  uint64_t faults = 0;
+  const uint64_t clock = read_fields(data + kDateSize + 1, kClockLayout, faults);
+  int64_t days = 0;
+  if (!read_strict_date(data, faults | (clock + kHeadroom), days)) return false;
+  const auto minutes = static_cast<uint32_t>(clock * (60 << 24 | 1) >> 24) & 0xffff;
+  value = (days * 86'400 + minutes * 60 + static_cast<int64_t>(clock >> 48)) * kMicrosPerSecond;
 
   const size_t size = text.size() - (text.back() == 'Z' ? 1 : 0);
   if (size == kTimestampSize) return true;
@@ -140,7 +150,7 @@ inline char* write_micros(char* out, uint32_t micros, bool all_digits) {
 }  // namespace
 
 bool read_date(std::string_view text, int64_t& value) {
-  return (text.size() == kDateSize && read_strict_date(text.data(), value)) ||
+  return (text.size() == kDateSize && read_strict_date(text.data(), 0, value)) ||
          read_scanned(scan_date, text, value);
 }
 
@@ -149,7 +159,10 @@ bool read_time(std::string_view text, int64_t& value) {
 }
 
 bool read_timestamp(std::string_view text, int64_t& value) {
-  return read_strict_timestamp(text, value) || read_any_timestamp(text, value);
+  int64_t strict = 0;
+  if (!read_strict_timestamp(text, strict)) return read_any_timestamp(text, value);
+  value = strict;
+  return true;
 }
 
 std::optional<int64_t> parse_utc_offset(std::string_view text) {
