@@ -19,3 +19,6 @@ foreach(folder IN LISTS folders)
     add_test(NAME ${folder} COMMAND ${folder}_tests)
   endif()
 endforeach()
+
+target_compile_definitions(functions_tests
+                           PRIVATE FRUN_FUNCTIONS_PAGE="${PROJECT_SOURCE_DIR}/docs/functions.md")

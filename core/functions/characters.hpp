@@ -23,7 +23,7 @@ struct Characters {
     return std::count_if(text.begin(), text.end(), [](char byte) { return starts_one(byte); });
   }
   static size_t offset(std::string_view text, int64_t count) {
-    if (count >= Bytes::count(text)) return text.size();
+    if (count <= 0 || count >= Bytes::count(text)) return Bytes::offset(text, count);
     size_t at = 0;
     for (; at < text.size(); ++at) {
       if (starts_one(text[at]) && --count < 0) break;

@@ -29,11 +29,7 @@ DataType common_string_type(TypeId varying, const DataType& a, const DataType& b
 ExprPtr adapt_constant(const ExprPtr& constant, const Expr& other) {
   if (constant->kind != ExprKind::Constant || other.kind == ExprKind::Constant) return constant;
   const DataType& from = constant->type;
-  if (is_text_literal(*constant) && other.type.id == TypeId::Char) {
-    const auto& text = std::get<std::string>(constant->value);
-    return make_constant(kVarcharType, text.substr(0, text.find_last_not_of(' ') + 1),
-                         constant->span);
-  }
+  if (other.type.id == TypeId::Char) return constant;
   const bool is_like = is_exact(from) ? is_exact(other.type) : from.id == other.type.id;
   if (!is_like) return constant;
   ExprPtr adapted = make_cast(constant, other.type, constant->span);
@@ -42,6 +38,12 @@ ExprPtr adapt_constant(const ExprPtr& constant, const Expr& other) {
 
 /// A string that is compared with a value of another type, converted for that.
 ExprPtr read_as_operand(const ExprPtr& text, const DataType& other) {
+  if (text->type.id == TypeId::Varchar && other.id == TypeId::Char) {
+    // Trailing spaces do not count against a CHAR. Those of a CHAR go with its cast.
+    return make_call(
+        "trim", {make_constant(kVarcharType, "trailing"), make_constant(kVarcharType, " "), text},
+        text->span);
+  }
   if (!text->type.is_text() || other.is_text() || other.id == TypeId::Null) return text;
   if (other.is_binary()) return implicit_cast(text, kVarbinaryType);
   if (is_text_literal(*text)) {

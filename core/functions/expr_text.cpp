@@ -1,6 +1,7 @@
 // Expressions as SQL, for plans and messages.
 
-#include <algorithm>
+#include <fmt/core.h>
+
 #include <array>
 #include <cctype>
 
@@ -99,7 +100,7 @@ class ExprWriter {
   void append(std::string_view text) { text_ += text; }
 
   void write_column(size_t column) {
-    if (column >= input_.size()) return append("$" + std::to_string(column));
+    if (column >= input_.size()) return append(fmt::format("${}", column));
     const Field& field = input_[column];
     append(field.quoted ? '"' + field.name + '"' : field.name);
   }

@@ -35,7 +35,7 @@ class Prepared {
   }
 
  private:
-  const T* find_or_prepare(std::string_view text) {
+  [[gnu::noinline]] const T* find_or_prepare(std::string_view text) {
     const auto found = seen_.find(text);
     if (found != seen_.end()) return found->second.get();
     if (seen_.size() == kMaxSeen) seen_.clear();

@@ -209,8 +209,8 @@ struct Loop {
   }
 
   template <class Fn, size_t... kIndex>
-  static void run_sparse(Fn& fn, std::span<const Column> args, RowOutput& out,
-                         std::index_sequence<kIndex...> /*indexes*/) {
+  [[gnu::flatten]] static void run_sparse(Fn& fn, std::span<const Column> args, RowOutput& out,
+                                          std::index_sequence<kIndex...> /*indexes*/) {
     std::conditional_t<kBuffered, StringBuffer, std::monostate> buffer;
     out.live.for_each([&, ... in = args[kIndex].view<Slot<In>>()](size_t row) {
       if constexpr (kBuffered) {

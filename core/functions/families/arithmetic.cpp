@@ -182,12 +182,6 @@ ExprPtr bind_exact_sign(CallBuilder& call) {
 
 void register_sign_functions(FunctionRegistry& registry) {
   using enum Takes;
-  const auto unchanged = [](CallBuilder& call) { return call.args[0]; };
-  registry.add({{"+"}, "+x", "The number itself.", {"+(2 - 3)", "-1"}})
-      .overload({Exact}, unchanged)
-      .overload({Float}, unchanged)
-      .overload({ShortInterval}, unchanged)
-      .overload({LongInterval}, unchanged);
   registry.add({{"-"}, "-x", "The number or interval with the other sign.", {"-(2 - 3)", "1"}})
       .overload({Integer}, in_own_type(kCheckedNegate))
       .overload({Exact}, in_own_type([](int128 x) { return -x; }))
@@ -232,12 +226,15 @@ void register_arithmetic_functions(FunctionRegistry& registry) {
                              {"MOD(-8, 3)", "-2"}}),
                bind_integer_remainder, bind_decimal_remainder,
                in_wider_type([](double a, double b) { return std::fmod(a, b); }));
-  registry
-      .add({{"div_null"},
-            "DIV_NULL(a, b)",
-            "`a / b`, or NULL where that fails or is not finite.",
-            {"DIV_NULL(1, 0)", "NULL"}})
-      .overload({Takes::Any, Takes::Any}, bind_div_null);
+  auto& div_null = registry.add({{"div_null"},
+                                 "DIV_NULL(a, b)",
+                                 "`a / b`, or NULL where that fails or is not finite.",
+                                 {"DIV_NULL(1, 0)", "NULL"}});
+  add_operator(div_null, bind_div_null, bind_div_null, bind_div_null);
+  for (const Takes interval : {Takes::ShortInterval, Takes::LongInterval}) {
+    div_null.overload({interval, Takes::Exact}, bind_div_null)
+        .overload({interval, Takes::Float}, bind_div_null);
+  }
   register_sign_functions(registry);
 }
 

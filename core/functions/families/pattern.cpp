@@ -1,5 +1,6 @@
 #include <re2/re2.h>
 
+#include "core/data/text_scanner.hpp"
 #include "core/functions/characters.hpp"
 #include "core/functions/families/families.hpp"
 #include "core/functions/families/regex.hpp"
@@ -38,28 +39,39 @@ class LikePattern {
     if (needs_regex) regex_.emplace(regex + "$");
   }
 
-  bool matches(std::string_view text) const {
+  [[gnu::always_inline]] bool matches(std::string_view text) const {
     if (regex_) return regex_->matches(text);
     const std::string& prefix = parts_.front();
     const std::string& suffix = parts_.back();
-    if (parts_.size() == 1) return text == prefix;
-    if (text.size() < prefix.size() + suffix.size() || !is_at(text.data(), prefix) ||
-        !is_at(text.data() + text.size() - suffix.size(), suffix)) {
-      return false;
-    }
-    text = text.substr(prefix.size(), text.size() - prefix.size() - suffix.size());
-    for (size_t i = 1; i + 1 < parts_.size(); ++i) {
-      const size_t at = text.find(parts_[i]);
-      if (at == std::string_view::npos) return false;
-      text.remove_prefix(at + parts_[i].size());
-    }
-    return true;
+    const size_t ends = prefix.size() + suffix.size();
+    if (&prefix == &suffix) return text.size() == prefix.size() && is_at(text.data(), prefix);
+    return text.size() >= ends && is_at(text.data(), prefix) &&
+           is_at(text.end() - suffix.size(), suffix) &&
+           (parts_.size() == 2 ||
+            has_middle_parts({text.data() + prefix.size(), text.size() - ends}));
   }
 
  private:
-  /// Most rows differ in their first byte, which saves them the call to compare the rest.
-  static bool is_at(const char* text, const std::string& part) {
-    return part.empty() || (*text == part[0] && std::memcmp(text, part.data(), part.size()) == 0);
+  /// Short parts take two overlapping loads, where memcmp would be a call.
+  [[gnu::always_inline]] static bool is_at(const char* text, std::string_view part) {
+    const auto ends_match = [&]<class Word>(Word /*width*/) {
+      const size_t last = part.size() - sizeof(Word);
+      return load_bytes<Word>(text) == load_bytes<Word>(part.data()) &&
+             load_bytes<Word>(text + last) == load_bytes<Word>(part.data() + last);
+    };
+    if (part.size() < 2) return part.empty() || *text == part.front();
+    if (part.size() <= 8) return part.size() < 4 ? ends_match(uint16_t{}) : ends_match(uint32_t{});
+    return ends_match(uint64_t{}) &&
+           (part.size() <= 16 || std::memcmp(text, part.data(), part.size()) == 0);
+  }
+
+  bool has_middle_parts(std::string_view text) const {
+    for (const std::string& part : std::span(parts_).subspan(1, parts_.size() - 2)) {
+      const size_t at = text.find(part);
+      if (at == std::string_view::npos) return false;
+      text.remove_prefix(at + part.size());
+    }
+    return true;
   }
 
   /// What lies before, between and after the percent signs.

@@ -179,6 +179,7 @@ ExprPtr ExprBinder::bind_form(const ast::Name& name, const Span& span, const Cla
   }
   if (!column) column = scope_.find(nullptr, name);
   if (!column) {
+    if (name.text == "pi") return make_call("pi", {}, span);
     refuse_clock(name);
     column = &scope_.get(nullptr, name,
                          clause.aliases ? clause.aliases->names() : std::vector<std::string>());
