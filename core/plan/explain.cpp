@@ -26,8 +26,25 @@ std::string name_list(const Schema& schema, const std::vector<size_t>& columns) 
   return "(" + separated(names) + ")";
 }
 
+std::string all_names(const Schema& schema) {
+  return name_list(schema, first_columns(schema.size()));
+}
+
 std::string condition_text(const std::vector<ExprPtr>& conjuncts, const Schema& input) {
   return expr_to_string(*make_and(conjuncts), input);
+}
+
+/// As it follows the name of an operation.
+std::string window_text(const WindowOrder& window, const Schema& input) {
+  std::string text;
+  if (!window.partition.empty()) text += " by " + name_list(input, window.partition);
+  std::vector<std::string> keys;
+  for (const SortKey& key : window.order) {
+    const Field& field = input[key.column];
+    keys.push_back(field.name + (key.descending ? " DESC" : ""));
+    if (field.nullable) keys.back() += key.nulls_first ? " NULLS FIRST" : " NULLS LAST";
+  }
+  return keys.empty() ? text : text + " in order of (" + separated(keys) + ")";
 }
 
 /// A node in words.
@@ -80,9 +97,8 @@ struct NodeDescriber {
       const Schema both = join_input_schema(*node.inputs[0], *node.inputs[1]);
       text += " where " + condition_text(join.conjuncts, both);
     }
-    return {text, fmt::format("every left row {} and every right row {}",
-                              name_list(input(0), first_columns(input(0).size())),
-                              name_list(input(1), first_columns(input(1).size())))};
+    return {text, fmt::format("every left row {} and every right row {}", all_names(input(0)),
+                              all_names(input(1)))};
   }
 
   NodeDescription operator()(const AggregateNode& aggregate) const {
@@ -117,6 +133,32 @@ struct NodeDescriber {
                                       "except all"};
     return {kKinds[static_cast<size_t>(set.kind)], "one entry for each different row"};
   }
+
+  NodeDescription operator()(const WindowNode& window) const {
+    std::vector<std::string> calls;
+    for (const WindowCall& call : window.calls)
+      calls.push_back(window_call_to_string(call, input()));
+    return {"window " + separated(calls) + window_text(window.window, input()),
+            "every row " + all_names(input())};
+  }
+
+  NodeDescription operator()(const TopNNode& top) const {
+    std::string text = top.limit ? fmt::format("top {}", *top.limit) : "all rows";
+    if (top.offset > 0) text += fmt::format(" after {}", top.offset);
+    if (top.ranking == WindowKind::Rank) text += " with ties";
+    if (top.ranking == WindowKind::DenseRank) text += " different values";
+    text += window_text(top.window, input()) + (top.with_rank ? ", with the rank" : "");
+    const bool bounded = top.limit && node.inputs[0]->properties.append_only;
+    return {text, (bounded ? "the top rows " : "every row ") + all_names(input())};
+  }
+
+  NodeDescription operator()(const UnnestNode& unnest) const {
+    return {fmt::format("unnest {}{}{}", input()[unnest.column].name,
+                        unnest.with_ordinality ? " with ordinality" : "",
+                        unnest.keeps_empty ? ", padded if empty" : "")};
+  }
+
+  NodeDescription operator()(const OuterRowNode&) const { FRUN_UNREACHABLE(); }
 
   NodeDescription operator()(const FeedbackNode&) const { return {"rows of the recursion so far"}; }
 

@@ -2,7 +2,7 @@
 
 namespace frun {
 
-std::vector<NodePtr> topological_order(const Roots& roots) {
+std::vector<NodePtr> topological_order(const Roots& roots, const NodeTest& part) {
   struct Visit {
     const NodePtr* node;
     size_t next_input = 0;
@@ -11,7 +11,8 @@ std::vector<NodePtr> topological_order(const Roots& roots) {
   NodeSet seen;
   std::vector<Visit> path;
   const auto enter = [&](const NodePtr& node) {
-    if (seen.insert(node.get()).second) path.push_back({&node});
+    if (!seen.insert(node.get()).second) return;
+    path.push_back({&node, !part || part(*node) ? 0 : node->inputs.size()});
   };
   for (const NodePtr& root : roots) {
     enter(root);

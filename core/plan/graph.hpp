@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <unordered_set>
 #include <vector>
 
@@ -13,8 +14,17 @@ namespace frun {
 using Roots = std::vector<NodePtr>;
 using NodeSet = std::unordered_set<const Node*>;
 
-/// Every node under `roots`, once, each after its inputs.
-std::vector<NodePtr> topological_order(const Roots& roots);
+/// Marks off a part of a plan: the nodes for which it holds. An empty one holds for all.
+using NodeTest = std::function<bool(const Node&)>;
+
+template <class... Ops>
+bool is_any_of(const Node& node) {
+  return (std::holds_alternative<Ops>(node.op) || ...);
+}
+
+/// Every node under `roots`, once, each after its inputs. A node outside `part` is listed, but not
+/// entered.
+std::vector<NodePtr> topological_order(const Roots& roots, const NodeTest& part = {});
 
 /// The nodes that are read more than once. Being a root counts as being read.
 NodeSet shared_nodes(const Roots& roots);

@@ -46,9 +46,7 @@ Roots describe_scans(const Roots& roots, const Program& program,
 }
 
 bool holds_state(const Node& node) {
-  return std::holds_alternative<JoinNode>(node.op) ||
-         std::holds_alternative<AggregateNode>(node.op) ||
-         std::holds_alternative<SetNode>(node.op) || std::holds_alternative<RecursionNode>(node.op);
+  return is_any_of<JoinNode, AggregateNode, SetNode, WindowNode, TopNNode, RecursionNode>(node);
 }
 
 /// Decides what each table stores, and which of its columns are read.
@@ -79,13 +77,12 @@ void plan_tables(const Program& program, bool views_hold_state, Plan& plan) {
   }
 }
 
-/// The nodes that only filter and map a keyless table.
+/// The nodes that only filter, map and unnest a keyless table.
 NodeSet nodes_in_input_order(const Program& program, const std::vector<NodePtr>& nodes) {
   NodeSet ordered;
   for (const NodePtr& node : nodes) {
     const auto* scan = std::get_if<ScanNode>(&node->op);
-    const bool maps = std::holds_alternative<FilterNode>(node->op) ||
-                      std::holds_alternative<ProjectNode>(node->op);
+    const bool maps = is_any_of<FilterNode, ProjectNode, UnnestNode>(*node);
     if (scan ? program.tables[scan->table].primary_key.empty()
              : maps && ordered.contains(node->inputs[0].get())) {
       ordered.insert(node.get());

@@ -1,6 +1,7 @@
 #include "core/plan/properties.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <limits>
 #include <utility>
 
@@ -117,6 +118,8 @@ struct PropertyInference {
 
   const NodeProperties& input() const { return node.inputs[0]->properties; }
 
+  size_t input_width() const { return node.inputs[0]->schema.size(); }
+
   bool inputs_append_only() const {
     return std::ranges::all_of(node.inputs,
                                [](const NodePtr& input) { return input->properties.append_only; });
@@ -173,6 +176,35 @@ struct PropertyInference {
     return {only_grows && inputs_append_only(), std::move(keys)};
   }
 
+  NodeProperties operator()(const WindowNode& window) const {
+    UniqueKeys keys = input().unique_keys;
+    for (size_t i = 0; i < window.calls.size(); ++i) {
+      if (window.calls[i].kind != WindowKind::RowNumber) continue;
+      keys.emplace_back(window.window.partition).push_back(input_width() + i);
+    }
+    return {false, std::move(keys)};
+  }
+
+  NodeProperties operator()(const TopNNode& top) const {
+    UniqueKeys keys = input().unique_keys;
+    if (top.ranking == WindowKind::RowNumber) {
+      if (top.limit && *top.limit <= 1) keys.push_back(top.window.partition);
+      if (top.with_rank) keys.emplace_back(top.window.partition).push_back(input_width());
+    }
+    return {false, std::move(keys)};
+  }
+
+  NodeProperties operator()(const UnnestNode& unnest) const {
+    UniqueKeys keys;
+    for (const UniqueKey& key : input().unique_keys) {
+      if (unnest.element.size() == 2) keys.emplace_back(key).push_back(input_width());
+      if (unnest.with_ordinality) keys.emplace_back(key).push_back(node.schema.size() - 1);
+    }
+    return {input().append_only, std::move(keys)};
+  }
+
+  NodeProperties operator()(const OuterRowNode&) const { return {false, {UniqueKey{}}}; }
+
   NodeProperties operator()(const FeedbackNode&) const { return {}; }
 
   NodeProperties operator()(const RecursionNode& recursion) const {
@@ -191,6 +223,12 @@ NodeProperties infer_properties(const Node& node) {
                         std::ranges::any_of(node.inputs, [](const NodePtr& input) {
                           return input->properties.in_loop;
                         }));
+  std::vector<size_t> queries;
+  if (const auto* outer = std::get_if<OuterRowNode>(&node.op)) queries.push_back(outer->query);
+  for (const NodePtr& input : node.inputs) {
+    std::ranges::copy(input->properties.outer_queries, std::back_inserter(queries));
+  }
+  properties.outer_queries = sorted_set(std::move(queries));
   return properties;
 }
 

@@ -45,6 +45,8 @@ NodeSet loop_of(const NodePtr& body, size_t id) {
 /// What no recursion can have in its loop, or nothing.
 std::string_view beyond_recursion(const Node& node) {
   if (std::holds_alternative<RecursionNode>(node.op)) return "another recursion";
+  if (std::holds_alternative<WindowNode>(node.op)) return "a window function";
+  if (std::holds_alternative<TopNNode>(node.op)) return "LIMIT, OFFSET or DISTINCT ON";
   const auto* set = std::get_if<SetNode>(&node.op);
   if (set && set->kind == SetKind::IntersectAll) return "INTERSECT ALL";
   if (set && set->kind == SetKind::ExceptAll) return "EXCEPT ALL";

@@ -68,14 +68,7 @@ class KeyedInput {
     return input_->schema.size() + computed_.add(key);
   }
 
-  NodePtr build() const {
-    if (computed_.exprs().empty()) return input_;
-    std::vector<ExprPtr> exprs;
-    for (size_t i = 0; i < input_->schema.size(); ++i)
-      exprs.push_back(column_of(input_->schema, i));
-    exprs.insert(exprs.end(), computed_.exprs().begin(), computed_.exprs().end());
-    return make_project(input_, std::move(exprs));
-  }
+  NodePtr build() const { return append_columns(input_, computed_.exprs()); }
 
  private:
   NodePtr input_;

@@ -12,18 +12,6 @@ namespace {
 constexpr DataType kIterationType{TypeId::BigInt};
 constexpr DataType kFlagType{TypeId::Boolean};
 
-std::vector<ExprPtr> columns_as_exprs(const Node& node) {
-  std::vector<ExprPtr> exprs;
-  for (size_t i = 0; i < node.schema.size(); ++i) exprs.push_back(column_of(node.schema, i));
-  return exprs;
-}
-
-NodePtr with_constants(const NodePtr& node, const std::vector<ExprPtr>& constants) {
-  std::vector<ExprPtr> exprs = columns_as_exprs(*node);
-  exprs.insert(exprs.end(), constants.begin(), constants.end());
-  return make_project(node, std::move(exprs));
-}
-
 /// INTERSECT or EXCEPT, by counting each row's copies in both inputs.
 NodePtr set_by_counting(SetKind kind, const NodePtr& left, const NodePtr& right) {
   const size_t width = left->schema.size();
@@ -31,7 +19,7 @@ NodePtr set_by_counting(SetKind kind, const NodePtr& left, const NodePtr& right)
   const ExprPtr no = make_constant(kFlagType, false);
   const AggregateFunction any = resolve_aggregate("bool_or", {&kFlagType, 1}, {});
   const NodePtr counted = make_aggregate(
-      make_union({with_constants(left, {yes, no}), with_constants(right, {no, yes})}),
+      make_union({append_columns(left, {yes, no}), append_columns(right, {no, yes})}),
       first_columns(width), {{any, {width}}, {any, {width + 1}}});
   const ExprPtr in_right = column_of(counted->schema, width + 1);
   return select_columns(
@@ -77,7 +65,7 @@ NodePtr outer_join_as_union(const Node& node) {
 
 /// Gives the one group a row that no call counts, so that it is never empty.
 NodePtr seeded_aggregate(const Node& node) {
-  const NodePtr flagged = with_constants(node.inputs[0], {make_constant(kFlagType, true)});
+  const NodePtr flagged = append_columns(node.inputs[0], {make_constant(kFlagType, true)});
   const NodePtr seed = make_values(flagged->schema, {{std::vector<Value>(flagged->schema.size())}});
   std::vector<AggregateCall> calls = std::get<AggregateNode>(node.op).calls;
   for (AggregateCall& call : calls) call.filter = call.filter.value_or(flagged->schema.size() - 1);
@@ -131,7 +119,7 @@ struct IterationThreading {
 
   NodePtr operator()(const UnionNode& /*all*/) {
     for (NodePtr& input : inputs) {
-      if (!input->properties.in_loop) input = with_constants(input, {iteration_of(*input)});
+      if (!input->properties.in_loop) input = append_columns(input, {iteration_of(*input)});
     }
     return make_union(std::move(inputs));
   }
@@ -139,6 +127,14 @@ struct IterationThreading {
   NodePtr operator()(AggregateNode aggregate) const {
     aggregate.iterated = true;
     return make_aggregate(std::move(aggregate), inputs[0]);
+  }
+
+  NodePtr operator()(const UnnestNode& unnest) const {
+    const NodePtr elements = make_unnest(unnest, inputs[0]);
+    std::vector<size_t> columns = first_columns(elements->schema.size());
+    const auto iteration = columns.begin() + std::ssize(node.inputs[0]->schema);
+    std::rotate(iteration, iteration + 1, columns.end());
+    return select_columns(elements, columns);
   }
 
   /// A pair counts from the later of its rows' iterations.
@@ -153,7 +149,7 @@ struct IterationThreading {
     if (inputs[1]->properties.in_loop) join.columns.push_back(both.size() - 1);
     const NodePtr joined = make_join(std::move(join), inputs[0], inputs[1]);
     if (joined->schema.size() == node.schema.size() + 1) return joined;
-    std::vector<ExprPtr> exprs = columns_as_exprs(*joined);
+    std::vector<ExprPtr> exprs = columns_of(joined->schema);
     exprs.end()[-2] = make_call("greatest", {exprs.end()[-2], exprs.back()});
     exprs.pop_back();
     std::vector<std::string> names = column_names(*joined);

@@ -18,7 +18,7 @@ Roots simplify_outer_joins(const Roots& roots);
 
 /// Moves each conjunct as near the tables as it can go, and orders inner joins by the conjuncts
 /// that connect them. One that can fail never goes below a join or a conjunct that guards it.
-/// Joins must have no keys yet.
+/// A bound on a rank turns its window into a top-N. Joins must have no keys yet.
 Roots push_filters(const Roots& roots);
 
 /// Turns equalities between a join's inputs into its keys.
@@ -32,6 +32,8 @@ Roots share_subplans(const Roots& roots);
 
 /// Gives each node only the columns that it reads, by a projection where its input has more.
 Roots prune_columns(const Roots& roots);
+/// The same, but leaves the nodes outside `part` as they are.
+Roots prune_columns_within(const Roots& roots, const NodeTest& part);
 
 /// Computes equal aggregate calls, and equal expressions of a projection, once.
 Roots merge_duplicates(const Roots& roots);

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/plan/build.hpp"
+#include "core/plan/input_columns.hpp"
 #include "core/plan/rewrite/expressions.hpp"
 #include "core/plan/rewrite/passes.hpp"
 #include "core/plan/rewrite/traverse.hpp"
@@ -44,6 +45,22 @@ struct Pruning {
   /// Makes the node, over inputs that have exactly those columns.
   std::function<NodePtr(std::vector<NodePtr> inputs)> assemble;
 };
+
+Pruning unchanged(const NodePtr& node) {
+  return {
+      first_columns(node->schema.size()), {}, [node](const std::vector<NodePtr>&) { return node; }};
+}
+
+/// The columns of an input of the given width that are `needed` above it, or that `op` reads.
+/// Renumbers `op` to read just those.
+template <class Op>
+ColumnSet narrow_input(Op& op, size_t width, ColumnSet needed = {}) {
+  std::erase_if(needed, [&](size_t column) { return column >= width; });
+  for_each_input_column(op, [&](size_t& column) { needed.push_back(column); });
+  const ColumnSet read = sorted_set(std::move(needed));
+  for_each_input_column(op, [&](size_t& column) { column = place_in(read, column); });
+  return read;
+}
 
 struct NodePruning {
   const NodePtr& node;
@@ -104,31 +121,63 @@ struct NodePruning {
             }};
   }
 
-  Pruning operator()(const AggregateNode& aggregate) const {
+  Pruning operator()(AggregateNode aggregate) const {
     if (aggregate.keys.empty() && needed.empty()) return constant({WeightedRow{}});
-    ColumnSet kept = first_columns(aggregate.keys.size());
-    std::vector<size_t> columns = aggregate.keys;
-    std::vector<AggregateCall> calls;
-    for (const size_t column : needed) {
-      if (column < aggregate.keys.size()) continue;
-      kept.push_back(column);
-      const AggregateCall& call =
-          calls.emplace_back(aggregate.calls[column - aggregate.keys.size()]);
-      columns.insert(columns.end(), call.args.begin(), call.args.end());
-      if (call.filter) columns.push_back(*call.filter);
-    }
-    const ColumnSet read = sorted_set(std::move(columns));
-    for (AggregateCall& call : calls) {
-      call.args = places_in(read, std::move(call.args));
-      if (call.filter) call.filter = place_in(read, *call.filter);
-    }
-    return {kept, {read}, [calls, keys = places_in(read, aggregate.keys)](std::vector<NodePtr> in) {
-              return make_aggregate(in[0], keys, calls);
+    const size_t key_count = aggregate.keys.size();
+    const ColumnSet calls = needed_from(key_count);
+    aggregate.calls = pick(aggregate.calls, calls);
+    const ColumnSet read = narrow_input(aggregate, input_width());
+    return {followed_by(first_columns(key_count), calls, key_count),
+            {read},
+            [aggregate](std::vector<NodePtr> in) { return make_aggregate(aggregate, in[0]); }};
+  }
+
+  Pruning operator()(WindowNode window) const {
+    const ColumnSet calls = needed_from(input_width());
+    if (calls.empty()) return {needed, {needed}, [](std::vector<NodePtr> in) { return in[0]; }};
+    window.calls = pick(window.calls, calls);
+    const ColumnSet read = narrow_input(window, input_width(), needed);
+    return {followed_by(read, calls, input_width()), {read}, [window](std::vector<NodePtr> in) {
+              return make_window(window, in[0]);
+            }};
+  }
+
+  Pruning operator()(TopNNode top) const {
+    const ColumnSet rank = needed_from(input_width());
+    top.with_rank = !rank.empty();
+    const ColumnSet read = narrow_input(top, input_width(), needed);
+    return {followed_by(read, rank, input_width()), {read}, [top](std::vector<NodePtr> in) {
+              return make_top_n(top, in[0]);
+            }};
+  }
+
+  Pruning operator()(UnnestNode unnest) const {
+    unnest.with_ordinality = !needed_from(input_width() + unnest.element.size()).empty();
+    const ColumnSet added = first_columns(unnest.element.size() + (unnest.with_ordinality ? 1 : 0));
+    const ColumnSet read = narrow_input(unnest, input_width(), needed);
+    return {followed_by(read, added, input_width()), {read}, [unnest](std::vector<NodePtr> in) {
+              return make_unnest(unnest, in[0]);
             }};
   }
 
   Pruning operator()(const UnionNode&) const {
     return {needed, std::vector(node->inputs.size(), needed), make_union};
+  }
+
+  size_t input_width() const { return node->inputs[0]->schema.size(); }
+
+  /// The needed columns from `first` on, numbered from there.
+  ColumnSet needed_from(size_t first) const {
+    ColumnSet columns;
+    for (const size_t column : needed) {
+      if (column >= first) columns.push_back(column - first);
+    }
+    return columns;
+  }
+
+  static ColumnSet followed_by(ColumnSet columns, const ColumnSet& more, size_t first) {
+    for (const size_t column : more) columns.push_back(first + column);
+    return columns;
   }
 
   Pruning constant(std::vector<WeightedRow> rows) const {
@@ -139,8 +188,10 @@ struct NodePruning {
 
 }  // namespace
 
-Roots prune_columns(const Roots& roots) {
-  const std::vector<NodePtr> order = topological_order(roots);
+Roots prune_columns(const Roots& roots) { return prune_columns_within(roots, {}); }
+
+Roots prune_columns_within(const Roots& roots, const NodeTest& part) {
+  const std::vector<NodePtr> order = topological_order(roots, part);
   std::unordered_map<const Node*, std::vector<size_t>> needed;
   for (const NodePtr& root : roots) needed[root.get()] = first_columns(root->schema.size());
 
@@ -149,7 +200,8 @@ Roots prune_columns(const Roots& roots) {
     const auto found = needed.find(node->get());
     if (found == needed.end()) continue;
     const ColumnSet columns = sorted_set(std::move(found->second));
-    Pruning pruning = std::visit(NodePruning{*node, columns}, (*node)->op);
+    Pruning pruning = !part || part(**node) ? std::visit(NodePruning{*node, columns}, (*node)->op)
+                                            : unchanged(*node);
     for (size_t i = 0; i < pruning.reads.size(); ++i) {
       std::vector<size_t>& of_input = needed[(*node)->inputs[i].get()];
       of_input.insert(of_input.end(), pruning.reads[i].begin(), pruning.reads[i].end());

@@ -1,10 +1,12 @@
 #include <algorithm>
 
 #include "core/plan/build.hpp"
+#include "core/plan/input_columns.hpp"
 #include "core/plan/rewrite/conjuncts.hpp"
 #include "core/plan/rewrite/expressions.hpp"
 #include "core/plan/rewrite/join_region.hpp"
 #include "core/plan/rewrite/passes.hpp"
+#include "core/plan/rewrite/rank_bounds.hpp"
 #include "core/plan/rewrite/traverse.hpp"
 
 namespace frun {
@@ -41,12 +43,16 @@ std::vector<ExprPtr> pending_exprs(const Pending& pending) {
   return exprs;
 }
 
-NodePtr apply_pending(NodePtr node, const Pending& pending) {
-  std::vector<ExprPtr> conjuncts = arrange_conjuncts(rebind(pending_exprs(pending), node->schema));
+NodePtr apply_conjuncts(NodePtr node, const std::vector<ExprPtr>& condition) {
+  std::vector<ExprPtr> conjuncts = arrange_conjuncts(rebind(condition, node->schema));
   if (std::ranges::any_of(conjuncts, [](const ExprPtr& c) { return never_holds(*c); })) {
     return make_values(node->schema, {});
   }
   return conjuncts.empty() ? node : make_filter(std::move(node), std::move(conjuncts));
+}
+
+NodePtr apply_pending(NodePtr node, const Pending& pending) {
+  return apply_conjuncts(std::move(node), pending_exprs(pending));
 }
 
 /// Takes the conjuncts that can pass a node out of `pending`, and returns them translated. Any
@@ -99,8 +105,11 @@ ExprPtr below_node(const ExprPtr& conjunct, const Node& node) {
   if (const auto* aggregate = std::get_if<AggregateNode>(&node.op)) {
     return below_aggregate(conjunct, *aggregate, *node.inputs[0]);
   }
+  const auto can_pass = [&](size_t column) { return can_filter_below(node, column); };
+  if (!std::ranges::all_of(columns_read(*conjunct), can_pass)) return nullptr;
   const auto* set = std::get_if<SetNode>(&node.op);
-  const bool drops_values = set && set->kind != SetKind::Distinct;
+  const bool drops_values =
+      set ? set->kind != SetKind::Distinct : is_any_of<TopNNode, UnnestNode>(node);
   return drops_values && conjunct->can_fail ? nullptr : conjunct;
 }
 
@@ -201,7 +210,11 @@ struct FilterPushdown {
         take_passing(pending, [&](const ExprPtr& conjunct) { return below_node(conjunct, *node); });
     return {node->inputs, std::vector(node->inputs.size(), passing),
             [node, pending = std::move(pending)](std::vector<NodePtr> inputs) {
-              return apply_pending(with_inputs(node, std::move(inputs)), pending);
+              const NodePtr rewritten = with_inputs(node, std::move(inputs));
+              if (!is_any_of<WindowNode>(*node)) return apply_pending(rewritten, pending);
+              std::vector<ExprPtr> conjuncts = pending_exprs(pending);
+              NodePtr bounded = absorb_rank_bounds(rewritten, conjuncts);
+              return apply_conjuncts(std::move(bounded), conjuncts);
             }};
   }
 

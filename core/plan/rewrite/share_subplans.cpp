@@ -12,6 +12,7 @@ struct NodeSignature {
   std::vector<size_t> numbers;
   std::vector<ExprPtr> exprs;
   std::vector<std::string> functions;
+  std::vector<WindowCall> window_calls;
 
   explicit NodeSignature(const Node& node) : numbers{node.op.index(), node.inputs.size()} {
     for (const NodePtr& input : node.inputs)
@@ -22,7 +23,7 @@ struct NodeSignature {
   bool operator==(const NodeSignature& other) const {
     const auto same = [](const ExprPtr& a, const ExprPtr& b) { return same_expr(*a, *b); };
     return numbers == other.numbers && functions == other.functions &&
-           std::ranges::equal(exprs, other.exprs, same);
+           window_calls == other.window_calls && std::ranges::equal(exprs, other.exprs, same);
   }
 
   struct Hash {
@@ -74,6 +75,27 @@ struct NodeSignature {
     }
   }
 
+  void add_window(const WindowOrder& window) {
+    add_list(window.partition);
+    for (const SortKey& key : window.order) add_list({key.column, key.descending, key.nulls_first});
+  }
+
+  void add(const WindowNode& window, const Schema&) {
+    add_window(window.window);
+    window_calls = window.calls;
+  }
+
+  void add(const TopNNode& top, const Schema&) {
+    add_list({top.limit.has_value(), top.limit.value_or(0), top.offset,
+              static_cast<size_t>(top.ranking), top.with_rank});
+    add_window(top.window);
+  }
+
+  void add(const UnnestNode& unnest, const Schema&) {
+    add_list({unnest.column, unnest.with_ordinality, unnest.keeps_empty});
+  }
+
+  void add(const OuterRowNode&, const Schema&) { FRUN_UNREACHABLE(); }
   void add(const UnionNode&, const Schema&) {}
   void add(const SetNode& set, const Schema&) { numbers.push_back(static_cast<size_t>(set.kind)); }
   void add(const FeedbackNode& feedback, const Schema&) { numbers.push_back(feedback.recursion); }

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "core/plan/build.hpp"
+#include "core/plan/input_columns.hpp"
 #include "core/plan/rewrite/expressions.hpp"
 #include "core/plan/rewrite/passes.hpp"
 #include "core/plan/rewrite/traverse.hpp"
@@ -95,6 +96,7 @@ DoomedByNull doomed_in_inputs(const Node& node, DoomedByNull doomed) {
   if (const auto* filter = std::get_if<FilterNode>(&node.op)) {
     for (const ExprPtr& conjunct : filter->conjuncts) add_rejected_columns(*conjunct, doomed);
   }
+  std::erase_if(doomed, [&](size_t column) { return !can_filter_below(node, column); });
   return doomed;
 }
 

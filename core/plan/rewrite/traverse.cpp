@@ -29,6 +29,10 @@ struct InputReplacement {
   }
   NodePtr operator()(const UnionNode&) const { return make_union(std::move(inputs)); }
   NodePtr operator()(const SetNode& set) const { return make_set(set.kind, std::move(inputs)); }
+  NodePtr operator()(const WindowNode& window) const { return make_window(window, inputs[0]); }
+  NodePtr operator()(const TopNNode& top) const { return make_top_n(top, inputs[0]); }
+  NodePtr operator()(const UnnestNode& unnest) const { return make_unnest(unnest, inputs[0]); }
+  NodePtr operator()(const OuterRowNode&) const { return node; }
   NodePtr operator()(const FeedbackNode&) const { return node; }
   NodePtr operator()(const RecursionNode& recursion) const {
     return make_recursion(recursion, inputs[0]);
