@@ -39,6 +39,9 @@ struct Expr {
   Value value;
   std::string name;
   std::shared_ptr<const Kernel> kernel;
+  /// In a call with a lambda, its body. That reads no input: its columns are the lambda's
+  /// parameters, and then what it captures, which is all of `args` but the first.
+  ExprPtr lambda;
   /// Where the user wrote it, for messages.
   Span span;
 };
@@ -61,8 +64,31 @@ ExprPtr make_cast(ExprPtr arg, const DataType& type, Span span = {}, bool safe =
 /// the place where it was written: extract('year', t), floor(t, 'hour'), date_trunc(d, 'month'),
 /// timestampadd('day', n, t), timestampdiff('day', a, b), trim('both', chars, s),
 /// substring(s, from [, for]), position(needle, s), overlay(s, t, from [, for]).
-/// "coalesce", "nullif", "if" and the like are calls too.
+/// "coalesce", "nullif", "if" and the like are calls too, and so are array(item...),
+/// map(key, value, ...), row(item...), "[]"(value, index) and safe_offset(array, index).
+///
+/// The predicates on periods take the four ends: overlaps(start1, end1, start2, end2), and likewise
+/// contains, equals, precedes, succeeds, immediately_precedes and immediately_succeeds. An end may
+/// be an interval, and contains(start, end, point) takes a single time.
 ExprPtr make_call(std::string_view name, std::vector<ExprPtr> args, Span span = {});
+
+/// A ROW with one name for each item.
+ExprPtr make_row(std::vector<ExprPtr> items, const std::vector<std::string>& names, Span span = {});
+/// The field `name` of a ROW, or of the object in a VARIANT. NULL if `value` is.
+ExprPtr make_field(ExprPtr value, std::string_view name, Span span = {});
+/// The field of a ROW at `index`, from 0.
+ExprPtr make_field_at(ExprPtr row, size_t index, Span span = {});
+
+/// Stand-ins for the `count` parameters of the lambda in `name(subject, lambda)`. Build its body of
+/// them, of columns, and of the parameters of enclosing lambdas, and then call `make_lambda_call`.
+/// Refuses a function that takes no such lambda.
+std::vector<ExprPtr> make_lambda_parameters(std::string_view name, const ExprPtr& subject,
+                                            size_t count, const Span& span = {});
+/// The result is an ordinary call, whose further arguments are what `body` captures.
+ExprPtr make_lambda_call(std::string_view name, ExprPtr subject,
+                         std::span<const ExprPtr> parameters, const ExprPtr& body, Span span = {});
+/// Whether `expr` has a stand-in, and so must not leave its lambda for an aggregate or a subquery.
+bool reads_lambda_parameter(const Expr& expr);
 
 /// Nested operands of the same kind are flattened. With no operands, TRUE and FALSE.
 ExprPtr make_and(std::vector<ExprPtr> args, Span span = {});
