@@ -31,12 +31,21 @@ std::string interval_name(IntervalUnit first, IntervalUnit last) {
   return first == last ? name : fmt::format("{} TO {}", name, kUnits[static_cast<size_t>(last)]);
 }
 
+std::string row_type_text(std::span<const Field> fields) {
+  std::string text;
+  for (const Field& field : fields) {
+    text += fmt::format("{}{} {}", text.empty() ? "" : ", ", field.name, field.type.to_string());
+  }
+  return "ROW(" + text + ")";
+}
+
 }  // namespace
 
 Physical DataType::physical() const {
   if (id == TypeId::Null || id == TypeId::Boolean) return Physical::Bool;
   if (is_float()) return Physical::Double;
-  if (is_text() || is_binary()) return Physical::String;
+  if (is_text() || is_binary() || is_nested()) return Physical::String;
+  if (id == TypeId::UBigInt || id == TypeId::Uuid) return Physical::Int128;
   if (id == TypeId::Decimal && precision > kMaxInt64DecimalPrecision) return Physical::Int128;
   return Physical::Int64;
 }
@@ -49,6 +58,10 @@ std::string DataType::to_string() const {
     case TypeId::SmallInt: return "SMALLINT";
     case TypeId::Integer: return "INTEGER";
     case TypeId::BigInt: return "BIGINT";
+    case TypeId::UTinyInt: return "TINYINT UNSIGNED";
+    case TypeId::USmallInt: return "SMALLINT UNSIGNED";
+    case TypeId::UInteger: return "INTEGER UNSIGNED";
+    case TypeId::UBigInt: return "BIGINT UNSIGNED";
     case TypeId::Decimal: return fmt::format("DECIMAL({}, {})", precision, scale);
     case TypeId::Real: return "REAL";
     case TypeId::Double: return "DOUBLE";
@@ -61,6 +74,12 @@ std::string DataType::to_string() const {
     case TypeId::Timestamp: return "TIMESTAMP";
     case TypeId::ShortInterval:
     case TypeId::LongInterval: return interval_name(first_unit, last_unit);
+    case TypeId::TimestampTz: return "TIMESTAMP WITH TIME ZONE";
+    case TypeId::Uuid: return "UUID";
+    case TypeId::Array: return element().to_string() + " ARRAY";
+    case TypeId::Map: return fmt::format("MAP<{}, {}>", key().to_string(), value().to_string());
+    case TypeId::Row: return name().empty() ? row_type_text(fields()) : std::string(name());
+    case TypeId::Variant: return "VARIANT";
   }
   FRUN_UNREACHABLE();
 }
@@ -70,10 +89,19 @@ ExactRange exact_range(const DataType& type) {
     case TypeId::TinyInt: return range_of<int8_t>();
     case TypeId::SmallInt: return range_of<int16_t>();
     case TypeId::Integer: return range_of<int32_t>();
+    case TypeId::UTinyInt: return range_of<uint8_t>();
+    case TypeId::USmallInt: return range_of<uint16_t>();
+    case TypeId::UInteger: return range_of<uint32_t>();
+    case TypeId::UBigInt: return range_of<uint64_t>();
     case TypeId::Decimal:
       return {1 - power_of_ten(type.precision), power_of_ten(type.precision) - 1};
     default: return range_of<int64_t>();
   }
+}
+
+int integer_width(const DataType& type) {
+  const TypeId narrowest = type.is_unsigned() ? TypeId::UTinyInt : TypeId::TinyInt;
+  return 1 << (static_cast<int>(type.id) - static_cast<int>(narrowest));
 }
 
 int128 power_of_ten(int exponent) { return kPowersOfTen[exponent]; }

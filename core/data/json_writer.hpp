@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/data/nested.hpp"
+
+namespace frun {
+
+/// Appends `item`, of any `type`, as compact JSON text that JsonReader reads back. A key that is
+/// not a string becomes one that holds its JSON text.
+void append_json(std::string& out, const DataType& type, Item item);
+
+}  // namespace frun

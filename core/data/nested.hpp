@@ -1,0 +1,169 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/data/column.hpp"
+
+// The encoding of ARRAY, MAP, ROW and VARIANT values. A value of any type, or a NULL, is an item:
+//
+//     NULL      01
+//     Bool      02 or 03
+//     integer   20+n, then n big-endian bytes; 20-n for a negative one. Int64 and Int128 alike.
+//     Double    40, then 8 bytes that sort as the number does
+//     String    41, the bytes with 00 as 01 01 and 01 as 01 02, then 00
+//     list      42, items, then 00
+//     VARIANT   80+kind, then one item (see variant.hpp)
+//
+// An ARRAY is the list of its elements, a ROW that of its fields, and a MAP that of its keys, each
+// followed by its value, in the order of the keys, which are unique. A column of a nested type
+// holds each value's item as a string.
+//
+// Equal values have equal bytes, and items of one type sort bytewise as SQL sorts them, with NULL
+// first. An item's end can be found without its type.
+
+namespace frun {
+
+namespace item_tag {
+inline constexpr uint8_t kEnd = 0x00;
+inline constexpr uint8_t kNull = 0x01;
+inline constexpr uint8_t kFalse = 0x02;
+inline constexpr uint8_t kTrue = 0x03;
+inline constexpr uint8_t kZero = 0x20;
+inline constexpr uint8_t kDouble = 0x40;
+inline constexpr uint8_t kString = 0x41;
+inline constexpr uint8_t kList = 0x42;
+inline constexpr uint8_t kVariant = 0x80;
+}  // namespace item_tag
+
+/// A view of one encoded value. Items of one type compare as their values do.
+class Item {
+ public:
+  /// NULL.
+  Item() = default;
+  /// `bytes` are a whole item, such as the value of a nested column. Beware that the view of a
+  /// short StringRef points into that StringRef.
+  explicit Item(std::string_view bytes) : bytes_(bytes) {}
+
+  std::string_view bytes() const { return bytes_; }
+  uint8_t tag() const { return static_cast<uint8_t>(bytes_[0]); }
+  bool is_null() const { return tag() == item_tag::kNull; }
+
+  bool boolean() const { return tag() == item_tag::kTrue; }
+  /// Of any type that is Int64 or Int128.
+  int128 integer() const;
+  double real() const;
+  /// Of a text or binary type. Points into the item, or into `scratch` if it had to be unescaped.
+  std::string_view string(std::string& scratch) const;
+  /// Boxed, as a column of `type` would hold it.
+  Value value(const DataType& type) const;
+
+  auto operator<=>(const Item&) const = default;
+
+ private:
+  std::string_view bytes_ = "\x01";
+};
+
+/// Walks the items of an ARRAY, MAP or ROW: `for (Item element : ItemReader(array))`, or `next`.
+class ItemReader {
+ public:
+  /// `list` is not NULL.
+  explicit ItemReader(Item list) : at_(list.bytes().data() + 1), end_(&list.bytes().back()) {}
+  explicit ItemReader(std::string_view list) : ItemReader(Item(list)) {}
+
+  bool at_end() const { return at_ == end_; }
+  /// Not `at_end`.
+  Item next();
+  /// The item that is `index` places on, or NULL if there are fewer.
+  Item at(size_t index) const;
+  /// How many items are left. A MAP has two for each entry.
+  size_t count() const;
+
+  class Iterator;
+  Iterator begin() const;
+  std::nullptr_t end() const { return nullptr; }
+
+ private:
+  const char* at_;
+  const char* end_;
+};
+
+class ItemReader::Iterator {
+ public:
+  explicit Iterator(ItemReader reader) : reader_(reader) { ++*this; }
+  Item operator*() const { return item_; }
+  void operator++() {
+    done_ = reader_.at_end();
+    if (!done_) item_ = reader_.next();
+  }
+  bool operator==(std::nullptr_t) const { return done_; }
+
+ private:
+  ItemReader reader_;
+  Item item_;
+  bool done_ = false;
+};
+
+inline ItemReader::Iterator ItemReader::begin() const { return Iterator(*this); }
+
+/// The value of `key` in a MAP, or nothing.
+std::optional<Item> find_in_map(Item map, Item key);
+
+/// Appends items to a buffer. Keep one and `clear` it for each row: it then stops allocating.
+/// Nothing that is added may point into the writer itself.
+class ItemWriter {
+ public:
+  void clear() { bytes_.clear(); }
+  size_t size() const { return bytes_.size(); }
+  /// Drops all that was written since `size()` gave `size`.
+  void truncate(size_t size) { bytes_.resize(size); }
+  /// What was written, valid until the next change.
+  std::string_view bytes() const { return bytes_; }
+  /// The one item that was written since `size()` gave `start`.
+  Item item(size_t start = 0) const { return Item(bytes().substr(start)); }
+
+  void add(Item item) { bytes_ += item.bytes(); }
+  void add_tag(uint8_t tag) { bytes_ += static_cast<char>(tag); }
+  void add_null() { add_tag(item_tag::kNull); }
+  void add_boolean(bool value) { add_tag(value ? item_tag::kTrue : item_tag::kFalse); }
+  void add_integer(int128 value);
+  void add_real(double value);
+  /// Of a text or binary type.
+  void add_string(std::string_view value);
+  /// The value or NULL in a row of a column of `type`.
+  void add(const DataType& type, const Column& column, size_t row);
+  void add(const DataType& type, const Value& value);
+
+  /// Starts an ARRAY, ROW or MAP, and gives its place, for `end_map`.
+  size_t begin_list() {
+    add_tag(item_tag::kList);
+    return size() - 1;
+  }
+  void end_list() { add_tag(item_tag::kEnd); }
+  /// Ends a list of keys and values, and sorts it. Of entries with equal keys, the last stays.
+  void end_map(size_t start);
+
+ private:
+  struct Entry {
+    Item key;
+    Item value;
+  };
+
+  std::string bytes_;
+  std::string sorted_;
+  std::vector<Entry> entries_;
+};
+
+/// Stores a copy of `item`, which may be NULL, in a row of a column of `type`.
+void store_item(ColumnBuilder& column, size_t row, const DataType& type, Item item);
+/// A column of `type` with copies of `items`, of which there are at most kBatchRows.
+Column column_of_items(const DataType& type, std::span<const Item> items);
+
+/// The value in a row of a column of a nested type, or NULL. Valid as long as the column.
+inline Item item_at(const Column& column, size_t row) {
+  return column.is_null(row) ? Item() : Item(column.view<StringRef>()[row].view());
+}
+
+}  // namespace frun

@@ -1,0 +1,92 @@
+#include <algorithm>
+#include <mutex>
+#include <set>
+#include <tuple>
+
+#include "core/data/types.hpp"
+
+namespace frun {
+
+struct TypeMembers {
+  Schema fields;
+  std::string name;
+  int nesting = 0;
+  /// The same members without all that equality ignores, or null if these are they.
+  const TypeMembers* plain = nullptr;
+};
+
+namespace {
+
+auto scalar_parts(const DataType& type) {
+  return std::tie(type.id, type.precision, type.scale, type.first_unit, type.last_unit);
+}
+
+auto field_identity(const Field& field) {
+  return std::tuple_cat(std::tie(field.name, field.nullable, field.quoted, field.type.members),
+                        scalar_parts(field.type));
+}
+
+struct MembersOrder {
+  bool operator()(const TypeMembers& a, const TypeMembers& b) const {
+    if (a.name != b.name) return a.name < b.name;
+    return std::lexicographical_compare(
+        a.fields.begin(), a.fields.end(), b.fields.begin(), b.fields.end(),
+        [](const Field& x, const Field& y) { return field_identity(x) < field_identity(y); });
+  }
+};
+
+const TypeMembers* plain_members(const TypeMembers* members) {
+  return members != nullptr && members->plain != nullptr ? members->plain : members;
+}
+
+const TypeMembers* intern_members(Schema fields, std::string name) {
+  static std::mutex mutex;
+  // Never destroyed, because static objects hold types.
+  static auto& interned = *new std::set<TypeMembers, MembersOrder>;
+
+  TypeMembers plain;
+  for (const Field& field : fields) {
+    plain.fields.push_back({field.name, field.type});
+    plain.fields.back().type.members = plain_members(field.type.members);
+    plain.nesting = std::max(plain.nesting, field.type.nesting());
+  }
+  const int nesting = ++plain.nesting;
+  const std::lock_guard lock(mutex);
+  const TypeMembers* shared = &*interned.insert(std::move(plain)).first;
+  return &*interned.insert({std::move(fields), std::move(name), nesting, shared}).first;
+}
+
+}  // namespace
+
+bool DataType::operator==(const DataType& other) const {
+  return scalar_parts(*this) == scalar_parts(other) &&
+         plain_members(members) == plain_members(other.members);
+}
+
+const DataType& DataType::element() const { return members->fields[0].type; }
+const DataType& DataType::key() const { return members->fields[0].type; }
+const DataType& DataType::value() const { return members->fields[1].type; }
+
+std::span<const Field> DataType::fields() const {
+  return members != nullptr ? members->fields : std::span<const Field>();
+}
+
+std::string_view DataType::name() const {
+  return members != nullptr ? members->name : std::string_view();
+}
+
+int DataType::nesting() const { return members != nullptr ? members->nesting : 0; }
+
+DataType array_type(const DataType& element) {
+  return {.id = TypeId::Array, .members = intern_members({{"element", element}}, {})};
+}
+
+DataType map_type(const DataType& key, const DataType& value) {
+  return {.id = TypeId::Map, .members = intern_members({{"key", key}, {"value", value}}, {})};
+}
+
+DataType row_type(Schema fields, std::string name) {
+  return {.id = TypeId::Row, .members = intern_members(std::move(fields), std::move(name))};
+}
+
+}  // namespace frun
