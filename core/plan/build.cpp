@@ -165,7 +165,7 @@ NodePtr make_aggregate(AggregateNode aggregate, NodePtr input) {
   Schema schema = pick(input->schema, aggregate.keys);
   for (const AggregateCall& call : aggregate.calls) {
     const bool nullable =
-        call.function.null_when_empty && can_be_empty(call, !aggregate.keys.empty(), input->schema);
+        call.function.nullable(can_be_empty(call, !aggregate.keys.empty(), input->schema));
     schema.push_back({call_name(call, input->schema), call.function.type, nullable});
   }
   if (aggregate.iterated) schema.push_back(input->schema.back());

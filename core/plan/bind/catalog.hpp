@@ -4,6 +4,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "core/plan/bind/definitions.hpp"
 #include "core/plan/bind/limits.hpp"
 #include "core/plan/binder.hpp"
 #include "core/sql/ast.hpp"
@@ -44,11 +45,10 @@ class Catalog {
 struct Context {
   const Catalog& catalog;
   const Parameters& parameters;
-  /// Types and functions whose definitions were refused.
-  const std::set<std::string>& refused;
+  const Definitions& definitions;
   Limits& limits;
 
-  Context with(const Catalog& inner) const { return {inner, parameters, refused, limits}; }
+  Context with(const Catalog& inner) const { return {inner, parameters, definitions, limits}; }
 };
 
 /// Throws at the first name that repeats an earlier one. `place` is such as `table "t"`.

@@ -206,7 +206,9 @@ ExprPtr ExprBinder::bind_form(const ast::Operation& operation, const Span& span,
 
 ExprPtr ExprBinder::bind_form(const ast::Call& call, const Span& span, const Clause& clause) {
   const std::string name = function_name(call);
-  if (context_.refused.contains(call.name.text)) abandon();
+  if (context_.definitions.has_function(call.name)) {
+    return context_.definitions.call(call.name, bind_all(call.args, clause), span);
+  }
   check_supported(call, span);
   if (is_aggregate(name)) return bind_aggregate(call, span, clause);
   if (call.distinct || call.filter) {

@@ -20,7 +20,7 @@ namespace {
 class ProgramBinder {
  public:
   explicit ProgramBinder(const Parameters& parameters)
-      : context_{catalog_, parameters, refused_, limits_} {}
+      : context_{catalog_, parameters, definitions_, limits_} {}
 
   Program bind(const ast::Script& script, Diagnostics& diagnostics) && {
     for (const ast::Statement& statement : script.statements) {
@@ -124,12 +124,12 @@ class ProgramBinder {
   }
 
   void define(const ast::Statement& statement, const ast::CreateType& /*definition*/) {
-    refused_.insert(statement.name.text);
+    definitions_.add_type(statement.name);
     refuse(statement.span, "CREATE TYPE");
   }
 
   void define(const ast::Statement& statement, const ast::CreateFunction& definition) {
-    refused_.insert(statement.name.text);
+    definitions_.add_function(statement.name);
     const bool scalar = definition.kind == ast::CreateFunction::Kind::Scalar;
     refuse(statement.span, scalar ? "CREATE FUNCTION" : "CREATE AGGREGATE");
   }
@@ -154,7 +154,7 @@ class ProgramBinder {
 
   Program program_;
   Catalog catalog_;
-  std::set<std::string> refused_;
+  Definitions definitions_;
   Limits limits_;
   Context context_;
   std::unordered_map<std::string, size_t> view_numbers_;

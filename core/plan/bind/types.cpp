@@ -84,7 +84,7 @@ const UnitName& unit_named(const ast::Name& name) {
 }
 
 [[noreturn]] void reject_type_name(const Context& context, const ast::Type& type) {
-  if (context.refused.contains(type.name)) abandon();
+  context.definitions.find_type(type.name);
   if (std::ranges::count(kRefusedTypes, type.name) > 0 || type.name.ends_with("unsigned") ||
       type.name.ends_with("with time zone")) {
     refuse(type.span, "the type " + absl::AsciiStrToUpper(type.name));

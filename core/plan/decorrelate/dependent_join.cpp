@@ -171,7 +171,8 @@ class Decorrelation {
     for (size_t i = 0; i < results.size(); ++i) {
       const AggregateFunction& function = aggregate.calls[i].function;
       if (function.null_when_empty) continue;
-      results[i] = make_call("coalesce", {results[i], make_constant(function.type, int64_t{0})});
+      const ExprPtr empty = make_constant(function.type, function.empty_result());
+      results[i] = make_call("coalesce", {results[i], empty});
     }
     return project_chain(padded, results);
   }
