@@ -34,14 +34,17 @@ constexpr Roots (*kPasses[])(const Roots&) = {
 
 /// Gives each scan its table's properties, from which those of all other nodes follow.
 Roots describe_scans(const Roots& roots, const Program& program,
-                     const std::vector<TablePlan>& tables) {
+                     const std::vector<TablePlan>& tables, std::vector<double> expected_rows) {
+  expected_rows.resize(tables.size());
   return rewrite_up(roots, [&](const NodePtr& node, const NodeSet&) {
     const auto* scan = std::get_if<ScanNode>(&node->op);
     if (!scan) return node;
     const Table& table = program.tables[scan->table];
     NodeProperties properties{tables[scan->table].append_only};
     if (!table.primary_key.empty()) properties.unique_keys = {table.primary_key};
-    return narrow_scan(*make_scan(scan->table, table.schema, std::move(properties)), scan->columns);
+    return narrow_scan(
+        *make_scan(scan->table, table.schema, std::move(properties), expected_rows[scan->table]),
+        scan->columns);
   });
 }
 
@@ -114,7 +117,7 @@ Plan make_plan(const Program& program, const PlanRequest& request) {
     const View& view = program.views[i];
     if (request.wanted_views[i]) roots.push_back(request.ordered ? view.ordered_root : view.root);
   }
-  roots = describe_scans(roots, program, plan.tables);
+  roots = describe_scans(roots, program, plan.tables, request.expected_rows);
   for (const auto pass : kPasses) roots = pass(roots);
   plan.nodes = topological_order(roots);
   plan_tables(program, request.ordered, plan);

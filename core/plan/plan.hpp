@@ -46,6 +46,8 @@ struct PlanRequest {
   std::vector<bool> wanted_views;
   /// Plan from each view's `ordered_root`, for --final.
   bool ordered = false;
+  /// For each table, or for none: a guess at how many rows it will hold, or 0. It orders joins.
+  std::vector<double> expected_rows;
 };
 
 /// Optimizes the wanted views together.

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/spec/fault_report.hpp"
 
 namespace frun {
@@ -19,6 +21,18 @@ bool input_only_inserts(const Pipeline& pipeline, const InputConnector& input, P
   return !input.format->can_delete();
 }
 
+/// The lines of a regular file, judged by its first ones; 0 for any other input.
+double expected_lines(const Source& source, bool once) {
+  const std::optional<std::filesystem::path> file = source.info(once).file;
+  if (!file) return 0;
+  const std::string head = source.preview(kPreviewBytes);
+  std::error_code error;
+  const auto size = static_cast<double>(std::filesystem::file_size(*file, error));
+  if (head.empty() || error) return 0;
+  const auto lines = static_cast<double>(std::max<ptrdiff_t>(std::ranges::count(head, '\n'), 1));
+  return lines * size / static_cast<double>(head.size());
+}
+
 PlanRequest plan_request(const Pipeline& pipeline, Purpose purpose) {
   PlanRequest request{.ordered = pipeline.settings.final_contents && purpose != Purpose::Test};
   request.inputs_only_insert.resize(pipeline.program.tables.size());
@@ -27,6 +41,12 @@ PlanRequest plan_request(const Pipeline& pipeline, Purpose purpose) {
   for (const InputConnector& input : pipeline.inputs) {
     if (!input_only_inserts(pipeline, input, purpose)) {
       request.inputs_only_insert[input.table] = false;
+    }
+  }
+  if (purpose != Purpose::Check) {
+    request.expected_rows.resize(pipeline.program.tables.size());
+    for (const InputConnector& input : pipeline.inputs) {
+      request.expected_rows[input.table] += expected_lines(*input.source, pipeline.settings.once);
     }
   }
   for (const View& view : pipeline.program.views) {

@@ -1,12 +1,15 @@
 """The command line of scripts/bench."""
 
 import argparse
+import os
 import sys
+from pathlib import Path
 from typing import Protocol
 
 from benchmark import latency, machine, product, report
 from benchmark.errors import BenchmarkError
 from benchmark.nexmark import suite as nexmark
+from benchmark.tpch import suite as tpch
 
 
 class Suite(Protocol):
@@ -18,7 +21,7 @@ class Suite(Protocol):
         """Prints a section of the report. Raises BenchmarkError for a failure or a wrong answer."""
 
 
-SUITES: dict[str, Suite] = {"latency": latency, "nexmark": nexmark}
+SUITES: dict[str, Suite] = {"latency": latency, "nexmark": nexmark, "tpch": tpch}
 
 
 def parse_options() -> argparse.Namespace:
@@ -28,6 +31,10 @@ def parse_options() -> argparse.Namespace:
     )
     parser.add_argument(
         "suites", nargs="*", metavar="SUITE", help=f"{', '.join(SUITES)} (default: all)"
+    )
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "feldera-run-bench"
+    parser.add_argument(
+        "--data", type=Path, default=cache, metavar="DIR", help=f"for the files (default: {cache})"
     )
     for suite in SUITES.values():
         suite.add_options(parser)

@@ -149,6 +149,31 @@ std::vector<ExprPtr> implied_comparisons(const std::vector<ExprPtr>& conjuncts) 
   return implied;
 }
 
+ExprPtr implied_disjunction(const Expr& conjunct, const std::function<bool(size_t)>& available) {
+  if (conjunct.kind != ExprKind::Or) return nullptr;
+  std::vector<ExprPtr> branches;
+  for (const ExprPtr& branch : conjunct.args) {
+    std::vector<ExprPtr> parts = split_conjuncts({branch});
+    std::erase_if(parts, [&](const ExprPtr& part) {
+      return part->can_fail || !std::ranges::all_of(columns_read(*part), available);
+    });
+    if (parts.empty()) return nullptr;
+    branches.push_back(make_and(std::move(parts), branch->span));
+  }
+  return make_or(std::move(branches), conjunct.span);
+}
+
+std::vector<std::vector<size_t>> equal_columns(const std::vector<ExprPtr>& conjuncts) {
+  EqualColumns equal(conjuncts);
+  std::map<size_t, std::vector<size_t>> members;
+  for (const ExprPtr& column : equal.columns()) {
+    members[equal.group_of(column->column)].push_back(column->column);
+  }
+  std::vector<std::vector<size_t>> groups;
+  for (auto& [first, group] : members) groups.push_back(std::move(group));
+  return groups;
+}
+
 std::optional<size_t> join_side(const Expr& expr, size_t left_width) {
   bool reads[2] = {false, false};
   for_each_column(expr, [&](size_t column) { reads[column < left_width ? 0 : 1] = true; });

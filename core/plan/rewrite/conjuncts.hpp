@@ -23,6 +23,14 @@ bool never_holds(const Expr& conjunct);
 /// `a > 5`. None of them can fail.
 std::vector<ExprPtr> implied_comparisons(const std::vector<ExprPtr>& conjuncts);
 
+/// What a disjunction asks of only the columns that are `available`, as `a = 1 OR a = 2` is asked
+/// by
+/// `(a = 1 AND b = 2) OR (a = 2 AND b = 1)`; null if nothing. It can't fail.
+ExprPtr implied_disjunction(const Expr& conjunct, const std::function<bool(size_t)>& available);
+
+/// The groups of columns that the conjuncts make equal.
+std::vector<std::vector<size_t>> equal_columns(const std::vector<ExprPtr>& conjuncts);
+
 /// Which input of a join `expr` reads, if it reads exactly one: 0 is the left.
 std::optional<size_t> join_side(const Expr& expr, size_t left_width);
 

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "core/plan/graph.hpp"
+#include "core/plan/rewrite/estimates.hpp"
 
 namespace frun {
 
@@ -27,11 +28,12 @@ struct JoinRegion {
 JoinRegion flatten_joins(const NodePtr& root, const NodeSet& shared);
 
 /// Joins the relations along their conjuncts, so that a cross product comes last and only where
-/// nothing connects them. Without statistics, it prefers a join on a unique key, whose result is
-/// no larger than an input, and then the order of the query's text.
+/// nothing connects them. A join stores its inputs, so where all sizes can be guessed, the join
+/// with the smallest result comes first. Otherwise it prefers a join on a unique key, whose result
+/// is no larger than an input, and then the order of the query's text.
 ///
 /// Conjuncts that can fail go to the last join, which all the others guard, but for an equality
 /// that is the only key between two parts.
-NodePtr order_joins(const JoinRegion& region);
+NodePtr order_joins(const JoinRegion& region, Estimates& estimates);
 
 }  // namespace frun

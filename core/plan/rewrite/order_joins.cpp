@@ -32,7 +32,8 @@ class JoinOrder {
     for (const size_t column : region.columns) ++readers_[column];
   }
 
-  NodePtr build() {
+  NodePtr build(Estimates& estimates) {
+    if (parts_left_ > 2 && learn_sizes(estimates)) join_smallest_first();
     for (const Link least : {Link::Key, Link::FailingKey, Link::Condition}) {
       for (size_t part = 0; part < parts_.size(); ++part) grow(part, least);
     }
@@ -64,6 +65,7 @@ class JoinOrder {
     std::vector<size_t> columns;
     /// The conjuncts that read it, and are not placed.
     std::vector<size_t> conjuncts;
+    double rows = 0;
   };
 
   /// Another part, as seen from the one that grows.
@@ -74,6 +76,8 @@ class JoinOrder {
     const Conjunct* key = nullptr;
     /// The region's columns, of either part, that are plain keys of the join.
     std::vector<size_t> key_columns;
+    /// The conjuncts that read both parts, and no other.
+    std::vector<const Conjunct*> conjuncts;
   };
 
   void add_conjunct(const ExprPtr& expr) {
@@ -131,6 +135,7 @@ class JoinOrder {
       const auto other = only_part(conjunct.relations, part);
       if (!other) continue;
       Neighbor& neighbor = neighbors.try_emplace(*other, Neighbor{*other}).first->second;
+      neighbor.conjuncts.push_back(&conjunct);
       const Link link = link_of(conjunct);
       if (link > neighbor.link) {
         neighbor.link = link;
@@ -155,6 +160,67 @@ class JoinOrder {
       if (neighbor.link > best.link) best = std::move(neighbor);
     }
     return best;
+  }
+
+  /// Returns whether every relation has an estimate.
+  bool learn_sizes(Estimates& estimates) {
+    for (Part& part : parts_) {
+      const std::optional<Estimate>& estimate = estimates.of(part.node);
+      if (!estimate) return false;
+      part.rows = estimate->rows;
+      origins_.insert(origins_.end(), estimate->origins.begin(), estimate->origins.end());
+    }
+    // Two columns that refer to the same small table have few values, though their own are large.
+    values_ = origins_;
+    for (const std::vector<size_t>& group : equal_columns(region_.conjuncts)) {
+      const double fewest = std::ranges::min(pick(origins_, group));
+      for (const size_t column : group) values_[column] = fewest;
+    }
+    return true;
+  }
+
+  double joined_rows(size_t part, const Neighbor& other) const {
+    double rows = parts_[part].rows * parts_[other.part].rows;
+    KeyOrigins keys;
+    double combinations = 1;
+    for (const Conjunct* conjunct : other.conjuncts) {
+      if (link_of(*conjunct) != Link::Key) {
+        rows *= selectivity(*conjunct->expr);
+        continue;
+      }
+      size_t own = columns_read(*conjunct->equality->operands[0])[0];
+      size_t theirs = columns_read(*conjunct->equality->operands[1])[0];
+      if (part_of_[region_.relation_of(own)] != part) std::swap(own, theirs);
+      keys.add(origins_[own], origins_[theirs]);
+      combinations *= std::min(values_[own], values_[theirs]);
+    }
+    rows /= std::min(keys.values(), combinations);
+    for (const auto& [one, many] : {std::pair(part, other.part), std::pair(other.part, part)}) {
+      if (is_unique_in(parts_[one], other.key_columns)) rows = std::min(rows, parts_[many].rows);
+    }
+    return std::max(rows, 1.0);
+  }
+
+  /// Makes all the joins that have keys.
+  void join_smallest_first() {
+    struct Choice {
+      double rows;
+      size_t part;
+      Neighbor other;
+    };
+    while (true) {
+      std::optional<Choice> best;
+      for (size_t part = 0; part < parts_.size(); ++part) {
+        for (auto& [other, neighbor] : neighbors_of(part)) {
+          if (other < part || neighbor.link != Link::Key) continue;
+          const double rows = joined_rows(part, neighbor);
+          if (!best || rows < best->rows) best = {rows, part, std::move(neighbor)};
+        }
+      }
+      if (!best) return;
+      join(best->part, best->other);
+      parts_[best->part].rows = best->rows;
+    }
   }
 
   void grow(size_t part, Link least) {
@@ -231,10 +297,15 @@ class JoinOrder {
   std::vector<size_t> readers_;
   std::vector<size_t> position_;
   size_t parts_left_;
+  /// For each column, if sizes are known: the rows of its table, and a bound on its values.
+  std::vector<double> origins_;
+  std::vector<double> values_;
 };
 
 }  // namespace
 
-NodePtr order_joins(const JoinRegion& region) { return JoinOrder(region).build(); }
+NodePtr order_joins(const JoinRegion& region, Estimates& estimates) {
+  return JoinOrder(region).build(estimates);
+}
 
 }  // namespace frun

@@ -119,8 +119,8 @@ Pushed shifted_into(const Pushed& conjunct, const Node& input, size_t offset) {
   return {renumber_columns(conjunct.expr, input.schema, shift), conjunct.depth};
 }
 
-Descent<Pending> push_into_inner_joins(const NodePtr& node, Pending pending,
-                                       const NodeSet& shared) {
+Descent<Pending> push_into_inner_joins(const NodePtr& node, Pending pending, const NodeSet& shared,
+                                       Estimates& estimates) {
   JoinRegion region = flatten_joins(node, shared);
   Pending conjuncts = take_passing(pending, [&](const ExprPtr& conjunct) {
     return renumber_columns(conjunct, region.schema, [&](size_t c) { return region.columns[c]; });
@@ -129,21 +129,29 @@ Descent<Pending> push_into_inner_joins(const NodePtr& node, Pending pending,
   append_pending(conjuncts, implied_comparisons(pending_exprs(conjuncts)));
 
   Descent<Pending> descent{region.relations, std::vector<Pending>(region.relations.size())};
+  const auto push = [&](const Pushed& conjunct, size_t relation) {
+    descent.contexts[relation].push_back(
+        shifted_into(conjunct, *region.relations[relation], region.offsets[relation]));
+  };
   for (const Pushed& conjunct : conjuncts) {
     const std::vector<size_t> read = region.relations_read(*conjunct.expr);
     if (never_holds(*conjunct.expr)) {
       pending.push_back(conjunct);
     } else if (read.size() == 1 && !conjunct.expr->can_fail) {
-      descent.contexts[read[0]].push_back(
-          shifted_into(conjunct, *region.relations[read[0]], region.offsets[read[0]]));
+      push(conjunct, read[0]);
     } else {
       region.conjuncts.push_back(conjunct.expr);
+      for (const size_t relation : read) {
+        const ExprPtr implied = implied_disjunction(
+            *conjunct.expr, [&](size_t column) { return region.relation_of(column) == relation; });
+        if (implied) push({implied, conjunct.depth}, relation);
+      }
     }
   }
-  descent.assemble = [region = std::move(region),
+  descent.assemble = [region = std::move(region), &estimates,
                       pending = std::move(pending)](std::vector<NodePtr> relations) mutable {
     region.relations = std::move(relations);
-    return apply_pending(order_joins(region), pending);
+    return apply_pending(order_joins(region, estimates), pending);
   };
   return descent;
 }
@@ -195,7 +203,9 @@ Descent<Pending> push_into_outer_join(const NodePtr& node, Pending pending) {
 }
 
 struct FilterPushdown {
-  static Descent<Pending> descend(const NodePtr& node, Pending pending, const NodeSet& shared) {
+  Estimates& estimates;
+
+  Descent<Pending> descend(const NodePtr& node, Pending pending, const NodeSet& shared) const {
     if (const auto* filter = std::get_if<FilterNode>(&node->op)) {
       append_pending(pending, filter->conjuncts);
       Descent<Pending> descent{node->inputs, {}, [](std::vector<NodePtr> in) { return in[0]; }};
@@ -203,8 +213,9 @@ struct FilterPushdown {
       return descent;
     }
     if (const auto* join = std::get_if<JoinNode>(&node->op)) {
-      return join->kind == JoinKind::Inner ? push_into_inner_joins(node, std::move(pending), shared)
-                                           : push_into_outer_join(node, std::move(pending));
+      return join->kind == JoinKind::Inner
+                 ? push_into_inner_joins(node, std::move(pending), shared, estimates)
+                 : push_into_outer_join(node, std::move(pending));
     }
     const Pending passing =
         take_passing(pending, [&](const ExprPtr& conjunct) { return below_node(conjunct, *node); });
@@ -225,6 +236,9 @@ struct FilterPushdown {
 
 }  // namespace
 
-Roots push_filters(const Roots& roots) { return rewrite_down<Pending>(roots, FilterPushdown{}); }
+Roots push_filters(const Roots& roots) {
+  Estimates estimates;
+  return rewrite_down<Pending>(roots, FilterPushdown{estimates});
+}
 
 }  // namespace frun

@@ -1,7 +1,6 @@
 """Generates the input files, and keeps them for the next run."""
 
 import hashlib
-import os
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -11,6 +10,7 @@ from pathlib import Path
 import duckdb
 
 from benchmark import machine, report
+from benchmark.files import bring_into_cache
 from benchmark.nexmark.workload import TABLES
 
 GENERATOR = (Path(__file__).parent / "generator.sql").read_text()
@@ -49,10 +49,7 @@ class Dataset:
             self._generate()
         for table in TABLES:
             for path in self.files(table):
-                with path.open("rb", buffering=0) as file:
-                    os.fsync(file.fileno())  # So that no write-back runs beside an engine.
-                    while file.read(1 << 20):
-                        pass
+                bring_into_cache(path)
 
     def _generate(self) -> None:
         self.cache.mkdir(parents=True, exist_ok=True)

@@ -1,12 +1,10 @@
 """Runs each engine on each query and format, and reports how they compare."""
 
 import argparse
-import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from importlib import metadata
-from pathlib import Path
 from statistics import geometric_mean
 
 from benchmark import arguments, machine, report, usage
@@ -47,7 +45,6 @@ Results = dict[str, dict[str, Usage]]
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "feldera-run-bench"
     group = parser.add_argument_group("nexmark")
     arguments.add_count_option(group, "--events", "10M", "events to generate")
     arguments.add_subset_option(group, "--queries", list(QUERIES))
@@ -57,9 +54,6 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     arguments.add_count_option(group, "--seed", "1", "the generator's seed")
     half_memory = str(max(round(machine.memory_bytes() / 2**31), 1))
     arguments.add_count_option(group, "--flink-heap", half_memory, "GiB of heap for Flink")
-    group.add_argument(
-        "--data", type=Path, default=cache, metavar="DIR", help=f"for the files (default: {cache})"
-    )
     group.add_argument("--no-check", action="store_true", help="do not check our answers")
 
 

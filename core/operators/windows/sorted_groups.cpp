@@ -1,0 +1,75 @@
+#include "core/operators/windows/sorted_groups.hpp"
+
+namespace frun {
+
+SortedGroups::SortedGroups(const SortedShape& shape, Admission admission)
+    : shape_(&shape),
+      admission_(admission),
+      table_(shape.key_layout(), {sizeof(Group)}),
+      index_(shape.format()) {}
+
+GroupChange SortedGroups::apply(Group& group, std::span<RowChange> changes) {
+  const OrderedRows before(shape_->format(), group.root);
+  const OrderedRows after = index_.apply(before, consolidate_changes(shape_->layout(), changes));
+  group.root = after.root();
+  return {before, after, index_.edits()};
+}
+
+SortedGroups::ChangesByGroup SortedGroups::split(const Exchange::Parcels& parcels, uint64_t step) {
+  table_.heap().reclaim(step);
+  index_.heap().reclaim(step);
+  const SortLayout& layout = shape_->layout();
+  size_t total = 0;
+  for (const auto& parcel : parcels) total += parcel.item.size;
+
+  ChangesByGroup changes{std::make_unique_for_overwrite<std::byte[]>(total * layout.size())};
+  std::vector<uint32_t> row_turns;
+  changes.rows.reserve(total);
+  row_turns.reserve(total);
+  std::byte* row = changes.encoded.get();
+  Lookup lookup;
+  for (const auto& [order, batch] : parcels) {
+    table_.find_or_insert(batch.project(shape_->keys()).columns, batch.size, lookup);
+    layout.encode(batch, row);
+    const ColumnView<int64_t> weights = batch.weights.view<int64_t>();
+    for (size_t i = 0; i < batch.size; ++i) __builtin_prefetch(lookup.payload<Group>(i).cutoff);
+    for (size_t i = 0; i < batch.size; ++i, row += layout.size()) {
+      auto& group = lookup.payload<Group>(i);
+      if (!admits(layout, admission_, group.cutoff, row)) continue;
+      if (group.turn == 0) {
+        changes.turns.push_back({&group, lookup.ids[i], 0});
+        group.turn = changes.turns.size();
+      }
+      ++changes.turns[group.turn - 1].end;
+      row_turns.push_back(group.turn - 1);
+      changes.rows.push_back({layout.prefix(row), row, weights[i]});
+    }
+  }
+  if (changes.turns.size() == 1 || changes.turns.size() == changes.rows.size()) {
+    size_t end = 0;
+    for (Turn& turn : changes.turns) turn.end = end += turn.end;
+    return changes;
+  }
+
+  // A counting sort, in which each `end` moves from the group's first change to past its last.
+  size_t begin = 0;
+  for (Turn& turn : changes.turns) begin += std::exchange(turn.end, begin);
+  std::vector<RowChange> grouped(changes.rows.size());
+  for (size_t i = 0; i < grouped.size(); ++i) {
+    grouped[changes.turns[row_turns[i]].end++] = changes.rows[i];
+  }
+  changes.rows = std::move(grouped);
+  return changes;
+}
+
+void SortedGroups::prefetch(std::span<const Turn> turns) {
+  constexpr size_t kDistance = 8;
+  if (turns.size() > 2 * kDistance) __builtin_prefetch(turns[2 * kDistance].group);
+  if (turns.size() <= kDistance || turns[kDistance].group->root == nullptr) return;
+  const auto root = reinterpret_cast<uintptr_t>(turns[kDistance].group->root);
+  for (size_t line = 0; line < 4; ++line) {
+    __builtin_prefetch(reinterpret_cast<const void*>(root + 64 * line));
+  }
+}
+
+}  // namespace frun

@@ -1,0 +1,88 @@
+#pragma once
+
+#include "core/operators/exchange.hpp"
+#include "core/operators/windows/group_change.hpp"
+#include "core/operators/windows/sorted_shape.hpp"
+
+namespace frun {
+
+/// The rows that a group can still take: those before its `cutoff`, and with Peers, its peers.
+enum class Admission : bool { Earlier, Peers };
+
+inline bool admits(const SortLayout& layout, Admission admission, const std::byte* cutoff,
+                   const std::byte* row) {
+  if (cutoff == nullptr) return true;
+  return admission == Admission::Peers ? layout.compare_keys(row, cutoff) <= 0
+                                       : layout.compare(row, cutoff) < 0;
+}
+
+/// The groups of PARTITION BY that one partition owns, each with its rows in order.
+///
+/// Threads: owned by one partition.
+class SortedGroups {
+ public:
+  /// The payload of an entry of `table()`.
+  struct Group {
+    IndexNode* root;
+    /// One of its rows, or null; see Admission. The owner sets it anew after each `apply`.
+    const std::byte* cutoff;
+    /// While a step changes it: its place among the changed groups, from 1.
+    size_t turn;
+
+    std::byte* entry() { return reinterpret_cast<std::byte*>(this); }
+  };
+
+  /// `shape` must outlive this.
+  explicit SortedGroups(const SortedShape& shape, Admission admission = Admission::Earlier);
+
+  const RowTable& table() const { return table_; }
+  std::span<IndexNode* const> old_nodes() const { return index_.old_nodes(); }
+
+  /// Calls `visit(group, changes)` once for each group that `parcels` change. Every so often, and
+  /// at the end, calls `settle()`, after which the rows of old versions are gone.
+  template <class Visit, class Settle>
+  void update(const Exchange::Parcels& parcels, uint64_t step, Visit visit, Settle settle) {
+    ChangesByGroup changes = split(parcels, step);
+    const std::span<const Turn> turns = changes.turns;
+    size_t begin = 0;
+    for (size_t i = 0; i < turns.size(); ++i) {
+      prefetch(turns.subspan(i));
+      Group& group = *turns[i].group;
+      group.turn = 0;
+      visit(group, std::span(changes.rows).subspan(begin, turns[i].end - begin));
+      begin = turns[i].end;
+      if (group.root == nullptr) table_.erase(turns[i].id);
+      if ((i + 1) % kBatchRows == 0 || i + 1 == turns.size()) {
+        settle();
+        index_.forget_old_versions();
+      }
+    }
+  }
+
+  /// `changes` may be in any order, and are reordered. The result is valid until the next call.
+  GroupChange apply(Group& group, std::span<RowChange> changes);
+
+ private:
+  struct Turn {
+    Group* group;
+    RowId id;
+    /// Where its changes end.
+    size_t end;
+  };
+  struct ChangesByGroup {
+    std::unique_ptr<std::byte[]> encoded;
+    std::vector<RowChange> rows;
+    std::vector<Turn> turns;
+  };
+
+  ChangesByGroup split(const Exchange::Parcels& parcels, uint64_t step);
+  /// Asks for the groups, and then for the roots, that come soon after the first of `turns`.
+  static void prefetch(std::span<const Turn> turns);
+
+  const SortedShape* shape_;
+  Admission admission_;
+  RowTable table_;
+  OrderedIndex index_;
+};
+
+}  // namespace frun

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <algorithm>
+
+#include "core/state/sort_layout.hpp"
+
+namespace frun {
+
+/// A node of an ordered index: this header, then its entries in order.
+///
+///     leaf entry:   | copies | row |
+///     inner entry:  | rows below | the first of them | child | a count for each tally |
+///
+/// Once built, only its two caches change.
+struct IndexNode {
+  uint8_t size;
+  /// Zero for a leaf.
+  uint8_t level;
+  /// How many sets of peers lie below it, or 0 until that is asked.
+  uint64_t peer_groups : 48;
+  /// Whatever the index's owner keeps about the rows below it; null at first.
+  std::byte* summary;
+};
+
+/// Which rows a count includes: all, or those in which one field is not NULL.
+using Tally = size_t;
+inline constexpr Tally kAllRows = ~size_t{0};
+
+/// A run of entries of one level.
+struct IndexEntries {
+  std::byte* bytes = nullptr;
+  size_t stride = 0;
+  size_t size = 0;
+
+  std::byte* at(size_t index) const { return bytes + index * stride; }
+  int64_t& copies(size_t index) const { return *reinterpret_cast<int64_t*>(at(index)); }
+  std::byte* row(size_t index) const { return at(index) + sizeof(int64_t); }
+
+  int64_t total_copies(size_t begin, size_t end) const {
+    int64_t total = 0;
+    for (size_t index = begin; index < end; ++index) total += copies(index);
+    return total;
+  }
+  /// The first entry from `begin` on whose row does not pass `is_before`, which is monotone.
+  template <class IsBefore>
+  size_t search(size_t begin, IsBefore is_before) const {
+    size_t end = size;
+    while (begin < end) {
+      const size_t middle = (begin + end) / 2;
+      if (is_before(row(middle))) {
+        begin = middle + 1;
+      } else {
+        end = middle;
+      }
+    }
+    return begin;
+  }
+};
+
+/// The layout of all nodes of one kind of index.
+///
+/// Threads: immutable.
+class IndexFormat {
+ public:
+  /// Tally number i counts the rows in which `tallied_fields[i]` is not NULL.
+  IndexFormat(SortLayout layout, std::vector<size_t> tallied_fields)
+      : layout_(std::move(layout)), tallied_fields_(std::move(tallied_fields)) {}
+
+  const SortLayout& layout() const { return layout_; }
+  size_t tallies() const { return tallied_fields_.size(); }
+
+  size_t stride(size_t level) const {
+    return layout_.size() + sizeof(int64_t) * (level == 0 ? 1 : 2 + tallies());
+  }
+  /// The most entries in a node. A power of two.
+  size_t capacity(size_t level) const {
+    return std::clamp<size_t>(std::bit_floor(kNodeBytes / stride(level)), 8, 32);
+  }
+
+  IndexEntries entries(IndexNode* node) const {
+    return {reinterpret_cast<std::byte*>(node + 1), stride(node->level), node->size};
+  }
+  /// These two are for inner entries.
+  IndexNode*& child(const IndexEntries& entries, size_t index) const {
+    return *reinterpret_cast<IndexNode**>(entries.row(index) + layout_.size());
+  }
+  int64_t& stored_count(const IndexEntries& entries, size_t index, Tally tally) const {
+    return reinterpret_cast<int64_t*>(entries.row(index) + layout_.size())[1 + tally];
+  }
+  /// The rows in or below an entry that `tally` includes.
+  int64_t count(const IndexEntries& entries, size_t level, size_t index, Tally tally) const {
+    if (tally == kAllRows) return entries.copies(index);
+    if (level > 0) return stored_count(entries, index, tally);
+    return layout_.is_null(tallied_fields_[tally], entries.row(index)) ? 0 : entries.copies(index);
+  }
+
+ private:
+  /// A change copies a node of each level, so they are small.
+  static constexpr size_t kNodeBytes = 1536;
+
+  SortLayout layout_;
+  std::vector<size_t> tallied_fields_;
+};
+
+}  // namespace frun

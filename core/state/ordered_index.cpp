@@ -1,0 +1,192 @@
+#include "core/state/ordered_index.hpp"
+
+namespace frun {
+
+std::span<RowChange> consolidate_changes(const SortLayout& layout, std::span<RowChange> changes) {
+  const RowChangeOrder order{layout};
+  // Streams mostly come in the order of time, and are sorted by it one way or the other.
+  if (std::is_sorted(changes.rbegin(), changes.rend(), order)) {
+    std::reverse(changes.begin(), changes.end());
+  } else if (!std::is_sorted(changes.begin(), changes.end(), order)) {
+    std::sort(changes.begin(), changes.end(), order);
+  }
+  size_t kept = 0;
+  for (size_t next = 0; next < changes.size();) {
+    RowChange total = changes[next++];
+    while (next < changes.size() && !order(total, changes[next])) {
+      total.weight += changes[next++].weight;
+    }
+    if (total.weight != 0) changes[kept++] = total;
+  }
+  return changes.first(kept);
+}
+
+OrderedRows OrderedIndex::apply(const OrderedRows& rows, std::span<const RowChange> changes) {
+  edits_.clear();
+  if (changes.empty()) return rows;
+  height_ = 0;
+  if (rows.root() == nullptr) {
+    rewrite_leaf({}, changes, 0);
+  } else {
+    rewrite(rows.root(), changes, 0);
+  }
+  return {*format_, complete_tree()};
+}
+
+void OrderedIndex::forget_old_versions() {
+  for (IndexNode* node : old_nodes_) nodes_.release(node, node_bytes(node->level, node->size));
+  old_nodes_.clear();
+  nodes_.reclaim(++generation_);
+}
+
+void OrderedIndex::rewrite(IndexNode* node, std::span<const RowChange> changes, int64_t position) {
+  old_nodes_.push_back(node);
+  const IndexEntries entries = format_->entries(node);
+  if (node->level == 0) return rewrite_leaf(entries, changes, position);
+
+  const SortLayout& layout = format_->layout();
+  for (size_t index = 0; index < entries.size;) {
+    const size_t touched =
+        changes.empty() ? entries.size : entries.search(index + 1, [&](const std::byte* first) {
+          return layout.compare(first, changes.front().row) <= 0;
+        }) - 1;
+    if (touched > index && complete_levels_below(node->level)) {
+      add_entries(node->level, entries, index, touched);
+      position += entries.total_copies(index, touched);
+      index = touched;
+      continue;
+    }
+    // The child has changes, or has to fill up a node before it.
+    size_t count = 0;
+    while (count < changes.size() && (index + 1 == entries.size ||
+                                      layout.compare(changes[count].row, entries.row(index + 1)) < 0)) {
+      ++count;
+    }
+    rewrite(format_->child(entries, index), changes.first(count), position);
+    changes = changes.subspan(count);
+    position += entries.copies(index++);
+  }
+}
+
+void OrderedIndex::rewrite_leaf(const IndexEntries& entries, std::span<const RowChange> changes,
+                                int64_t position) {
+  const SortLayout& layout = format_->layout();
+  size_t index = 0;
+  for (const RowChange& change : changes) {
+    const size_t place = entries.search(
+        index, [&](const std::byte* row) { return layout.compare(row, change.row) < 0; });
+    add_entries(0, entries, index, place);
+    position += entries.total_copies(index, place);
+    const bool found = place < entries.size && layout.compare(entries.row(place), change.row) == 0;
+    index = found ? place + 1 : place;
+
+    const int64_t before = found ? entries.copies(place) : 0;
+    const int64_t after = std::max<int64_t>(before + change.weight, 0);
+    if (after != before) {
+      edits_.push_back({position + std::min(before, after), after - before, change.row});
+    }
+    position += before;
+    if (after == 0) {
+      if (found) layout.release_strings(entries.row(place), heap_);
+      continue;
+    }
+    const IndexEntries entry = add_entry(0);
+    entry.copies(0) = after;
+    std::memcpy(entry.row(0), found ? entries.row(place) : change.row, layout.size());
+    if (!found) layout.keep_strings(entry.row(0), heap_);
+  }
+  add_entries(0, entries, index, entries.size);
+}
+
+bool OrderedIndex::complete_levels_below(size_t level) {
+  for (size_t below = 0; below < std::min(level, height_); ++below) {
+    const size_t count = levels_[below].waiting.size;
+    const size_t capacity = levels_[below].capacity;
+    if (count == 0) continue;
+    if (count < capacity / 2) return false;
+    if (count > capacity) build_child(below, count / 2);
+    build_child(below, levels_[below].waiting.size);
+  }
+  return true;
+}
+
+IndexNode* OrderedIndex::complete_tree() {
+  for (size_t level = 0; level < height_; ++level) {
+    // Full nodes first, so that rows that come in order leave no room behind them.
+    if (levels_[level].waiting.size > levels_[level].capacity) {
+      build_child(level, levels_[level].capacity);
+    }
+    const size_t count = levels_[level].waiting.size;
+    if (level + 1 < height_) {
+      if (count != 0) build_child(level, count);
+      continue;
+    }
+    IndexNode* root = build_node(level, count);
+    while (root->level > 0 && root->size == 1) {
+      old_nodes_.push_back(root);
+      root = format_->child(format_->entries(root), 0);
+    }
+    return root;
+  }
+  return nullptr;
+}
+
+OrderedIndex::Level& OrderedIndex::level_with_room(size_t level) {
+  while (levels_.size() <= level) {
+    const size_t stride = format_->stride(levels_.size());
+    const size_t capacity = format_->capacity(levels_.size());
+    Level& added = levels_.emplace_back(
+        Level{std::vector<std::byte>(2 * capacity * stride), {nullptr, stride}, capacity});
+    added.waiting.bytes = added.memory.data();
+  }
+  height_ = std::max(height_, level + 1);
+  if (levels_[level].waiting.size == 2 * levels_[level].capacity) {
+    build_child(level, levels_[level].capacity);
+  }
+  return levels_[level];
+}
+
+IndexEntries OrderedIndex::add_entry(size_t level) {
+  IndexEntries& waiting = level_with_room(level).waiting;
+  return {waiting.at(waiting.size++), waiting.stride, 1};
+}
+
+void OrderedIndex::add_entries(size_t level, const IndexEntries& from, size_t begin, size_t end) {
+  while (begin < end) {
+    Level& to = level_with_room(level);
+    const size_t count = std::min(end - begin, 2 * to.capacity - to.waiting.size);
+    std::memcpy(to.waiting.at(to.waiting.size), from.at(begin), count * from.stride);
+    to.waiting.size += count;
+    begin += count;
+  }
+}
+
+IndexNode* OrderedIndex::build_node(size_t level, size_t count) {
+  IndexEntries& waiting = levels_[level].waiting;
+  auto* node = new (nodes_.allocate(node_bytes(level, count)))
+      IndexNode{static_cast<uint8_t>(count), static_cast<uint8_t>(level), 0, nullptr};
+  std::memcpy(format_->entries(node).bytes, waiting.bytes, count * waiting.stride);
+  waiting.size -= count;
+  if (waiting.size != 0) std::memmove(waiting.bytes, waiting.at(count), waiting.size * waiting.stride);
+  return node;
+}
+
+void OrderedIndex::build_child(size_t level, size_t count) {
+  IndexNode* node = build_node(level, count);
+  const IndexEntries entries = format_->entries(node);
+  const IndexEntries entry = add_entry(level + 1);
+  entry.copies(0) = entries.total_copies(0, count);
+  std::memcpy(entry.row(0), entries.row(0), format_->layout().size());
+  format_->child(entry, 0) = node;
+  for (Tally tally = 0; tally < format_->tallies(); ++tally) {
+    int64_t total = 0;
+    for (size_t i = 0; i < count; ++i) total += format_->count(entries, level, i, tally);
+    format_->stored_count(entry, 0, tally) = total;
+  }
+}
+
+size_t OrderedIndex::node_bytes(size_t level, size_t count) const {
+  return sizeof(IndexNode) + std::bit_ceil(count) * format_->stride(level);
+}
+
+}  // namespace frun

@@ -1,0 +1,1 @@
+"""TPC-H: the load and small changes, beside DuckDB."""
