@@ -24,6 +24,10 @@ class Feed {
   virtual std::span<char> reserve() = 0;
   /// Adds the first `size` bytes of that room to the stream.
   virtual void commit(size_t size) = 0;
+  /// Before any `commit`: offers the stream's next bytes where they lie, which saves copying them.
+  /// They must not change while `owner` lives, and kChunkPadding more must be readable. Returns
+  /// how many it took; the others must be offered or committed again.
+  virtual size_t lend(std::string_view /*bytes*/, const Keepalive& /*owner*/) { return 0; }
   /// The stream is complete, so its last record needs no terminator.
   virtual void end_stream() = 0;
 

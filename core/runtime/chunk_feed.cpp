@@ -66,8 +66,18 @@ void ChunkFeed::end_stream() {
   stream_ = nullptr;
 }
 
-void ChunkFeed::cut_stream(bool at_end) {
-  std::string_view rest(buffer_.get(), size_);
+size_t ChunkFeed::lend(std::string_view bytes, const Keepalive& owner) {
+  size_t taken = 0;
+  while (bytes.size() - taken >= chunk_bytes_) {
+    const size_t size = cut_records(bytes.substr(taken, chunk_bytes_), false, owner);
+    if (size == 0) break;
+    taken += size;
+  }
+  return taken;
+}
+
+size_t ChunkFeed::cut_records(std::string_view bytes, bool at_end, const Keepalive& owner) {
+  std::string_view rest = bytes;
   while (!rest.empty()) {
     const bool limited = settings_.step_records != Framer::kNoLimit;
     const Framer::Cut cut = framer_->cut(
@@ -75,10 +85,18 @@ void ChunkFeed::cut_stream(bool at_end) {
     if (cut.skip + cut.size == 0) break;
     skipped_lines_ += count_lines(rest.substr(0, cut.skip));
     if (cut.size != 0) {
-      deliver({.chunk = chunk_of(rest.substr(cut.skip, cut.size)), .records = cut.records});
+      const std::string_view records = rest.substr(cut.skip, cut.size);
+      deliver({.chunk = owner ? InputChunk{records, owner} : chunk_of(records),
+               .records = cut.records});
     }
     rest.remove_prefix(cut.skip + cut.size);
   }
+  return bytes.size() - rest.size();
+}
+
+void ChunkFeed::cut_stream(bool at_end) {
+  std::string_view rest(buffer_.get(), size_);
+  rest.remove_prefix(cut_records(rest, at_end, nullptr));
   FRUN_ASSERT(rest.empty() || !at_end);
   if (rest.size() == size_ && size_ < capacity_) return;
   if (rest.size() > kMaxRecordBytes) {

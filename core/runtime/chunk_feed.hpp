@@ -29,6 +29,7 @@ class ChunkFeed final : public Feed {
   void begin_stream(std::string name) override;
   std::span<char> reserve() override;
   void commit(size_t size) override;
+  size_t lend(std::string_view bytes, const Keepalive& owner) override;
   void end_stream() override;
   void message(std::string_view bytes, MessagePosition position) override;
   void flush() override;
@@ -39,6 +40,9 @@ class ChunkFeed final : public Feed {
   void finish(bool reject_rest);
 
  private:
+  /// Delivers the whole records at the front of `bytes`, and returns their size. `owner` is null
+  /// for bytes in the buffer.
+  size_t cut_records(std::string_view bytes, bool at_end, const Keepalive& owner);
   void cut_stream(bool at_end);
   void deliver_messages();
   void deliver(QueuedChunk chunk);

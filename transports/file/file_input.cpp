@@ -10,6 +10,7 @@
 #include "core/data/error.hpp"
 #include "transports/file/file_follower.hpp"
 #include "transports/file/input_file.hpp"
+#include "transports/file/mapped_reading.hpp"
 
 namespace frun {
 namespace {
@@ -68,6 +69,7 @@ class FileInput final : public Source {
       return;
     }
     feed.begin_stream(file_->name());
+    if (file_->is_regular() && !getenv("NOMAP")) unread_ -= lend_mapped_file(*file_, unread_, feed, stop);
     if (read_to_end(feed, stop)) feed.end_stream();
   }
 

@@ -33,6 +33,10 @@ size_t InputFile::position() const {
   return static_cast<size_t>(offset);
 }
 
+void InputFile::seek(size_t position) const {
+  if (lseek(descriptor(), static_cast<off_t>(position), SEEK_SET) < 0) fail();
+}
+
 std::optional<size_t> InputFile::read(std::span<char> room) const {
   const ssize_t size = TEMP_FAILURE_RETRY(::read(descriptor(), room.data(), room.size()));
   if (size >= 0) return static_cast<size_t>(size);

@@ -25,6 +25,7 @@ class InputFile {
   size_t size() const;
   /// Where the next `read` starts.
   size_t position() const;
+  void seek(size_t position) const;
 
   /// Zero at the end; nothing if a descriptor that does not block has no bytes now.
   std::optional<size_t> read(std::span<char> room) const;
