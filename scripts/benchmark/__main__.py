@@ -4,7 +4,7 @@ import argparse
 import sys
 from typing import Protocol
 
-from benchmark import latency, machine, product, report
+from benchmark import latency, machine, product, reachability, report
 from benchmark.errors import BenchmarkError
 from benchmark.nexmark import suite as nexmark
 
@@ -18,7 +18,7 @@ class Suite(Protocol):
         """Prints a section of the report. Raises BenchmarkError for a failure or a wrong answer."""
 
 
-SUITES: dict[str, Suite] = {"latency": latency, "nexmark": nexmark}
+SUITES: dict[str, Suite] = {"latency": latency, "nexmark": nexmark, "reachability": reachability}
 
 
 def parse_options() -> argparse.Namespace:

@@ -33,6 +33,7 @@ def connect(query: Query, dataset: Dataset) -> duckdb.DuckDBPyConnection:
     database = duckdb.connect(
         config={"threads": machine.cores(), "preserve_insertion_order": False}
     )
+    database.execute("SET enable_progress_bar = false")
     database.execute("CREATE MACRO format_timestamp(format, moment) AS strftime(moment, format)")
     for table in query.tables:
         reader = read_files(dataset.data_format, dataset.files(table), TABLES[table])
