@@ -9,7 +9,7 @@ namespace frun {
 namespace {
 
 /// Replaying a group costs its whole history, so one that never settles must be stopped early.
-constexpr size_t kMaxIterationsOfGroup = 10'000;
+constexpr size_t kMaxIterationsOfGroup = 4'000;
 
 struct IteratedGroup {
   RowId head;

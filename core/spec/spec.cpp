@@ -159,7 +159,8 @@ class SpecLoader {
     pipeline_.program = bind_program(sql, values, spec_.faults);
     const Program& program = pipeline_.program;
     if (spec_.faults.size() == faults_before && program.tables.empty() && program.views.empty()) {
-      spec_.faults.push_back({{sql}, "the SQL has no table and no view"});
+      const Span start{sql};
+      spec_.faults.push_back({start, "the SQL has no table and no view"});
     }
     spec_.plannable = spec_.faults.size() == faults_before;
   }

@@ -100,7 +100,7 @@ def test_a_table_that_is_only_mapped_passes_deletes_on(frun):
 
 
 def test_an_update_of_a_missing_key_is_rejected(frun):
-    sql = "CREATE TABLE t (a INT PRIMARY KEY, b INT); CREATE VIEW v AS SELECT * FROM t"
+    sql = "CREATE TABLE t (a INT PRIMARY KEY, b INT, c INT); CREATE VIEW v AS SELECT a, b FROM t"
     changes = [
         {"insert": {"a": 1, "b": 1}},
         {"update": {"a": 2, "b": 5}},

@@ -69,7 +69,7 @@ class FileInput final : public Source {
       return;
     }
     feed.begin_stream(file_->name());
-    if (file_->is_regular() && !getenv("NOMAP")) unread_ -= lend_mapped_file(*file_, unread_, feed, stop);
+    if (file_->is_regular()) unread_ -= lend_mapped_file(*file_, unread_, feed, stop);
     if (read_to_end(feed, stop)) feed.end_stream();
   }
 
