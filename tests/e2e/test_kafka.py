@@ -191,7 +191,7 @@ def test_a_topic_that_is_deleted_stops_the_run(frun: Runner, kafka: Broker) -> N
     run.wait_for_lines(1)
     admin = kafka.admin()
     admin.delete_topics([topic])[topic].result()
-    assert topic in run.wait(code=1).stderr
+    assert "the topic was deleted" in run.wait(code=1).stderr
 
 
 def test_an_unreachable_broker_fails_a_run_under_once(frun: Runner) -> None:

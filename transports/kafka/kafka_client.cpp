@@ -158,6 +158,12 @@ void KafkaClient::on_error(rd_kafka_t* handle, int code, const char* reason, voi
     client.fail_later(cause.data());
     return;
   }
+  // librdkafka reports these only once the cluster's metadata has confirmed them.
+  if (error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART ||
+      error == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION) {
+    client.fail_later("the topic was deleted");
+    return;
+  }
   // That all brokers are down follows the errors that say why.
   if (error != RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN || client.connection_error_.empty()) {
     client.connection_error_ = essence_of(reason);

@@ -70,8 +70,9 @@ void TopicReader::run(Retry& retry, std::optional<std::chrono::seconds> patience
   start_fetching();
   while (fetching_count_ > 0 && !stop.stop_requested()) {
     arrived_.clear();
-    client_.serve_events();
     const bool took_some = take_batch();
+    // Comes second, since taking messages also hands some errors to the client.
+    client_.serve_events();
     if (const std::optional<std::string> trouble = client_.take_trouble()) retry.failed(*trouble);
     if (took_some) {
       retry.progressed();
