@@ -124,6 +124,7 @@ class CsvChunkReader {
     }
     if (end != text.size() && !is_line_break(data[end])) return 0;
     const std::string_view record(data + start, end - start);
+    if (repeats_header(record)) return 0;
     if (!(gives_every_column_ && weight == 1 && writer_.commit_whole(record)))
       commit(record, fields_.size(), weight);
     return end;
@@ -154,6 +155,7 @@ class CsvChunkReader {
     if (fields_.size() > 1 && trim_ascii_space(record).empty() &&
         !record.starts_with(options_.delimiter))
       return;
+    if (repeats_header(record)) return writer_.reject(record, "the row repeats the header");
     if (std::string fault = check_fields(record); !fault.empty()) {
       return writer_.reject(record, std::move(fault));
     }
@@ -208,6 +210,11 @@ class CsvChunkReader {
                        count == 1 ? "" : "s", layout_.header.empty() ? "table" : "header",
                        fields_.size(), fields_.size() == 1 ? "" : "s",
                        options_.weights ? " and a weight follows" : "", hint);
+  }
+
+  /// As where files were joined. A single name may well be a value.
+  bool repeats_header(std::string_view record) const {
+    return record == layout_.header && layout_.named_columns >= 2;
   }
 
   bool has_other_delimiter(std::string_view record) const {

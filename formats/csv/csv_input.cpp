@@ -23,26 +23,37 @@ class CsvFramer final : public TextFramer {
   }
 
  private:
+  /// How far a stream without a convincing header is watched for a late one.
+  static constexpr size_t kMaxTitleRows = 10;
+
   Cut cut_text(std::string_view text, bool at_end, size_t max_records) override {
     Cut cut;
     if (!decoder_) cut.skip = read_start(text, at_end);
     if (!decoder_) return cut;
     cut.skip = skip_line_breaks(text, cut.skip);
     text.remove_prefix(cut.skip);
-    if (at_end && max_records == kNoLimit) return {cut.skip, text.size()};
-
-    bool may_leap = max_records == kNoLimit && !scanner_.is_midway();
     size_t& at = cut.size;
     while (cut.records < max_records) {
-      if (may_leap) at = skip_regular_csv(options_, text, at);
+      if (max_records == kNoLimit && rows_to_examine_ == 0) {
+        if (at_end) return {cut.skip, text.size()};
+        if (!scanner_.is_midway()) at = skip_regular_csv(options_, text, at);
+      }
       if ((at = skip_line_breaks(text, at)) == text.size()) break;
       const std::optional<size_t> size = scanner_.scan(options_, text.substr(at), at_end);
       if (!size) break;
-      if (text[at] != options_.comment) ++cut.records;
+      if (text[at] != options_.comment) {
+        ++cut.records;
+        examine(text.substr(at, *size));
+      }
       at = skip_line_breaks(text, at + *size);
-      may_leap = max_records == kNoLimit;
     }
     return cut;
+  }
+
+  void examine(std::string_view record) {
+    if (rows_to_examine_ == 0) return;
+    --rows_to_examine_;
+    refuse_late_csv_header(options_, target_.schema, record);
   }
 
   /// Makes the decoder once the first record is whole. Returns the bytes before the first row.
@@ -61,6 +72,8 @@ class CsvFramer final : public TextFramer {
       } else {
         CsvLayout layout = settle_csv_layout(options_, target_.schema, record);
         at += layout.header.size();
+        options_ = layout.options;
+        if (layout.named_columns < 2) rows_to_examine_ = kMaxTitleRows;
         decoder_ = make_csv_decoder(target_, std::move(layout));
         return at;
       }
@@ -70,6 +83,7 @@ class CsvFramer final : public TextFramer {
   DecodeTarget target_;
   CsvInputOptions options_;
   bool has_delimiter_ = false;
+  size_t rows_to_examine_ = 0;
   CsvScanner scanner_;
   std::shared_ptr<const Decoder> decoder_;
 };
@@ -134,11 +148,12 @@ void register_csv_input(ConnectorRegistry& registry) {
           .optional("quoting", &Options::quoting,
                     "Whether `quote` and `escape` are special at all.")
           .optional("comment", &Options::comment, "Lines that start with this are skipped.")
-          .optional(
-              "flexible", &Options::flexible,
-              "A row may leave out its last values. Unset, it may unless only one text is left.")
+          .optional("flexible", &Options::flexible,
+                    "A row may leave out its last values. Unset, it may, unless it is a lone text "
+                    "such as a title.")
           .choice("trim", &Options::given_trim,
-                  "`fields` and `all` drop the space around values. A header's always is.",
+                  "`fields` and `all` drop the space around values. Unset, that happens if the "
+                  "header has a space after each delimiter.",
                   {{"none", Trim::None},
                    {"headers", Trim::Headers},
                    {"fields", Trim::Fields},

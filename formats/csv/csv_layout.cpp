@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/connector/column_matcher.hpp"
+#include "core/connector/text_input.hpp"
 #include "core/data/error.hpp"
 #include "core/data/text_scanner.hpp"
 
@@ -16,6 +17,8 @@ struct CsvTitles {
   std::vector<std::optional<size_t>> columns;
   size_t named_columns = 0;
   bool has_number = false;
+  /// A space follows every delimiter.
+  bool is_spaced = true;
   /// The titles end at a quote that is not closed.
   bool is_cut_short = false;
   std::optional<size_t> repeated_column;
@@ -32,6 +35,7 @@ struct CsvTitles {
         is_cut_short = true;
         return;
       }
+      is_spaced &= at == 0 || record.substr(at).starts_with(' ');
       at = field->end + 1;
       const std::optional<size_t> column = matcher.find_title(field->text);
       const bool is_new = column && !named[*column];
@@ -106,8 +110,22 @@ CsvLayout settle_csv_layout(const CsvInputOptions& options, const Schema& schema
                     schema[*titles.repeated_column].name));
   }
   layout.header = record;
+  layout.named_columns = titles.named_columns;
+  if (!options.given_trim) layout.options.trim = titles.is_spaced && titles.columns.size() > 1;
   if (!options.headers || !titles.retitles(schema)) layout.columns = std::move(titles.columns);
   return layout;
+}
+
+void refuse_late_csv_header(const CsvInputOptions& options, const Schema& schema,
+                            std::string_view record) {
+  if (options.headers == false || schema.size() < 2) return;
+  CsvInputOptions trial = options;
+  trial.delimiter = choose_csv_delimiter(options, schema, record);
+  if (CsvTitles(trial, schema, record).named_columns != schema.size()) return;
+  throw RunError(fmt::format(
+      "the CSV header \"{}\" is not the first row; remove the rows above it, skip them with "
+      "`comment`, or set `headers` to false if it is no header",
+      excerpt(record)));
 }
 
 }  // namespace frun

@@ -15,7 +15,7 @@ struct CsvInputOptions : CsvDialect {
   std::optional<char> given_delimiter;
   std::optional<bool> headers;
   std::optional<bool> flexible;
-  Trim given_trim = Trim::None;
+  std::optional<Trim> given_trim;
   bool weights = false;
 };
 
@@ -26,6 +26,8 @@ struct CsvLayout {
   std::vector<std::optional<size_t>> columns;
   /// The header as written, or empty.
   std::string header;
+  /// How many columns the header names.
+  size_t named_columns = 0;
 };
 
 /// The delimiters that a header may reveal, the likeliest first.
@@ -38,6 +40,11 @@ char choose_csv_delimiter(const CsvInputOptions& options, const Schema& schema,
 /// The layout of a stream with this first record, which is empty if there is none yet. Throws
 /// RunError for a header that cannot be used.
 CsvLayout settle_csv_layout(const CsvInputOptions& options, const Schema& schema,
+                            std::string_view record);
+
+/// Throws RunError if `record`, which is not the first, names every column. The rows before it are
+/// then a title, and those after it may be in another order than the table's.
+void refuse_late_csv_header(const CsvInputOptions& options, const Schema& schema,
                             std::string_view record);
 
 }  // namespace frun

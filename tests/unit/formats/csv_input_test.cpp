@@ -50,6 +50,21 @@ TEST_CASE("a declared CSV header may have other words for the columns") {
   CHECK(input.read("note,y,name\na,b,c\n").rows == Lines{"'c', NULL, 'a'"});
 }
 
+TEST_CASE("a CSV header in another place is never read as a row") {
+  for (const char* options : {"{}", R"({"headers":true})"}) {
+    CHECK_THROWS_WITH(csv_texts(options).read("Report,,\n,,\nnote;name;home_town\na;b;c\n"),
+                      doctest::Contains("not the first row"));
+  }
+  CHECK(
+      csv_texts().read_every_way("name,note\na,b\nname,note\n").rejected_for("repeats the header"));
+}
+
+TEST_CASE("a CSV header with a space after each delimiter turns trimming on") {
+  const char* text = "name, note\na, \"b,\nc\"\nd, e\n";
+  CHECK(csv_texts().read_every_way(text).rows == Lines{"'a', NULL, 'b,\nc'", "'d', NULL, 'e'"});
+  CHECK(csv_texts(R"({"trim":"none"})").read(text).rows.back() == "'d', NULL, ' e'");
+}
+
 TEST_CASE("NULL in CSV") {
   CHECK(csv_texts().read(",\"\",NULL\n\"null\",Null, \n").rows ==
         Lines{"NULL, '', NULL", "'null', 'Null', ' '"});
