@@ -62,6 +62,13 @@ ExprPtr column_of(const Schema& schema, size_t column, Span span) {
   return make_column(column, schema[column].type, schema[column].nullable, std::move(span));
 }
 
+std::vector<ExprPtr> columns_of(const Schema& schema, const std::vector<size_t>& columns) {
+  std::vector<ExprPtr> exprs;
+  exprs.reserve(columns.size());
+  for (const size_t column : columns) exprs.push_back(column_of(schema, column));
+  return exprs;
+}
+
 Schema join_input_schema(const Node& left, const Node& right) {
   Schema schema = left.schema;
   schema.insert(schema.end(), right.schema.begin(), right.schema.end());
@@ -115,9 +122,7 @@ NodePtr make_project(NodePtr input, std::vector<ExprPtr> exprs,
 
 NodePtr select_columns(NodePtr input, const std::vector<size_t>& columns) {
   if (columns == first_columns(input->schema.size())) return input;
-  std::vector<ExprPtr> exprs;
-  exprs.reserve(columns.size());
-  for (const size_t column : columns) exprs.push_back(column_of(input->schema, column));
+  std::vector<ExprPtr> exprs = columns_of(input->schema, columns);
   return make_project(std::move(input), std::move(exprs));
 }
 

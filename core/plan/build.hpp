@@ -25,6 +25,7 @@ std::vector<T> pick(const std::vector<T>& items, const std::vector<size_t>& posi
 
 /// Reads column number `column` of a node with the given schema.
 ExprPtr column_of(const Schema& schema, size_t column, Span span = {});
+std::vector<ExprPtr> columns_of(const Schema& schema, const std::vector<size_t>& columns);
 
 /// What a join's condition reads: the left columns, then the right, before any are padded.
 Schema join_input_schema(const Node& left, const Node& right);

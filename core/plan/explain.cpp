@@ -22,6 +22,7 @@ std::string separated(const std::vector<std::string>& items, std::string_view se
 
 std::string name_list(const Schema& schema, const std::vector<size_t>& columns) {
   std::vector<std::string> names;
+  names.reserve(columns.size());
   for (const size_t column : columns) names.push_back(schema[column].name);
   return "(" + separated(names) + ")";
 }
@@ -62,7 +63,7 @@ struct NodeDescriber {
     for (const ExprPtr& expr : project.exprs) {
       const std::string& name = node.schema[items.size()].name;
       const std::string text = expr_to_string(*expr, input());
-      items.push_back(text == name ? text : text + " AS " + name);
+      items.push_back(text == name ? text : fmt::format("{} AS {}", text, name));
     }
     return {"project (" + separated(items) + ")"};
   }
@@ -71,6 +72,7 @@ struct NodeDescriber {
     constexpr std::string_view kKinds[] = {"inner", "left", "right", "full"};
     std::string text = fmt::format("{} join", kKinds[static_cast<size_t>(join.kind)]);
     std::vector<std::string> keys;
+    keys.reserve(join.keys.size());
     for (const JoinKey& key : join.keys) {
       keys.push_back(fmt::format("{} {} {}", input(0)[key.left].name, key.nulls_match ? "<=>" : "=",
                                  input(1)[key.right].name));

@@ -51,13 +51,13 @@ bool holds_state(const Node& node) {
 /// Decides what each table stores, and which of its columns are read.
 void plan_tables(const Program& program, bool views_hold_state, Plan& plan) {
   NodeSet feeds_state;
-  for (auto node = plan.nodes.rbegin(); node != plan.nodes.rend(); ++node) {
-    const bool stored =
-        views_hold_state || holds_state(**node) || feeds_state.contains(node->get());
+  for (size_t i = plan.nodes.size(); i-- > 0;) {
+    const Node& node = *plan.nodes[i];
+    const bool stored = views_hold_state || holds_state(node) || feeds_state.contains(&node);
     if (stored) {
-      for (const NodePtr& input : (*node)->inputs) feeds_state.insert(input.get());
+      for (const NodePtr& input : node.inputs) feeds_state.insert(input.get());
     }
-    const auto* scan = std::get_if<ScanNode>(&(*node)->op);
+    const auto* scan = std::get_if<ScanNode>(&node.op);
     if (!scan) continue;
     TablePlan& table = plan.tables[scan->table];
     table.columns.insert(table.columns.end(), scan->columns.begin(), scan->columns.end());

@@ -61,6 +61,7 @@ std::optional<size_t> pinned_column(const Expr& conjunct) {
 /// Whether a row of the other input matches at most one row of input `side`.
 bool matches_once(const Node& node, const JoinNode& join, size_t side) {
   std::vector<size_t> columns;
+  columns.reserve(join.keys.size());
   for (const JoinKey& key : join.keys) columns.push_back(side == 0 ? key.left : key.right);
   return is_unique_on(*node.inputs[side], std::move(columns));
 }
@@ -142,6 +143,7 @@ struct PropertyInference {
 
   NodeProperties operator()(const ProjectNode& project) const {
     std::vector<size_t> columns;
+    columns.reserve(project.exprs.size());
     for (const ExprPtr& expr : project.exprs) {
       columns.push_back(expr->kind == ExprKind::Column ? expr->column : kComputedColumn);
     }

@@ -84,6 +84,7 @@ class EqualColumns {
 
   std::vector<ExprPtr> columns() const {
     std::vector<ExprPtr> columns;
+    columns.reserve(members_.size());
     for (const auto& [number, member] : members_) columns.push_back(member.column);
     return columns;
   }

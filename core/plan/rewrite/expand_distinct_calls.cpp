@@ -67,12 +67,15 @@ void group_by_arguments(CallBranch& branch) {
 /// group to copy.
 void aggregate_early(CallBranch& branch) {
   std::vector<AggregateCall> calls;
+  calls.reserve(branch.calls.size());
   for (const auto& [number, call] : branch.calls) calls.push_back(call);
   branch.node = make_aggregate(branch.node, branch.keys, std::move(calls));
   branch.keys = first_columns(branch.keys.size());
   size_t column = branch.keys.size();
   for (auto& [number, call] : branch.calls) {
-    call = call_on_column("max", column++, branch.node->schema, call.span);
+    // Both copy a single value, but SUM needs no set of values for it.
+    const std::string_view copy = call.function.type.is_integer() ? "sum" : "max";
+    call = call_on_column(copy, column++, branch.node->schema, call.span);
   }
 }
 
@@ -123,8 +126,7 @@ class BranchUnion {
  private:
   NodePtr padded(size_t number) const {
     const CallBranch& branch = branches_[number];
-    std::vector<ExprPtr> exprs;
-    for (const size_t key : branch.keys) exprs.push_back(column_of(branch.node->schema, key));
+    std::vector<ExprPtr> exprs = columns_of(branch.node->schema, branch.keys);
     exprs.resize(names_.size());
     for (const auto& [source, place] : columns_) {
       const auto& [owner, column] = source;

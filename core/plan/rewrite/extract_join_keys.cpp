@@ -70,9 +70,7 @@ class KeyedInput {
 
   NodePtr build() const {
     if (computed_.exprs().empty()) return input_;
-    std::vector<ExprPtr> exprs;
-    for (size_t i = 0; i < input_->schema.size(); ++i)
-      exprs.push_back(column_of(input_->schema, i));
+    std::vector<ExprPtr> exprs = columns_of(input_->schema, first_columns(input_->schema.size()));
     exprs.insert(exprs.end(), computed_.exprs().begin(), computed_.exprs().end());
     return make_project(input_, std::move(exprs));
   }

@@ -24,13 +24,6 @@ std::vector<size_t> first_equal_columns(const Node& node) {
   return first;
 }
 
-/// The columns `columns` of `input`, under the names that `original` gives them.
-NodePtr in_place_of(const Node& original, NodePtr input, const std::vector<size_t>& columns) {
-  std::vector<ExprPtr> exprs;
-  for (const size_t column : columns) exprs.push_back(column_of(input->schema, column));
-  return make_project(std::move(input), std::move(exprs), column_names(original));
-}
-
 NodePtr merge_equal_expressions(const NodePtr& node, const ProjectNode& project) {
   ExprList different;
   std::vector<std::string> names;
@@ -46,7 +39,8 @@ NodePtr merge_equal_expressions(const NodePtr& node, const ProjectNode& project)
     columns.push_back(number);
   }
   if (!repeats_work) return node;
-  return in_place_of(*node, make_project(node->inputs[0], different.exprs(), names), columns);
+  const NodePtr once = make_project(node->inputs[0], different.exprs(), names);
+  return make_project(once, columns_of(once->schema, columns), column_names(*node));
 }
 
 NodePtr merge_equal_calls(const NodePtr& node, const AggregateNode& aggregate) {

@@ -29,6 +29,7 @@ NodePtr merge_with_input(const NodePtr& node, const NodeSet& shared) {
   const auto* inner = std::get_if<ProjectNode>(&input->op);
   if (!inner || shared.contains(input.get()) || !can_merge_projections(outer, *inner)) return node;
   std::vector<ExprPtr> exprs;
+  exprs.reserve(outer.exprs.size());
   for (const ExprPtr& expr : outer.exprs) exprs.push_back(inline_columns(expr, inner->exprs));
   return make_project(input->inputs[0], std::move(exprs), column_names(*node));
 }

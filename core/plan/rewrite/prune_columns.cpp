@@ -55,6 +55,7 @@ struct NodePruning {
 
   Pruning operator()(const ValuesNode& values) const {
     std::vector<WeightedRow> rows;
+    rows.reserve(values.rows.size());
     for (const WeightedRow& row : values.rows)
       rows.push_back({pick(row.values, needed), row.weight});
     return constant(std::move(rows));
@@ -140,26 +141,32 @@ struct NodePruning {
   }
 };
 
+/// Decides for each node, readers first. A node that nothing reads any more is left out.
+std::unordered_map<const Node*, Pruning> plan_prunings(const Roots& roots,
+                                                       std::vector<NodePtr> order) {
+  std::unordered_map<const Node*, std::vector<size_t>> needed;
+  for (const NodePtr& root : roots) needed[root.get()] = first_columns(root->schema.size());
+  std::unordered_map<const Node*, Pruning> prunings;
+  std::ranges::reverse(order);
+  for (const NodePtr& node : order) {
+    const auto found = needed.find(node.get());
+    if (found == needed.end()) continue;
+    const ColumnSet columns = sorted_set(std::move(found->second));
+    Pruning pruning = std::visit(NodePruning{node, columns}, node->op);
+    for (size_t i = 0; i < pruning.reads.size(); ++i) {
+      std::vector<size_t>& of_input = needed[node->inputs[i].get()];
+      of_input.insert(of_input.end(), pruning.reads[i].begin(), pruning.reads[i].end());
+    }
+    prunings.emplace(node.get(), std::move(pruning));
+  }
+  return prunings;
+}
+
 }  // namespace
 
 Roots prune_columns(const Roots& roots) {
   const std::vector<NodePtr> order = topological_order(roots);
-  std::unordered_map<const Node*, std::vector<size_t>> needed;
-  for (const NodePtr& root : roots) needed[root.get()] = first_columns(root->schema.size());
-
-  std::unordered_map<const Node*, Pruning> prunings;
-  for (auto node = order.rbegin(); node != order.rend(); ++node) {
-    const auto found = needed.find(node->get());
-    if (found == needed.end()) continue;
-    const ColumnSet columns = sorted_set(std::move(found->second));
-    Pruning pruning = std::visit(NodePruning{*node, columns}, (*node)->op);
-    for (size_t i = 0; i < pruning.reads.size(); ++i) {
-      std::vector<size_t>& of_input = needed[(*node)->inputs[i].get()];
-      of_input.insert(of_input.end(), pruning.reads[i].begin(), pruning.reads[i].end());
-    }
-    prunings.emplace(node->get(), std::move(pruning));
-  }
-
+  const std::unordered_map<const Node*, Pruning> prunings = plan_prunings(roots, order);
   std::unordered_map<const Node*, NodePtr> pruned;
   for (const NodePtr& node : order) {
     const auto found = prunings.find(node.get());
