@@ -93,7 +93,9 @@ void ColumnBuilder::borrow(const Column& column) {
 }
 
 Column ColumnBuilder::finish(size_t size) {
-  data_->may_have_nulls = (RowMask::first(size) & ~data_->valid).any();
+  uint64_t nulls = size % 64 == 0 ? 0 : ~data_->valid.word(size / 64) << (64 - size % 64);
+  for (size_t word = 0; word < size / 64; ++word) nulls |= ~data_->valid.word(word);
+  data_->may_have_nulls = nulls != 0;
   Column column;
   column.data_ = std::move(data_);
   return column;

@@ -42,9 +42,10 @@ Operator::Work ChunkInput::work() const {
 
 void ChunkInput::read(size_t piece, const Push& push) {
   Piece& read = pieces_[piece];
-  if (read.queued.stream) read.lines = count_lines(read.queued.chunk.bytes);
   PieceOutput out(read, push);
   read.queued.decoder->decode(read.queued.chunk, out);
+  // Afterwards, when the bytes are in cache: decoding hides the wait for memory, and this cannot.
+  if (read.queued.stream) read.lines = count_lines(read.queued.chunk.bytes);
 }
 
 void ChunkInput::end_reading() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -24,6 +25,18 @@ class HashIndex {
   void prefetch(uint32_t hash) const {
     const Segment& segment = segment_of(hash);
     __builtin_prefetch(&segment.slots[hash & segment.mask]);
+  }
+
+  /// A row with this hash, if one is in its first few slots; else kNoRow. Unlike a probe, it has no
+  /// branch to mispredict.
+  RowId guess(uint32_t hash) const {
+    const Segment& segment = segment_of(hash);
+    RowId row = kNoRow;
+    for (uint32_t step = 0; step < kGuessedSlots; ++step) {
+      const Slot slot = segment.slots[(hash + step) & segment.mask];
+      row = std::max(row, slot.row & -RowId{slot.hash == hash});
+    }
+    return row;
   }
 
   /// The row with this hash that `matches`, or kNoRow.
@@ -66,6 +79,8 @@ class HashIndex {
     Segment(size_t capacity, uint32_t shared_bits);
     void place(Slot slot);
   };
+
+  static constexpr uint32_t kGuessedSlots = 3;
 
   static size_t max_size(size_t capacity) { return capacity * 11 / 16; }
 

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "core/data/column.hpp"
-#include "core/data/hash.hpp"
 #include "core/data/state_heap.hpp"
+#include "core/state/row_shape.hpp"
 
 namespace frun {
 
@@ -46,30 +46,15 @@ class RowLayout {
   /// Overwrites one field of a row whose strings are kept in `heap`.
   void assign_field(size_t field, const std::byte* from, std::byte* to, StateHeap& heap) const;
 
-  /// `kWords`, unless 0, promises that a row is that many words, with no string.
-  template <size_t kWords = 0>
-  uint64_t hash(const std::byte* row) const {
-    uint64_t hash = 0x8bb84b93962eacc9;
-    for (size_t i = 0; i < (kWords != 0 ? kWords : fixed_words_); ++i) {
-      hash = hash_word(hash, word(row, i));
-    }
-    if constexpr (kWords == 0) {
-      for (const StringRef& text : strings(row)) hash = hash_string(hash, text);
-    }
-    return hash;
-  }
-  template <size_t kWords = 0>
-  bool equal(const std::byte* a, const std::byte* b) const {
-    uint64_t difference = 0;
-    for (size_t i = 0; i < (kWords != 0 ? kWords : fixed_words_); ++i) {
-      difference |= word(a, i) ^ word(b, i);
-    }
-    if constexpr (kWords == 0) {
-      for (size_t i = 0; difference == 0 && i < string_count_; ++i) {
-        if (strings(a)[i] != strings(b)[i]) return false;
-      }
-    }
-    return difference == 0;
+  RowShape<> shape() const { return {fixed_words_, string_count_}; }
+  /// Calls `fn` with the layout's RowShape, which for the usual keys is known when compiling.
+  template <class Fn>
+  void with_key_shape(Fn fn) const {
+    if (fixed_words_ == 1 && string_count_ == 0) return fn(RowShape<1, 0>());
+    if (fixed_words_ == 2 && string_count_ == 0) return fn(RowShape<2, 0>());
+    if (fixed_words_ == 1 && string_count_ == 1) return fn(RowShape<1, 1>());
+    if (fixed_words_ == 2 && string_count_ == 1) return fn(RowShape<2, 1>());
+    fn(shape());
   }
   /// 128 bits that identify the row's values. Overwrites the row.
   uint128 fingerprint(std::byte* row) const;
@@ -83,11 +68,6 @@ class RowLayout {
     uint32_t null_bit = 0;
   };
 
-  static uint64_t word(const std::byte* row, size_t index) {
-    uint64_t word = 0;
-    std::memcpy(&word, row + index * 8, sizeof word);
-    return word;
-  }
   std::span<StringRef> strings(const std::byte* row) const {
     return {reinterpret_cast<StringRef*>(const_cast<std::byte*>(row) + fixed_words_ * 8),
             string_count_};

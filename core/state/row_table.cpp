@@ -27,38 +27,41 @@ void RowTable::probe(std::span<const Column> keys, size_t count, Lookup& out, Vi
   out.size = count;
   out.inserted = {};
 
-  const auto run = [&]<size_t kWords>() {
-    const size_t stride = kWords != 0 ? kWords * 8 : layout.size();
+  layout.with_key_shape([&](const auto shape) {
+    const size_t stride = shape.size();
     const size_t key_offset = options_.payload_size;
     std::array<uint32_t, kBatchRows> hashes;
-    for (size_t row = 0; row < count; ++row) {
-      hashes[row] = index_hash(layout.hash<kWords>(encoded + row * stride));
-    }
-    if (index_.size() > kPrefetchAboveRows) prefetch({hashes.data(), count});
+    for (size_t row = 0; row < count; ++row)
+      hashes[row] = index_hash(shape.hash(encoded + row * stride));
+    const bool has_guesses = index_.size() > kPrefetchAboveRows;
+    if (has_guesses) guess_entries({hashes.data(), count}, out);
     for (size_t row = 0; row < count; ++row) {
       const std::byte* key = encoded + row * stride;
-      const RowId id = visit(row, key, hashes[row], [&](RowId candidate) {
-        return layout.equal<kWords>(key, entry(candidate) + key_offset);
-      });
+      const auto matches = [&](RowId id) { return shape.equal(key, entry(id) + key_offset); };
+      if (has_guesses && out.ids[row] != kNoRow &&
+          shape.equal(key, out.entries[row] + key_offset)) {
+        continue;
+      }
+      const RowId id = visit(row, key, hashes[row], matches);
       out.ids[row] = id;
       out.entries[row] = id == kNoRow ? nullptr : entry(id);
     }
-  };
-  switch (layout.has_strings() ? 0 : layout.fixed_words()) {
-    case 1: return run.template operator()<1>();
-    case 2: return run.template operator()<2>();
-    default: return run.template operator()<0>();
-  }
+  });
 }
 
-void RowTable::prefetch(std::span<const uint32_t> hashes) const {
-  for (size_t row = 0; row < hashes.size() + kPrefetchDistance; ++row) {
-    if (row < hashes.size()) index_.prefetch(hashes[row]);
-    if (row < kPrefetchDistance) continue;
-    const RowId likely = index_.find(hashes[row - kPrefetchDistance], [](RowId) { return true; });
-    if (likely == kNoRow) continue;
-    __builtin_prefetch(entry(likely));
-    __builtin_prefetch(entry(likely) + options_.payload_size);
+void RowTable::guess_entries(std::span<const uint32_t> hashes, Lookup& out) const {
+  const size_t key_offset = options_.payload_size;
+  for (const uint32_t hash : hashes.first(std::min(hashes.size(), kPrefetchDistance))) {
+    index_.prefetch(hash);
+  }
+  for (size_t row = 0; row < hashes.size(); ++row) {
+    index_.prefetch(hashes[std::min(row + kPrefetchDistance, hashes.size() - 1)]);
+    const RowId id = index_.guess(hashes[row]);
+    std::byte* guessed = entry(id);
+    __builtin_prefetch(guessed);
+    __builtin_prefetch(guessed + key_offset);
+    out.ids[row] = id;
+    out.entries[row] = guessed;
   }
 }
 
@@ -90,7 +93,7 @@ void RowTable::append(std::span<const Column> keys, size_t count, Lookup& out) {
 
 bool RowTable::erase(RowId id) {
   std::byte* key = entry(id) + options_.payload_size;
-  if (!index_.erase(index_hash(layout_->hash(key)), id)) return false;
+  if (!index_.erase(index_hash(layout_->shape().hash(key)), id)) return false;
   if (!options_.borrow_strings) layout_->release_strings(key, heap_);
   entries_.release(id);
   return true;

@@ -75,7 +75,8 @@ class RowTable {
   /// Calls `visit(row, encoded_key, hash, matches)` for each row, and stores the id it returns.
   template <class Visit>
   void probe(std::span<const Column> keys, size_t count, Lookup& out, Visit visit) const;
-  void prefetch(std::span<const uint32_t> hashes) const;
+  /// Fills `out` with likely entries, unchecked, and starts to load them.
+  void guess_entries(std::span<const uint32_t> hashes, Lookup& out) const;
   RowId add_entry(const std::byte* key);
 
   const RowLayout* layout_;
