@@ -122,6 +122,13 @@ class QueryGenerator:
     def _group(self, rows: Scope, clauses: list[Sql]) -> Scope:
         """Adds GROUP BY and HAVING, and returns what can be said of a group."""
         keys = [rows.variable() for _ in range(self.rng.choice([0, 1, 1, 2]))]
+        # DuckDB merges a key that is an AND into an AND around it, and then misses the key.
+        keys = [
+            Term(sql("{}", key.text, duckdb="CAST({} AS BOOLEAN)"), key.kind)
+            if key.kind == Kind.BOOLEAN
+            else key
+            for key in keys
+        ]
         calls = [rows.aggregate_call() for _ in range(self.rng.randint(0 if keys else 1, 5))]
         groups = Scope(self.rng, keys + calls)
         if keys:
