@@ -63,9 +63,13 @@ ExprPtr column_of(const Schema& schema, size_t column, Span span) {
 }
 
 std::vector<ExprPtr> columns_of(const Schema& schema) {
+  return columns_of(schema, first_columns(schema.size()));
+}
+
+std::vector<ExprPtr> columns_of(const Schema& schema, const std::vector<size_t>& columns) {
   std::vector<ExprPtr> exprs;
-  exprs.reserve(schema.size());
-  for (size_t i = 0; i < schema.size(); ++i) exprs.push_back(column_of(schema, i));
+  exprs.reserve(columns.size());
+  for (const size_t column : columns) exprs.push_back(column_of(schema, column));
   return exprs;
 }
 
@@ -125,9 +129,7 @@ NodePtr make_project(NodePtr input, std::vector<ExprPtr> exprs,
 
 NodePtr select_columns(NodePtr input, const std::vector<size_t>& columns) {
   if (columns == first_columns(input->schema.size())) return input;
-  std::vector<ExprPtr> exprs;
-  exprs.reserve(columns.size());
-  for (const size_t column : columns) exprs.push_back(column_of(input->schema, column));
+  std::vector<ExprPtr> exprs = columns_of(input->schema, columns);
   return make_project(std::move(input), std::move(exprs));
 }
 

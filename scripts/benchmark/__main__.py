@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Protocol
 
-from benchmark import latency, machine, product, report
+from benchmark import latency, machine, product, reachability, report
 from benchmark.errors import BenchmarkError
 from benchmark.nexmark import suite as nexmark
 from benchmark.tpch import suite as tpch
@@ -21,7 +21,12 @@ class Suite(Protocol):
         """Prints a section of the report. Raises BenchmarkError for a failure or a wrong answer."""
 
 
-SUITES: dict[str, Suite] = {"latency": latency, "nexmark": nexmark, "tpch": tpch}
+SUITES: dict[str, Suite] = {
+    "latency": latency,
+    "nexmark": nexmark,
+    "reachability": reachability,
+    "tpch": tpch,
+}
 
 
 def parse_options() -> argparse.Namespace:
