@@ -103,6 +103,8 @@ NodePtr make_values(Schema schema, std::vector<WeightedRow> rows) {
   return make_node(ValuesNode{std::move(rows)}, {}, std::move(schema));
 }
 
+NodePtr make_unit_row() { return make_values({}, {WeightedRow{}}); }
+
 NodePtr make_filter(NodePtr input, std::vector<ExprPtr> conjuncts) {
   Schema schema = input->schema;
   return make_node(FilterNode{std::move(conjuncts)}, {std::move(input)}, std::move(schema));

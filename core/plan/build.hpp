@@ -41,6 +41,8 @@ NodePtr narrow_scan(const Node& scan, const std::vector<size_t>& columns);
 
 /// Names and types come from `schema`, and nullability from the rows.
 NodePtr make_values(Schema schema, std::vector<WeightedRow> rows);
+/// One row of no columns.
+NodePtr make_unit_row();
 
 NodePtr make_filter(NodePtr input, std::vector<ExprPtr> conjuncts);
 

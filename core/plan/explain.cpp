@@ -108,7 +108,8 @@ struct NodeDescriber {
     std::vector<std::string> keeping_values;
     for (const AggregateCall& call : aggregate.calls) {
       std::string text = node.schema[aggregate.keys.size() + calls.size()].name;
-      if (call.function.keeps_values && !node.inputs[0]->properties.append_only) {
+      if (call.function.always_keeps_values ||
+          (call.function.keeps_values && !node.inputs[0]->properties.append_only)) {
         keeping_values.push_back(text);
       }
       if (call.filter) text += " FILTER " + input()[*call.filter].name;

@@ -16,12 +16,10 @@
 // These shapes make the best plans, and are right for uncorrelated subqueries too:
 //
 //     LATERAL, APPLY    Inner or Left, with the ON condition.
-//     UNNEST(t.a)       The same, where `right` is an UnnestNode over the outer row (or a
-//     projection
-//                       of it), perhaps under a projection. No join is left of it.
-//     EXISTS            Left, where `right` is Distinct over a projection to the constant TRUE;
-//     then
-//                       test that column for NULL. A filter on it makes the join an inner one.
+//     UNNEST(t.a)       The same, where `right` is an UnnestNode over the outer row, with any
+//                       projections below and above it. No join is left of it.
+//     EXISTS            Left, where `right` is Distinct over a projection to the constant TRUE.
+//                       Test that column for NULL; a filter on it makes the join an inner one.
 //     x IN, as a filter Inner on x = y, where `right` is Distinct over the projection to y.
 //     A single value    Left, where `right` has at most one row: it has an empty unique key, or is
 //                       made so by an aggregate without keys.

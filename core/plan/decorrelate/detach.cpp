@@ -137,8 +137,6 @@ bool same_conditions(const Detached& a, const Detached& b) {
 
 }  // namespace
 
-NodePtr make_unit_row() { return make_values({}, {WeightedRow{}}); }
-
 std::vector<Detached> Detacher::detach(const std::vector<Chain>& chains, bool can_fail) {
   const size_t outer_width = outer_->schema.size();
   const std::vector<size_t> columns = outer_columns_read(chains, outer_width);

@@ -40,7 +40,4 @@ class Detacher {
   std::map<std::vector<size_t>, NodePtr> domains_;
 };
 
-/// One row of no columns.
-NodePtr make_unit_row();
-
 }  // namespace frun::decorrelation

@@ -102,8 +102,10 @@ class EqualColumns {
 ExprPtr without_widening(const ExprPtr& expr) {
   if (!is_call(*expr, "cast")) return expr;
   const ExprPtr& arg = expr->args[0];
-  const bool widens =
-      expr->type.is_integer() && arg->type.is_integer() && arg->type.id <= expr->type.id;
+  const DataType& from = arg->type;
+  const DataType& to = expr->type;
+  const bool widens = from.is_integer() && to.is_integer() && from.id <= to.id &&
+                      from.is_unsigned() == to.is_unsigned() && from.physical() == to.physical();
   return widens ? arg : expr;
 }
 
@@ -193,7 +195,8 @@ std::optional<Equality> as_equality(const Expr& conjunct) {
     return Equality{
         {make_cast(a->args[0], type, a->span, true), make_cast(a->args[1], type, a->span, true)}};
   }
-  return Equality{{without_widening(a), without_widening(b)}, nulls_match};
+  return Equality{{without_widening(a), without_widening(b)},
+                  nulls_match && a->nullable && b->nullable};
 }
 
 }  // namespace frun

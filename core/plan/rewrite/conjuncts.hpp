@@ -23,9 +23,8 @@ bool never_holds(const Expr& conjunct);
 /// `a > 5`. None of them can fail.
 std::vector<ExprPtr> implied_comparisons(const std::vector<ExprPtr>& conjuncts);
 
-/// What a disjunction asks of only the columns that are `available`, as `a = 1 OR a = 2` is asked
-/// by
-/// `(a = 1 AND b = 2) OR (a = 2 AND b = 1)`; null if nothing. It can't fail.
+/// What a disjunction asks of only the columns that are `available`; null if nothing. It can't
+/// fail. Of `a`, `(a = 1 AND b = 2) OR (a = 2 AND b = 1)` asks `a = 1 OR a = 2`.
 ExprPtr implied_disjunction(const Expr& conjunct, const std::function<bool(size_t)>& available);
 
 /// The groups of columns that the conjuncts make equal.

@@ -31,7 +31,33 @@ NodePtr simplify_set(const NodePtr& node, SetKind kind, const NodeSet& shared) {
   return with_inputs(node, std::move(inputs));
 }
 
-NodePtr simplify_distinct_calls(const NodePtr& node, AggregateNode aggregate) {
+/// The result of `call` for a group of one row, or null if that is not known.
+ExprPtr result_for_one_row(const AggregateCall& call, const Schema& input) {
+  const AggregateFunction& function = call.function;
+  if (call.filter) return nullptr;
+  if (function.name == "count" && call.args.empty()) {
+    return make_constant(function.type, int64_t{1});
+  }
+  const bool copies = function.name == "min" || function.name == "max";
+  if (!copies || input[call.args[0]].type != function.type) return nullptr;
+  return column_of(input, call.args[0]);
+}
+
+/// The aggregate as a projection, if it groups by a unique key; else null. That leaves a plain
+/// join of a scalar subquery that looks up a primary key.
+NodePtr without_grouping(const Node& node, const AggregateNode& aggregate) {
+  const NodePtr& input = node.inputs[0];
+  if (aggregate.keys.empty() || !is_unique_on(*input, aggregate.keys)) return nullptr;
+  std::vector<ExprPtr> exprs = columns_of(input->schema, aggregate.keys);
+  for (const AggregateCall& call : aggregate.calls) {
+    exprs.push_back(result_for_one_row(call, input->schema));
+    if (!exprs.back()) return nullptr;
+  }
+  return make_project(input, std::move(exprs), column_names(node));
+}
+
+NodePtr simplify_aggregate(const NodePtr& node, AggregateNode aggregate) {
+  if (NodePtr projection = without_grouping(*node, aggregate)) return projection;
   const NodePtr& input = node->inputs[0];
   for (AggregateCall& call : aggregate.calls) {
     if (!call.distinct) continue;
@@ -50,7 +76,7 @@ Roots drop_needless_distinct(const Roots& roots) {
       return simplify_set(node, set->kind, shared);
     }
     const auto* aggregate = std::get_if<AggregateNode>(&node->op);
-    return aggregate ? simplify_distinct_calls(node, *aggregate) : node;
+    return aggregate ? simplify_aggregate(node, *aggregate) : node;
   });
 }
 

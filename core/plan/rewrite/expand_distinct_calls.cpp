@@ -89,7 +89,8 @@ std::vector<CallBranch> split_into_branches(const NodePtr& input, const Aggregat
     CallBranch& branch =
         call.distinct ? by_arguments.try_emplace(call.args, empty).first->second : plain;
     branch.calls.emplace(number, call);
-    keeps_values |= !call.distinct && call.function.keeps_values;
+    keeps_values |=
+        !call.distinct && call.function.keeps_values && !call.function.always_keeps_values;
   }
   std::vector<CallBranch> branches;
   bool append_only = true;

@@ -24,7 +24,8 @@ Roots push_filters(const Roots& roots);
 /// Turns equalities between a join's inputs into its keys.
 Roots extract_join_keys(const Roots& roots);
 
-/// Drops DISTINCT, of rows or in calls, where there are no duplicates or they make no difference.
+/// Drops DISTINCT, of rows or in calls, where there are no duplicates or they make no difference,
+/// and GROUP BY where each group has one row.
 Roots drop_needless_distinct(const Roots& roots);
 
 /// Makes equal sub-plans one node.
