@@ -1,0 +1,1 @@
+"""The query and result pairs of Feldera's python/tests/runtime_aggtest."""
