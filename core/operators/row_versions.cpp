@@ -3,7 +3,15 @@
 namespace frun {
 namespace {
 
-/// Those of `rows` in which the two columns agree.
+Batch weighted_rows(std::vector<Column> keys, const RowVersions& versions, size_t size,
+                    const RowMask& rows, int64_t weight) {
+  if (rows.none()) return {};
+  keys.insert(keys.end(), versions.values.begin(), versions.values.end());
+  return Batch{size, std::move(keys), Column::constant(Physical::Int64, weight)}.select(rows);
+}
+
+}  // namespace
+
 RowMask agreeing_rows(const Column& a, const Column& b, const RowMask& rows) {
   RowMask agreeing;
   with_physical(a.physical(), [&]<class T>() {
@@ -16,15 +24,6 @@ RowMask agreeing_rows(const Column& a, const Column& b, const RowMask& rows) {
   });
   return agreeing & ((a.valid() & b.valid()) | ~(a.valid() | b.valid()));
 }
-
-Batch weighted_rows(std::vector<Column> keys, const RowVersions& versions, size_t size,
-                    const RowMask& rows, int64_t weight) {
-  if (rows.none()) return {};
-  keys.insert(keys.end(), versions.values.begin(), versions.values.end());
-  return Batch{size, std::move(keys), Column::constant(Physical::Int64, weight)}.select(rows);
-}
-
-}  // namespace
 
 std::array<Batch, 2> changes_between(const RowVersions& before, const RowVersions& after,
                                      size_t size, const KeyColumns& keys) {

@@ -15,6 +15,9 @@ struct RowVersions {
   std::vector<Column> values;
 };
 
+/// Those of `rows` in which the two columns agree.
+RowMask agreeing_rows(const Column& a, const Column& b, const RowMask& rows);
+
 /// Gives the keys themselves, which are often not needed.
 using KeyColumns = std::function<std::vector<Column>()>;
 

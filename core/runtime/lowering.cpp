@@ -8,6 +8,10 @@
 #include "core/operators/keyed_table.hpp"
 #include "core/operators/set_operation.hpp"
 #include "core/operators/stateless.hpp"
+#include "core/operators/unnest.hpp"
+#include "core/operators/windows/first_row.hpp"
+#include "core/operators/windows/top_n.hpp"
+#include "core/operators/windows/window.hpp"
 
 namespace frun {
 namespace {
@@ -22,6 +26,7 @@ struct NodeLowering {
   using Result = std::unique_ptr<Operator>;
 
   const Node& node;
+  std::span<Operator* const> inputs;
   const Plan& plan;
   size_t partitions;
 
@@ -35,7 +40,10 @@ struct NodeLowering {
   }
   Result operator()(const UnionNode& /*all*/) const { return std::make_unique<Relay>(); }
   Result operator()(const JoinNode& /*join*/) const {
-    return std::make_unique<Join>(node, partitions);
+    return std::make_unique<Join>(node, inputs, partitions);
+  }
+  Result operator()(const JoinIndexNode& /*index*/) const {
+    return std::make_unique<JoinIndex>(node, partitions);
   }
   Result operator()(const FeedbackNode& /*feedback*/) const { return std::make_unique<Relay>(); }
   Result operator()(const RecursionNode& /*recursion*/) const { FRUN_UNREACHABLE(); }
@@ -50,6 +58,15 @@ struct NodeLowering {
     return std::make_unique<Aggregate>(*node.inputs[0], first_columns(node.schema.size()), no_calls,
                                        false, partitions);
   }
+  Result operator()(const WindowNode& /*window*/) const {
+    return std::make_unique<Window>(node, partitions);
+  }
+  Result operator()(const TopNNode& /*top*/) const {
+    if (FirstRow::runs(node)) return std::make_unique<FirstRow>(node, partitions);
+    return std::make_unique<TopN>(node, partitions);
+  }
+  Result operator()(const UnnestNode& /*unnest*/) const { return std::make_unique<Unnest>(node); }
+  Result operator()(const OuterRowNode& /*row*/) const { FRUN_UNREACHABLE(); }
 };
 
 }  // namespace
@@ -72,8 +89,9 @@ std::unique_ptr<Operator> lower_table(const Table& table, const TablePlan& plan,
   FRUN_UNREACHABLE();
 }
 
-std::unique_ptr<Operator> lower_node(const Node& node, const Plan& plan, size_t partitions) {
-  return std::visit(NodeLowering{node, plan, partitions}, node.op);
+std::unique_ptr<Operator> lower_node(const Node& node, std::span<Operator* const> inputs,
+                                     const Plan& plan, size_t partitions) {
+  return std::visit(NodeLowering{node, inputs, plan, partitions}, node.op);
 }
 
 }  // namespace frun

@@ -6,6 +6,14 @@
 
 namespace frun {
 
+/// Something that a reader of an index keeps about the rows below a node. Its state follows it.
+struct NodeSummary {
+  NodeSummary* next;
+  const void* owner;
+
+  std::byte* state() { return reinterpret_cast<std::byte*>(this + 1); }
+};
+
 /// A node of an ordered index: this header, then its entries in order.
 ///
 ///     leaf entry:   | copies | row |
@@ -18,8 +26,8 @@ struct IndexNode {
   uint8_t level;
   /// How many sets of peers lie below it, or 0 until that is asked.
   uint64_t peer_groups : 48;
-  /// Whatever the index's owner keeps about the rows below it; null at first.
-  std::byte* summary;
+  /// A list, empty at first. Their owners free them.
+  NodeSummary* summaries;
 };
 
 /// Which rows a count includes: all, or those in which one field is not NULL.

@@ -58,8 +58,9 @@ void OrderedIndex::rewrite(IndexNode* node, std::span<const RowChange> changes, 
     }
     // The child has changes, or has to fill up a node before it.
     size_t count = 0;
-    while (count < changes.size() && (index + 1 == entries.size ||
-                                      layout.compare(changes[count].row, entries.row(index + 1)) < 0)) {
+    while (count < changes.size() &&
+           (index + 1 == entries.size ||
+            layout.compare(changes[count].row, entries.row(index + 1)) < 0)) {
       ++count;
     }
     rewrite(format_->child(entries, index), changes.first(count), position);
@@ -167,7 +168,8 @@ IndexNode* OrderedIndex::build_node(size_t level, size_t count) {
       IndexNode{static_cast<uint8_t>(count), static_cast<uint8_t>(level), 0, nullptr};
   std::memcpy(format_->entries(node).bytes, waiting.bytes, count * waiting.stride);
   waiting.size -= count;
-  if (waiting.size != 0) std::memmove(waiting.bytes, waiting.at(count), waiting.size * waiting.stride);
+  if (waiting.size != 0)
+    std::memmove(waiting.bytes, waiting.at(count), waiting.size * waiting.stride);
   return node;
 }
 

@@ -35,6 +35,13 @@ struct RowEdit {
   int64_t copies;
   /// That of the change.
   const std::byte* row;
+
+  /// The position of the first old row after it.
+  int64_t end_position() const { return position + std::max<int64_t>(-copies, 0); }
+  /// Whether both add rows, or both remove them, with no other row in between.
+  bool is_continued_by(const RowEdit& next) const {
+    return (copies < 0) == (next.copies < 0) && end_position() == next.position;
+  }
 };
 
 /// Holds any number of sorted multisets of rows, each a counted B+ tree that its owner knows by

@@ -24,7 +24,7 @@ int64_t OrderedRows::peer_groups_before(int64_t position) const {
 }
 
 int64_t OrderedRows::rows_in_peer_groups(int64_t groups) const {
-  if (groups == 0 || groups >= size_) return std::min(groups, size_);
+  if (groups <= 0 || groups >= size_) return std::clamp<int64_t>(groups, 0, size_);
   return find_peer_place(size_, groups - 1).end_position;
 }
 

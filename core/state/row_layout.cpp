@@ -20,7 +20,10 @@ std::byte null_mask(size_t null_bit) { return std::byte{1} << (null_bit % 8); }
 uint32_t stored_width(const DataType& type) {
   switch (type.id) {
     case TypeId::TinyInt: return 1;
+    // Narrow values are stored signed.
+    case TypeId::UTinyInt:
     case TypeId::SmallInt: return 2;
+    case TypeId::USmallInt:
     case TypeId::Integer:
     case TypeId::Date:
     case TypeId::Real: return 4;

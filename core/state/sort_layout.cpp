@@ -39,7 +39,9 @@ Stored load_big_endian(const std::byte* bytes) {
 }
 
 /// Makes a double's bits order as a signed integer. It is its own inverse.
-uint64_t flip_if_negative(uint64_t bits) { return bits >> 63 != 0 ? bits ^ ~uint64_t{0} >> 1 : bits; }
+uint64_t flip_if_negative(uint64_t bits) {
+  return bits >> 63 != 0 ? bits ^ ~uint64_t{0} >> 1 : bits;
+}
 
 /// Maps values to unsigned numbers in the same order, and back.
 template <class T, class Stored>
@@ -161,7 +163,9 @@ void SortLayout::encode(const Batch& batch, std::byte* rows) const {
     if (!slot.nullable) continue;
     std::byte* const flags = rows + slot.flag_offset;
     const RowMask flagged = slot.null_flag == std::byte{1} ? ~column.valid() : column.valid();
-    (flagged & RowMask::first(count)).for_each([=](size_t row) { flags[row * stride] = std::byte{1}; });
+    (flagged & RowMask::first(count)).for_each([=](size_t row) {
+      flags[row * stride] = std::byte{1};
+    });
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "core/data/column.hpp"
@@ -22,6 +23,14 @@ struct GroupStates {
   }
 };
 
+/// A state whose result is wanted once the rows before `after_rows` have been added.
+struct Reading {
+  size_t after_rows;
+  std::byte* state;
+};
+
+struct FoldResult;
+
 /// Folds weighted rows into per-group states that its caller holds. Zero bytes are the state of
 /// no rows. The result depends only on the sum of the changes, not on their order, so a delete
 /// may come before its row within a step.
@@ -33,14 +42,21 @@ class Accumulator {
 
   /// A multiple of 8.
   virtual size_t state_size() const = 0;
-  /// The state owns memory outside the StateHeap. It must be destroyed, and cannot be merged.
+  /// The state grows with its rows, and cannot be merged.
   virtual bool owns_memory() const = 0;
 
   /// Adds each of `rows` to the state with the same index. Their arguments are not NULL.
   virtual void update(GroupStates states, std::span<const Column> args, const RowMask& rows,
                       const Column& weights, StateHeap& heap) const = 0;
+  /// As `update`, but stops at each of `readings`, which ascend, and ends at the last. Their
+  /// results go to `first` and the rows after it.
+  virtual void update_and_read(GroupStates states, std::span<const Column> args,
+                               const RowMask& rows, const Column& weights,
+                               std::span<const Reading> readings, FoldResult first,
+                               StateHeap& heap) const = 0;
+  /// Goes through the pairs in order, so one may read what an earlier one wrote.
   virtual void merge(GroupStates into, GroupStates from, StateHeap& heap) const = 0;
-  /// The result of each state; `overflowed` gains those that do not fit the result's type.
+  /// The result of each state; `overflowed` gains those that have none, for the function's `fault`.
   virtual Column finish(GroupStates states, RowMask& overflowed) const = 0;
   virtual void destroy(GroupStates states, StateHeap& heap) const = 0;
 };
@@ -58,11 +74,22 @@ struct FoldResult {
     valid.set(row);
   }
   void overflow() const { overflowed.set(row); }
+  /// Sets an integer or a DECIMAL. It overflows if it is missing, or outside `range`.
+  void set_exact(const std::optional<int128>& digits, const ExactRange& range) const {
+    if (!digits || !range.contains(*digits)) return overflow();
+    column.physical() == Physical::Int128 ? set(*digits) : set(static_cast<int64_t>(*digits));
+  }
+};
+
+/// The input of a fold that reads several arguments.
+struct ArgumentRow {
+  std::span<const Column> columns;
+  size_t row;
 };
 
 /// Makes an Accumulator of a fold, which is written for one row and one group:
 ///
-///     using Input = ...;                  // void for no argument
+///     using Input = ...;                  // of the first argument; or void, or ArgumentRow
 ///     struct State;
 ///     void add(State&, Input, int64_t weight, StateHeap&) const;
 ///     void merge(State&, const State&, StateHeap&) const;     // absent if it owns memory
@@ -75,7 +102,8 @@ class FoldAccumulator final : public Accumulator {
   static constexpr bool kMerges = requires { &Fold::merge; };
 
  public:
-  FoldAccumulator(Fold fold, const DataType& result) : fold_(fold), physical_(result.physical()) {}
+  FoldAccumulator(Fold fold, const DataType& result)
+      : fold_(std::move(fold)), physical_(result.physical()) {}
 
   size_t state_size() const override { return (sizeof(State) + 7) / 8 * 8; }
   bool owns_memory() const override { return !kMerges; }
@@ -85,11 +113,34 @@ class FoldAccumulator final : public Accumulator {
     const ColumnView<int64_t> weight = weights.view<int64_t>();
     if constexpr (std::is_void_v<Input>) {
       rows.for_each([=, this](size_t row) { fold_.add(states.at<State>(row), weight[row]); });
+    } else if constexpr (std::is_same_v<Input, ArgumentRow>) {
+      rows.for_each([=, this, &heap](size_t row) {
+        fold_.add(states.at<State>(row), {args, row}, weight[row], heap);
+      });
     } else {
       const ColumnView<Input> value = args[0].view<Input>();
       rows.for_each([=, this, &heap](size_t row) {
         fold_.add(states.at<State>(row), value[row], weight[row], heap);
       });
+    }
+  }
+
+  void update_and_read(GroupStates states, std::span<const Column> args, const RowMask& rows,
+                       const Column& weights, std::span<const Reading> readings, FoldResult first,
+                       StateHeap& heap) const override {
+    const ColumnView<int64_t> weight = weights.view<int64_t>();
+    size_t row = 0;
+    for (const Reading& reading : readings) {
+      for (; row < reading.after_rows; ++row) {
+        if (!rows.test(row)) continue;
+        if constexpr (std::is_void_v<Input>) {
+          fold_.add(states.at<State>(row), weight[row]);
+        } else {
+          fold_.add(states.at<State>(row), args[0].view<Input>()[row], weight[row], heap);
+        }
+      }
+      fold_.finish(*reinterpret_cast<State*>(reading.state), first);
+      ++first.row;
     }
   }
 
@@ -124,7 +175,7 @@ class FoldAccumulator final : public Accumulator {
 
 template <class Fold>
 std::unique_ptr<Accumulator> make_fold(Fold fold, const DataType& result) {
-  return std::make_unique<FoldAccumulator<Fold>>(fold, result);
+  return std::make_unique<FoldAccumulator<Fold>>(std::move(fold), result);
 }
 
 }  // namespace frun

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/data/calendar.hpp"
@@ -39,7 +40,7 @@ int128 stored_offset(const Expr& offset) {
 
 Distance rows_distance(const Expr& offset) {
   if (!is_exact(offset.type) || offset.type.scale != 0) {
-    throw DiagnosticError(offset.span, "an offset of ROWS must be an integer");
+    throw DiagnosticError(offset.span, "an offset of ROWS or GROUPS must be an integer");
   }
   return {std::min(stored_offset(offset), kMaxRowsOffset)};
 }
@@ -77,7 +78,7 @@ Distance range_distance(const ExprPtr& offset, const DataType& key) {
   if (offset->type.id == TypeId::ShortInterval) {
     if (key.id == TypeId::Date) return {stored_offset(*offset), kMicrosPerDay};
     if (key.id == TypeId::Time) return {stored_offset(*offset) * kNanosPerMicro};
-    if (key.id == TypeId::Timestamp) return {stored_offset(*offset)};
+    if (key.is_timestamp()) return {stored_offset(*offset)};
   }
   refuse_range_offset(*offset, key);
 }
@@ -98,7 +99,7 @@ FrameBound resolve_bound(FrameUnit unit, const WrittenBound& bound, Rounding inw
     const double distance = std::get<double>(make_cast(bound.offset, kDoubleType)->value);
     if (distance >= 0 && std::isfinite(distance)) return {.float_offset = sign * distance};
   } else {
-    const auto [numerator, denominator] = unit == FrameUnit::Rows
+    const auto [numerator, denominator] = unit != FrameUnit::Range
                                               ? rows_distance(offset)
                                               : range_distance(bound.offset, order[0]->type);
     if (numerator >= 0) return {.offset = divide_rounded(sign * numerator, denominator, inward)};
@@ -117,8 +118,11 @@ std::string bound_to_string(const FrameBound& bound, std::string_view outward) {
 }  // namespace
 
 std::string Frame::to_string() const {
-  return fmt::format("{} BETWEEN {} AND {}", unit == FrameUnit::Rows ? "ROWS" : "RANGE",
-                     bound_to_string(start, "PRECEDING"), bound_to_string(end, "FOLLOWING"));
+  constexpr std::array kUnits{"ROWS", "RANGE", "GROUPS"};
+  constexpr std::array kExclusions{"", " EXCLUDE CURRENT ROW", " EXCLUDE GROUP", " EXCLUDE TIES"};
+  return fmt::format("{} BETWEEN {} AND {}{}", kUnits[static_cast<size_t>(unit)],
+                     bound_to_string(start, "PRECEDING"), bound_to_string(end, "FOLLOWING"),
+                     kExclusions[static_cast<size_t>(exclusion)]);
 }
 
 Frame resolve_frame(FrameUnit unit, const WrittenBound& start, const WrittenBound& end,

@@ -7,13 +7,16 @@
 
 namespace frun {
 
-enum class FrameUnit : uint8_t { Rows, Range };
+enum class FrameUnit : uint8_t { Rows, Range, Groups };
+
+/// What EXCLUDE takes out of a frame: the current row, it and its peers, or only its peers.
+enum class FrameExclusion : uint8_t { None, CurrentRow, Group, Ties };
 
 /// One end of a frame, as a distance from the current row: negative precedes, whatever the
-/// direction of ORDER BY. Zero is the current row, which under RANGE includes its peers.
+/// direction of ORDER BY. Zero is the current row, which but for ROWS includes its peers.
 struct FrameBound {
   bool unbounded = false;
-  /// In rows, or in the units in which the exact or temporal ORDER BY column is stored.
+  /// In rows, in sets of peers, or in the units in which the ORDER BY column is stored.
   int128 offset = 0;
   /// Used instead for a floating-point column.
   double float_offset = 0;
@@ -30,8 +33,12 @@ struct Frame {
   FrameUnit unit = FrameUnit::Range;
   FrameBound start{.unbounded = true};
   FrameBound end;
+  FrameExclusion exclusion = FrameExclusion::None;
 
-  bool holds_current_row() const { return !start.follows() && !end.precedes(); }
+  bool holds_current_row() const {
+    return !start.follows() && !end.precedes() &&
+           (exclusion == FrameExclusion::None || exclusion == FrameExclusion::Ties);
+  }
   bool operator==(const Frame&) const = default;
   /// As SQL, but with offsets as they are stored.
   std::string to_string() const;

@@ -150,7 +150,7 @@ WindowCall make_window_aggregate(AggregateFunction function, std::span<const Exp
   WindowCall call{.kind = WindowKind::Aggregate,
                   .name = function.name,
                   .type = function.type,
-                  .nullable = function.null_when_empty && may_be_empty,
+                  .nullable = function.nullable(may_be_empty),
                   .frame = frame,
                   .filter = filter,
                   .distinct = distinct && !function.ignores_duplicates,

@@ -12,7 +12,7 @@ GroupChange SortedGroups::apply(Group& group, std::span<RowChange> changes) {
   const OrderedRows before(shape_->format(), group.root);
   const OrderedRows after = index_.apply(before, consolidate_changes(shape_->layout(), changes));
   group.root = after.root();
-  return {before, after, index_.edits()};
+  return {group.entry(), before, after, index_.edits()};
 }
 
 SortedGroups::ChangesByGroup SortedGroups::split(const Exchange::Parcels& parcels, uint64_t step) {

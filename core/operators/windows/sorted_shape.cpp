@@ -48,6 +48,12 @@ std::vector<size_t> columns_read(const WindowCall& call) {
   return columns;
 }
 
+Column int64_column(std::span<const int64_t> values) {
+  ColumnBuilder builder(Physical::Int64, values.size());
+  std::copy(values.begin(), values.end(), builder.values<int64_t>());
+  return builder.finish(values.size());
+}
+
 SortedShape::SortedShape(const Schema& input, const WindowOrder& window,
                          std::span<const WindowCall> calls)
     : schema_(input),

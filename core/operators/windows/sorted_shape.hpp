@@ -45,4 +45,7 @@ class SortedShape {
 /// The input columns that `call` reads.
 std::vector<size_t> columns_read(const WindowCall& call);
 
+/// A flat column without NULLs.
+Column int64_column(std::span<const int64_t> values);
+
 }  // namespace frun

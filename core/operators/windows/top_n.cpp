@@ -8,12 +8,6 @@ namespace {
 /// More than any group's size, and safe to double.
 constexpr uint64_t kEndlessRank = uint64_t{1} << 61;
 
-Column int64_column(std::span<const int64_t> values) {
-  ColumnBuilder builder(Physical::Int64, values.size());
-  std::copy(values.begin(), values.end(), builder.values<int64_t>());
-  return builder.finish(values.size());
-}
-
 }  // namespace
 
 /// Gathers stored rows into batches, and emits them.
@@ -106,11 +100,13 @@ std::span<RowChange> TopN::shortlist(std::span<RowChange> inserts) const {
   auto end = inserts.begin();
   for (int64_t wanted = last_rank_; wanted > 0 && end != inserts.end();) {
     const auto begin = end;
-    end += std::min<int64_t>(std::max<int64_t>(wanted, begin - inserts.begin()), inserts.end() - begin);
+    end += std::min<int64_t>(std::max<int64_t>(wanted, begin - inserts.begin()),
+                             inserts.end() - begin);
     std::nth_element(begin, end - 1, inserts.end(), RowChangeOrder{layout});
     if (top_.ranking == WindowKind::RowNumber) break;
-    end = std::partition(end, inserts.end(),
-                         [&, last = end[-1]](const RowChange& other) { return are_peers(last, other); });
+    end = std::partition(end, inserts.end(), [&, last = end[-1]](const RowChange& other) {
+      return are_peers(last, other);
+    });
     if (top_.ranking == WindowKind::Rank) break;
     std::sort(begin, end, RowChangeOrder{layout});
     for (auto at = begin; at != end; ++at) wanted -= at == begin || !are_peers(at[-1], *at) ? 1 : 0;
@@ -136,7 +132,8 @@ PositionRange TopN::in_range(const OrderedRows& rows) const {
           rows_up_to_rank(top_.ranking, rows, last_rank_)};
 }
 
-void TopN::emit_change(SortedGroups::Group& group, const GroupChange& change, Output& output) const {
+void TopN::emit_change(SortedGroups::Group& group, const GroupChange& change,
+                       Output& output) const {
   const PositionRange old_range = in_range(change.before);
   const PositionRange new_range = in_range(change.after);
   const auto remove = [&](PositionRange old_positions) {
