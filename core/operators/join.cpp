@@ -41,8 +41,8 @@ struct Join::RowPairs {
 /// Matches one batch of one side against the stored rows of the other.
 class Join::Probe {
  public:
-  Probe(const Join& join, const JoinState& state, size_t port, const Batch& batch, const Task& task)
-      : join_(join), state_(state), port_(port), other_(1 - port), batch_(batch), task_(task) {
+  Probe(const Join& join, const RowChains& rows, size_t port, const Batch& batch, const Task& task)
+      : join_(join), rows_(rows), port_(port), other_(1 - port), batch_(batch), task_(task) {
     if (join.sides_[port].preserved) std::fill_n(matches_.begin(), batch.size, 0);
   }
 
@@ -60,15 +60,14 @@ class Join::Probe {
  private:
   /// Advances all rows' chains in turn, one link each, so that their cache misses overlap.
   void walk_chains(const Lookup& keys) {
-    const RowChains& rows = state_.rows(other_);
     RowPairs cursors;
     const auto advance = [&](size_t row, RowId id) {
       if (id == kNoRow) return;
-      __builtin_prefetch(rows.entry(id));
-      cursors.add(row, rows.entry(id));
+      __builtin_prefetch(rows_.entry(id));
+      cursors.add(row, rows_.entry(id));
     };
     for (size_t row = 0; row < batch_.size; ++row) {
-      if (keys.entries[row] != nullptr) advance(row, rows.head(keys.entries[row]));
+      if (keys.entries[row] != nullptr) advance(row, rows_.head(keys.entries[row]));
     }
     while (const size_t count = std::exchange(cursors.size, 0)) {
       for (size_t i = 0; i < count; ++i) {
@@ -129,7 +128,7 @@ class Join::Probe {
 
   Column gather(const ColumnSource& source) const {
     if (source.port == other_ && !source.is_key) {
-      return state_.rows(other_).column(source.index, {pairs_.stored.data(), pairs_.size});
+      return rows_.column(source.index, {pairs_.stored.data(), pairs_.size});
     }
     const size_t column = source.is_key ? join_.sides_[port_].keys[source.index] : source.column;
     return batch_.columns[column].gather({pairs_.probing.data(), pairs_.size});
@@ -149,7 +148,7 @@ class Join::Probe {
   }
 
   const Join& join_;
-  const JoinState& state_;
+  const RowChains& rows_;
   size_t port_;
   size_t other_;
   const Batch& batch_;
@@ -159,7 +158,7 @@ class Join::Probe {
   std::array<int64_t, kBatchRows> matches_;
 };
 
-Join::Join(const Node& node, size_t partitions)
+Join::Join(const Node& node, std::span<Operator* const> inputs, size_t partitions)
     : node_(node),
       sides_{JoinSide(node, 0), JoinSide(node, 1)},
       key_layout_(join_key_schema(node)),
@@ -179,6 +178,10 @@ Join::Join(const Node& node, size_t partitions)
   for (const ExprPtr& conjunct : join.conjuncts)
     conjuncts_.push_back(substitute(conjunct, renumber));
   for (size_t i = 0; i < partitions; ++i) partitions_.emplace_back(key_layout_, sides_);
+  for (const size_t port : {0, 1}) {
+    indexes_[port] = dynamic_cast<JoinIndex*>(inputs[port]);
+    if (indexes_[port] != nullptr) indexes_[port]->add_reader();
+  }
 }
 
 Join::ColumnSource Join::source_of(size_t column) const {
@@ -208,32 +211,42 @@ Operator::Work Join::plan_round(size_t /*round*/) {
   for (size_t port = 0; port < 2; ++port) {
     if (!closed_[port] || inputs_[port].work().rows != 0) continue;
     for (JoinState& state : partitions_) state.forget(1 - port);
+    if (JoinIndex* index = std::exchange(indexes_[1 - port], nullptr)) index->remove_reader();
   }
   return inputs_[0].work() | inputs_[1].work();
 }
 
 void Join::run(size_t /*round*/, size_t partition, const Task& task) {
-  JoinState& state = partitions_[partition];
-  state.reclaim(task.step);
+  partitions_[partition].reclaim(task.step);
   const size_t first = first_port(partition);
+  apply(first, partition, task);
+  apply(1 - first, partition, task);
+}
+
+void Join::apply(size_t port, size_t partition, const Task& task) {
+  const size_t other = 1 - port;
+  JoinState& state = partitions_[partition];
+  const JoinState* index = indexes_[other] ? &indexes_[other]->state(partition) : nullptr;
+  const bool stores =
+      indexes_[port] == nullptr && (!closed_[other] || inputs_[other].waiting_rows(partition) != 0);
   Lookup keys;
-  for (const size_t port : {first, 1 - first}) {
-    const bool stores = !closed_[1 - port] || inputs_[1 - port].waiting_rows(partition) != 0;
-    for (const auto& [order, batch] : inputs_[port].take(partition)) {
-      const Batch key_columns = batch.project(sides_[port].keys);
-      if (stores) {
-        state.keys().find_or_insert(key_columns.columns, batch.size, keys);
-      } else {
-        state.keys().find(key_columns.columns, batch.size, keys);
-      }
-      Probe probe(*this, state, port, batch, task);
-      probe.run(keys);
-      if (stores) state.store(port, batch, keys, probe.matches());
+  Lookup indexed_keys;
+  for (const auto& [order, batch] : inputs_[port].take(partition)) {
+    const Batch key_columns = batch.project(sides_[port].keys);
+    if (index != nullptr) index->keys().find(key_columns.columns, batch.size, indexed_keys);
+    if (stores) {
+      state.keys().find_or_insert(key_columns.columns, batch.size, keys);
+    } else if (index == nullptr) {
+      state.keys().find(key_columns.columns, batch.size, keys);
     }
+    Probe probe(*this, index != nullptr ? index->rows(0) : state.rows(other), port, batch, task);
+    probe.run(index != nullptr ? indexed_keys : keys);
+    if (stores) state.store(port, batch, keys, probe.matches());
   }
 }
 
 size_t Join::first_port(size_t partition) const {
+  if (indexes_[0] != indexes_[1]) return indexes_[0] != nullptr ? 0 : 1;
   // A preserved side goes last, so that its rows are not padded only to be taken back.
   if (sides_[0].preserved != sides_[1].preserved) return sides_[0].preserved ? 1 : 0;
   // After a closed side, the other need not be stored.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/operators/exchange.hpp"
-#include "core/operators/join_state.hpp"
+#include "core/operators/join_index.hpp"
 
 namespace frun {
 
@@ -15,12 +15,14 @@ namespace frun {
 ///
 /// Once an input has closed, the other side's rows are matched and dropped, not stored.
 ///
+/// An input may be a JoinIndex, which already holds A + dA. Its change is then matched first.
+///
 /// State: the rows of both inputs, but for those with a NULL key, which match nothing.
 /// Cost:  O(rows in the change + pairs with equal keys).
 class Join final : public Operator {
  public:
-  /// `node` must outlive the operator.
-  Join(const Node& node, size_t partitions);
+  /// `inputs` are the operators of the node's inputs. They and `node` must outlive this one's runs.
+  Join(const Node& node, std::span<Operator* const> inputs, size_t partitions);
 
   void push(size_t port, const Batch& batch, const Task& task) override;
   size_t rounds() const override { return 1; }
@@ -45,6 +47,7 @@ class Join final : public Operator {
 
   ColumnSource source_of(size_t column) const;
   size_t first_port(size_t partition) const;
+  void apply(size_t port, size_t partition, const Task& task);
   /// Emits rows of one side, with NULLs for the other.
   void emit_padded(size_t port, const Batch& rows, const Task& task) const;
 
@@ -58,6 +61,8 @@ class Join final : public Operator {
   Schema condition_schema_;
   std::array<Exchange, 2> inputs_;
   std::vector<JoinState> partitions_;
+  /// For a side that is stored elsewhere, until the other has no more to look up.
+  std::array<JoinIndex*, 2> indexes_{};
   std::array<bool, 2> closed_{};
 };
 

@@ -21,11 +21,14 @@ std::vector<size_t> key_columns_of(const Node& join, size_t port) {
 }  // namespace
 
 JoinSide::JoinSide(const Node& join, size_t port)
-    : keys(key_columns_of(join, port)),
-      values(other_columns(join.inputs[port]->schema.size(), keys)),
-      preserved(preserves(std::get<JoinNode>(join.op).kind, port)),
-      shape(project_schema(join.inputs[port]->schema, values),
-            join.inputs[port]->properties.append_only, preserved) {}
+    : JoinSide(*join.inputs[port], key_columns_of(join, port),
+               preserves(std::get<JoinNode>(join.op).kind, port)) {}
+
+JoinSide::JoinSide(const Node& input, std::vector<size_t> key_columns, bool is_preserved)
+    : keys(std::move(key_columns)),
+      values(other_columns(input.schema.size(), keys)),
+      preserved(is_preserved),
+      shape(project_schema(input.schema, values), input.properties.append_only, preserved) {}
 
 JoinState::JoinState(const RowLayout& key_layout, const std::array<JoinSide, 2>& sides)
     : sides_(&sides),

@@ -10,6 +10,7 @@ namespace frun {
 /// What is fixed about one input of a join.
 struct JoinSide {
   JoinSide(const Node& join, size_t port);
+  JoinSide(const Node& input, std::vector<size_t> key_columns, bool is_preserved);
 
   /// The input's key columns, in the order of the join's keys.
   std::vector<size_t> keys;
@@ -32,6 +33,7 @@ class JoinState {
   void reclaim(uint64_t step);
 
   RowTable& keys() { return keys_; }
+  const RowTable& keys() const { return keys_; }
   const RowChains& rows(size_t port) const { return rows_[port]; }
 
   /// Adds a change to one side. `keys` has an entry for each row, and on a preserved side

@@ -161,6 +161,11 @@ NodePtr make_join(JoinNode join, NodePtr left, NodePtr right) {
   return make_node(std::move(join), {std::move(left), std::move(right)}, std::move(schema));
 }
 
+NodePtr make_join_index(NodePtr input, std::vector<size_t> keys) {
+  Schema schema = input->schema;
+  return make_node(JoinIndexNode{std::move(keys)}, {std::move(input)}, std::move(schema));
+}
+
 NodePtr make_aggregate(NodePtr input, std::vector<size_t> keys, std::vector<AggregateCall> calls) {
   return make_aggregate({std::move(keys), std::move(calls)}, std::move(input));
 }

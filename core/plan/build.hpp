@@ -60,6 +60,7 @@ NodePtr append_columns(NodePtr input, const std::vector<ExprPtr>& exprs);
 /// Puts out every column. Those of a side that can be padded become nullable.
 NodePtr make_join(JoinKind kind, NodePtr left, NodePtr right, std::vector<ExprPtr> conjuncts);
 NodePtr make_join(JoinNode join, NodePtr left, NodePtr right);
+NodePtr make_join_index(NodePtr input, std::vector<size_t> keys);
 
 NodePtr make_aggregate(NodePtr input, std::vector<size_t> keys, std::vector<AggregateCall> calls);
 NodePtr make_aggregate(AggregateNode aggregate, NodePtr input);

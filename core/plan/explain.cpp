@@ -99,8 +99,17 @@ struct NodeDescriber {
       const Schema both = join_input_schema(*node.inputs[0], *node.inputs[1]);
       text += " where " + condition_text(join.conjuncts, both);
     }
-    return {text, fmt::format("every left row {} and every right row {}", all_names(input(0)),
-                              all_names(input(1)))};
+    std::vector<std::string> stored;
+    for (const size_t side : {0, 1}) {
+      if (is_any_of<JoinIndexNode>(*node.inputs[side])) continue;
+      stored.push_back(
+          fmt::format("every {} row {}", side == 0 ? "left" : "right", all_names(input(side))));
+    }
+    return {text, separated(stored, " and ")};
+  }
+
+  NodeDescription operator()(const JoinIndexNode& index) const {
+    return {"index by " + name_list(input(), index.keys), "every row " + all_names(input())};
   }
 
   NodeDescription operator()(const AggregateNode& aggregate) const {

@@ -67,6 +67,12 @@ struct JoinNode {
   std::vector<size_t> columns;
 };
 
+/// Puts out its input, and stores it once for the joins that read it, whose keys are `keys` in that
+/// order. None of them preserves it, matches NULLs, or reads another. Made by the last pass.
+struct JoinIndexNode {
+  std::vector<size_t> keys;
+};
+
 struct AggregateCall {
   AggregateFunction function;
   std::vector<size_t> args;
@@ -162,7 +168,7 @@ struct RecursionNode {
   Span name;
   /// The input has no duplicates.
   bool distinct = false;
-  /// Set by the optimizer's last pass: each node of the loop has one more column, the iteration
+  /// Set late in the optimizer: each node of the loop has one more column, the iteration
   /// from which a row counts.
   bool iterated = false;
 };
@@ -184,7 +190,7 @@ struct NodeProperties {
 struct Node {
   using Op = std::variant<ScanNode, ValuesNode, FilterNode, ProjectNode, JoinNode, AggregateNode,
                           UnionNode, SetNode, WindowNode, TopNNode, UnnestNode, OuterRowNode,
-                          FeedbackNode, RecursionNode>;
+                          FeedbackNode, RecursionNode, JoinIndexNode>;
 
   Op op;
   std::vector<NodePtr> inputs;

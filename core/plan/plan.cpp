@@ -28,8 +28,9 @@ constexpr Roots (*kPasses[])(const Roots&) = {
     merge_projections,
     fold_selections,
     share_subplans,
-    // Last, since no other pass knows of iterations.
+    // These come last, since the others know neither of iterations nor of indexes.
     iterate_recursions,
+    share_join_inputs,
 };
 
 /// Gives each scan its table's properties, from which those of all other nodes follow.

@@ -160,6 +160,8 @@ struct PropertyInference {
     return {inner && inputs_append_only(), keys_within(keys, join.columns)};
   }
 
+  NodeProperties operator()(const JoinIndexNode&) const { return input(); }
+
   NodeProperties operator()(const AggregateNode& aggregate) const {
     UniqueKeys keys = keys_within(input().unique_keys, aggregate.keys);
     keys.push_back(first_columns(aggregate.keys.size()));

@@ -123,7 +123,11 @@ size_t Circuit::add_node(const Node& node) {
 
   const auto* recursion = std::get_if<RecursionNode>(&node.op);
   if (recursion == nullptr) {
-    const size_t stage = add_stage(lower_node(node, plan_, partitions_), std::move(inputs));
+    std::vector<Operator*> producers;
+    producers.reserve(inputs.size());
+    for (const size_t input : inputs) producers.push_back(stages_[input].op.get());
+    const size_t stage =
+        add_stage(lower_node(node, producers, plan_, partitions_), std::move(inputs));
     if (const auto* feedback = std::get_if<FeedbackNode>(&node.op)) {
       stages_[stage].loop = &loops_[feedback->recursion];
       stages_[stage].loop->feedback_stage = stage;

@@ -213,9 +213,9 @@ class Decorrelation {
                           "compute it for all values of that column, and join with the result");
   }
 
-  /// The other leaves depend on nothing.
-  template <class Leaf>
-  static Chain convert(const Node&, const Leaf&) {
+  /// The other nodes depend on nothing, or are made by the optimizer.
+  template <class Other>
+  static Chain convert(const Node&, const Other&) {
     FRUN_UNREACHABLE();
   }
 

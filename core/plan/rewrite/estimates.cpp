@@ -60,6 +60,9 @@ struct NodeEstimation {
     origins.insert(origins.end(), inputs[1]->origins.begin(), inputs[1]->origins.end());
     double rows = inputs[0]->rows * inputs[1]->rows;
     KeyOrigins keys;
+    for (const JoinKey& key : join.keys) {
+      keys.add(inputs[0]->origins[key.left], inputs[1]->origins[key.right]);
+    }
     for (const ExprPtr& conjunct : join.conjuncts) {
       const std::vector<size_t> read = columns_read(*conjunct);
       if (as_equality(*conjunct) && read.size() > 1) {

@@ -10,15 +10,20 @@
 namespace frun {
 namespace {
 
-bool belongs_to_region(const Node& node) {
+/// Ordering takes quadratic time, so a region with this many joins takes in no further query.
+constexpr size_t kMaxJoinsAcrossQueries = 32;
+
+bool belongs_to_region(const Node& node, size_t joins_so_far) {
   const auto none_can_fail = [](const std::vector<ExprPtr>& conjuncts) {
     return std::ranges::none_of(conjuncts, &Expr::can_fail);
   };
   if (const auto* join = std::get_if<JoinNode>(&node.op)) {
     return join->kind == JoinKind::Inner && none_can_fail(join->conjuncts);
   }
-  if (const auto* filter = std::get_if<FilterNode>(&node.op))
+  if (joins_so_far >= kMaxJoinsAcrossQueries) return false;
+  if (const auto* filter = std::get_if<FilterNode>(&node.op)) {
     return none_can_fail(filter->conjuncts);
+  }
   return selected_columns(node).has_value();
 }
 
@@ -71,12 +76,14 @@ JoinRegion flatten_joins(const NodePtr& root, const NodeSet& shared) {
   };
   JoinRegion region;
   std::vector<Visit> path = {{root.get()}};
+  size_t joins = 1;
   while (true) {
     Visit& visit = path.back();
     std::vector<size_t> columns;
     if (visit.next_input < visit.node->inputs.size()) {
       const NodePtr& input = visit.node->inputs[visit.next_input++];
-      if (!shared.contains(input.get()) && belongs_to_region(*input)) {
+      if (!shared.contains(input.get()) && belongs_to_region(*input, joins)) {
+        joins += is_any_of<JoinNode>(*input) ? 1 : 0;
         path.push_back({input.get()});
         continue;
       }

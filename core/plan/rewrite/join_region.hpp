@@ -24,7 +24,8 @@ struct JoinRegion {
 };
 
 /// The region from the inner join `root` down, through filters and selections of columns. It ends
-/// at a shared node, and at a condition that can fail, which so stays where it was written.
+/// at a shared node, and at a condition that can fail, which so stays where it was written. A long
+/// chain of views is cut into several regions, but the joins of one FROM clause are not.
 JoinRegion flatten_joins(const NodePtr& root, const NodeSet& shared);
 
 /// Joins the relations along their conjuncts, so that a cross product comes last and only where

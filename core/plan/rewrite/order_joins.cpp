@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <map>
+#include <set>
+#include <tuple>
 
 #include "core/plan/build.hpp"
 #include "core/plan/properties.hpp"
@@ -203,23 +205,27 @@ class JoinOrder {
 
   /// Makes all the joins that have keys.
   void join_smallest_first() {
-    struct Choice {
-      double rows;
-      size_t part;
-      Neighbor other;
+    // The rows of a join, its two parts, and the number of their relations when it was judged.
+    std::set<std::tuple<double, size_t, size_t, size_t>> choices;
+    const auto relations_of = [&](size_t a, size_t b) {
+      return parts_[a].relations.size() + parts_[b].relations.size();
     };
-    while (true) {
-      std::optional<Choice> best;
-      for (size_t part = 0; part < parts_.size(); ++part) {
-        for (auto& [other, neighbor] : neighbors_of(part)) {
-          if (other < part || neighbor.link != Link::Key) continue;
-          const double rows = joined_rows(part, neighbor);
-          if (!best || rows < best->rows) best = {rows, part, std::move(neighbor)};
-        }
+    const auto judge_joins_of = [&](size_t part) {
+      for (const auto& [other, neighbor] : neighbors_of(part)) {
+        if (neighbor.link != Link::Key) continue;
+        choices.emplace(joined_rows(part, neighbor), std::min(part, other), std::max(part, other),
+                        relations_of(part, other));
       }
-      if (!best) return;
-      join(best->part, best->other);
-      parts_[best->part].rows = best->rows;
+    };
+    for (size_t part = 0; part < parts_.size(); ++part) judge_joins_of(part);
+    while (!choices.empty()) {
+      const auto [rows, part, other, relations] = choices.extract(choices.begin()).value();
+      if (!parts_[part].node || !parts_[other].node || relations != relations_of(part, other)) {
+        continue;
+      }
+      join(part, {other});
+      parts_[part].rows = rows;
+      judge_joins_of(part);
     }
   }
 

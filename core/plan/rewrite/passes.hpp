@@ -49,4 +49,8 @@ Roots fold_selections(const Roots& roots);
 /// a last column: the iteration from which a row counts.
 Roots iterate_recursions(const Roots& roots);
 
+/// Lets joins that would each store the same rows by the same keys read one index, which has the
+/// columns that any of them needs.
+Roots share_join_inputs(const Roots& roots);
+
 }  // namespace frun

@@ -190,7 +190,7 @@ struct NodePruning {
 /// Decides for each node, readers first. A node that nothing reads any more is left out.
 std::unordered_map<const Node*, Pruning> plan_prunings(const Roots& roots,
                                                        std::vector<NodePtr> order,
-                                                        const NodeTest& part) {
+                                                       const NodeTest& part) {
   std::unordered_map<const Node*, std::vector<size_t>> needed;
   for (const NodePtr& root : roots) needed[root.get()] = first_columns(root->schema.size());
   std::unordered_map<const Node*, Pruning> prunings;

@@ -95,6 +95,7 @@ struct NodeSignature {
     add_list({unnest.column, unnest.with_ordinality, unnest.keeps_empty});
   }
 
+  void add(const JoinIndexNode& index, const Schema&) { add_list(index.keys); }
   void add(const OuterRowNode&, const Schema&) { FRUN_UNREACHABLE(); }
   void add(const UnionNode&, const Schema&) {}
   void add(const SetNode& set, const Schema&) { numbers.push_back(static_cast<size_t>(set.kind)); }

@@ -24,6 +24,9 @@ struct InputReplacement {
     }
     return make_join(std::move(join), inputs[0], inputs[1]);
   }
+  NodePtr operator()(const JoinIndexNode& index) const {
+    return make_join_index(inputs[0], index.keys);
+  }
   NodePtr operator()(const AggregateNode& aggregate) const {
     return make_aggregate(aggregate, inputs[0]);
   }
@@ -64,21 +67,22 @@ std::optional<std::vector<size_t>> selected_columns(const Node& node) {
   return columns;
 }
 
+std::vector<NodePtr> Replacements::of(std::vector<NodePtr> nodes) const {
+  for (NodePtr& node : nodes) node = by_node_.at(node.get());
+  return nodes;
+}
+
 Roots rewrite_up(const Roots& roots,
                  const std::function<NodePtr(const NodePtr&, const NodeSet&)>& rewrite) {
   const NodeSet was_shared = shared_nodes(roots);
   NodeSet shared;
-  std::unordered_map<const Node*, NodePtr> done;
-  const auto rewritten = [&](std::vector<NodePtr> nodes) {
-    for (NodePtr& node : nodes) node = done.at(node.get());
-    return nodes;
-  };
+  Replacements done;
   for (const NodePtr& node : topological_order(roots)) {
-    NodePtr result = rewrite(with_inputs(node, rewritten(node->inputs)), shared);
+    NodePtr result = rewrite(with_inputs(node, done.of(node->inputs)), shared);
     if (was_shared.contains(node.get())) shared.insert(result.get());
-    done.emplace(node.get(), std::move(result));
+    done[node] = std::move(result);
   }
-  return rewritten(roots);
+  return done.of(roots);
 }
 
 }  // namespace frun

@@ -18,6 +18,17 @@ std::vector<std::string> column_names(const Node& node);
 /// The input columns that `node` puts out, if it is a projection that computes nothing.
 std::optional<std::vector<size_t>> selected_columns(const Node& node);
 
+/// What has become of each node of a plan.
+class Replacements {
+ public:
+  NodePtr& operator[](const NodePtr& node) { return by_node_[node.get()]; }
+  /// Each of `nodes` must have one.
+  std::vector<NodePtr> of(std::vector<NodePtr> nodes) const;
+
+ private:
+  std::unordered_map<const Node*, NodePtr> by_node_;
+};
+
 /// Replaces each node, inputs first. `rewrite` gets the node over its rewritten inputs, and those
 /// of the rewritten nodes that are read more than once.
 Roots rewrite_up(const Roots& roots,
