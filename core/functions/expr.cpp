@@ -5,6 +5,7 @@
 
 #include "core/functions/coercion.hpp"
 #include "core/functions/kernel.hpp"
+#include "core/functions/lambda.hpp"
 #include "core/functions/registry.hpp"
 #include "core/sql/diagnostic.hpp"
 
@@ -36,19 +37,30 @@ ExprPtr make_connective(ExprKind kind, bool decisive, std::vector<ExprPtr> args,
                       .span = std::move(span)});
 }
 
+/// The same kernel on other arguments.
+ExprPtr with_arguments(Expr call, std::vector<ExprPtr> args, bool nullable) {
+  call.args = std::move(args);
+  call.nullable = nullable;
+  return finish_expr(std::move(call));
+}
+
 ExprPtr rebind_call(const Expr& call, std::vector<ExprPtr> args) {
+  if (call.standalone) return with_arguments(call, std::move(args), call.nullable);
   if (call.name == "cast" || call.name == "safe_cast") {
     return make_cast(args.front(), call.type, call.span, call.name == "safe_cast");
+  }
+  if (call.lambda) return bind_lambda_body(call.name, std::move(args), call.lambda, call.span);
+  if (call.name == "row") {
+    std::vector<std::string> names;
+    for (const Field& field : call.type.fields()) names.push_back(field.name);
+    return make_row(std::move(args), names, call.span);
   }
   try {
     return make_cast(make_call(call.name, args, call.span), call.type, call.span);
   } catch (const DiagnosticError&) {
     // An argument became a constant that is refused, such as a malformed pattern. The call was
     // accepted as written, so it still fails only on rows that reach it.
-    Expr kept = call;
-    kept.args = std::move(args);
-    kept.nullable = true;
-    return finish_expr(std::move(kept));
+    return with_arguments(call, std::move(args), true);
   }
 }
 
@@ -62,6 +74,7 @@ bool same_constant(const Value& a, const Value& b) {
 }  // namespace
 
 ExprPtr finish_expr(Expr expr) {
+  check_type_size(expr.type, expr.span);
   for (const ExprPtr& arg : expr.args) expr.can_fail |= arg->can_fail;
   if (std::all_of(expr.args.begin(), expr.args.end(), is_constant_expr)) {
     RowErrors errors;
@@ -123,11 +136,11 @@ ExprPtr make_case(std::vector<ExprPtr> args, Span span) {
   return expr.args.size() == 1 ? expr.args.front() : finish_expr(std::move(expr));
 }
 
-ExprPtr substitute(const ExprPtr& expr, const std::function<ExprPtr(const Expr& column)>& replace) {
-  if (expr->kind == ExprKind::Column) return replace(*expr);
+ExprPtr replace_leaves(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr&)>& replace) {
+  if (expr->args.empty()) return replace(expr);
   std::vector<ExprPtr> args;
   args.reserve(expr->args.size());
-  for (const ExprPtr& arg : expr->args) args.push_back(substitute(arg, replace));
+  for (const ExprPtr& arg : expr->args) args.push_back(replace_leaves(arg, replace));
   if (args == expr->args) return expr;
   switch (expr->kind) {
     case ExprKind::And: return make_and(std::move(args), expr->span);
@@ -136,6 +149,12 @@ ExprPtr substitute(const ExprPtr& expr, const std::function<ExprPtr(const Expr& 
     case ExprKind::Coalesce: return make_call("coalesce", std::move(args), expr->span);
     default: return rebind_call(*expr, std::move(args));
   }
+}
+
+ExprPtr substitute(const ExprPtr& expr, const std::function<ExprPtr(const Expr& column)>& replace) {
+  return replace_leaves(expr, [&](const ExprPtr& leaf) {
+    return leaf->kind == ExprKind::Column ? replace(*leaf) : leaf;
+  });
 }
 
 void for_each_column(const Expr& expr, const std::function<void(size_t)>& visit) {
@@ -147,6 +166,7 @@ bool same_expr(const Expr& a, const Expr& b) {
   if (&a == &b) return true;
   return a.kind == b.kind && a.type == b.type && a.column == b.column && a.name == b.name &&
          same_constant(a.value, b.value) &&
+         (a.lambda && b.lambda ? same_expr(*a.lambda, *b.lambda) : a.lambda == b.lambda) &&
          std::equal(a.args.begin(), a.args.end(), b.args.begin(), b.args.end(),
                     [](const ExprPtr& x, const ExprPtr& y) { return same_expr(*x, *y); });
 }

@@ -40,8 +40,10 @@ struct Expr {
   std::string name;
   std::shared_ptr<const Kernel> kernel;
   /// In a call with a lambda, its body. That reads no input: its columns are the lambda's
-  /// parameters, and then what it captures, which is all of `args` but the first.
+  /// parameters, which `column` counts, and then what it captures: all of `args` but the first.
   ExprPtr lambda;
+  /// A call that no registry entry binds. Its type and nullability hold for any arguments.
+  bool standalone = false;
   /// Where the user wrote it, for messages.
   Span span;
 };

@@ -36,12 +36,26 @@ constexpr auto kCallSyntax = std::to_array<CallSyntax>({
     {"floor", 2, "FLOOR($ TO #)"},
     {"ceil", 2, "CEIL($ TO #)"},
     {"date_trunc", 2, "DATE_TRUNC($, #)"},
+    {"timestamp_trunc", 2, "TIMESTAMP_TRUNC($, #)"},
+    {"time_trunc", 2, "TIME_TRUNC($, #)"},
     {"timestampadd", 3, "TIMESTAMPADD(#, *)"},
     {"timestampdiff", 3, "TIMESTAMPDIFF(#, *)"},
     {"trim", 3, "TRIM(# $ FROM $)"},
     {"position", 2, "POSITION($ IN $)"},
     {"overlay", 3, "OVERLAY($ PLACING $ FROM $)"},
     {"overlay", 4, "OVERLAY($ PLACING $ FROM $ FOR $)"},
+    {"array", kAnyArity, "ARRAY[*]"},
+    {"map", kAnyArity, "MAP[*]"},
+    {"[]", 2, "$[$]"},
+    {"safe_offset", 2, "$[SAFE_OFFSET($)]"},
+    {"contains", 3, "($, $) CONTAINS @"},
+    {"contains", 4, "($, $) CONTAINS ($, $)"},
+    {"overlaps", 4, "($, $) OVERLAPS ($, $)"},
+    {"equals", 4, "($, $) EQUALS ($, $)"},
+    {"precedes", 4, "($, $) PRECEDES ($, $)"},
+    {"succeeds", 4, "($, $) SUCCEEDS ($, $)"},
+    {"immediately_precedes", 4, "($, $) IMMEDIATELY PRECEDES ($, $)"},
+    {"immediately_succeeds", 4, "($, $) IMMEDIATELY SUCCEEDS ($, $)"},
 });
 
 std::string shouted(std::string word) {
@@ -51,7 +65,8 @@ std::string shouted(std::string word) {
 
 class ExprWriter {
  public:
-  explicit ExprWriter(const Schema& input) : input_(input) {}
+  /// `lambdas` is how many enclose what is written.
+  explicit ExprWriter(const Schema& input, size_t lambdas = 0) : input_(input), lambdas_(lambdas) {}
 
   std::string take() { return std::move(text_); }
 
@@ -59,6 +74,9 @@ class ExprWriter {
     if (expr.kind == ExprKind::Column) return write_column(expr.column);
     if (expr.kind == ExprKind::Constant) return append(format_literal(expr.type, expr.value));
     if (is_infix(expr)) return write_infix(expr);
+    if (expr.lambda) return write_lambda_call(expr);
+    if (expr.name == "cast" || expr.name == "safe_cast") return write_cast(expr);
+    if (expr.name == "[]" && expr.args[0]->type.id == TypeId::Row) return write_field(expr);
     size_t next = 0;
     for (const char c : layout_of(expr)) {
       switch (c) {
@@ -74,7 +92,7 @@ class ExprWriter {
  private:
   static bool is_infix(const Expr& expr) {
     return expr.kind == ExprKind::And || expr.kind == ExprKind::Or ||
-           (expr.kind == ExprKind::Call && expr.args.size() == 2 &&
+           (expr.kind == ExprKind::Call && expr.args.size() == 2 && expr.name != "[]" &&
             std::isalpha(static_cast<unsigned char>(expr.name.front())) == 0);
   }
 
@@ -84,9 +102,6 @@ class ExprWriter {
       std::string layout = "CASE";
       for (size_t i = 0; i < expr.args.size() / 2; ++i) layout += " WHEN $ THEN $";
       return layout + " ELSE $ END";
-    }
-    if (expr.name.ends_with("cast")) {
-      return shouted(expr.name) + "($ AS " + expr.type.to_string() + ")";
     }
     for (const CallSyntax& syntax : kCallSyntax) {
       if (syntax.name == expr.name &&
@@ -101,8 +116,43 @@ class ExprWriter {
 
   void write_column(size_t column) {
     if (column >= input_.size()) return append(fmt::format("${}", column));
-    const Field& field = input_[column];
+    write_name(input_[column]);
+  }
+
+  void write_name(const Field& field) {
     append(field.quoted ? '"' + field.name + '"' : field.name);
+  }
+
+  void write_cast(const Expr& cast) {
+    append(shouted(cast.name) + "(");
+    write(*cast.args[0]);
+    append(" AS " + cast.type.to_string() + ")");
+  }
+
+  void write_field(const Expr& access) {
+    write(*access.args[0]);
+    append(".");
+    write_name(access.args[0]->type.fields()[std::get<int64_t>(access.args[1]->value) - 1]);
+  }
+
+  /// The parameters are x1 and y1, and those of a lambda inside it x2 and y2.
+  void write_lambda_call(const Expr& call) {
+    Schema names;
+    for (size_t i = 0; i < call.column; ++i) {
+      names.push_back({fmt::format("{}{}", static_cast<char>('x' + i), lambdas_ + 1)});
+    }
+    const std::string parameters =
+        names.size() == 1 ? names[0].name : fmt::format("({}, {})", names[0].name, names[1].name);
+    for (const ExprPtr& captured : std::span(call.args).subspan(1)) {
+      ExprWriter writer(input_, lambdas_);
+      writer.write_operand(*captured);
+      names.push_back({writer.take()});
+    }
+    ExprWriter body(names, lambdas_ + 1);
+    body.write(*call.lambda);
+    append(shouted(call.name) + "(");
+    write(*call.args[0]);
+    append(fmt::format(", {} -> {})", parameters, body.take()));
   }
 
   void write_operand(const Expr& expr) {
@@ -130,6 +180,7 @@ class ExprWriter {
   }
 
   const Schema& input_;
+  size_t lambdas_;
   std::string text_;
 };
 

@@ -36,4 +36,7 @@ Column make_boolean_column(const RowMask& true_rows, const RowMask& valid, size_
 /// Completes `expr` with what follows from its arguments, and folds it if they are all constant.
 ExprPtr finish_expr(Expr expr);
 
+/// As `substitute`, for every part that has no arguments. `replace` may give it back.
+ExprPtr replace_leaves(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr&)>& replace);
+
 }  // namespace frun

@@ -17,7 +17,7 @@ struct ParameterKind {
 };
 
 const ParameterKind& parameter_kind(Takes takes) {
-  static constexpr auto kKinds = std::to_array<ParameterKind>({
+  static const auto kKinds = std::to_array<ParameterKind>({
       {"any", {}},
       {"BOOLEAN", kBooleanType},
       {"integer", kBigIntType},
@@ -31,6 +31,10 @@ const ParameterKind& parameter_kind(Takes takes) {
       {"TIMESTAMP", kTimestampType},
       {"INTERVAL DAY TO SECOND", kDayToSecondType},
       {"INTERVAL YEAR TO MONTH", kYearToMonthType},
+      {"ARRAY", array_type({})},
+      {"MAP", map_type({}, {})},
+      {"ROW", row_type({})},
+      {"VARIANT", kVariantType},
       {"keyword", kVarcharType},
       {"...", {}},
   });
@@ -40,12 +44,13 @@ const ParameterKind& parameter_kind(Takes takes) {
 bool accepts_as_it_is(Takes takes, const DataType& type) {
   switch (takes) {
     case Takes::Any: return true;
-    case Takes::Integer: return type.is_integer();
+    case Takes::Integer: return type.is_integer() && type.physical() == Physical::Int64;
     case Takes::Exact: return is_exact(type);
     case Takes::Float: return type.is_float();
     case Takes::Text:
     case Takes::Keyword: return type.is_text();
     case Takes::Binary: return type.is_binary();
+    case Takes::Timestamp: return type.is_timestamp();
     default: return type.id == parameter_kind(takes).type.id;
   }
 }
@@ -65,7 +70,7 @@ struct Conversion {
 
 std::optional<Conversion> conversion_from_text(Takes takes, const Expr& arg) {
   const DataType& type = parameter_kind(takes).type;
-  if (type.is_interval()) return std::nullopt;
+  if (type.is_interval() || type.is_nested()) return std::nullopt;
   if (takes == Takes::Binary) return Conversion{Conversion::kNarrowing, type};
   if (!is_text_literal(arg)) {
     // Of an unknown number or time, assume the type that holds the most.
@@ -92,11 +97,12 @@ std::optional<Conversion> find_conversion(Takes takes, const Expr& arg) {
   if ((from.is_numeric() && to.is_float()) || (from.id == TypeId::Date && to == kTimestampType)) {
     return Conversion{Conversion::kWidening, to};
   }
-  if ((from.is_numeric() && takes == Takes::Integer) ||
-      (from.id == TypeId::Timestamp && to == kDateType)) {
+  if ((from.is_numeric() && takes == Takes::Integer) || (from.is_timestamp() && to == kDateType)) {
     return Conversion{Conversion::kNarrowing, to};
   }
-  if (takes == Takes::Text && !from.is_binary()) return Conversion{Conversion::kToText, to};
+  if (takes == Takes::Text && !from.is_binary() && !from.is_nested()) {
+    return Conversion{Conversion::kToText, to};
+  }
   return std::nullopt;
 }
 
@@ -135,6 +141,9 @@ std::string in_parentheses(const Items& items, Name name) {
                                    std::span<const ExprPtr> args, const Span& span) {
   std::string signatures;
   for (const FunctionRegistry::Entry* entry : entries) {
+    if (entry->lambda) {
+      signatures += fmt::format("({}, lambda)", parameter_kind(entry->lambda->subject).name);
+    }
     for (const FunctionRegistry::Overload& overload : entry->overloads) {
       signatures += signatures.empty() ? "" : "; ";
       signatures += in_parentheses(overload.parameters,
@@ -177,6 +186,19 @@ ExprPtr FunctionRegistry::bind(std::string_view name, std::vector<ExprPtr> args,
   for (size_t i = 0; i < args.size(); ++i) args[i] = implicit_cast(args[i], best->types[i]);
   CallBuilder call{best->entry->info.names.front(), std::move(args), std::move(span)};
   return best->overload->bind(call);
+}
+
+const FunctionRegistry::LambdaOverload& FunctionRegistry::match_lambda(std::string_view name,
+                                                                       ExprPtr& subject,
+                                                                       const Span& span) const {
+  const auto found = by_name_.find(name);
+  if (found == by_name_.end()) refuse_name(name, span);
+  const std::optional<LambdaOverload>& overload = found->second.front()->lambda;
+  if (!overload) throw DiagnosticError(span, fmt::format("\"{}\" takes no lambda", name));
+  const std::optional<Conversion> conversion = find_conversion(overload->subject, *subject);
+  if (!conversion) refuse_arguments(name, found->second, {&subject, 1}, span);
+  subject = implicit_cast(subject, conversion->type);
+  return *overload;
 }
 
 void FunctionRegistry::refuse_name(std::string_view name, const Span& span) const {

@@ -8,11 +8,13 @@
 
 namespace frun {
 
+class LambdaCall;
+
 /// What a parameter accepts as it is. Other arguments are converted, where SQL does so implicitly.
 enum class Takes : uint8_t {
   Any,
   Boolean,
-  Integer,  ///< Of any width.
+  Integer,  ///< Of any width, but BIGINT UNSIGNED is converted.
   Exact,    ///< An integer or a DECIMAL.
   Float,    ///< REAL or DOUBLE.
   Double,
@@ -20,9 +22,13 @@ enum class Takes : uint8_t {
   Binary,
   Date,
   Time,
-  Timestamp,
+  Timestamp,  ///< With a time zone or without.
   ShortInterval,
   LongInterval,
+  Array,
+  Map,
+  Row,
+  Variant,
   Keyword,  ///< A string constant, such as a time unit.
   More,     ///< Last in a list: any number more of the parameter before.
 };
@@ -56,10 +62,18 @@ class FunctionRegistry {
     Binder bind;
   };
 
+  /// The form `name(subject, lambda)`.
+  struct LambdaOverload {
+    Takes subject;
+    std::vector<DataType> (*parameters)(const DataType& subject);
+    ExprPtr (*bind)(LambdaCall&);
+  };
+
   struct Entry {
     std::string_view family;
     FunctionInfo info;
     std::vector<Overload> overloads;
+    std::optional<LambdaOverload> lambda;
 
     Entry& overload(std::initializer_list<Takes> parameters, Binder bind);
     /// An overload that is just a function of one row.
@@ -75,6 +89,9 @@ class FunctionRegistry {
 
   /// Throws DiagnosticError.
   ExprPtr bind(std::string_view name, std::vector<ExprPtr> args, Span span) const;
+  /// The function `name` that takes a lambda. Converts `subject` for it. Throws DiagnosticError.
+  const LambdaOverload& match_lambda(std::string_view name, ExprPtr& subject,
+                                     const Span& span) const;
   const std::deque<Entry>& entries() const { return entries_; }
 
  private:

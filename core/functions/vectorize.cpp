@@ -9,7 +9,8 @@ namespace {
 ExactRange stored_range(const DataType& type) {
   switch (type.id) {
     case TypeId::Date: return {kMinDate, kMaxDate};
-    case TypeId::Timestamp: return {kMinTimestamp, kMaxTimestamp};
+    case TypeId::Timestamp:
+    case TypeId::TimestampTz: return {kMinTimestamp, kMaxTimestamp};
     case TypeId::LongInterval: return exact_range({TypeId::Integer});
     default: return exact_range(type);
   }

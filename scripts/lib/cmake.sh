@@ -7,8 +7,8 @@ source scripts/lib/packages.sh
 readonly BUILD_PACKAGES=(
   ca-certificates ccache cmake g++ lemon ninja-build pkgconf
   doctest-dev libabsl-dev libcli11-dev libcurl4-openssl-dev libfast-float-dev libfmt-dev
-  libmimalloc-dev librdkafka-dev libre2-dev libsimdjson-dev libutf8proc-dev libxxhash-dev
-  libyaml-cpp-dev rapidjson-dev tzdata
+  libgmp-dev libmimalloc-dev librdkafka-dev libre2-dev libsimdjson-dev libutf8proc-dev libxxhash-dev
+  libyaml-cpp-dev rapidjson-dev tzdata zlib1g-dev
 )
 
 # build_folder PRESET

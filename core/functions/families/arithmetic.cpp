@@ -100,7 +100,7 @@ ExprPtr bind_decimal_remainder(CallBuilder& call) {
         if (y == 0) return Fault::DivisionByZero;
         return decimal_remainder({x, s}, {y, t});
       },
-      call.exact_constant(1).value_or(0) == 0);
+      call.exact_constant(1).value_or(0) == 0 || type.is_unsigned());
 }
 
 ExprPtr bind_integer_quotient(CallBuilder& call) {
@@ -137,6 +137,34 @@ ExprPtr bind_integer_remainder(CallBuilder& call) {
       divisor == 0);
 }
 
+/// The operands may differ in sign, so any result may lie outside its type.
+ExprPtr bind_unsigned_operator(const CallBuilder& call) {
+  const char operation = call.name.front();
+  return call.strict(operation == '%' ? call.type(1) : wider_operand_type(call),
+                     [operation](int128 x, int128 y) -> Checked<int128> {
+                       if (operation == '+') return x + y;
+                       if (operation == '-') return x - y;
+                       if (operation == '*') {
+                         int128 product = 0;
+                         const bool overflowed = __builtin_mul_overflow(x, y, &product);
+                         return {product, overflowed};
+                       }
+                       if (y == 0) return Fault::DivisionByZero;
+                       return operation == '/' ? x / y : x % y;
+                     });
+}
+
+/// `bind`, unless both operands are integers and one is unsigned.
+FunctionRegistry::Binder or_unsigned(FunctionRegistry::Binder bind) {
+  return [bind = std::move(bind)](CallBuilder& call) {
+    const DataType& a = call.type(0);
+    const DataType& b = call.type(1);
+    const bool is_unsigned =
+        a.is_integer() && b.is_integer() && (a.is_unsigned() || b.is_unsigned());
+    return is_unsigned ? bind_unsigned_operator(call) : bind(call);
+  };
+}
+
 template <class Fn>
 FunctionRegistry::Binder in_wider_type(Fn fn) {
   return [fn](CallBuilder& call) { return call.strict(wider_operand_type(call), fn); };
@@ -147,6 +175,16 @@ FunctionRegistry::Binder in_own_type(Fn fn) {
   return [fn](CallBuilder& call) { return call.strict(call.type(0), fn); };
 }
 
+template <class Fn>
+FunctionRegistry::Binder negation(Fn fn) {
+  return [fn](CallBuilder& call) {
+    if (call.type(0).is_unsigned()) {
+      call.refuse("an unsigned value cannot be negated", "CAST it to a signed type first");
+    }
+    return call.strict(call.type(0), fn);
+  };
+}
+
 /// Adds the overloads of an operator on two numbers. A REAL and an integer make a REAL.
 void add_operator(FunctionRegistry::Entry& entry, FunctionRegistry::Binder integers,
                   FunctionRegistry::Binder decimals, const FunctionRegistry::Binder& floats) {
@@ -155,8 +193,8 @@ void add_operator(FunctionRegistry::Entry& entry, FunctionRegistry::Binder integ
     unify(call.args, call.span);
     return floats(call);
   };
-  entry.overload({Integer, Integer}, std::move(integers))
-      .overload({Exact, Exact}, std::move(decimals))
+  entry.overload({Integer, Integer}, or_unsigned(std::move(integers)))
+      .overload({Exact, Exact}, or_unsigned(std::move(decimals)))
       .overload({Float, Float}, floats)
       .overload({Float, Integer}, mixed)
       .overload({Integer, Float}, mixed);
@@ -183,11 +221,11 @@ ExprPtr bind_exact_sign(CallBuilder& call) {
 void register_sign_functions(FunctionRegistry& registry) {
   using enum Takes;
   registry.add({{"-"}, "-x", "The number or interval with the other sign.", {"-(2 - 3)", "1"}})
-      .overload({Integer}, in_own_type(kCheckedNegate))
-      .overload({Exact}, in_own_type([](int128 x) { return -x; }))
+      .overload({Integer}, negation(kCheckedNegate))
+      .overload({Exact}, negation([](int128 x) { return -x; }))
       .overload({Float}, in_own_type([](double x) { return -x; }))
-      .overload({ShortInterval}, in_own_type(kCheckedNegate))
-      .overload({LongInterval}, in_own_type(kCheckedNegate));
+      .overload({ShortInterval}, negation(kCheckedNegate))
+      .overload({LongInterval}, negation(kCheckedNegate));
   registry.add({{"abs"}, "ABS(x)", "The number or interval without its sign.", {"ABS(-7)", "7"}})
       .overload({Integer}, in_own_type(kCheckedAbs))
       .overload({Exact}, in_own_type([](int128 x) { return x < 0 ? -x : x; }))
@@ -230,10 +268,11 @@ void register_arithmetic_functions(FunctionRegistry& registry) {
                                  "DIV_NULL(a, b)",
                                  "`a / b`, or NULL where that fails or is not finite.",
                                  {"DIV_NULL(1, 0)", "NULL"}});
-  add_operator(div_null, bind_div_null, bind_div_null, bind_div_null);
-  for (const Takes interval : {Takes::ShortInterval, Takes::LongInterval}) {
-    div_null.overload({interval, Takes::Exact}, bind_div_null)
-        .overload({interval, Takes::Float}, bind_div_null);
+  div_null.overload({Takes::Integer, Takes::Integer}, bind_div_null);
+  for (const Takes dividend :
+       {Takes::Exact, Takes::Float, Takes::ShortInterval, Takes::LongInterval}) {
+    div_null.overload({dividend, Takes::Exact}, bind_div_null)
+        .overload({dividend, Takes::Float}, bind_div_null);
   }
   register_sign_functions(registry);
 }

@@ -3,6 +3,7 @@
 
 #include "core/data/text.hpp"
 #include "core/functions/families/families.hpp"
+#include "core/functions/families/gunzip.hpp"
 #include "core/functions/families/md5.hpp"
 #include "core/functions/families/slicing.hpp"
 
@@ -35,6 +36,11 @@ std::optional<std::string_view> bytes_as_utf8(std::string_view bytes) {
   return bytes;
 }
 
+Checked<std::string_view> gunzip_text(StringBuffer& out, std::string_view compressed) {
+  if (const std::optional<Fault> fault = gunzip(out, compressed)) return *fault;
+  return value_or_fault(bytes_as_utf8(out.view()), Fault::InvalidArgument);
+}
+
 int64_t leading_int32(std::string_view bytes) {
   uint32_t value = 0;
   for (const char byte : bytes.substr(0, 4)) value = value << 8 | static_cast<uint8_t>(byte);
@@ -62,6 +68,13 @@ void register_binary_slicing(FunctionRegistry& registry) {
             {"SUBSTRING(x'010203' FROM 2 FOR 1)", "02"}})
       .overload({Binary, Integer}, bind_substring<Bytes>)
       .overload({Binary, Integer, Integer}, bind_substring<Bytes>);
+  registry
+      .add({{"substr"},
+            "SUBSTR(b, start [, count])",
+            "As SUBSTRING, but a negative start counts from the end.",
+            {"SUBSTR(x'010203', -2)", "0203"}})
+      .overload({Binary, Integer}, bind_substr<Bytes>)
+      .overload({Binary, Integer, Integer}, bind_substr<Bytes>);
   registry
       .add({{"position"},
             "POSITION(part IN b)",
@@ -101,6 +114,12 @@ void register_binary_functions(FunctionRegistry& registry) {
             "The bytes as a string, or NULL if they are not UTF-8.",
             {"BIN2UTF8(x'c3a9')", "é"}})
       .strict({Binary}, kVarcharType, bytes_as_utf8);
+  registry
+      .add({{"gunzip"},
+            "GUNZIP(b)",
+            "The text in gzip data. Fails unless it is UTF-8, and at most 128 MiB.",
+            {"GUNZIP(x'1f8b0800000000000203cbcf060047dddc7902000000')", "ok"}})
+      .strict({Binary}, kVarcharType, gunzip_text);
   registry
       .add({{"md5"},
             "MD5(x)",

@@ -23,8 +23,17 @@ ExprPtr bind_relation(const CallBuilder& call, Relation relation, bool negated) 
   });
 }
 
+/// By the standard, a row with a NULL field would not equal itself.
+void refuse_row_equality(const CallBuilder& call) {
+  if (call.type(0).id != TypeId::Row && call.type(1).id != TypeId::Row) return;
+  call.refuse("ROW values cannot be tested for equality",
+              "use IS [NOT] DISTINCT FROM, which takes two NULL fields as equal, or compare the "
+              "fields");
+}
+
 template <Relation kRelation, bool kNegated>
 ExprPtr bind_comparison(CallBuilder& call) {
+  if (kRelation == Relation::Equal) refuse_row_equality(call);
   std::tie(call.args[0], call.args[1]) = comparable(call.args[0], call.args[1], call.span);
   return bind_relation(call, kRelation, kNegated);
 }
@@ -103,6 +112,7 @@ std::pair<CallBuilder, std::vector<ExprPtr>> split_items(const CallBuilder& call
 }
 
 ExprPtr bind_in(CallBuilder& call) {
+  refuse_row_equality(call);
   if (call.args.size() == 2) return make_call("=", call.args, call.span);
   auto [lookup, alternatives] = split_items(call);
   if (!alternatives.empty() && !call.args[0]->args.empty()) {
@@ -125,11 +135,20 @@ void register_comparison_functions(FunctionRegistry& registry) {
   using enum Takes;
   using enum Relation;
   registry.begin_family("Comparisons");
-  registry.add({{"="}, "a = b", "Equal. NaN equals itself.", {"1 = 1.00", "true"}})
+  registry
+      .add({{"="},
+            "a = b",
+            "Equal. NaN equals itself, and so does a NULL inside an array or map. Not for rows.",
+            {"1 = 1.00", "true"}})
       .overload({Any, Any}, bind_comparison<Equal, false>);
   registry.add({{"<>", "!="}, "a <> b", "Not equal; also `!=`.", {"'a' <> 'A'", "true"}})
       .overload({Any, Any}, bind_comparison<Equal, true>);
-  registry.add({{"<"}, "a < b", "Less. Strings compare by code point.", {"'Z' < 'a'", "true"}})
+  registry
+      .add({{"<"},
+            "a < b",
+            "Less. Strings compare by code point; arrays, maps and rows part by part, with NULL "
+            "first.",
+            {"'Z' < 'a'", "true"}})
       .overload({Any, Any}, bind_comparison<Less, false>);
   registry.add({{"<="}, "a <= b", "Less or equal.", {"DATE '2024-02-29' <= '2024-03-01'", "true"}})
       .overload({Any, Any}, bind_comparison<Greater, true>);

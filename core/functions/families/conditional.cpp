@@ -139,6 +139,15 @@ void register_conditional_functions(FunctionRegistry& registry) {
             "The least argument that is not NULL.",
             {"LEAST_IGNORE_NULLS('b', NULL, 'a')", "a"}})
       .overload({Any, More}, extreme_of_arguments(false, true));
+  registry
+      .add({{"at_most_one_row"},
+            "AT_MOST_ONE_ROW(count)",
+            "TRUE, but fails above 1. Plans use it for a subquery that gives a value.",
+            {"AT_MOST_ONE_ROW(1)", "true"}})
+      .strict({Integer}, kBooleanType, [](int64_t count) -> Checked<bool> {
+        if (count > 1) return Fault::TooManyRows;
+        return true;
+      });
 }
 
 }  // namespace frun

@@ -16,6 +16,12 @@ const FunctionRegistry& builtin_functions() {
     register_time_arithmetic_functions(all);
     register_time_unit_functions(all);
     register_time_text_functions(all);
+    register_period_functions(all);
+    register_array_functions(all);
+    register_map_functions(all);
+    register_row_functions(all);
+    register_json_functions(all);
+    register_higher_order_functions(all);
     return all;
   }();
   return registry;

@@ -124,6 +124,20 @@ ExprPtr bind_regexp_replace(CallBuilder& call) {
       prepared.can_fail());
 }
 
+ExprPtr bind_regexp_extract(CallBuilder& call) {
+  if (call.args.size() == 2) call.args.push_back(make_constant(kIntegerType, int64_t{0}));
+  Prepared<Regex> prepared(call, 1);
+  return call.strict(
+      kVarcharType,
+      [prepared](std::string_view text, std::string_view source,
+                 int64_t group) mutable -> Checked<std::optional<std::string_view>> {
+        const Regex* regex = prepared.get(source);
+        if (regex == nullptr) return Fault::InvalidArgument;
+        return regex->extract(text, group);
+      },
+      prepared.can_fail());
+}
+
 }  // namespace
 
 void register_pattern_functions(FunctionRegistry& registry) {
@@ -147,7 +161,7 @@ void register_pattern_functions(FunctionRegistry& registry) {
       .add({{"rlike"},
             "s [NOT] RLIKE regex, RLIKE(s, regex)",
             "Whether a regular expression, in RE2's syntax, matches anywhere. `\\d`, `\\s` and "
-            "`\\w` are ASCII only.",
+            "`\\w` cover Unicode; `\\b` knows only ASCII words.",
             {"'order 66' RLIKE '[0-9]+$'", "true"}})
       .overload({Text, Text},
                 [](CallBuilder& call) { return bind_match(call, Prepared<Regex>(call, 1)); });
@@ -159,6 +173,13 @@ void register_pattern_functions(FunctionRegistry& registry) {
             {R"(REGEXP_REPLACE('Doe, Jo', '(?<last>\w+), (\w+)', '$2 ${last}'))", "Jo Doe"}})
       .overload({Text, Text}, bind_regexp_replace)
       .overload({Text, Text, Text}, bind_regexp_replace);
+  registry
+      .add({{"regexp_extract"},
+            "REGEXP_EXTRACT(s, regex [, group])",
+            "The first match, or the group of it with that number. NULL if there is none.",
+            {"REGEXP_EXTRACT('a=1&id=42', 'id=([0-9]+)', 1)", "42"}})
+      .overload({Text, Text}, bind_regexp_extract)
+      .overload({Text, Text, Integer}, bind_regexp_extract);
 }
 
 }  // namespace frun

@@ -23,6 +23,8 @@ class Regex {
   ~Regex();
 
   bool matches(std::string_view text) const;
+  /// A group of the first match, where 0 is all of it. Nothing if that group matched nothing.
+  std::optional<std::string_view> extract(std::string_view text, int64_t group) const;
   /// In `replacement`, $1, $name and ${name} stand for groups, and $$ for a dollar sign.
   void replace_all(StringBuffer& out, std::string_view text, std::string_view replacement) const;
 
@@ -32,10 +34,14 @@ class Regex {
     std::unique_ptr<const re2::RE2> regex;
   };
 
-  const re2::RE2& own_automaton() const;
+  const re2::RE2& own_automaton(bool unicode) const;
+  const re2::RE2& automaton_for(std::string_view text) const;
 
-  std::string pattern_;
-  mutable std::array<Automaton, 64> automata_;
+  /// With \d, \s and \w as in ASCII, and as in Unicode. The second is slow to compile, so that
+  /// waits for a string that needs it.
+  std::array<std::string, 2> patterns_;
+  bool has_classes_;
+  mutable std::array<std::array<Automaton, 2>, 64> automata_;
 };
 
 }  // namespace frun

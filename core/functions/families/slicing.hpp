@@ -60,6 +60,20 @@ ExprPtr bind_substring(CallBuilder& call) {
   });
 }
 
+/// As SUBSTRING, but a negative start counts from the end, and 0 is 1.
+template <class Unit>
+ExprPtr bind_substr(CallBuilder& call) {
+  const DataType type = unlimited_type_of(call.type(0));
+  const auto substr = [](std::string_view text, int64_t start, int64_t count) {
+    const int128 begin = start < 0 ? Unit::count(text) + start : std::max<int64_t>(start - 1, 0);
+    return slice<Unit>(text, begin, begin + count);
+  };
+  if (call.args.size() == 3) return call.strict(type, substr);
+  return call.strict(type, [substr](std::string_view text, int64_t start) {
+    return substr(text, start, INT64_MAX);
+  });
+}
+
 template <class Unit>
 ExprPtr bind_position(CallBuilder& call) {
   return call.strict(kIntegerType, [](std::string_view needle, std::string_view text) {

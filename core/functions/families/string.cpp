@@ -3,6 +3,7 @@
 #include "core/data/text_scanner.hpp"
 #include "core/functions/families/families.hpp"
 #include "core/functions/families/slicing.hpp"
+#include "core/functions/item_function.hpp"
 
 namespace frun {
 namespace {
@@ -153,15 +154,40 @@ std::string_view reverse_text(StringBuffer& out, std::string_view text) {
   return out.view();
 }
 
-std::string_view substr_counting_back(std::string_view text, int64_t start, int64_t count) {
-  const int128 begin =
-      start < 0 ? Characters::count(text) + start : std::max<int64_t>(start - 1, 0);
-  return slice<Characters>(text, begin, begin + count);
+Item split_text(ItemWriter& out, std::string_view text, std::string_view delimiter) {
+  out.begin_list();
+  if (delimiter.empty() || !text.empty()) {
+    for (size_t at = 0;
+         !delimiter.empty() && (at = text.find(delimiter)) != std::string_view::npos;) {
+      out.add_string(text.substr(0, at));
+      text.remove_prefix(at + delimiter.size());
+    }
+    out.add_string(text);
+  }
+  return finish_list(out);
+}
+
+ExprPtr bind_split(CallBuilder& call) {
+  if (call.args.size() == 1) call.args.push_back(make_constant(kVarcharType, ","));
+  return call.strict(array_type(kVarcharType),
+                     [parts = ItemWriter()](StringBuffer& /*copies*/, std::string_view text,
+                                            std::string_view delimiter) mutable {
+                       parts.clear();
+                       return split_text(parts, text, delimiter).bytes();
+                     });
+}
+
+/// Binary values are joined in hexadecimal.
+ExprPtr bind_concat_ws(CallBuilder& call) {
+  for (ExprPtr& arg : call.args) {
+    if (arg->type.is_nested()) call.refuse("CONCAT_WS cannot join " + arg->type.to_string());
+    if (!arg->type.is_text()) arg = implicit_cast(arg, kVarcharType);
+  }
+  return bind_join(call, true);
 }
 
 void register_string_parts(FunctionRegistry& registry) {
   using enum Takes;
-  using View = std::string_view;
   registry.add({{"left"}, "LEFT(s, count)", "The first characters.", {"LEFT('abcde', 2)", "ab"}})
       .overload({Text, Integer}, bind_left<Characters>);
   registry.add({{"right"}, "RIGHT(s, count)", "The last characters.", {"RIGHT('abcde', 2)", "de"}})
@@ -178,9 +204,16 @@ void register_string_parts(FunctionRegistry& registry) {
             "SUBSTR(s, start [, count])",
             "As SUBSTRING, but a negative start counts from the end, and 0 is 1.",
             {"SUBSTR('stream', -4, 2)", "re"}})
-      .strict({Text, Integer}, kVarcharType,
-              [](View text, int64_t start) { return substr_counting_back(text, start, INT64_MAX); })
-      .strict({Text, Integer, Integer}, kVarcharType, substr_counting_back);
+      .overload({Text, Integer}, bind_substr<Characters>)
+      .overload({Text, Integer, Integer}, bind_substr<Characters>);
+  registry
+      .add(
+          {{"split"},
+           "SPLIT(s [, delimiter])",
+           "An array of the parts between delimiters, by default commas. An empty string has none.",
+           {"SPLIT('a/b/', '/')", R"(["a","b",""])"}})
+      .overload({Text}, bind_split)
+      .overload({Text, Text}, bind_split);
   registry
       .add({{"split_part"},
             "SPLIT_PART(s, delimiter, n)",
@@ -216,7 +249,7 @@ void register_string_builders(FunctionRegistry& registry) {
             "CONCAT_WS(separator, s, ...)",
             "Joins the strings that are not NULL, with the separator between them.",
             {"CONCAT_WS('-', 'a', NULL, 'b')", "a-b"}})
-      .overload({Text, Text, More}, [](CallBuilder& call) { return bind_join(call, true); });
+      .overload({Text, Any, More}, bind_concat_ws);
   registry
       .add({{"overlay"},
             "OVERLAY(s PLACING part FROM start [FOR count])",
@@ -230,7 +263,11 @@ void register_string_builders(FunctionRegistry& registry) {
             "Replaces each occurrence. An empty `from` changes nothing.",
             {"REPLACE('a-b-c', '-', '+')", "a+b+c"}})
       .strict({Text, Text, Text}, kVarcharType, replace_all);
-  registry.add({{"repeat"}, "REPEAT(s, count)", "Repeats a string.", {"REPEAT('ab', 3)", "ababab"}})
+  registry
+      .add({{"repeat"},
+            "REPEAT(s, count)",
+            "Repeats a string, up to 1 GiB.",
+            {"REPEAT('ab', 3)", "ababab"}})
       .strict({Text, Integer}, kVarcharType, repeat_text);
   registry
       .add({{"reverse"}, "REVERSE(s)", "The characters, last first.", {"REVERSE('año')", "oña"}})

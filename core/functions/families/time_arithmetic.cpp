@@ -1,7 +1,6 @@
-#include <absl/time/time.h>
-
 #include "core/data/calendar.hpp"
-#include "core/data/text.hpp"
+#include "core/data/decimal.hpp"
+#include "core/data/time_zone.hpp"
 #include "core/functions/checked_math.hpp"
 #include "core/functions/families/families.hpp"
 #include "core/functions/families/time_unit.hpp"
@@ -162,16 +161,10 @@ struct NamedZone {
   absl::TimeZone zone;
 
   explicit NamedZone(std::string_view name) {
-    if (const std::optional<int64_t> offset = parse_utc_offset(name)) {
-      zone = absl::FixedTimeZone(static_cast<int>(*offset));
-      return;
-    }
-    // Abseil would also take a path, or the machine's own zone.
-    const bool is_name = !name.empty() && name.front() >= 'A' && name.front() <= 'Z' &&
-                         name.find_first_of(std::string_view(".\0", 2)) == std::string_view::npos;
-    if (!is_name || !absl::LoadTimeZone(std::string(name), &zone)) {
+    const std::optional<absl::TimeZone> found = find_time_zone(name);
+    if (!found)
       throw std::invalid_argument("\"" + std::string(name) + "\" is not a known time zone");
-    }
+    zone = *found;
   }
 };
 
@@ -184,10 +177,9 @@ ExprPtr bind_convert_timezone(CallBuilder& call) {
         const NamedZone* source = sources.get(from);
         const NamedZone* target = targets.get(to);
         if (source == nullptr || target == nullptr) return std::nullopt;
-        const absl::CivilSecond local = absl::CivilSecond() + floor_div(time, kMicrosPerSecond);
-        const absl::TimeZone::TimeInfo instant = source->zone.At(local);
-        if (instant.kind != absl::TimeZone::TimeInfo::UNIQUE) return std::nullopt;
-        return time + (target->zone.At(instant.pre).cs - local) * kMicrosPerSecond;
+        const std::optional<int64_t> utc = local_to_utc(time, source->zone);
+        if (!utc) return std::nullopt;
+        return *utc + target->zone.At(absl::FromUnixMicros(*utc)).offset * kMicrosPerSecond;
       });
 }
 
@@ -236,8 +228,27 @@ void register_interval_operators(FunctionRegistry& registry) {
               [](int64_t a, int64_t b) { return (a - b) / kNanosPerMicro; });
 }
 
+FunctionRegistry::Binder conversion_to(const DataType& type) {
+  return [type](CallBuilder& call) { return implicit_cast(call.args[0], type); };
+}
+
 void register_time_constructors(FunctionRegistry& registry) {
   using enum Takes;
+  registry.add({{"date"}, "DATE(t)", "`CAST(t AS DATE)`.", {"DATE('2024-05-04')", "2024-05-04"}})
+      .overload({Date}, conversion_to(kDateType));
+  registry
+      .add({{"time"},
+            "TIME(t)",
+            "`CAST(t AS TIME)`.",
+            {"TIME(TIMESTAMP '2024-05-04 17:23:59')", "17:23:59"}})
+      .overload({Time}, conversion_to(kTimeType))
+      .overload({Timestamp}, conversion_to(kTimeType));
+  registry
+      .add({{"timestamp"},
+            "TIMESTAMP(t)",
+            "`CAST(t AS TIMESTAMP)`.",
+            {"TIMESTAMP(DATE '2024-05-04')", "2024-05-04 00:00:00"}})
+      .overload({Timestamp}, conversion_to(kTimestampType));
   registry
       .add({{"make_date"},
             "MAKE_DATE(year, month, day)",
@@ -266,8 +277,8 @@ void register_time_arithmetic_functions(FunctionRegistry& registry) {
   registry.begin_family("Date and time arithmetic");
   register_interval_operators(registry);
   registry
-      .add({{"timestampadd"},
-            "TIMESTAMPADD(unit, count, t)",
+      .add({{"timestampadd", "dateadd"},
+            "TIMESTAMPADD(unit, count, t), DATEADD(unit, count, t)",
             "Adds units. A DATE becomes a TIMESTAMP if they are shorter than a day.",
             {"TIMESTAMPADD(SECOND, 90, DATE '1970-01-01')", "1970-01-01 00:01:30"}})
       .overload({Keyword, Integer, Date}, bind_timestampadd)

@@ -19,7 +19,7 @@ int64_t from_instant(TypeId type, CivilInstant instant) {
 }
 
 ExprPtr bind_time_format(CallBuilder& call) {
-  const TypeId type = call.type(1).id;
+  const TypeId type = call.type(1).is_timestamp() ? TypeId::Timestamp : call.type(1).id;
   Prepared<TimePattern> prepared(call, 0, type, TimePattern::Use::Write);
   return call.strict(
       kVarcharType,

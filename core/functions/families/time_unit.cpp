@@ -229,10 +229,22 @@ void register_time_unit_functions(FunctionRegistry& registry) {
                                          "Rounds up.",
                                          {"CEIL(DATE '2024-05-04' TO QUARTER)", "2024-07-01"}});
   add_time_rounding<TimeRounding::Truncate>(
-      registry, {{"date_trunc", "timestamp_trunc", "time_trunc"},
-                 "DATE_TRUNC(t, unit), TIMESTAMP_TRUNC(t, unit), TIME_TRUNC(t, unit)",
+      registry, {{"date_trunc"},
+                 "DATE_TRUNC(t, unit)",
                  "As FLOOR, but centuries and millennia start with their year 1.",
                  {"DATE_TRUNC(DATE '2024-05-04', CENTURY)", "2001-01-01"}});
+  registry
+      .add({{"timestamp_trunc"},
+            "TIMESTAMP_TRUNC(t, unit)",
+            "DATE_TRUNC of a timestamp.",
+            {"TIMESTAMP_TRUNC(DATE '2024-05-04', MONTH)", "2024-05-01 00:00:00"}})
+      .overload({Timestamp, Keyword}, bind_time_rounding<TimeRounding::Truncate>);
+  registry
+      .add({{"time_trunc"},
+            "TIME_TRUNC(t, unit)",
+            "DATE_TRUNC of a time.",
+            {"TIME_TRUNC(TIME '17:23:59', MINUTE)", "17:23:00"}})
+      .overload({Time, Keyword}, bind_time_rounding<TimeRounding::Truncate>);
 }
 
 }  // namespace frun

@@ -11,29 +11,42 @@ constexpr size_t kLawRows = 70;
 
 const std::vector<DataType>& law_types() {
   using enum IntervalUnit;
-  static const std::vector<DataType> types{{},
-                                           kBooleanType,
-                                           {TypeId::TinyInt},
-                                           kIntegerType,
-                                           kBigIntType,
-                                           decimal_type(2, 2),
-                                           decimal_type(9, 3),
-                                           decimal_type(18, 0),
-                                           decimal_type(25, 5),
-                                           decimal_type(38, 0),
-                                           decimal_type(38, 30),
-                                           {TypeId::Real},
-                                           kDoubleType,
-                                           {TypeId::Char, 40},
-                                           kVarcharType,
-                                           kVarbinaryType,
-                                           kDateType,
-                                           kTimeType,
-                                           kTimestampType,
-                                           kDayToSecondType,
-                                           {TypeId::ShortInterval, 0, 0, Hour, Hour},
-                                           {TypeId::LongInterval, 0, 0, Year, Year},
-                                           {TypeId::LongInterval, 0, 0, Month, Month}};
+  static const std::vector<DataType> types{
+      {},
+      kBooleanType,
+      {TypeId::TinyInt},
+      kIntegerType,
+      kBigIntType,
+      {TypeId::UTinyInt},
+      {TypeId::UInteger},
+      {TypeId::UBigInt},
+      kTimestampTzType,
+      kUuidType,
+      kVariantType,
+      array_type(kIntegerType),
+      array_type(kVarcharType),
+      array_type(array_type(kDoubleType)),
+      map_type(kVarcharType, kBigIntType),
+      map_type(kIntegerType, kVariantType),
+      row_type({{"a", kIntegerType}, {"b", array_type(kVarcharType)}}),
+      decimal_type(2, 2),
+      decimal_type(9, 3),
+      decimal_type(18, 0),
+      decimal_type(25, 5),
+      decimal_type(38, 0),
+      decimal_type(38, 30),
+      {TypeId::Real},
+      kDoubleType,
+      {TypeId::Char, 40},
+      kVarcharType,
+      kVarbinaryType,
+      kDateType,
+      kTimeType,
+      kTimestampType,
+      kDayToSecondType,
+      {TypeId::ShortInterval, 0, 0, Hour, Hour},
+      {TypeId::LongInterval, 0, 0, Year, Year},
+      {TypeId::LongInterval, 0, 0, Month, Month}};
   return types;
 }
 
@@ -48,9 +61,13 @@ bool suits_parameter(Takes takes, const DataType& type) {
     case Takes::Binary: return type.is_binary();
     case Takes::Date: return type == kDateType;
     case Takes::Time: return type == kTimeType;
-    case Takes::Timestamp: return type == kTimestampType;
+    case Takes::Timestamp: return type.is_timestamp();
     case Takes::ShortInterval: return type.id == TypeId::ShortInterval;
     case Takes::LongInterval: return type.id == TypeId::LongInterval;
+    case Takes::Array: return type.id == TypeId::Array;
+    case Takes::Map: return type.id == TypeId::Map;
+    case Takes::Row: return type.id == TypeId::Row;
+    case Takes::Variant: return type == kVariantType;
     default: return true;
   }
 }
@@ -143,7 +160,14 @@ bool check_random_call(std::string_view name, std::span<const Takes> parameters,
   for (size_t i = 0; i < parameters.size(); ++i) {
     args.push_back(sample.argument(parameters[parameters[i] == Takes::More ? i - 1 : i]));
   }
-  if (name == "repeat") args[1] = make_call("%", {args[1], sample_constant(kIntegerType, "9")});
+  // A count must be small, or the result would be huge.
+  const bool counts = name.ends_with("repeat") || name == "array_insert" || name == "sequence";
+  for (size_t i = 0; counts && i < args.size(); ++i) {
+    if (parameters[i] != Takes::Integer) continue;
+    args[i] = make_call("%", {args[i], sample_constant(kIntegerType, "9")});
+  }
+  if (name == "[]" && parameters[0] == Takes::Row) args[1] = sample_constant(kIntegerType, "2");
+  if (name == "map" && !args.empty()) args.push_back(args[1]);
   ExprPtr call;
   try {
     call = make_call(name, args);
@@ -162,12 +186,51 @@ TEST_CASE("every function keeps its promises, on any rows and with any constants
     for (const FunctionRegistry::Overload& overload : entry.overloads) {
       const int wanted = 2 + 3 * static_cast<int>(overload.parameters.size());
       int checked = 0;
-      for (int attempt = 0; attempt < 400 && checked < wanted; ++attempt) {
+      for (int attempt = 0; attempt < 2000 && checked < wanted; ++attempt) {
         checked += check_random_call(name, overload.parameters, sampler) ? 1 : 0;
       }
       CHECK(checked > 0);
     }
   }
+}
+
+TEST_CASE("every function that takes a lambda keeps its promises") {
+  ValueSampler sampler(5);
+  for (const FunctionRegistry::Entry& entry : builtin_functions().entries()) {
+    for (int round = 0; entry.lambda && round < 6; ++round) {
+      const std::string_view name = entry.info.names.front();
+      LawSample sample(sampler);
+      const ExprPtr subject = sample.argument(entry.lambda->subject);
+      const std::vector<ExprPtr> parameters =
+          make_lambda_parameters(name, subject, entry.lambda->parameters(subject->type).size());
+      // Reads a parameter and a column, and fails on some rows.
+      const ExprPtr inverse = make_call(
+          "/", {sample_constant(kIntegerType, "1"), sample.column({TypeId::TinyInt}, true)});
+      const ExprPtr body = make_or({make_call("is_null", {parameters.back()}),
+                                    make_call("=", {inverse, sample_constant(kIntegerType, "0")})});
+      CHECK(reads_lambda_parameter(*body));
+      const ExprPtr call = make_lambda_call(name, subject, parameters, body);
+      CHECK(!reads_lambda_parameter(*call));
+      sample.check(call);
+    }
+  }
+}
+
+TEST_CASE("lambdas are compared and written by their bodies") {
+  const Schema input{{"a", array_type(kIntegerType)}, {"n", kIntegerType}};
+  const ExprPtr array = make_column(0, input[0].type, true);
+  const auto table = [&](std::string_view operation) {
+    const std::vector<ExprPtr> outer = make_lambda_parameters("transform", array, 1);
+    const std::vector<ExprPtr> inner = make_lambda_parameters("transform", array, 1);
+    const ExprPtr cell = make_call(
+        "+", {make_call(operation, {outer[0], inner[0]}), make_column(1, kIntegerType, true)});
+    return make_lambda_call("transform", array, outer,
+                            make_lambda_call("transform", array, inner, cell));
+  };
+  CHECK(expr_to_string(*table("*"), input) ==
+        "TRANSFORM(a, x1 -> TRANSFORM(a, x2 -> (x1 * x2) + n))");
+  CHECK(same_expr(*table("*"), *table("*")));
+  CHECK(!same_expr(*table("*"), *table("-")));
 }
 
 TEST_CASE("every cast keeps its promises") {

@@ -6,6 +6,7 @@
 
 #include "core/data/calendar.hpp"
 #include "core/data/text.hpp"
+#include "core/data/variant.hpp"
 #include "core/functions/evaluator.hpp"
 
 namespace frun {
@@ -53,9 +54,16 @@ class ValueSampler {
       case TypeId::Double: return floating();
       case TypeId::Date: return static_cast<int64_t>(within({kMinDate, kMaxDate}));
       case TypeId::Time: return static_cast<int64_t>(within({0, kNanosPerDay - 1}));
+      case TypeId::TimestampTz:
       case TypeId::Timestamp: return static_cast<int64_t>(within({kMinTimestamp, kMaxTimestamp}));
       case TypeId::LongInterval: return static_cast<int64_t>(within({INT32_MIN, INT32_MAX}));
+      case TypeId::Uuid: return static_cast<int128>(uint128{random_()} << 64 | random_());
       default: break;
+    }
+    if (type.is_nested()) {
+      ItemWriter out;
+      type == kVariantType ? add_variant(out) : add_list(out, type);
+      return std::string(out.bytes());
     }
     if (type.physical() == Physical::String) return text();
     const int128 number = within(exact_range(type));
@@ -71,6 +79,32 @@ class ValueSampler {
   }
 
  private:
+  void add_list(ItemWriter& out, const DataType& type) {
+    const size_t start = out.begin_list();
+    for (size_t rounds = type.id == TypeId::Row ? 1 : below(5); rounds > 0; --rounds) {
+      for (const Field& member : type.fields()) {
+        out.add(member.type, below(6) == 0 ? Value() : value(member.type));
+      }
+    }
+    type.id == TypeId::Map ? out.end_map(start) : out.end_list();
+  }
+  void add_variant(ItemWriter& out) {
+    static const std::vector<DataType> types{{TypeId::Boolean},
+                                             {TypeId::BigInt},
+                                             {TypeId::UBigInt},
+                                             {TypeId::Double},
+                                             {TypeId::Varchar},
+                                             {TypeId::Date},
+                                             decimal_type(9, 1),
+                                             array_type(kVariantType),
+                                             map_type({TypeId::Varchar}, kVariantType),
+                                             map_type({TypeId::TinyInt}, kVariantType)};
+    if (below(10) == 0) return add_variant_null(out);
+    const DataType& type = types[below(types.size())];
+    ItemWriter content;
+    content.add(type, value(type));
+    add_as_variant(out, type, content.item());
+  }
   int128 within(const ExactRange& range) {
     if (below(6) == 0) return below(2) == 0 ? range.min : range.max;
     const auto bits = static_cast<int128>(uint128{random_()} << 64 | random_());

@@ -145,6 +145,14 @@ TEST_CASE("strings at their edges") {
       {R"('é' RLIKE '^\u00e9$')", "true"},
       {"REGEXP_REPLACE('añb', 'a*', '-')", "-ñ-b-"},
       {"REGEXP_REPLACE('ab', '(a)', '$1a${1}$$$')", "a$$b"},
+      {R"(REGEXP_REPLACE('José Núñez', '\w+', 'x'))", "x x"},
+      {R"(REGEXP_REPLACE('é]1€', '[][:digit:]\W]', ''))", "é"},
+      {R"('é' RLIKE '^\\w')", "false"},
+      {"REGEXP_EXTRACT('ab', 'x?')", ""},
+      {"REGEXP_EXTRACT('ab', '(x)?b', 1)", "NULL"},
+      {"REGEXP_EXTRACT('ab', 'b', 1)", "NULL"},
+      {"GUNZIP(x'1f8b08')", "invalid argument"},
+      {"CONCAT_WS('@', x'0b', 5)", "0b@5"},
       {"BIN2UTF8(x'c3')", "NULL"},
       {"MD5('')", "d41d8cd98f00b204e9800998ecf8427e"},
       {"MD5(REPEAT('a', 56))", "3b0c8ac703f828b04c6c197006d17218"},
@@ -188,6 +196,115 @@ TEST_CASE("dates and times at their edges") {
       {"PARSE_DATE('%a %F', 'Mon 2024-05-04')", "NULL"},
       {"PARSE_TIMESTAMP('%s%.f', '86400.5')", "1970-01-02 00:00:00.500"},
       {"PARSE_TIME('%I:%M', '10:00')", "the format has too few fields to make a TIME"},
+  });
+}
+
+TEST_CASE("unsigned integers at their edges") {
+  check_examples({
+      {"200::TINYINT UNSIGNED + 56::TINYINT UNSIGNED", "overflow"},
+      {"1::INT UNSIGNED - 2", "overflow"},
+      {"1::TINYINT UNSIGNED - 2", "-1"},
+      {"5::INT UNSIGNED + -1", "4"},
+      {"-4 / 2::INT UNSIGNED", "overflow"},
+      {"-7 % 2::INT UNSIGNED", "overflow"},
+      {"18446744073709551615::BIGINT UNSIGNED / 1", "18446744073709551615"},
+      {"18446744073709551615::BIGINT UNSIGNED % 10", "5"},
+      {"18446744073709551615::BIGINT UNSIGNED + 1", "overflow"},
+      {"18446744073709551615::BIGINT UNSIGNED * 18446744073709551615::BIGINT UNSIGNED", "overflow"},
+      {"1::BIGINT UNSIGNED / 0", "division by zero"},
+      {"DIV_NULL(1::BIGINT UNSIGNED, 0)", "NULL"},
+      {"-(1::INT UNSIGNED)", "an unsigned value cannot be negated"},
+      {"REPEAT('a', 2::BIGINT UNSIGNED)", "aa"},
+      {"ROUND(255::TINYINT UNSIGNED, -1)", "overflow"},
+  });
+}
+
+TEST_CASE("arrays, maps and rows at their edges") {
+  check_examples({
+      {"ARRAY()", "[]"},
+      {"ARRAY[1][0]", "NULL"},
+      {"ARRAY[1][-9223372036854775808]", "NULL"},
+      {"ELEMENT(ARRAY[1, 2])", "invalid argument"},
+      {"ELEMENT(ARRAY_COMPACT(ARRAY[NULL::INT]))", "NULL"},
+      {"CARDINALITY(NULL)", "NULL"},
+      {"ARRAY_APPEND(ARRAY(), 'a')", R"(["a"])"},
+      {"ARRAY_APPEND(ARRAY[1], 2.5)", "[1.0,2.5]"},
+      {"ARRAY_APPEND(ARRAY['a'], 1)", "INTEGER does not go with the elements of VARCHAR ARRAY"},
+      {"ARRAY_CONTAINS(ARRAY[1], 1.5)", "false"},
+      {"ARRAY_CONTAINS(ARRAY[1::TINYINT], 4294967297)", "false"},
+      {"ARRAY_CONTAINS(ARRAY[DATE '2024-05-04'], '2024-05-04')", "true"},
+      {"ARRAY_POSITION(ARRAY[1, NULL], NULL)", "2"},
+      {"ARRAY_INSERT(ARRAY[1, 2], -1, 9)", "[1,2,9]"},
+      {"ARRAY_INSERT(ARRAY[1, 2], -3, 9)", "[9,1,2]"},
+      {"ARRAY_INSERT(ARRAY[1, 2], -5, 9)", "[9,null,null,1,2]"},
+      {"ARRAY_INSERT(ARRAY[1], 0, 9)", "invalid argument"},
+      {"ARRAY_INSERT(ARRAY[1], -9223372036854775808, 9)", "overflow"},
+      {"ARRAY_REPEAT(NULL, 2)", "[null,null]"},
+      {"ARRAY_REPEAT(1, -1)", "[]"},
+      {"ARRAY_REPEAT(1, 10000001)", "overflow"},
+      {"ARRAY_REPEAT(REPEAT('a', 1000), 10000000)", "overflow"},
+      {"SEQUENCE(2, 1)", "[]"},
+      {"SEQUENCE(9223372036854775807, 9223372036854775807)", "[9223372036854775807]"},
+      {"SEQUENCE(-9223372036854775808, 9223372036854775807)", "overflow"},
+      {"SORT_ARRAY(ARRAY[256, -1, -257, 0])", "[-257,-1,0,256]"},
+      {"ARRAY_TO_STRING(ARRAY[NULL, '', 'a'], ',', NULL)", ",a"},
+      {"SPLIT('') = ARRAY()", "true"},
+      {"SPLIT('', '')", R"([""])"},
+      {"ARRAY[1, NULL] = ARRAY[1, NULL]", "true"},
+      {"ARRAY[23, 56, 16] > ARRAY[23, NULL]", "true"},
+      {"ARRAY[1] = NULL", "NULL"},
+      {"MAP['v', 11, 'q', 66] < MAP['v', 22]", "true"},
+      {"MAP['a', 1, 'a', 2]['a']", "2"},
+      {"MAP[1, 'a'][1.5]", "NULL"},
+      {"MAP['ab'::VARCHAR(2), 1]['abc']", "NULL"},
+      {"MAP_CONTAINS_KEY(MAP['a', 1], NULL)", "NULL"},
+      {"MAP[NULL, 1]", "the keys of a MAP cannot have the type NULL"},
+      {"ROW(1, NULL) < ROW(1, 0)", "true"},
+      {"ROW(1, NULL) <=> ROW(1, NULL)", "true"},
+      {"ARRAY[ROW(1)][1] = ARRAY[ROW(1)][1]", "ROW values cannot be tested for equality"},
+      {"(ROW(1, 2))[3]", "the index of this ROW must be a constant: a field's name, or 1 to 2"},
+  });
+}
+
+TEST_CASE("VARIANTs and lambdas at their edges") {
+  check_examples({
+      {"PARSE_JSON('{') IS NULL", "true"},
+      {"PARSE_JSON(REPEAT('[', 100000)) IS NULL", "true"},
+      {"TYPEOF(NULL) IS NULL", "false"},
+      {"PARSE_JSON('[5]')['1']", "NULL"},
+      {"CAST(MAP[1, 'a'] AS VARIANT)[1]", R"("a")"},
+      {R"(ARRAY_JOIN(JSON_KEYS(PARSE_JSON('{"a": {"1\"": 0}, "a b": [{"c": 0}]}')), ' '))",
+       R"("a b" a a."1\"")"},
+      {R"(JSON_EACH_BIGINT(PARSE_JSON('{"a": 9223372036854775808, "b": -1, "c": null}')))",
+       R"({"b":-1})"},
+      {"ARRAY_EXISTS(ARRAY[0, 1], x -> 1 / x = 1)", "division by zero"},
+      {"ARRAY_EXISTS(ARRAY[NULL, 1], x -> x > 1)", "NULL"},
+      {"TRANSFORM(ARRAY_COMPACT(ARRAY[NULL::INT]), x -> 1 / 0)", "[]"},
+      {"TRANSFORM(NULL, x -> 1)", "NULL"},
+      {"TRANSFORM(ARRAY[1], (x, y) -> 1)", "the lambda of \"transform\" must have one parameter"},
+      {"ABS(1, x -> 1)", "\"abs\" takes no lambda"},
+      {"ARRAY_MAX(TRANSFORM(SEQUENCE(1, 5000), x -> x * 2))", "10000"},
+      {"VARIANT_FILTER(PARSE_JSON('[5]'), (k, x) -> k IS NOT NULL)", "NULL"},
+      {R"(VARIANT_DEEP_FILTER(PARSE_JSON('{"a": {"b": 0}}'), (p, x) -> p <> 'a' AND 1 / 0 = 1))",
+       "{}"},
+      {"VARIANT_DEEP_MAP(CAST(MAP[1, 2] AS VARIANT), (p, x) -> 0)", R"({"1":2})"},
+      {"VARIANT_MAP(PARSE_JSON('{\"a\": 1}'), (k, x) -> NULL)['a'] = VARIANTNULL()", "true"},
+      {"VARIANT_DEEP_MAP(PARSE_JSON(REPEAT('[', 128) || 1 || REPEAT(']', 128)), (p, x) -> "
+       "ARRAY[x])",
+       "overflow"},
+  });
+}
+
+TEST_CASE("periods and zoned timestamps at their edges") {
+  check_examples({
+      {"(DATE '2024-05-04', INTERVAL '-2' DAY) CONTAINS DATE '2024-05-02'", "true"},
+      {"(DATE '2024-05-04', NULL) OVERLAPS (DATE '2024-05-01', DATE '2024-05-09')", "NULL"},
+      {"(1, 2) OVERLAPS (1, 2)", "a period is made of dates, times or timestamps, not INTEGER"},
+      {"HOUR(TIMESTAMP WITH TIME ZONE '2024-05-04 01:00:00 +02:00')", "23"},
+      {"FORMAT_TIMESTAMP('%F %H', TIMESTAMP WITH TIME ZONE '2024-05-04 01:00:00 +02:00')",
+       "2024-05-03 23"},
+      {"TIMESTAMPADD(YEAR, 262000, TIMESTAMP WITH TIME ZONE '2024-05-04 01:00:00 UTC')",
+       "overflow"},
   });
 }
 
