@@ -7,6 +7,7 @@
 #include "core/data/error.hpp"
 #include "core/data/text.hpp"
 #include "core/runtime/row_engine.hpp"
+#include "core/spec/test_case_cell.hpp"
 
 namespace frun {
 namespace {
@@ -17,6 +18,15 @@ constexpr size_t kMaxShownLines = 20;
 
 BoxedRows add_weighted(BoxedRows rows, const BoxedRows& others, int64_t factor) {
   for (const WeightedRow& row : others) rows.push_back({row.values, row.weight * factor});
+  return consolidated(std::move(rows));
+}
+
+BoxedRows as_written(const Schema& schema, BoxedRows rows) {
+  for (WeightedRow& row : rows) {
+    for (size_t i = 0; i < schema.size(); ++i) {
+      row.values[i] = as_written_in_cell(schema[i].type, row.values[i]);
+    }
+  }
   return consolidated(std::move(rows));
 }
 
@@ -61,10 +71,12 @@ class TestRun {
 
     check_faults(step, result);
     for (const auto& [view, span, rows] : step.changes) {
-      compare(view, result.changes[view], rows, " insert", span, "has other changes than expected");
+      compare(view, as_written(program_.views[view].schema, result.changes[view]), rows, " insert",
+              span, "has other changes than expected");
     }
     for (const auto& [view, span, rows] : step.contents) {
-      compare(view, contents_[view], rows, "", span, "has other contents than expected");
+      compare(view, as_written(program_.views[view].schema, contents_[view]), rows, "", span,
+              "has other contents than expected");
     }
     const RowEngine::StepResult fresh = RowEngine(program_, plan_, 1).step(history_);
     for (size_t view = 0; view < contents_.size(); ++view) {

@@ -3,9 +3,10 @@
 #include <cstring>
 #include <vector>
 
-#include "core/connector/byte_scan.hpp"
 #include "core/connector/timestamp_text.hpp"
 #include "core/data/batch.hpp"
+#include "core/data/byte_scan.hpp"
+#include "core/data/json_writer.hpp"
 #include "core/data/text.hpp"
 #include "core/data/text_scanner.hpp"
 
@@ -36,9 +37,10 @@ class ColumnText {
     return reinterpret_cast<const T*>(values_)[row & row_mask_];
   }
 
-  /// Writes a value that is neither NULL, text nor binary, as the `write_` functions do.
+  /// Writes a value that is neither NULL nor stored as a string, as the `write_` functions do.
   char* write_scalar(char* out, size_t row) {
-    if (type_.is_integer()) return write_integer(out, value<int64_t>(row));
+    if (type_.is_integer() && type_.id != TypeId::UBigInt)
+      return write_integer(out, value<int64_t>(row));
     if (type_.id == TypeId::Timestamp) return timestamps_.write(out, value<int64_t>(row));
     switch (type_.id) {
       case TypeId::Decimal: {
@@ -52,8 +54,19 @@ class ColumnText {
       case TypeId::Time: return write_time(out, value<int64_t>(row));
       case TypeId::ShortInterval:
       case TypeId::LongInterval: return write_interval(out, value<int64_t>(row), type_);
-      default: return value<bool>(row) ? std::copy_n("true", 4, out) : std::copy_n("false", 5, out);
+      case TypeId::UBigInt: return write_decimal(out, value<int128>(row), 0, false);
+      case TypeId::TimestampTz:
+        return write_utc_offset(timestamps_.write(out, value<int64_t>(row)));
+      case TypeId::Uuid: return write_uuid(out, value<int128>(row));
+      default: return write_boolean(out, value<bool>(row));
     }
+  }
+
+  /// A nested value that is not NULL, as JSON. Valid until the next call.
+  std::string_view json(size_t row) {
+    json_.clear();
+    append_json(json_, type_, Item(value<StringRef>(row).view()));
+    return json_;
   }
 
  private:
@@ -62,6 +75,7 @@ class ColumnText {
   size_t row_mask_;
   const RowMask* valid_;
   TimestampWriter timestamps_;
+  std::string json_;
 };
 
 /// Copies `text` to `out`, and says whether none of its bytes match. It may overwrite

@@ -13,23 +13,10 @@ namespace {
 RecordWriter::Slot::Kind slot_kind(const DataType& type) {
   using Kind = RecordWriter::Slot::Kind;
   if (type.is_text()) return Kind::Text;
-  if (type.is_integer()) return Kind::Integer;
+  if (type.is_integer() && type.physical() == Physical::Int64) return Kind::Integer;
   if (type.is_binary()) return Kind::Binary;
-  return type.id == TypeId::Timestamp ? Kind::Timestamp : Kind::Other;
-}
-
-/// What a column of this type expects, where its name does not say.
-std::string_view expected_form(const DataType& type, std::string_view value) {
-  if (type.is_numeric() && value.find(',') != std::string_view::npos) {
-    return "a number has no commas, and a point before its fraction";
-  }
-  switch (type.id) {
-    case TypeId::Boolean: return "expected true or false";
-    case TypeId::Date: return "expected a date as YYYY-MM-DD";
-    case TypeId::Time: return "expected a time as HH:MM:SS";
-    case TypeId::Timestamp: return "expected a time as YYYY-MM-DD HH:MM:SS, or RFC 3339";
-    default: return {};
-  }
+  if (type.is_nested()) return Kind::Nested;
+  return type.is_timestamp() ? Kind::Timestamp : Kind::Other;
 }
 
 std::string column_names(const Schema& schema) {
@@ -93,6 +80,10 @@ void RecordWriter::set_null(Slot& slot) {
   if (slot.builder_ != nullptr) slot.builder_->set_null(row_);
 }
 
+void RecordWriter::set_item(Slot& slot, Item item) {
+  item.is_null() ? set_null(slot) : store_item(*slot.builder_, row_, slot.field_->type, item);
+}
+
 bool RecordWriter::copy_text(Slot& slot, std::string_view text) {
   if (slot.kind_ != Slot::Kind::Text) return set_text(slot, text);
   copy_bytes(slot, text);
@@ -107,6 +98,11 @@ bool RecordWriter::convert(Slot& slot, std::string_view text) {
   ColumnBuilder& builder = *slot.builder_;
   if (slot.kind_ == Slot::Kind::Binary) return store_hex(builder, row_, text);
   const DataType& type = slot.field_->type;
+  if (slot.kind_ == Slot::Kind::Nested) {
+    const std::optional<Item> item = json().read(type, text);
+    if (item) set_item(slot, *item);
+    return item.has_value();
+  }
   switch (type.id) {
     case TypeId::Boolean: return store_parsed(builder, row_, parse_boolean(text));
     case TypeId::Decimal: return store_decimal(builder, row_, type, text);
@@ -115,6 +111,11 @@ bool RecordWriter::convert(Slot& slot, std::string_view text) {
     case TypeId::Date: return read_date(text, slot.value<int64_t>(row_));
     case TypeId::Timestamp: return slot.timestamps_.read(text, slot.value<int64_t>(row_));
     case TypeId::Time: return read_time(text, slot.value<int64_t>(row_));
+    case TypeId::TimestampTz:
+      return slot.timestamps_.read(text, slot.value<int64_t>(row_)) ||
+             read_zoned_timestamp(text, slot.value<int64_t>(row_));
+    case TypeId::UBigInt: return store_parsed(builder, row_, parse_unsigned(text));
+    case TypeId::Uuid: return store_parsed(builder, row_, parse_uuid(trim_ascii_space(text)));
     default: return type.is_interval() && store_parsed(builder, row_, parse_interval(text, type));
   }
 }
@@ -127,9 +128,10 @@ void RecordWriter::reject(std::string_view record, std::string reason) {
 void RecordWriter::reject_value(std::string_view record, const Slot& slot, std::string_view value,
                                 std::string_view hint) {
   const Field& field = slot.field();
-  if (hint.empty()) hint = expected_form(field.type, value);
-  reject(record, fmt::format("column \"{}\": cannot read {} as {}{}{}", field.name, excerpt(value),
-                             field.type.to_string(), hint.empty() ? "" : "; ", hint));
+  reject(record,
+         fmt::format("column \"{}\": {}", field.name,
+                     slot.kind_ == Slot::Kind::Nested ? json().error(field.name)
+                                                      : cannot_read(field.type, value, hint)));
 }
 
 void RecordWriter::discard() {

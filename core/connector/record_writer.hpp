@@ -7,6 +7,7 @@
 
 #include "core/connector/input_format.hpp"
 #include "core/connector/timestamp_text.hpp"
+#include "core/data/json_reader.hpp"
 
 namespace frun {
 
@@ -23,7 +24,7 @@ class RecordWriter {
   class Slot {
    public:
     /// What decoders tell apart.
-    enum class Kind : uint8_t { Skipped, Text, Integer, Timestamp, Binary, Other };
+    enum class Kind : uint8_t { Skipped, Text, Integer, Timestamp, Binary, Nested, Other };
 
     Kind kind() const { return kind_; }
     const Field& field() const { return *field_; }
@@ -74,8 +75,8 @@ class RecordWriter {
     return value >= slot.min_ && value <= slot.max_;
   }
 
-  /// Sets any slot from valid UTF-8 that lies in the chunk; a Binary one from hexadecimal digits.
-  /// False if the text is no value of the slot's type.
+  /// Sets any slot from valid UTF-8 that lies in the chunk; a Binary one from hexadecimal digits,
+  /// and a Nested one from JSON. False if the text is no value of the slot's type.
   bool set_text(Slot& slot, std::string_view text) {
     return try_text(slot, text) || convert(slot, text);
   }
@@ -98,6 +99,10 @@ class RecordWriter {
   }
   void copy_bytes(Slot& slot, std::string_view bytes) { slot.builder_->set_string(row_, bytes); }
 
+  /// For a Binary or Nested slot: a copy of what `json` has read, which may be NULL.
+  void set_item(Slot& slot, Item item);
+  JsonReader& json() { return json_ ? *json_ : json_.emplace(); }
+
   /// Ends the record, as a row or as a reject. `record` lies in the chunk. `count` is positive.
   void commit(std::string_view record, ChangeKind kind = ChangeKind::Insert, int64_t count = 1) {
     const bool whole = given_ == columns_ && kind == ChangeKind::Insert && count == 1;
@@ -111,7 +116,8 @@ class RecordWriter {
     return true;
   }
   void reject(std::string_view record, std::string reason);
-  /// Rejects the record because `value`, as it should be shown, does not fit `slot`.
+  /// Rejects the record because `value`, as it should be shown, does not fit `slot`. For a
+  /// Nested one, the reason is that of the last failure of `json`.
   void reject_value(std::string_view record, const Slot& slot, std::string_view value,
                     std::string_view hint = {});
   /// Forgets the fields given so far.
@@ -164,6 +170,7 @@ class RecordWriter {
   /// These two are made by the first row that needs them.
   std::optional<ColumnBuilder> weights_;
   std::optional<ColumnBuilder> updated_;
+  std::optional<JsonReader> json_;
 };
 
 }  // namespace frun

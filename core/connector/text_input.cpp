@@ -43,18 +43,6 @@ bool check_stream_start(std::string_view bytes, bool at_end) {
 
 }  // namespace
 
-std::string excerpt(std::string_view text) {
-  constexpr size_t kMaxSize = 60;
-  const auto continues_character = [](char c) { return (c & 0xC0) == 0x80; };
-  size_t size = std::min(text.size(), kMaxSize);
-  while (size > 0 && size < text.size() && continues_character(text[size])) --size;
-  std::string shown(text.substr(0, size));
-  for (char& c : shown) {
-    if (static_cast<uint8_t>(c) < ' ') c = ' ';
-  }
-  return size < text.size() ? shown + "..." : shown;
-}
-
 Framer::Cut TextFramer::cut(std::string_view bytes, bool at_end, size_t max_records) {
   if (started_) return cut_text(bytes, at_end, max_records);
   if (!check_stream_start(bytes, at_end)) return {};

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "core/connector/input_format.hpp"
+#include "core/data/text.hpp"
 #include "core/sql/characters.hpp"
 
 // What the text formats share when they read.
@@ -17,9 +18,6 @@ inline constexpr std::string_view kInvalidUtf8Reason =
 inline std::string_view without_byte_order_mark(std::string_view text) {
   return text.starts_with(kByteOrderMark) ? text.substr(kByteOrderMark.size()) : text;
 }
-
-/// The start of `text`, for a message: short, and on one line.
-std::string excerpt(std::string_view text);
 
 /// Calls `fn` with each message of `chunk`, or once with a piece of a byte stream.
 template <class Fn>

@@ -1,1 +1,1 @@
-frun_library(data fmt::fmt PkgConfig::xxhash)
+frun_library(data absl::time fmt::fmt PkgConfig::xxhash simdjson::simdjson)

@@ -10,7 +10,8 @@ namespace frun {
 ///
 /// An ARRAY is an array, a MAP an object, and a ROW an object or an array of its fields. Members
 /// match unquoted fields in any case, and others are ignored. A VARIANT is any JSON value, and its
-/// numbers stay exact. `null` is NULL, but JSON's null where a VARIANT is expected.
+/// numbers stay exact. `null` is NULL; but it is JSON's null within a VARIANT, and for one that is
+/// the whole value or a NOT NULL field.
 class JsonReader {
  public:
   JsonReader();
@@ -20,8 +21,14 @@ class JsonReader {
 
   /// The value, valid until the next call; or nothing, if `text` is not JSON for a `type`.
   std::optional<Item> read(const DataType& type, std::string_view text);
-  /// Why the last `read` failed, and where in the value.
-  std::string error() const;
+  /// As `read`, for the value at the front of `text`, which it removes. It may hold `max_nesting`
+  /// levels of arrays and objects.
+  std::optional<Item> take(const DataType& type, std::string_view& text, int max_nesting);
+  /// As `take`, but only checks that the value is JSON.
+  bool skip(std::string_view& text, int max_nesting);
+
+  /// Why the last call failed, and where in the value, which is called `name`.
+  std::string error(std::string_view name = "$") const;
 
  private:
   class Parser;

@@ -1,6 +1,7 @@
 #include "core/data/nested.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdlib>
 
@@ -123,32 +124,48 @@ std::optional<Item> find_in_map(Item map, Item key) {
   return std::nullopt;
 }
 
+void ItemWriter::grow(size_t size) { buffer_.resize(std::max(2 * buffer_.size(), size_ + size)); }
+
 void ItemWriter::add_integer(int128 value) {
+  const auto bits = static_cast<uint128>(value);
+  const uint128 significant = value < 0 ? ~bits : bits;
+  const auto high = static_cast<uint64_t>(significant >> 64);
+  const int width =
+      high != 0 ? 64 + std::bit_width(high) : std::bit_width(static_cast<uint64_t>(significant));
   // A negative number drops its leading FF bytes, but keeps one byte to differ from zero.
-  int size = value < 0 ? 1 : 0;
-  for (int128 rest = (value < 0 ? ~value : value) >> (8 * size); rest != 0; rest >>= 8) ++size;
-  add_tag(value < 0 ? item_tag::kZero - size : item_tag::kZero + size);
-  while (size-- > 0) bytes_ += static_cast<char>(value >> (8 * size));
+  const int size = std::max((width + 7) / 8, value < 0 ? 1 : 0);
+  const uint128 leading = size == 0 ? 0 : bits << (128 - 8 * size);
+  const std::array halves{__builtin_bswap64(leading >> 64), __builtin_bswap64(leading)};
+  char* out = reserve(1 + sizeof halves);
+  *out = static_cast<char>(value < 0 ? item_tag::kZero - size : item_tag::kZero + size);
+  std::memcpy(out + 1, halves.data(), sizeof halves);
+  size_ += 1 + size;
 }
 
 void ItemWriter::add_real(double value) {
   auto bits = std::bit_cast<uint64_t>(canonical(value));
   bits = __builtin_bswap64((bits & kDoubleSignBit) != 0 ? ~bits : bits ^ kDoubleSignBit);
   add_tag(item_tag::kDouble);
-  bytes_.append(reinterpret_cast<const char*>(&bits), sizeof bits);
+  append({reinterpret_cast<const char*>(&bits), sizeof bits});
 }
 
 void ItemWriter::add_string(std::string_view value) {
   add_tag(item_tag::kString);
-  size_t written = 0;
-  for (size_t i = 0; i < value.size(); ++i) {
-    if (static_cast<uint8_t>(value[i]) > kStringEscape) continue;
-    bytes_ += value.substr(written, i - written);
-    bytes_ += kStringEscape;
-    bytes_ += static_cast<char>(value[i] + 1);
-    written = i + 1;
+  char* out = reserve(value.size());
+  uint8_t least = UINT8_MAX;
+  for (const char byte : value) {
+    *out++ = byte;
+    least = std::min(least, static_cast<uint8_t>(byte));
   }
-  bytes_ += value.substr(written);
+  if (least <= kStringEscape) [[unlikely]] {
+    out = reserve(2 * value.size());
+    for (const char byte : value) {
+      const bool escaped = static_cast<uint8_t>(byte) <= kStringEscape;
+      if (escaped) *out++ = kStringEscape;
+      *out++ = static_cast<char>(byte + (escaped ? 1 : 0));
+    }
+  }
+  size_ = out - buffer_.data();
   add_tag(item_tag::kEnd);
 }
 
@@ -190,7 +207,7 @@ void ItemWriter::end_map(size_t start) {
     sorted_.append(entries_[i].key.bytes()).append(entries_[i].value.bytes());
   }
   truncate(start + 1);
-  bytes_ += sorted_;
+  append(sorted_);
   end_list();
 }
 

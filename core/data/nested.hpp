@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -115,17 +116,20 @@ std::optional<Item> find_in_map(Item map, Item key);
 /// Nothing that is added may point into the writer itself.
 class ItemWriter {
  public:
-  void clear() { bytes_.clear(); }
-  size_t size() const { return bytes_.size(); }
+  void clear() { size_ = 0; }
+  size_t size() const { return size_; }
   /// Drops all that was written since `size()` gave `size`.
-  void truncate(size_t size) { bytes_.resize(size); }
+  void truncate(size_t size) { size_ = size; }
   /// What was written, valid until the next change.
-  std::string_view bytes() const { return bytes_; }
+  std::string_view bytes() const { return {buffer_.data(), size_}; }
   /// The one item that was written since `size()` gave `start`.
   Item item(size_t start = 0) const { return Item(bytes().substr(start)); }
 
-  void add(Item item) { bytes_ += item.bytes(); }
-  void add_tag(uint8_t tag) { bytes_ += static_cast<char>(tag); }
+  void add(Item item) { append(item.bytes()); }
+  void add_tag(uint8_t tag) {
+    *reserve(1) = static_cast<char>(tag);
+    ++size_;
+  }
   void add_null() { add_tag(item_tag::kNull); }
   void add_boolean(bool value) { add_tag(value ? item_tag::kTrue : item_tag::kFalse); }
   void add_integer(int128 value);
@@ -151,7 +155,19 @@ class ItemWriter {
     Item value;
   };
 
-  std::string bytes_;
+  /// Room for `size` more bytes.
+  char* reserve(size_t size) {
+    if (size_ + size > buffer_.size()) grow(size);
+    return buffer_.data() + size_;
+  }
+  void grow(size_t size);
+  void append(std::string_view bytes) {
+    std::memcpy(reserve(bytes.size()), bytes.data(), bytes.size());
+    size_ += bytes.size();
+  }
+
+  std::string buffer_;
+  size_t size_ = 0;
   std::string sorted_;
   std::vector<Entry> entries_;
 };

@@ -82,19 +82,33 @@ std::optional<int64_t> scan_exponent(TextScanner& scanner) {
   return negative ? -exponent : exponent;
 }
 
-[[gnu::noinline]] bool read_any_decimal(std::string_view text, int precision, int scale,
-                                        Rounding rounding, int128& value) {
+struct SpelledNumber {
+  bool negative;
+  DigitSequence digits;
+  /// How many of the digits precede the point once the exponent is applied.
+  int64_t point;
+};
+
+std::optional<SpelledNumber> scan_number(std::string_view text) {
   TextScanner scanner(trim_ascii_space(text));
   const bool negative = scanner.sign() < 0;
   DigitSequence digits{scanner.digits(), {}};
   if (scanner.accept('.')) digits.fraction = scanner.digits();
   const std::optional<int64_t> exponent = scan_exponent(scanner);
-  if (digits.size() == 0 || !exponent || !scanner.at_end()) return false;
+  if (digits.size() == 0 || !exponent || !scanner.at_end()) return std::nullopt;
+  return SpelledNumber{negative, digits, static_cast<int64_t>(digits.whole.size()) + *exponent};
+}
+
+[[gnu::noinline]] bool read_any_decimal(std::string_view text, int precision, int scale,
+                                        Rounding rounding, int128& value) {
+  const std::optional<SpelledNumber> number = scan_number(text);
+  if (!number) return false;
+  const auto& [negative, digits, point] = *number;
 
   value = 0;
   const int64_t begin = digits.next_nonzero(0);
   if (begin == digits.size()) return true;
-  const int64_t end = static_cast<int64_t>(digits.whole.size()) + *exponent + scale;
+  const int64_t end = point + scale;
   if (end - begin > precision) return false;
   for (int64_t i = begin; i < end; ++i) value = value * 10 + digits[i];
 
@@ -211,6 +225,29 @@ bool read_decimal(std::string_view text, int precision, int scale, Rounding roun
   const int128 size = digits * power_of_ten(scale - static_cast<int>(fraction));
   value = sign != 0 ? -size : size;
   return true;
+}
+
+std::optional<int128> parse_unsigned(std::string_view text) {
+  if (int64_t narrow = 0; read_integer(text, narrow)) {
+    return narrow >= 0 ? std::optional<int128>(narrow) : std::nullopt;
+  }
+  text = bare_number(text);
+  uint64_t value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  return error == std::errc() && end == text.end() ? std::optional<int128>(value) : std::nullopt;
+}
+
+std::optional<Decimal> parse_exact_number(std::string_view text) {
+  const std::optional<SpelledNumber> number = scan_number(text);
+  if (!number) return std::nullopt;
+  int64_t end = number->digits.size();
+  while (end > 0 && number->digits[end - 1] == 0) --end;
+  const int64_t scale = end == 0 ? 0 : std::max<int64_t>(end - number->point, 0);
+  if (scale > kMaxDecimalPrecision) return std::nullopt;
+  Decimal value{0, static_cast<int>(scale)};
+  const bool fits =
+      read_decimal(text, kMaxDecimalPrecision, value.scale, Rounding::TowardZero, value.digits);
+  return fits ? std::optional(value) : std::nullopt;
 }
 
 bool read_double(std::string_view text, double& value) { return read_float<double>(text, value); }

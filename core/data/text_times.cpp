@@ -3,6 +3,7 @@
 #include "core/data/calendar.hpp"
 #include "core/data/text.hpp"
 #include "core/data/text_digits.hpp"
+#include "core/data/time_zone.hpp"
 
 namespace frun {
 namespace {
@@ -163,6 +164,23 @@ bool read_timestamp(std::string_view text, int64_t& value) {
   if (!read_strict_timestamp(text, strict)) return read_any_timestamp(text, value);
   value = strict;
   return true;
+}
+
+bool read_zoned_timestamp(std::string_view text, int64_t& value) {
+  if (read_timestamp(text, value)) return true;
+  text = trim_ascii_space(text);
+  const size_t space = text.rfind(' ');
+  if (space == std::string_view::npos) return false;
+  TextScanner scanner(text.substr(0, space));
+  const std::optional<int64_t> days = scan_date(scanner);
+  const bool separated = scanner.accept_word("t") || scanner.skip_space();
+  const std::optional<int64_t> clock = separated ? scan_clock(scanner) : std::nullopt;
+  if (!days || !clock || !scanner.at_end()) return false;
+  const std::optional<absl::TimeZone> zone = find_time_zone(text.substr(space + 1));
+  const std::optional<int64_t> instant =
+      zone ? local_to_utc(*days * kMicrosPerDay + *clock / kNanosPerMicro, *zone) : std::nullopt;
+  value = instant.value_or(0);
+  return instant && value >= kMinTimestamp && value <= kMaxTimestamp;
 }
 
 std::optional<int64_t> parse_utc_offset(std::string_view text) {

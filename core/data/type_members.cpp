@@ -11,6 +11,7 @@ struct TypeMembers {
   Schema fields;
   std::string name;
   int nesting = 0;
+  int parts = 1;
   /// The same members without all that equality ignores, or null if these are they.
   const TypeMembers* plain = nullptr;
 };
@@ -49,11 +50,13 @@ const TypeMembers* intern_members(Schema fields, std::string name) {
     plain.fields.push_back({field.name, field.type});
     plain.fields.back().type.members = plain_members(field.type.members);
     plain.nesting = std::max(plain.nesting, field.type.nesting());
+    plain.parts = std::min(plain.parts + field.type.parts(), kMaxTypeParts + 1);
   }
   const int nesting = ++plain.nesting;
   const std::lock_guard lock(mutex);
   const TypeMembers* shared = &*interned.insert(std::move(plain)).first;
-  return &*interned.insert({std::move(fields), std::move(name), nesting, shared}).first;
+  return &*interned.insert({std::move(fields), std::move(name), nesting, shared->parts, shared})
+               .first;
 }
 
 }  // namespace
@@ -76,6 +79,7 @@ std::string_view DataType::name() const {
 }
 
 int DataType::nesting() const { return members != nullptr ? members->nesting : 0; }
+int DataType::parts() const { return members != nullptr ? members->parts : 1; }
 
 DataType array_type(const DataType& element) {
   return {.id = TypeId::Array, .members = intern_members({{"element", element}}, {})};

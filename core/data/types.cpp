@@ -93,6 +93,7 @@ ExactRange exact_range(const DataType& type) {
     case TypeId::USmallInt: return range_of<uint16_t>();
     case TypeId::UInteger: return range_of<uint32_t>();
     case TypeId::UBigInt: return range_of<uint64_t>();
+    case TypeId::Uuid: return {uuid_from_bits(0), uuid_from_bits(~uint128{0})};
     case TypeId::Decimal:
       return {1 - power_of_ten(type.precision), power_of_ten(type.precision) - 1};
     default: return range_of<int64_t>();

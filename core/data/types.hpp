@@ -57,6 +57,7 @@ inline constexpr int kMaxDecimalPrecision = 38;
 inline constexpr int kMaxInt64DecimalPrecision = 18;
 /// How many arrays, maps and rows may enclose one another, in a type or in a VARIANT value.
 inline constexpr int kMaxValueNesting = 128;
+inline constexpr int kMaxTypeParts = 100'000;
 
 struct Field;
 /// What an ARRAY, MAP or ROW type is made of. Interned, and never freed.
@@ -99,6 +100,8 @@ struct DataType {
   std::string_view name() const;
   /// 0 for a scalar or a VARIANT, and else one more than that of the deepest member.
   int nesting() const;
+  /// How many types it would take to write this one out, if that is at most kMaxTypeParts.
+  int parts() const;
 
   Physical physical() const;
   /// As SQL writes it, such as "DECIMAL(10, 2)".
@@ -109,7 +112,7 @@ inline DataType decimal_type(int precision, int scale) {
   return {TypeId::Decimal, precision, scale};
 }
 
-/// The values, as stored, that an integer or DECIMAL type holds; both ends included.
+/// The values, as stored, that an integer, DECIMAL or UUID type holds; both ends included.
 struct ExactRange {
   int128 min;
   int128 max;

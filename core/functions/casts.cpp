@@ -1,10 +1,11 @@
+#include "core/functions/casts.hpp"
+
 #include <fmt/core.h>
 
 #include <cstdlib>
 
 #include "core/data/calendar.hpp"
 #include "core/data/text.hpp"
-#include "core/functions/call_builder.hpp"
 #include "core/functions/characters.hpp"
 #include "core/functions/checked_math.hpp"
 #include "core/functions/coercion.hpp"
@@ -17,20 +18,15 @@ namespace {
 
 constexpr int64_t kMicrosPerMilli = 1000;
 
-/// For types that store their common values alike.
-ExprPtr cast_unchanged(const CallBuilder& call, const DataType& to) {
-  if (call.args[0]->kind == ExprKind::Constant) {
-    return make_constant(to, call.args[0]->value, call.span);
-  }
-  return call.custom(to, call.args[0]->nullable, false,
-                     [](const KernelCall& batch) { return batch.args[0]; });
-}
-
 /// The stored units of a TIMESTAMP or an interval of one field that make the number 1.
 std::optional<int64_t> numeric_unit(const DataType& type) {
-  if (type.id == TypeId::Timestamp) return kMicrosPerMilli;
+  if (type.is_timestamp()) return kMicrosPerMilli;
   if (!type.is_interval() || type.first_unit != type.last_unit) return std::nullopt;
   return interval_unit_size(type.first_unit);
+}
+
+ExprPtr cast_through(const CallBuilder& call, const DataType& middle, const DataType& to) {
+  return make_cast(make_cast(call.args[0], middle, call.span), to, call.span);
 }
 
 ExprPtr cast_exact_to_exact(const CallBuilder& call, const DataType& from, const DataType& to) {
@@ -65,6 +61,11 @@ ExprPtr cast_exact_to_exact(const CallBuilder& call, const DataType& from, const
 
 /// A DECIMAL gets the digits with which the number is written, so that 0.29 stays 0.29.
 ExprPtr cast_float_to_exact(const CallBuilder& call, const DataType& from, const DataType& to) {
+  if (to.id == TypeId::UBigInt) {
+    return call.strict(to, [](double x) {
+      return x > -1 && x < 0x1p64 ? Checked<int128>(static_cast<int128>(x)) : Fault::Overflow;
+    });
+  }
   if (to.is_integer()) return call.strict(to, [](double x) { return truncate_to_int64(x); });
   return call.strict(to, [to, is_real = from.id == TypeId::Real](double x) {
     std::array<char, kMaxScalarTextSize> text;
@@ -83,7 +84,7 @@ ExprPtr cast_to_exact(const CallBuilder& call, const DataType& from, const DataT
   }
   const std::optional<int64_t> unit = numeric_unit(from);
   if (!unit) return nullptr;
-  const bool can_fail = whole_digits(to) < whole_digits(kBigIntType);
+  const bool can_fail = to.is_unsigned() || whole_digits(to) < whole_digits(kBigIntType);
   if (to.scale == 0 && *unit > 1) {
     return call.strict(
         to, [by = ConstantDivisor(*unit)](int64_t x) { return by.quotient(x); }, can_fail);
@@ -100,6 +101,7 @@ ExprPtr cast_to_float(const CallBuilder& call, const DataType& from, const DataT
   if (from.id == TypeId::Real) return cast_unchanged(call, to);
   if (from.id == TypeId::Double) return call.strict(to, [](double x) { return x; });
   if (from.id == TypeId::Boolean) return call.strict(to, [](bool x) { return x ? 1.0 : 0.0; });
+  if (from.is_timestamp()) return cast_through(call, kBigIntType, to);
   if (from.physical() == Physical::Int128) {
     return call.strict(to, [scale = from.scale](int128 x) {
       return decimal_to_double({x, scale});
@@ -116,6 +118,8 @@ ExprPtr cast_to_float(const CallBuilder& call, const DataType& from, const DataT
 ExprPtr cast_number_to_time(const CallBuilder& call, const DataType& from, const DataType& to) {
   const std::optional<int64_t> unit = numeric_unit(to);
   if (!unit) return nullptr;
+  if (to.id == TypeId::LongInterval && !from.is_integer())
+    return cast_through(call, kBigIntType, to);
   if (from.is_float()) {
     return call.strict(
         to, [unit = static_cast<double>(*unit)](double x) { return truncate_to_int64(x * unit); });
@@ -127,16 +131,17 @@ ExprPtr cast_number_to_time(const CallBuilder& call, const DataType& from, const
 
 ExprPtr cast_between_times(const CallBuilder& call, const DataType& from, const DataType& to) {
   if (from.is_interval() && from.id == to.id) return cast_unchanged(call, to);
-  if (from == kTimestampType && to == kDateType) {
+  if (from.is_timestamp() && to.is_timestamp()) return cast_unchanged(call, to);
+  if (from.is_timestamp() && to == kDateType) {
     return call.strict(to, [](int64_t x) { return floor_div(x, kMicrosPerDay); });
   }
-  if (from == kTimestampType && to == kTimeType) {
+  if (from.is_timestamp() && to == kTimeType) {
     return call.strict(to, [](int64_t x) { return floor_mod(x, kMicrosPerDay) * kNanosPerMicro; });
   }
-  if (from == kDateType && to == kTimestampType) {
+  if (from == kDateType && to.is_timestamp()) {
     return call.strict(to, [](int64_t x) { return x * kMicrosPerDay; });
   }
-  if (from == kTimeType && to == kTimestampType) {
+  if (from == kTimeType && to.is_timestamp()) {
     return call.strict(to, [](int64_t x) { return x / kNanosPerMicro; });
   }
   return nullptr;
@@ -155,6 +160,7 @@ ExprPtr cast_by_parsing(const CallBuilder& call, const DataType& to) {
 }
 
 ExprPtr cast_from_text(const CallBuilder& call, const DataType& to) {
+  if (to.id == TypeId::UBigInt) return cast_by_parsing<parse_unsigned>(call, to);
   if (to.is_integer()) return cast_by_parsing<parse_integer>(call, to);
   switch (to.id) {
     case TypeId::Boolean: return cast_by_parsing<parse_boolean>(call, to);
@@ -163,6 +169,8 @@ ExprPtr cast_from_text(const CallBuilder& call, const DataType& to) {
     case TypeId::Date: return cast_by_parsing<parse_date>(call, to);
     case TypeId::Time: return cast_by_parsing<parse_time>(call, to);
     case TypeId::Timestamp: return cast_by_parsing<parse_timestamp>(call, to);
+    case TypeId::TimestampTz: return cast_by_parsing<parse_zoned_timestamp>(call, to);
+    case TypeId::Uuid: return cast_by_parsing<parse_uuid>(call, to);
     case TypeId::Decimal:
       return cast_by_parsing(call, to, [to](std::string_view text) {
         return parse_decimal(text, to.precision, to.scale);
@@ -171,17 +179,6 @@ ExprPtr cast_from_text(const CallBuilder& call, const DataType& to) {
       return cast_by_parsing(call, to,
                              [to](std::string_view text) { return parse_interval(text, to); });
   }
-}
-
-/// Cuts or pads the string in `buffer` to the length of the string or binary type `to`.
-std::string_view fit_length(StringBuffer& buffer, const DataType& to) {
-  if (to.precision == 0) return buffer.view();
-  const std::string_view text = buffer.view();
-  buffer.truncate(to.is_text() ? Characters::offset(text, to.precision)
-                               : Bytes::offset(text, to.precision));
-  if (to.id == TypeId::Char) buffer.fill(to.precision - Characters::count(buffer.view()), ' ');
-  if (to.id == TypeId::Binary) buffer.fill(to.precision - buffer.view().size(), '\0');
-  return buffer.view();
 }
 
 ExprPtr cast_between_strings(const CallBuilder& call, const DataType& from, const DataType& to) {
@@ -230,7 +227,7 @@ ExprPtr cast_to_text(const CallBuilder& call, const DataType& from, const DataTy
       return id == TypeId::Real ? write_real(out, x) : write_double(out, x);
     });
   }
-  if (from.id == TypeId::Decimal) {
+  if (from.id == TypeId::Decimal || from.id == TypeId::UBigInt) {
     return cast_by_writing<int128>(call, to, [scale = from.scale](char* out, int128 x) {
       return write_decimal(out, x, scale, true);
     });
@@ -240,6 +237,10 @@ ExprPtr cast_to_text(const CallBuilder& call, const DataType& from, const DataTy
       case TypeId::Date: return write_date(out, x);
       case TypeId::Time: return pad_fraction(out, write_time(out, x), 9);
       case TypeId::Timestamp: return pad_fraction(out, write_timestamp(out, x), 6);
+      case TypeId::TimestampTz:
+        out = pad_fraction(out, write_timestamp(out, x), 6);
+        *out++ = ' ';
+        return write_utc_offset(out);
       default: return from.is_integer() ? write_integer(out, x) : write_interval(out, x, from);
     }
   });
@@ -247,18 +248,58 @@ ExprPtr cast_to_text(const CallBuilder& call, const DataType& from, const DataTy
 
 /// Big-endian, and cut or padded on the left.
 ExprPtr cast_integer_to_binary(const CallBuilder& call, const DataType& from, const DataType& to) {
-  const int width = 1 << (static_cast<int>(from.id) - static_cast<int>(TypeId::TinyInt));
+  const int width = integer_width(from);
   const int kept = to.precision == 0 ? width : std::min(width, to.precision);
   const int padding = to.id == TypeId::Binary ? std::max(to.precision - width, 0) : 0;
-  return call.strict(to, [kept, padding](StringBuffer& buffer, int64_t x) {
+  return call.strict(to, [kept, padding](StringBuffer& buffer, int128 x) {
     buffer.fill(padding, '\0');
     for (int byte = kept - 1; byte >= 0; --byte) buffer.fill(1, static_cast<char>(x >> (8 * byte)));
     return buffer.view();
   });
 }
 
-ExprPtr bind_cast(const CallBuilder& call, const DataType& from, const DataType& to) {
+ExprPtr cast_from_uuid(const CallBuilder& call, const DataType& to) {
+  if (to.is_text()) return cast_by_writing<int128>(call, to, write_uuid);
+  if (!to.is_binary()) return nullptr;
+  return cast_by_writing<int128>(call, to, [](char* out, int128 x) {
+    for (int shift = 120; shift >= 0; shift -= 8) *out++ = static_cast<char>(uuid_bits(x) >> shift);
+    return out;
+  });
+}
+
+ExprPtr cast_binary_to_uuid(const CallBuilder& call) {
+  return call.strict(kUuidType, [](std::string_view bytes) -> Checked<int128> {
+    if (bytes.size() != sizeof(uint128)) return Fault::InvalidCast;
+    uint128 bits = 0;
+    for (const char byte : bytes) bits = bits << 8 | static_cast<uint8_t>(byte);
+    return uuid_from_bits(bits);
+  });
+}
+
+}  // namespace
+
+ExprPtr cast_unchanged(const CallBuilder& call, const DataType& to) {
+  if (call.args[0]->kind == ExprKind::Constant) {
+    return make_constant(to, call.args[0]->value, call.span);
+  }
+  return call.custom(to, call.args[0]->nullable, false,
+                     [](const KernelCall& batch) { return batch.args[0]; });
+}
+
+std::string_view fit_length(StringBuffer& buffer, const DataType& to) {
+  if (to.precision == 0) return buffer.view();
+  const std::string_view text = buffer.view();
+  buffer.truncate(to.is_text() ? Characters::offset(text, to.precision)
+                               : Bytes::offset(text, to.precision));
+  if (to.id == TypeId::Char) buffer.fill(to.precision - Characters::count(buffer.view()), ' ');
+  if (to.id == TypeId::Binary) buffer.fill(to.precision - buffer.view().size(), '\0');
+  return buffer.view();
+}
+
+ExprPtr bind_scalar_cast(const CallBuilder& call, const DataType& from, const DataType& to) {
   if (to.id == TypeId::Null) return nullptr;
+  if (from.id == TypeId::Uuid) return cast_from_uuid(call, to);
+  if (from.is_binary() && to.id == TypeId::Uuid) return cast_binary_to_uuid(call);
   if (from.physical() == Physical::String) {
     if (to.physical() == Physical::String) return cast_between_strings(call, from, to);
     return from.is_text() ? cast_from_text(call, to) : nullptr;
@@ -273,8 +314,6 @@ ExprPtr bind_cast(const CallBuilder& call, const DataType& from, const DataType&
                          : call.strict(to, [](int128 x) { return x != 0; });
 }
 
-}  // namespace
-
 ExprPtr make_cast(ExprPtr arg, const DataType& type, Span span, bool safe) {
   const DataType from = arg->type;
   if (from == type) return arg;
@@ -285,7 +324,8 @@ ExprPtr make_cast(ExprPtr arg, const DataType& type, Span span, bool safe) {
         CallBuilder::OnFault::Null);
   }
   const CallBuilder call{"cast", {std::move(arg)}, std::move(span)};
-  ExprPtr cast = bind_cast(call, from, type);
+  ExprPtr cast = from.is_nested() || type.is_nested() ? bind_nested_cast(call, from, type)
+                                                      : bind_scalar_cast(call, from, type);
   if (!cast) call.refuse(fmt::format("cannot cast {} to {}", from.to_string(), type.to_string()));
   return cast;
 }

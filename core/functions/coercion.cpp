@@ -11,11 +11,26 @@
 namespace frun {
 namespace {
 
-DataType common_numeric_type(const DataType& a, const DataType& b) {
+/// Whether a common type must hold all values of both, as for a comparison.
+enum class Holding : uint8_t { Most, All };
+
+DataType common_integer_type(const DataType& a, const DataType& b, Holding holding) {
+  const auto rank = [](const DataType& type) {
+    return std::pair(integer_width(type), type.is_unsigned());
+  };
+  const DataType& wider = rank(a) > rank(b) ? a : b;
+  if (holding == Holding::Most || !wider.is_unsigned() || a.is_unsigned() == b.is_unsigned()) {
+    return wider;
+  }
+  return wider.id == TypeId::UBigInt ? as_decimal(wider) : kBigIntType;
+}
+
+DataType common_numeric_type(const DataType& a, const DataType& b, Holding holding) {
   if (a.is_float() || b.is_float()) {
+    if (holding == Holding::All) return kDoubleType;
     return a.is_integer() ? b : (b.is_integer() ? a : kDoubleType);
   }
-  if (a.is_integer() && b.is_integer()) return a.id > b.id ? a : b;
+  if (a.is_integer() && b.is_integer()) return common_integer_type(a, b, holding);
   const int scale = std::max(a.scale, b.scale);
   return capped_decimal(std::max(whole_digits(a), whole_digits(b)) + scale, scale);
 }
@@ -24,12 +39,49 @@ DataType common_string_type(TypeId varying, const DataType& a, const DataType& b
   return {varying, a.precision == 0 || b.precision == 0 ? 0 : std::max(a.precision, b.precision)};
 }
 
+std::optional<DataType> find_common_type(const DataType& a, const DataType& b, Holding holding);
+
+/// Rows match by position, and take the names of `a`.
+std::optional<DataType> common_list_type(const DataType& a, const DataType& b, Holding holding) {
+  if (a.id != b.id || a.fields().size() != b.fields().size()) return std::nullopt;
+  Schema members;
+  for (const Field& field : a.fields()) {
+    const auto type = find_common_type(field.type, b.fields()[members.size()].type, holding);
+    if (!type) return std::nullopt;
+    members.push_back({field.name, *type, true, field.quoted});
+  }
+  if (a.id == TypeId::Array) return array_type(members[0].type);
+  return a.id == TypeId::Map ? map_type(members[0].type, members[1].type) : row_type(members);
+}
+
+std::optional<DataType> find_common_type(const DataType& a, const DataType& b, Holding holding) {
+  if (a == b) return a;
+  if (a.id > b.id) return find_common_type(b, a, holding);
+  if (a.id == TypeId::Null) return b;
+  if (b.id == TypeId::Variant) {
+    // No number has one: VARIANTs of two number types differ, which would surprise in silence.
+    return a.is_text() || a.id == TypeId::Boolean ? std::optional(b) : std::nullopt;
+  }
+  if (b.is_nested()) return common_list_type(a, b, holding);
+  if (a.is_numeric() && b.is_numeric()) return common_numeric_type(a, b, holding);
+  if (b.is_text()) return a.is_text() ? common_string_type(TypeId::Varchar, a, b) : kVarcharType;
+  if (a.is_text()) return b.is_binary() ? kVarbinaryType : b;
+  if (a.is_binary() && b.is_binary()) return common_string_type(TypeId::Varbinary, a, b);
+  if (a.is_binary() && b.id == TypeId::Uuid) return b;
+  if ((a.id == TypeId::Date || a.is_timestamp()) && b.is_timestamp()) return b;
+  if (a.is_interval() && a.id == b.id) {
+    return DataType{a.id, 0, 0, std::min(a.first_unit, b.first_unit),
+                    std::max(a.last_unit, b.last_unit)};
+  }
+  return std::nullopt;
+}
+
 /// `constant` in the type of `other`, if that changes no comparison; else as it is. Then `other`
 /// needs no cast.
 ExprPtr adapt_constant(const ExprPtr& constant, const Expr& other) {
   if (constant->kind != ExprKind::Constant || other.kind == ExprKind::Constant) return constant;
   const DataType& from = constant->type;
-  if (other.type.id == TypeId::Char) return constant;
+  if (other.type.id == TypeId::Char || from.is_nested()) return constant;
   const bool is_like = is_exact(from) ? is_exact(other.type) : from.id == other.type.id;
   if (!is_like) return constant;
   ExprPtr adapted = make_cast(constant, other.type, constant->span);
@@ -45,6 +97,7 @@ ExprPtr read_as_operand(const ExprPtr& text, const DataType& other) {
         text->span);
   }
   if (!text->type.is_text() || other.is_text() || other.id == TypeId::Null) return text;
+  if (other.is_nested()) return text;
   if (other.is_binary()) return implicit_cast(text, kVarbinaryType);
   if (is_text_literal(*text)) {
     const auto& spelling = std::get<std::string>(text->value);
@@ -60,10 +113,14 @@ ExprPtr read_as_operand(const ExprPtr& text, const DataType& other) {
 
 DataType as_decimal(const DataType& type) {
   switch (type.id) {
-    case TypeId::TinyInt: return decimal_type(3, 0);
-    case TypeId::SmallInt: return decimal_type(5, 0);
-    case TypeId::Integer: return decimal_type(10, 0);
+    case TypeId::TinyInt:
+    case TypeId::UTinyInt: return decimal_type(3, 0);
+    case TypeId::SmallInt:
+    case TypeId::USmallInt: return decimal_type(5, 0);
+    case TypeId::Integer:
+    case TypeId::UInteger: return decimal_type(10, 0);
     case TypeId::BigInt: return decimal_type(19, 0);
+    case TypeId::UBigInt: return decimal_type(20, 0);
     default: return type;
   }
 }
@@ -79,6 +136,18 @@ bool exceed_one_decimal(const DataType& a, const DataType& b) {
   return is_exact(a) && is_exact(b) &&
          std::max(whole_digits(a), whole_digits(b)) + std::max(a.scale, b.scale) >
              kMaxDecimalPrecision;
+}
+
+void refuse_nesting(const Span& span) {
+  throw DiagnosticError(
+      span, fmt::format("this type is nested more than {} levels deep", kMaxValueNesting));
+}
+
+void check_type_size(const DataType& type, const Span& span) {
+  if (type.nesting() > kMaxValueNesting) refuse_nesting(span);
+  if (type.parts() > kMaxTypeParts) {
+    throw DiagnosticError(span, fmt::format("this type has more than {} parts", kMaxTypeParts));
+  }
 }
 
 bool is_text_literal(const Expr& expr) {
@@ -99,22 +168,15 @@ std::optional<DataType> spelled_number_type(std::string_view text) {
 }
 
 std::optional<DataType> common_type(const DataType& a, const DataType& b) {
-  if (a == b) return a;
-  if (a.id > b.id) return common_type(b, a);
-  if (a.id == TypeId::Null) return b;
-  if (a.is_numeric() && b.is_numeric()) return common_numeric_type(a, b);
-  if (b.is_text()) return a.is_text() ? common_string_type(TypeId::Varchar, a, b) : kVarcharType;
-  if (a.is_text()) return b.is_binary() ? kVarbinaryType : b;
-  if (a.is_binary() && b.is_binary()) return common_string_type(TypeId::Varbinary, a, b);
-  if (a.id == TypeId::Date && b.id == TypeId::Timestamp) return b;
-  if (a.is_interval() && a.id == b.id) {
-    return DataType{a.id, 0, 0, std::min(a.first_unit, b.first_unit),
-                    std::max(a.last_unit, b.last_unit)};
-  }
-  return std::nullopt;
+  return find_common_type(a, b, Holding::Most);
 }
 
 ExprPtr implicit_cast(const ExprPtr& arg, const DataType& type) {
+  if (arg->type.members != nullptr && type.is_text()) {
+    throw DiagnosticError(arg->span,
+                          fmt::format("expected a string, found {}", arg->type.to_string()),
+                          "CAST it to VARCHAR for its JSON text");
+  }
   ExprPtr converted = make_cast(arg, type, arg->span);
   if (is_text_literal(*arg) && converted->kind != ExprKind::Constant) {
     throw DiagnosticError(arg->span,
@@ -154,13 +216,12 @@ std::pair<ExprPtr, ExprPtr> comparable(ExprPtr a, ExprPtr b, const Span& span) {
   b = read_as_operand(b, a->type);
   a = adapt_constant(a, *b);
   b = adapt_constant(b, *a);
-  std::optional<DataType> type = common_type(a->type, b->type);
+  const std::optional<DataType> type = find_common_type(a->type, b->type, Holding::All);
   if (!type) {
     throw DiagnosticError(
         span, fmt::format("cannot compare {} with {}", a->type.to_string(), b->type.to_string()),
         "convert one of them with CAST");
   }
-  if (type->is_float() && a->type != b->type) type = kDoubleType;
   if (exceed_one_decimal(a->type, b->type)) {
     return {make_call("decimal_compare", {a, b}, span), make_constant(kIntegerType, int64_t{0})};
   }

@@ -33,12 +33,17 @@ DataType capped_decimal(int precision, int scale);
 /// Whether both are exact, and 38 digits cannot hold the values of both.
 bool exceed_one_decimal(const DataType& a, const DataType& b);
 
+/// Throws a DiagnosticError for a type past kMaxValueNesting or kMaxTypeParts.
+void check_type_size(const DataType& type, const Span& span);
+[[noreturn]] void refuse_nesting(const Span& span);
+
 /// Whether `expr` is a string constant.
 bool is_text_literal(const Expr& expr);
 /// The type of the number that `text` spells, as for a literal, or nothing.
 std::optional<DataType> spelled_number_type(std::string_view text);
 
-/// Like `make_cast`, but a string constant that does not convert is refused at once.
+/// Like `make_cast`, but refuses a string constant that does not convert, and makes no string of an
+/// ARRAY, MAP or ROW.
 ExprPtr implicit_cast(const ExprPtr& arg, const DataType& type);
 /// Refuses what is not BOOLEAN or NULL. `role` names it in the message, such as "a condition".
 ExprPtr as_condition(const ExprPtr& arg, std::string_view role);

@@ -6,9 +6,9 @@
 #include <map>
 #include <utility>
 
-#include "core/data/text.hpp"
 #include "core/spec/names.hpp"
 #include "core/spec/sections.hpp"
+#include "core/spec/test_case_cell.hpp"
 
 namespace frun {
 namespace {
@@ -25,14 +25,6 @@ std::optional<ChangeKind> change_kind(std::string_view key) {
 [[noreturn]] void fail_change_key(const ConfigEntry& entry, std::string_view expected) {
   throw DiagnosticError(entry.key_span,
                         fmt::format("expected {}, found \"{}\"", expected, entry.key));
-}
-
-Value read_cell(const ConfigNode& cell, const Field& field) {
-  if (cell.is_null()) return {};
-  if (cell.is_scalar()) {
-    if (auto value = parse_value(field.type, cell.text)) return std::move(*value);
-  }
-  cell.fail(fmt::format("{} for column \"{}\"", field.type.to_string(), field.name));
 }
 
 /// Reads the rows of one table or view. A row is a map, or a list in column order.

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <limits>
 
-#include "core/connector/byte_scan.hpp"
 #include "core/connector/record_writer.hpp"
 #include "core/connector/text_input.hpp"
+#include "core/data/byte_scan.hpp"
 #include "core/data/text_digits.hpp"
 
 namespace frun {
@@ -234,11 +234,12 @@ class CsvChunkReader {
            writer_.set_integer(slot, static_cast<int64_t>(number_from_digits(digits)));
   }
 
-  /// Quotes, or NOT NULL, make a string of what would be NULL.
+  /// Quotes, or NOT NULL, make a string of what would be NULL, and JSON's null of `null`.
   bool store(Slot& slot, const CsvField& field) {
     if (&slot == &writer_.ignored_slot()) return true;
     const Field& column = slot.field();
-    const bool is_string = column.type.is_text() || column.type.is_binary();
+    const bool is_string = column.type.is_text() || column.type.is_binary() ||
+                           (column.type.id == TypeId::Variant && field.text == "null");
     const bool trims = !is_string && slot.kind() != Slot::Kind::Skipped;
     if (spells_csv_null(trims ? trim_ascii_space(field.text) : field.text) &&
         (!is_string || (!field.quoted && column.nullable))) {

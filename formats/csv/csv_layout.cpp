@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/connector/column_matcher.hpp"
 #include "core/connector/text_input.hpp"
+#include "core/data/column_matcher.hpp"
 #include "core/data/error.hpp"
 #include "core/data/text_scanner.hpp"
 

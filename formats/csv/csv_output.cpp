@@ -72,6 +72,7 @@ class CsvEncoder final : public Encoder {
 
   char* write_value(ChangeWriter& writer, char* at, ColumnText& column, size_t row) const {
     if (column.type().is_text()) return write_string(writer, at, column.value<StringRef>(row));
+    if (column.type().is_nested()) return write_string(writer, at, StringRef(column.json(row)));
     if (column.type().is_binary()) {
       const std::string_view bytes = column.value<StringRef>(row).view();
       at = writer.reserve(at, 2 * bytes.size() + kValueRoom);

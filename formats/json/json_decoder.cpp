@@ -22,8 +22,8 @@ class JsonChunkReader {
   JsonChunkReader(const JsonReading& reading, const InputChunk& chunk, DecodeOutput& out)
       : reading_(reading),
         writer_(reading.target, chunk, chunk.bytes.find('}') + 1, out),
-        parser_(reading.columns),
-        values_(writer_, parser_, reading.single_line),
+        parser_(reading.columns, reading.form),
+        values_(writer_, reading.form, reading.single_line),
         shapes_(writer_, values_) {}
 
   void read(std::string_view text) {

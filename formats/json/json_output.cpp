@@ -4,6 +4,7 @@
 #include "core/connector/change_writer.hpp"
 #include "core/connector/column_text.hpp"
 #include "core/connector/registry.hpp"
+#include "core/data/json_syntax.hpp"
 #include "formats/json/json.hpp"
 #include "formats/json/json_options.hpp"
 
@@ -13,36 +14,6 @@ namespace {
 struct JsonOutputOptions : JsonOptions, PackingOptions {
   bool quote_decimals = false;
 };
-
-constexpr auto kNeedsJsonEscape = [](auto bytes) {
-  return (bytes == '"') | (bytes == '\\') | ((bytes & ~0x1F) == 0);
-};
-
-/// The longest escape, as in \u001f.
-constexpr size_t kMaxJsonEscapeSize = 6;
-
-char* write_json_escape(char* out, char c) {
-  constexpr std::string_view kShortEscapes = "\"\\\b\f\n\r\t";
-  const size_t index = kShortEscapes.find(c);
-  *out++ = '\\';
-  if (index == std::string_view::npos) return write_hex(std::copy_n("u00", 3, out), {&c, 1});
-  *out++ = "\"\\bfnrt"[index];
-  return out;
-}
-
-/// Writes a string's contents, with `reserve(out, size)` as in ChangeWriter.
-template <class Reserve>
-char* write_json_escaped(char* out, std::string_view text, Reserve reserve) {
-  ByteCursor cursor(text, 0, kNeedsJsonEscape);
-  for (size_t done = 0;;) {
-    const size_t stop = cursor.next();
-    out = std::copy(text.data() + done, text.data() + stop,
-                    reserve(out, stop - done + kMaxJsonEscapeSize));
-    if (stop == text.size()) return out;
-    out = write_json_escape(out, text[stop]);
-    done = stop + 1;
-  }
-}
 
 /// Text between values, padded so that it is copied in whole vectors.
 class JsonFragment {
@@ -94,10 +65,10 @@ class JsonEncoder final : public Encoder {
   }
 
  private:
-  /// Enough for anything but text and bytes.
+  /// Enough for anything that is not stored as a string.
   static constexpr size_t kValueRoom = kMaxScalarTextSize + 2;
 
-  enum class Style : uint8_t { Bare, Text, Quoted, Float, Bytes };
+  enum class Style : uint8_t { Bare, Text, Quoted, Float, Bytes, Nested };
   struct Member {
     JsonFragment key;
     Style style;
@@ -127,6 +98,7 @@ class JsonEncoder final : public Encoder {
   static Style style_of(const DataType& type, bool quote_decimals) {
     if (type.is_text()) return Style::Text;
     if (type.is_binary()) return Style::Bytes;
+    if (type.is_nested()) return Style::Nested;
     if (type.is_float()) return Style::Float;
     if (type.id == TypeId::Decimal && quote_decimals) return Style::Quoted;
     return type.is_numeric() || type.id == TypeId::Boolean ? Style::Bare : Style::Quoted;
@@ -141,6 +113,10 @@ class JsonEncoder final : public Encoder {
     if (style == Style::Bare ||
         (style == Style::Float && std::isfinite(column.value<double>(row)))) {
       return column.write_scalar(at, row);
+    }
+    if (style == Style::Nested) {
+      const std::string_view json = column.json(row);
+      return std::copy(json.begin(), json.end(), writer.reserve(at, json.size()));
     }
     *at++ = '"';
     at = column.write_scalar(at, row);
@@ -162,15 +138,7 @@ class JsonEncoder final : public Encoder {
   }
 
   static char* write_bytes(ChangeWriter& writer, char* at, std::string_view bytes) {
-    at = writer.reserve(at, 4 * bytes.size() + kValueRoom);
-    *at++ = '[';
-    for (const char byte : bytes) {
-      at = write_integer(at, static_cast<uint8_t>(byte));
-      *at++ = ',';
-    }
-    if (!bytes.empty()) --at;
-    *at++ = ']';
-    return at;
+    return write_json_bytes(writer.reserve(at, 4 * bytes.size() + kValueRoom), bytes);
   }
 
   Schema schema_;

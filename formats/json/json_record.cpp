@@ -7,7 +7,7 @@
 #include <bit>
 
 #include "core/connector/text_input.hpp"
-#include "core/data/text_scanner.hpp"
+#include "core/data/json_syntax.hpp"
 
 namespace frun {
 namespace {
@@ -21,18 +21,6 @@ std::optional<ChangeKind> change_named(std::string_view key) {
   if (key == "delete") return ChangeKind::Delete;
   if (key == "update") return ChangeKind::Update;
   return std::nullopt;
-}
-
-size_t json_number_size(std::string_view text) {
-  TextScanner scanner(text);
-  scanner.accept('-');
-  if (!scanner.accept('0') && scanner.digits().empty()) return 0;
-  if (scanner.accept('.') && scanner.digits().empty()) return 0;
-  if (scanner.accept('e') || scanner.accept('E')) {
-    scanner.sign();
-    if (scanner.digits().empty()) return 0;
-  }
-  return text.size() - scanner.rest().size();
 }
 
 std::string_view without_trailing_json_space(std::string_view text) {
@@ -50,17 +38,10 @@ std::string_view json_error_cause(simdjson::error_code error) {
 
 }  // namespace
 
-size_t json_word_size(std::string_view text) {
-  if (const size_t size = json_number_size(text)) return size;
-  for (const std::string_view word : {"null", "true", "false", "NaN", "Infinity", "-Infinity"}) {
-    if (text.starts_with(word)) return word.size();
-  }
-  return 0;
-}
-
 class JsonParser::Implementation {
  public:
-  explicit Implementation(const ColumnMatcher& columns) : columns_(columns) {}
+  Implementation(const ColumnMatcher& columns, std::optional<JsonForm> expected)
+      : columns_(columns), expected_(expected) {}
 
   const JsonRecord& parse(std::string_view text) {
     record_.form.reset();
@@ -79,18 +60,6 @@ class JsonParser::Implementation {
       if (valid != 0) record_.fault += ", near " + excerpt(text.substr(valid));
     }
     return record_;
-  }
-
-  std::optional<std::string_view> unescape(std::string_view text) {
-    if (!simdjson::validate_utf8(text.data(), text.size())) return std::nullopt;
-    if (text.find('\\') == std::string_view::npos) return text;
-    if (parser_.capacity() == 0) reserve(0);
-    unescaped_.resize(std::max(unescaped_.size(), text.size() + kChunkPadding));
-    uint8_t* out = unescaped_.data();
-    const ondemand::raw_json_string raw(reinterpret_cast<const uint8_t*>(text.data()));
-    std::string_view contents;
-    if (parser_.unescape(raw, out).get(contents) != simdjson::SUCCESS) return std::nullopt;
-    return contents;
   }
 
  private:
@@ -162,7 +131,7 @@ class JsonParser::Implementation {
     return simdjson::SUCCESS;
   }
 
-  /// No column holds an object, so a column called "insert" is never taken for an envelope.
+  /// A column may be called "insert". Only one that holds an object can look like an envelope.
   void classify() {
     size_t changes = 0;
     bool has_change_key = false;
@@ -170,7 +139,8 @@ class JsonParser::Implementation {
     for (const JsonRecord::Member& member : outer_) {
       const std::optional<ChangeKind> kind = change_named(member.key);
       has_change_key |= kind.has_value();
-      if (kind && member.value.starts_with('{')) {
+      if (kind && member.value.starts_with('{') &&
+          (expected_ != JsonForm::Plain || !columns_.find(member.key))) {
         ++changes;
         record_.kind = *kind;
       } else if (kind ? member.value != "null" : member.key != "table") {
@@ -203,23 +173,19 @@ class JsonParser::Implementation {
   }
 
   const ColumnMatcher& columns_;
+  std::optional<JsonForm> expected_;
   ondemand::parser parser_;
   ondemand::document document_;
   const char* last_read_ = nullptr;
   Members outer_;
   JsonRecord record_;
-  std::vector<uint8_t> unescaped_;
 };
 
-JsonParser::JsonParser(const ColumnMatcher& columns)
-    : implementation_(std::make_unique<Implementation>(columns)) {}
+JsonParser::JsonParser(const ColumnMatcher& columns, std::optional<JsonForm> expected)
+    : implementation_(std::make_unique<Implementation>(columns, expected)) {}
 
 JsonParser::~JsonParser() = default;
 
 const JsonRecord& JsonParser::parse(std::string_view text) { return implementation_->parse(text); }
-
-std::optional<std::string_view> JsonParser::unescape(std::string_view text) {
-  return implementation_->unescape(text);
-}
 
 }  // namespace frun

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/connector/column_matcher.hpp"
 #include "core/connector/record_writer.hpp"
+#include "core/data/column_matcher.hpp"
 
 namespace frun {
 
@@ -37,23 +37,16 @@ struct JsonRecord {
   bool is_regular = true;
 };
 
-/// The size of the number, `true`, `false` or `null` that starts `text`, or 0. NaN, Infinity and
-/// -Infinity count as numbers, because Python and others write them.
-size_t json_word_size(std::string_view text);
-
 /// Reads any record, with simdjson, and validates all of it.
 class JsonParser {
  public:
-  explicit JsonParser(const ColumnMatcher& columns);
+  /// A record that fits both forms is taken for the `expected` one, or else for an envelope.
+  explicit JsonParser(const ColumnMatcher& columns, std::optional<JsonForm> expected = {});
   ~JsonParser();
 
   /// `text` is an object as JsonScanner found it, followed by kChunkPadding readable bytes. The
   /// result lasts until the next `parse`.
   const JsonRecord& parse(std::string_view text);
-
-  /// The contents of a string, given the padded text between its quotes; nothing if they are
-  /// invalid. The result lasts until the next `unescape`.
-  std::optional<std::string_view> unescape(std::string_view text);
 
  private:
   class Implementation;

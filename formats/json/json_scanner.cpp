@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/connector/byte_scan.hpp"
+#include "core/data/byte_scan.hpp"
 
 namespace frun {
 namespace {

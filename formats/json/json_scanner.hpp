@@ -4,12 +4,12 @@
 #include <optional>
 #include <string_view>
 
+#include "core/data/json_syntax.hpp"
+
 namespace frun {
 
 /// The most objects and arrays that may be open at once within a record.
 inline constexpr size_t kMaxJsonDepth = 128;
-
-constexpr bool is_json_space(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
 
 /// The first offset from `at` on that is not between records. The brackets and commas of arrays
 /// count as space there, so an array can be cut after any element and decoded from any.

@@ -4,37 +4,42 @@
 
 namespace frun {
 
+JsonValueReader::JsonValueReader(RecordWriter& writer, std::optional<JsonForm> form,
+                                 bool single_line)
+    : writer_(writer),
+      max_nesting_(kMaxJsonDepth - (form == JsonForm::Envelope ? 2 : 1)),
+      single_line_(single_line) {}
+
 const char* JsonValueReader::read_any(Slot& slot, const char* at, const char* end) {
-  if (*at == '"') return slot.kind() == Slot::Kind::Binary ? nullptr : read_string(slot, at, end);
+  if (slot.kind() == Slot::Kind::Binary || slot.kind() == Slot::Kind::Nested) {
+    return *at == 'n' && slot.field().nullable ? read_word(slot, at, end)
+                                               : read_nested(slot, at, end);
+  }
+  if (*at == '"') return read_string(slot, at, end);
   if (*at != '[' && *at != '{') return read_word(slot, at, end);
-  if (slot.kind() == Slot::Kind::Binary) return read_bytes(slot, at, end);
-  return slot.kind() == Slot::Kind::Skipped ? skip_nested(at, end, 0) : nullptr;
+  return slot.kind() == Slot::Kind::Skipped ? read_nested(slot, at, end) : nullptr;
 }
 
 const char* JsonValueReader::read_string(Slot& slot, const char* at, const char* end) {
   if (const char* stop = find_string_stop(at + 1, end); stop < end && *stop == '"') {
     return writer_.set_text(slot, {at + 1, stop}) ? stop + 1 : nullptr;
   }
-  const std::string_view rest(at + 1, end);
-  ByteCursor cursor(rest, 0, [](auto bytes) {
-    return (bytes == '"') | (bytes == '\\') | ((bytes >= 0) & (bytes < ' '));
-  });
-  size_t stop = cursor.next();
-  for (; stop + 1 < rest.size() && rest[stop] == '\\'; stop = cursor.next()) cursor.seek(stop + 2);
-  if (stop == rest.size() || rest[stop] != '"') return nullptr;
-
-  const std::optional<std::string_view> text = parser_.unescape(rest.substr(0, stop));
+  std::string_view rest(at + 1, end);
+  const std::optional<std::string_view> text = take_json_string(rest);
   if (!text) return nullptr;
-  const bool in_chunk = text->data() == rest.data();
+  const bool in_chunk = text->data() == at + 1;
   const bool fits = in_chunk ? writer_.set_text(slot, *text) : writer_.copy_text(slot, *text);
-  return fits ? rest.data() + stop + 1 : nullptr;
+  return fits ? rest.data() : nullptr;
 }
 
 const char* JsonValueReader::read_word(Slot& slot, const char* at, const char* end) {
   const std::string_view word(at, json_word_size({at, end}));
   if (word.empty()) return nullptr;
   if (word == "null") {
-    writer_.set_null(slot);
+    // Where NULL is forbidden, a VARIANT takes JSON's null.
+    const bool is_value = slot.kind() == Slot::Kind::Skipped && &slot != &writer_.ignored_slot() &&
+                          slot.field().type.id == TypeId::Variant && !slot.field().nullable;
+    if (!is_value) writer_.set_null(slot);
   } else if (slot.kind() != Slot::Kind::Skipped) {
     const DataType& type = slot.field().type;
     if (!type.is_numeric() && type.id != TypeId::Boolean) return nullptr;
@@ -43,48 +48,18 @@ const char* JsonValueReader::read_word(Slot& slot, const char* at, const char* e
   return at + word.size();
 }
 
-const char* JsonValueReader::read_bytes(Slot& slot, const char* at, const char* end) {
-  TextScanner scanner({at, end});
-  if (!scanner.accept('[')) return nullptr;
-  bytes_.clear();
-  const auto skip_space = [&] {
-    scanner.take_while([&](char c) { return is_json_space(c) && (c != '\n' || !single_line_); });
-  };
-  for (skip_space(); !scanner.accept(']'); skip_space()) {
-    if (!bytes_.empty() && !scanner.accept(',')) return nullptr;
-    skip_space();
-    const std::optional<int64_t> byte = scanner.accept('0') ? 0 : scanner.number(3);
-    if (!byte || *byte > 255) return nullptr;
-    bytes_.push_back(static_cast<char>(*byte));
+const char* JsonValueReader::read_nested(Slot& slot, const char* at, const char* end) {
+  if (is_json_space(*at)) return nullptr;
+  std::string_view rest(at, end);
+  if (slot.kind() == Slot::Kind::Skipped) {
+    if (!writer_.json().skip(rest, max_nesting_)) return nullptr;
+  } else {
+    const std::optional<Item> item = writer_.json().take(slot.field().type, rest, max_nesting_);
+    if (!item) return nullptr;
+    writer_.set_item(slot, *item);
   }
-  writer_.copy_bytes(slot, bytes_);
-  return scanner.rest().data();
-}
-
-const char* JsonValueReader::skip_nested(const char* at, const char* end, size_t depth) {
-  // Far enough below the limit that what surrounds the value cannot exceed it.
-  if (depth == kMaxJsonDepth / 2) return nullptr;
-  const auto accept = [&](char c) {
-    while (at < end && *at == ' ') ++at;
-    if (at >= end || *at != c) return false;
-    for (++at; c != ']' && c != '}' && at < end && *at == ' ';) ++at;
-    return true;
-  };
-  const auto skip_value = [&] {
-    if (at >= end) return false;
-    const bool nested = *at == '[' || *at == '{';
-    at = nested ? skip_nested(at, end, depth + 1) : read(writer_.ignored_slot(), at, end);
-    return at != nullptr;
-  };
-  const bool is_object = *at == '{';
-  const char close = is_object ? '}' : ']';
-  accept(*at);
-  if (accept(close)) return at;
-  do {
-    if (is_object && !(at < end && *at == '"' && skip_value() && accept(':'))) return nullptr;
-    if (!skip_value()) return nullptr;
-  } while (accept(','));
-  return accept(close) ? at : nullptr;
+  const bool spans_lines = single_line_ && std::memchr(at, '\n', rest.data() - at) != nullptr;
+  return spans_lines ? nullptr : rest.data();
 }
 
 }  // namespace frun

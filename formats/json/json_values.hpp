@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "core/connector/byte_scan.hpp"
 #include "core/connector/record_writer.hpp"
+#include "core/data/byte_scan.hpp"
 #include "core/data/text_digits.hpp"
 #include "formats/json/json_record.hpp"
 
@@ -14,13 +14,11 @@ class JsonValueReader {
  public:
   using Slot = RecordWriter::Slot;
 
-  /// With `single_line`, no value spans lines.
-  JsonValueReader(RecordWriter& writer, JsonParser& parser, bool single_line)
-      : writer_(writer), parser_(parser), single_line_(single_line) {}
+  /// Reads the values of records of the given `form`. With `single_line`, no value spans lines.
+  JsonValueReader(RecordWriter& writer, std::optional<JsonForm> form, bool single_line);
 
   /// Reads the value at `at`, which is before `end`, in a chunk. Returns its end, or null if it is
-  /// invalid or does not fit the slot. Nested values that a slot skips may also give null when
-  /// they are deep or span lines. The caller checks that a delimiter follows, before `end`.
+  /// invalid or does not fit the slot. The caller checks that a delimiter follows, before `end`.
   const char* read(Slot& slot, const char* at, const char* end) {
     const char* stop = try_read(writer_, slot, at, end);
     return stop != nullptr ? stop : read_any(slot, at, end);
@@ -76,13 +74,11 @@ class JsonValueReader {
 
   const char* read_string(Slot& slot, const char* at, const char* end);
   const char* read_word(Slot& slot, const char* at, const char* end);
-  const char* read_bytes(Slot& slot, const char* at, const char* end);
-  const char* skip_nested(const char* at, const char* end, size_t depth);
+  const char* read_nested(Slot& slot, const char* at, const char* end);
 
   RecordWriter& writer_;
-  JsonParser& parser_;
+  int max_nesting_;
   bool single_line_;
-  std::string bytes_;
 };
 
 }  // namespace frun

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "core/connector/column_matcher.hpp"
+#include "core/data/column_matcher.hpp"
 
 namespace frun {
 

@@ -7,6 +7,7 @@
 
 #include "core/data/error.hpp"
 #include "core/data/text.hpp"
+#include "core/data/text_scanner.hpp"
 #include "core/functions/evaluator.hpp"
 #include "core/sql/diagnostic.hpp"
 
@@ -19,6 +20,8 @@ std::string example_of(const DataType& type) {
     case TypeId::Date: return "2024-01-31";
     case TypeId::Time: return "23:59:30.5";
     case TypeId::Timestamp: return "2024-01-31 23:59:30.5";
+    case TypeId::TimestampTz: return "2024-01-31 23:59:30.5 Europe/Oslo";
+    case TypeId::Uuid: return "123e4567-e89b-12d3-a456-426655440000";
     case TypeId::LongInterval: return format_value(type, int64_t{14});
     case TypeId::ShortInterval: return format_value(type, kSomeInterval);
     case TypeId::Varbinary: return "00ff";
@@ -71,7 +74,10 @@ ExprPtr bind_decimal(std::string_view text, const Span& span) {
 }
 
 ExprPtr bind_typed_text(const DataType& type, std::string_view text, const Span& span) {
-  if (auto value = parse_value(type, text)) return make_constant(type, std::move(*value), span);
+  // As in a cast, a UUID takes no white space.
+  const bool padded = type.id == TypeId::Uuid && trim_ascii_space(text) != text;
+  if (auto value = padded ? std::nullopt : parse_value(type, text))
+    return make_constant(type, std::move(*value), span);
   const std::string example = example_of(type);
   throw DiagnosticError(span, fmt::format("this is not a valid {}", type.to_string()),
                         example.empty() ? "" : fmt::format("write it like '{}'", example));

@@ -4,8 +4,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "core/data/text.hpp"
+#include "core/functions/coercion.hpp"
 #include "core/plan/bind/faults.hpp"
 
 namespace frun::binder {
@@ -29,6 +31,12 @@ constexpr TypeName kTypeNames[] = {
     {"bigint", TypeId::BigInt},
     {"int8", TypeId::BigInt},
     {"int64", TypeId::BigInt},
+    {"tinyint unsigned", TypeId::UTinyInt},
+    {"smallint unsigned", TypeId::USmallInt},
+    {"integer unsigned", TypeId::UInteger},
+    {"int unsigned", TypeId::UInteger},
+    {"unsigned", TypeId::UInteger},
+    {"bigint unsigned", TypeId::UBigInt},
     {"decimal", TypeId::Decimal},
     {"dec", TypeId::Decimal},
     {"numeric", TypeId::Decimal},
@@ -58,9 +66,12 @@ constexpr TypeName kTypeNames[] = {
     {"timestamp", TypeId::Timestamp},
     {"timestamp without time zone", TypeId::Timestamp},
     {"datetime", TypeId::Timestamp},
+    {"timestamp with time zone", TypeId::TimestampTz},
+    {"uuid", TypeId::Uuid},
+    {"variant", TypeId::Variant},
 };
 
-constexpr std::string_view kRefusedTypes[] = {"array", "map", "row", "variant", "uuid", "geometry"};
+constexpr std::string_view kRefusedTypes[] = {"geometry", "time with time zone"};
 
 struct UnitName {
   std::string_view name;
@@ -84,12 +95,10 @@ const UnitName& unit_named(const ast::Name& name) {
 }
 
 [[noreturn]] void reject_type_name(const Context& context, const ast::Type& type) {
-  context.definitions.find_type(type.name);
-  if (std::ranges::count(kRefusedTypes, type.name) > 0 || type.name.ends_with("unsigned") ||
-      type.name.ends_with("with time zone")) {
+  if (std::ranges::count(kRefusedTypes, type.name) > 0) {
     refuse(type.span, "the type " + absl::AsciiStrToUpper(type.name));
   }
-  std::vector<std::string> known;
+  std::vector<std::string> known = context.definitions.type_names();
   for (const TypeName& entry : kTypeNames) {
     known.push_back(absl::AsciiStrToUpper(std::string(entry.name)));
   }
@@ -126,7 +135,7 @@ DataType with_parameters(TypeId id, const ast::Type& type) {
     result.precision = type_parameter(type, 0, "length", {1, kMaxLength}, 1);
   } else if (id == TypeId::Varchar || id == TypeId::Varbinary) {
     result.precision = type_parameter(type, 0, "length", {1, INT32_MAX}, 0);
-  } else if (id == TypeId::Time || id == TypeId::Timestamp) {
+  } else if (id == TypeId::Time || result.is_timestamp()) {
     // Checked, but every value keeps all its digits.
     type_parameter(type, 0, "precision", {0, kMaxFractionDigits}, 0);
   } else {
@@ -140,17 +149,66 @@ DataType with_parameters(TypeId id, const ast::Type& type) {
   return result;
 }
 
-}  // namespace
+DataType bind_named_type(const Context& context, const ast::Type& type) {
+  if (const DataType* defined = context.definitions.find_type(type.name)) {
+    if (!type.parameters.empty()) {
+      throw DiagnosticError(type.span, fmt::format("{} takes no precision or length", type.name));
+    }
+    return *defined;
+  }
+  const auto* found = std::ranges::find(kTypeNames, type.name, &TypeName::name);
+  if (found == std::end(kTypeNames)) reject_type_name(context, type);
+  return with_parameters(found->id, type);
+}
 
-DataType bind_type(const Context& context, const ast::Type& type) {
+/// Binds a type that `depth` others enclose.
+DataType bind_type_within(const Context& context, const ast::Type& type, int depth);
+
+Schema bind_fields(const Context& context, const ast::Type& type, bool nullable, int depth) {
+  Schema fields;
+  std::set<std::string_view> names;
+  for (const ast::Field& field : type.fields) {
+    if (!names.insert(field.name.text).second) {
+      throw DiagnosticError(field.name.span,
+                            fmt::format("field \"{}\" is defined twice", field.name.text));
+    }
+    fields.push_back({field.name.text, bind_type_within(context, *field.type, depth + 1),
+                      field.nullable.value_or(nullable), field.name.quoted});
+  }
+  return fields;
+}
+
+DataType bind_type_within(const Context& context, const ast::Type& type, int depth) {
   if (!type.units.empty()) {
     const IntervalType interval = bind_interval_type(type);
     if (interval.multiple != 1) refuse(type.span, "an interval type of weeks or quarters");
     return interval.type;
   }
-  const auto* found = std::ranges::find(kTypeNames, type.name, &TypeName::name);
-  if (found == std::end(kTypeNames)) reject_type_name(context, type);
-  return with_parameters(found->id, type);
+  if (type.fields.empty() && type.elements.empty()) return bind_named_type(context, type);
+  if (depth == kMaxValueNesting) refuse_nesting(type.span);
+  if (!type.fields.empty()) return row_type(bind_fields(context, type, false, depth));
+  const DataType first = bind_type_within(context, *type.elements[0], depth + 1);
+  if (type.elements.size() == 1) return array_type(first);
+  if (first.id == TypeId::Map) refuse(type.elements[0]->span, "a MAP as the key of a MAP");
+  return map_type(first, bind_type_within(context, *type.elements[1], depth + 1));
+}
+
+}  // namespace
+
+DataType bind_type(const Context& context, const ast::Type& type) {
+  const DataType bound = bind_type_within(context, type, 0);
+  check_type_size(bound, type.span);
+  return bound;
+}
+
+bool is_builtin_type(std::string_view name) {
+  return std::ranges::count(kTypeNames, name, &TypeName::name) > 0;
+}
+
+DataType bind_record_type(const Context& context, const ast::Type& type, std::string name) {
+  const DataType bound = row_type(bind_fields(context, type, true, 0), std::move(name));
+  check_type_size(bound, type.span);
+  return bound;
 }
 
 IntervalType bind_interval_type(const ast::Type& type) {

@@ -5,6 +5,11 @@
 namespace frun::binder {
 
 DataType bind_type(const Context& context, const ast::Type& type);
+/// Whether SQL itself has a type of this lower-case name.
+bool is_builtin_type(std::string_view name);
+/// The type that `CREATE TYPE name AS (fields)` defines. Unlike those of a ROW, its fields are
+/// nullable by default.
+DataType bind_record_type(const Context& context, const ast::Type& type, std::string name);
 
 /// The type of an interval literal. WEEK and QUARTER, which no type has, are a `multiple` of DAY
 /// and MONTH.

@@ -10,10 +10,10 @@
 
 namespace frun {
 
-/// Finds the column that an input field names.
+/// Finds the column, or the field of a ROW, that an input field names.
 class ColumnMatcher {
  public:
-  explicit ColumnMatcher(const Schema& schema);
+  explicit ColumnMatcher(std::span<const Field> schema);
 
   /// The column of exactly this name, else the unquoted one that differs only in case.
   std::optional<size_t> find(std::string_view name) const;

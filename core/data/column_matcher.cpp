@@ -1,4 +1,4 @@
-#include "core/connector/column_matcher.hpp"
+#include "core/data/column_matcher.hpp"
 
 #include <algorithm>
 
@@ -22,7 +22,7 @@ std::string folded_title(std::string_view title) {
 
 }  // namespace
 
-ColumnMatcher::ColumnMatcher(const Schema& schema) {
+ColumnMatcher::ColumnMatcher(std::span<const Field> schema) {
   for (size_t column = 0; column < schema.size(); ++column) {
     const Field& field = schema[column];
     exact_.emplace(field.name, column);
