@@ -76,9 +76,12 @@ struct FrameBound {
 };
 
 struct Frame {
-  bool rows = false;
+  enum class Unit : uint8_t { Rows, Range, Groups };
+  enum class Exclusion : uint8_t { None, CurrentRow, Group, Ties };
+  Unit unit = Unit::Range;
   FrameBound start;
   FrameBound end;
+  Exclusion exclusion = Exclusion::None;
 };
 
 struct Window {
@@ -114,7 +117,7 @@ struct Star {
 };
 
 /// An operator or a call with keywords inside, named and ordered as `make_call` takes them; also
-/// "and", "or", "between", "between symmetric", "is_unknown", "[]" and the period predicates.
+/// "and", "or", "between", "between symmetric", "is_unknown", "at time zone" and "similar to".
 struct Operation {
   std::string name;
   Exprs args;
@@ -128,6 +131,7 @@ struct Call {
   std::optional<bool> ignore_nulls;
   /// Inside the parentheses, or WITHIN GROUP.
   OrderItems order_by;
+  Exprs within_distinct;
   const Expr* filter = nullptr;
   const Window* over = nullptr;
 };
@@ -145,10 +149,23 @@ struct TimeDifference {
 };
 
 struct Case {
+  struct Branch {
+    /// Several only if there is an operand.
+    Exprs when;
+    const Expr* then = nullptr;
+  };
   const Expr* operand = nullptr;
-  /// Pairs of WHEN and THEN.
-  Exprs branches;
+  std::vector<Branch> branches;
   const Expr* otherwise = nullptr;
+};
+
+/// `operand` compared with ANY or ALL of a list. `x IN (list)` is `x = ANY (list)`.
+struct Quantified {
+  const Expr* operand = nullptr;
+  std::string comparison;
+  bool all = false;
+  Exprs items;
+  bool negated = false;
 };
 
 /// A subquery as a value. `x IN (query)` is `x = ANY (query)`.
@@ -181,8 +198,9 @@ struct NamedArgument {
 };
 
 struct Expr {
-  using Node = std::variant<Literal, TypedLiteral, Name, Member, Star, Operation, Call, Cast,
-                            TimeDifference, Case, Subquery, Constructor, Lambda, NamedArgument>;
+  using Node =
+      std::variant<Literal, TypedLiteral, Name, Member, Star, Operation, Call, Cast, TimeDifference,
+                   Case, Quantified, Subquery, Constructor, Lambda, NamedArgument>;
   Node node;
   Span span;
 };

@@ -56,6 +56,7 @@ using frun::TreeBuilder;
 %left EQ NE LT LE GT GE NULL_SAFE_EQ.
 %left PLUS DASH.
 %left STAR SLASH PERCENT CONCAT.
+%left AT.
 %right SIGN.
 %nonassoc RP TO IGNORE RESPECT.
 
@@ -263,10 +264,7 @@ operand(A) ::= query_body(A).
 operand(A) ::= paren_query(A).
 
 %type query_body {Query*}
-query_body(A) ::= SELECT(S) select_head(H) items(I) from(F) where(W) group_by(G) having(V)
-                  windows_opt(N) qualify(Q). {
-  A = b->query(S, Select{H->distinct, H->distinct_on, b->take(I), F, W, G, V, b->take(N), Q});
-}
+query_body(A) ::= select(A).
 query_body(A) ::= VALUES(S) exprs(R). { A = b->query(S, Values{b->take(R)}); }
 query_body(A) ::= VALUE(S) value_rows(R). { A = b->query(S, Values{b->take(R)}); }
 query_body(A) ::= TABLE(S) ID(N). { A = b->whole_table(S, N); }
@@ -278,6 +276,12 @@ query_body(A) ::= operand(L) INTERSECT set_all(K) operand(R). {
 }
 query_body(A) ::= operand(L) EXCEPT|MINUS set_all(K) operand(R). {
   A = b->set_operation(L, SetOperation::Kind::Except, K, R);
+}
+
+%type select {Query*}
+select(A) ::= SELECT(S) select_head(H) items(I) from(F) where(W) group_by(G) having(V)
+              windows_opt(N) qualify(Q). {
+  A = b->query(S, Select{H->distinct, H->distinct_on, b->take(I), F, W, G, V, b->take(N), Q});
 }
 
 // After VALUE, which is also a common name, rows need their parentheses.
@@ -543,13 +547,14 @@ expr(A) ::= expr(L) comparison(O) all(K) paren_query(Q). {
   const auto kind = K ? Subquery::Kind::All : Subquery::Kind::Any;
   A = b->expr(L, Subquery{kind, Q, L, b->operator_name(O)});
 }
-expr(A) ::= expr(L) comparison(O) all(K) LP exprs(I) RP. { A = b->quantified(L, O, K, *I); }
+expr(A) ::= expr(L) comparison(O) all(K) LP exprs(I) RP. {
+  A = b->expr(L, Quantified{L, b->operator_name(O), K, b->take(I)});
+}
 expr(A) ::= sum(E) not(N) IN paren_query(Q). {
   A = b->expr(E, Subquery{Subquery::Kind::Any, Q, E, "=", N});
 }
 expr(A) ::= sum(E) not(N) IN LP exprs(I) RP. {
-  I->insert(I->begin(), E);
-  A = b->operation(E, "in", b->take(I), N);
+  A = b->expr(E, Quantified{E, "=", false, b->take(I), N});
 }
 expr(A) ::= sum(E) not(N) between(K) sum(L) AND sum(H). { A = b->operation(E, K, {E, L, H}, N); }
 expr(A) ::= sum(E) not(N) RLIKE(O) sum(P). { A = b->operation(E, O->value, {E, P}, N); }
@@ -560,7 +565,7 @@ expr(A) ::= sum(E) not(N) LIKE|ILIKE(O) sum(P) ESCAPE sum(C). {
 expr(A) ::= sum(E) not(N) SIMILAR TO sum(P). { A = b->operation(E, "similar to", {E, P}, N); }
 expr(A) ::= sum(L) OVERLAPS|CONTAINS|EQUALS|PRECEDES|SUCCEEDS(O) sum(R). { A = b->binary(L, O, R); }
 expr(A) ::= sum(L) IMMEDIATELY PRECEDES|SUCCEEDS(O) sum(R). {
-  A = b->operation(L, "immediately " + O->value, {L, R});
+  A = b->operation(L, "immediately_" + O->value, {L, R});
 }
 
 %type all {bool}
@@ -577,6 +582,7 @@ sum(A) ::= term(A).
 sum(A) ::= PLUS|DASH(O) sum(E). [SIGN] { A = b->operation(O, O->value, {E}); }
 sum(A) ::= sum(L) PLUS|DASH(O) sum(R). { A = b->binary(L, O, R); }
 sum(A) ::= sum(L) STAR|SLASH|PERCENT|CONCAT(O) sum(R). { A = b->binary(L, O, R); }
+sum(A) ::= sum(L) AT TIME ZONE sum(R). { A = b->operation(L, "at time zone", {L, R}); }
 
 %type term {Expr*}
 term(A) ::= ID(N). { A = b->expr(N, b->name(N)); }
@@ -616,9 +622,9 @@ term(A) ::= CASE(S) expr_opt(E) branches(W) ELSE expr(O) END. {
   A = b->expr(S, Case{E, b->take(W), O});
 }
 
-%type branches {Exprs*}
-branches(A) ::= WHEN expr(W) THEN expr(T). { A = b->keep(Exprs{W, T}); }
-branches(A) ::= branches(A) WHEN expr(W) THEN expr(T). { A->insert(A->end(), {W, T}); }
+%type branches {std::vector<Case::Branch>*}
+branches(A) ::= WHEN exprs(W) THEN expr(T). { A = b->list(Case::Branch{b->take(W), T}); }
+branches(A) ::= branches(A) WHEN exprs(W) THEN expr(T). { A->push_back({b->take(W), T}); }
 
 term(A) ::= paren_query(Q). [SHORT] { A = b->expr(Q, Subquery{Subquery::Kind::Scalar, Q}); }
 term(A) ::= EXISTS(S) paren_query(Q). { A = b->expr(S, Subquery{Subquery::Kind::Exists, Q}); }
@@ -678,13 +684,18 @@ from_for(A) ::= FROM expr(F) FOR expr(N). { A = b->keep(Exprs{F, N}); }
 // Other calls
 
 %type call {Expr*}
-call(A) ::= ID(N) LP call_arguments(C) RP null_treatment(T) within_group(O) filter(F) over(W). {
+call(A) ::= ID(N) LP call_arguments(C) RP null_treatment(T) within(I) filter(F) over(W). {
   C->name = b->name(N);
   if (*T) C->ignore_nulls = *T;
-  if (O) C->order_by = b->take(O);
+  if (I && !I->order_by.empty()) C->order_by = I->order_by;
+  if (I) C->within_distinct = I->within_distinct;
   C->filter = F;
   C->over = W;
   A = b->expr(N, std::move(*C));
+}
+// A sole argument that is a query needs no parentheses of its own.
+call(A) ::= ID(N) LP select(Q) RP. {
+  A = b->expr(N, Call{b->name(N), {b->expr(Q, Subquery{Subquery::Kind::Scalar, Q})}});
 }
 
 %type call_arguments {Call*}
@@ -711,9 +722,10 @@ null_treatment(A) ::= . [SHORT] { A = b->keep(std::optional<bool>()); }
 null_treatment(A) ::= IGNORE NULLS. { A = b->keep(std::optional(true)); }
 null_treatment(A) ::= RESPECT NULLS. { A = b->keep(std::optional(false)); }
 
-%type within_group {OrderItems*}
-within_group(A) ::= . { A = nullptr; }
-within_group(A) ::= WITHIN GROUP LP order_by(O) RP. { A = O; }
+%type within {Call*}
+within(A) ::= . { A = nullptr; }
+within(A) ::= WITHIN GROUP LP order_by(O) RP. { A = b->keep(Call{.order_by = b->take(O)}); }
+within(A) ::= WITHIN DISTINCT LP exprs(E) RP. { A = b->keep(Call{.within_distinct = b->take(E)}); }
 
 %type filter {Expr*}
 filter(A) ::= . { A = nullptr; }
@@ -749,10 +761,22 @@ partition_by(A) ::= PARTITION BY exprs(E). { A = E; }
 
 %type frame {Frame*}
 frame(A) ::= . { A = nullptr; }
-frame(A) ::= ROWS|RANGE(K) bound(S). { A = b->keep(Frame{K->value == "rows", *S}); }
-frame(A) ::= ROWS|RANGE(K) BETWEEN bound(S) AND bound(E). {
-  A = b->keep(Frame{K->value == "rows", *S, *E});
+frame(A) ::= frame_unit(U) bound(S) exclusion(X). { A = b->keep(Frame{U, *S, {}, X}); }
+frame(A) ::= frame_unit(U) BETWEEN bound(S) AND bound(E) exclusion(X). {
+  A = b->keep(Frame{U, *S, *E, X});
 }
+
+%type frame_unit {Frame::Unit}
+frame_unit(A) ::= ROWS. { A = Frame::Unit::Rows; }
+frame_unit(A) ::= RANGE. { A = Frame::Unit::Range; }
+frame_unit(A) ::= GROUPS. { A = Frame::Unit::Groups; }
+
+%type exclusion {Frame::Exclusion}
+exclusion(A) ::= . { A = Frame::Exclusion::None; }
+exclusion(A) ::= EXCLUDE NO OTHERS. { A = Frame::Exclusion::None; }
+exclusion(A) ::= EXCLUDE CURRENT ROW. { A = Frame::Exclusion::CurrentRow; }
+exclusion(A) ::= EXCLUDE GROUP. { A = Frame::Exclusion::Group; }
+exclusion(A) ::= EXCLUDE TIES. { A = Frame::Exclusion::Ties; }
 
 %type bound {FrameBound*}
 bound(A) ::= CURRENT ROW. { A = b->keep(FrameBound{}); }

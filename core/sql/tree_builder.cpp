@@ -66,13 +66,6 @@ ast::Expr* TreeBuilder::chain(ast::Expr* left, const Token* word, const ast::Exp
   return left;
 }
 
-ast::Expr* TreeBuilder::quantified(const ast::Expr* left, const Token* symbol, bool all,
-                                   const ast::Exprs& items) {
-  ast::Exprs comparisons;
-  for (const ast::Expr* item : items) comparisons.push_back(binary(left, symbol, item));
-  return operation(left, all ? "and" : "or", std::move(comparisons));
-}
-
 ast::Expr* TreeBuilder::trim(Start start, const Token* side, const ast::Expr* characters,
                              const ast::Expr* text) {
   const auto string = [&](std::string value) {

@@ -61,9 +61,6 @@ class TreeBuilder {
   ast::Expr* binary(const ast::Expr* left, const Token* symbol, const ast::Expr* right);
   /// AND or OR, which extends `left` if that is the same.
   ast::Expr* chain(ast::Expr* left, const Token* word, const ast::Expr* right);
-  /// `left` compared with ANY or ALL of the `items`.
-  ast::Expr* quantified(const ast::Expr* left, const Token* symbol, bool all,
-                        const ast::Exprs& items);
   ast::Expr* trim(Start start, const Token* side, const ast::Expr* characters,
                   const ast::Expr* text);
   /// The operator that a symbol stands for.

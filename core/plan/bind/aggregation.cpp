@@ -4,39 +4,104 @@
 
 #include <algorithm>
 
+#include "core/plan/bind/collections.hpp"
 #include "core/plan/build.hpp"
+#include "core/plan/rewrite/expressions.hpp"
 
 namespace frun::binder {
 namespace {
 
-size_t position_of(const std::vector<ExprPtr>& exprs, const Expr& expr) {
-  const auto same = [&](const ExprPtr& other) { return same_expr(*other, expr); };
-  return std::ranges::find_if(exprs, same) - exprs.begin();
+/// The number of keys if `expr` is none.
+size_t key_number(const Grouping& grouping, const Expr& expr) {
+  const auto same = [&](const ExprPtr& key) { return same_expr(*key, expr); };
+  return std::ranges::find_if(grouping.keys, same) - grouping.keys.begin();
 }
 
-bool is_count_star(const ast::Call& call) {
-  const auto* star = call.args.size() == 1 ? std::get_if<ast::Star>(&call.args[0]->node) : nullptr;
-  return star && !star->qualifier && star->excluded.empty() && star->replaced.empty() &&
-         !call.distinct && function_name(call) == "count";
+AggregateCall make_aggregate_call(const Term& term, ExprList& columns) {
+  const auto& form = std::get<AggregateTerm>(term.form);
+  AggregateCall call{.function = form.function, .distinct = form.distinct, .span = term.span};
+  if (form.filtered) call.filter = columns.add(term.operands.back());
+  for (size_t i = 0; i + (form.filtered ? 1 : 0) < term.operands.size(); ++i) {
+    call.args.push_back(columns.add(term.operands[i]));
+  }
+  return call;
 }
 
-bool same_call(const AggregateCall& a, const AggregateCall& b) {
-  return a.args == b.args && a.filter == b.filter && a.distinct == b.distinct &&
-         a.function.name == b.function.name;
+std::vector<size_t> grouping_arguments(const Term& term, const Grouping& grouping) {
+  std::vector<size_t> keys;
+  for (const ExprPtr& operand : term.operands) {
+    keys.push_back(key_number(grouping, *operand));
+    if (keys.back() < grouping.keys.size()) continue;
+    throw DiagnosticError(term.span, "each argument of GROUPING must be in GROUP BY");
+  }
+  return keys;
+}
+
+/// The groups of one grouping set. `input` starts with all `key_count` keys; those that the set
+/// leaves out are NULL. Each of `groupings` lists the keys of one GROUPING.
+NodePtr group_by_set(const NodePtr& input, size_t key_count, const std::vector<size_t>& set,
+                     const std::vector<AggregateCall>& calls,
+                     const std::vector<std::vector<size_t>>& groupings) {
+  NodePtr groups = make_aggregate(input, set, calls);
+  if (set.size() == key_count && groupings.empty()) return groups;
+  const auto is_grouped = [&](size_t key) { return std::ranges::binary_search(set, key); };
+  std::vector<ExprPtr> exprs;
+  std::vector<std::string> names;
+  size_t next = 0;
+  for (size_t key = 0; key < key_count; ++key) {
+    exprs.push_back(is_grouped(key) ? column_of(groups->schema, next++)
+                                    : make_constant(input->schema[key].type, {}));
+    names.push_back(input->schema[key].name);
+  }
+  while (next < groups->schema.size()) exprs.push_back(column_of(groups->schema, next++));
+  for (const std::vector<size_t>& keys : groupings) {
+    int64_t bits = 0;
+    for (const size_t key : keys) bits = 2 * bits + (is_grouped(key) ? 0 : 1);
+    exprs.push_back(make_constant({TypeId::BigInt}, bits));
+  }
+  return make_project(groups, std::move(exprs), names);
 }
 
 }  // namespace
 
-size_t intern(std::vector<ExprPtr>& exprs, const ExprPtr& expr) {
-  const size_t position = position_of(exprs, *expr);
-  if (position == exprs.size()) exprs.push_back(expr);
-  return position;
+Groups make_groups(Rows& rows, const Terms& terms, Grouping grouping, const Span& span) {
+  const size_t key_count = grouping.keys.size();
+  std::vector<size_t> values = terms.group_values();
+  std::ranges::stable_partition(
+      values, [&](size_t column) { return terms.find(column)->is<AggregateTerm>(); });
+  Limits::check_branches(grouping.sets.size(), key_count + values.size(), "grouping sets", span);
+
+  Groups groups;
+  ExprList columns;
+  for (const ExprPtr& key : grouping.keys) columns.add(key);
+  std::vector<AggregateCall> calls;
+  std::vector<std::vector<size_t>> groupings;
+  for (const size_t column : values) {
+    const Term& term = *terms.find(column);
+    groups.values[column] = key_count + calls.size() + groupings.size();
+    if (term.is<AggregateTerm>()) {
+      calls.push_back(make_aggregate_call(term, columns));
+    } else {
+      groupings.push_back(grouping_arguments(term, grouping));
+    }
+  }
+  Limits::check_width(columns.exprs().size(), span);
+
+  const NodePtr input = rows.project(columns.exprs());
+  align_collections(calls, input->schema);
+  std::vector<NodePtr> branches;
+  branches.reserve(grouping.sets.size());
+  for (const std::vector<size_t>& set : grouping.sets) {
+    branches.push_back(group_by_set(input, key_count, set, calls, groupings));
+  }
+  groups.node = branches.size() == 1 ? branches[0] : make_union(std::move(branches));
+  groups.grouping = std::move(grouping);
+  return groups;
 }
 
-bool RowBinder::contains_aggregate(const Expr& expr) const {
-  bool found = false;
-  for_each_column(expr, [&](size_t column) { found |= column >= input().size(); });
-  return found;
+ExprPtr RowBinder::row_form(const ast::Expr& expr) const {
+  const auto found = row_forms_.find(&expr);
+  return found == row_forms_.end() ? nullptr : found->second;
 }
 
 ExprPtr RowBinder::bind_node(const ast::Expr& expr, const Clause& clause) {
@@ -45,73 +110,26 @@ ExprPtr RowBinder::bind_node(const ast::Expr& expr, const Clause& clause) {
   return bound;
 }
 
-ExprPtr RowBinder::bind_aggregate(const ast::Call& call, const Span& span, const Clause& clause) {
-  const auto add_operand = [&](const ExprPtr& operand) {
-    if (contains_aggregate(*operand)) {
-      throw DiagnosticError(span, "an aggregate cannot contain another aggregate",
-                            "compute the inner one in a subquery");
-    }
-    Limits::check_width(operands_.size() + calls_.size(), span);
-    return intern(operands_, operand);
-  };
-  AggregateCall bound{.span = span};
-  ExprPtr filter;
-  if (call.filter) {
-    filter = bind_condition(*call.filter, {"FILTER", clause.aliases});
-    bound.filter = add_operand(filter);
-  }
-  std::vector<DataType> types;
-  if (!is_count_star(call)) {
-    for (ExprPtr arg : bind_all(call.args, {clause.name, clause.aliases})) {
-      // Rows that the filter excludes must not fault.
-      if (filter && arg->can_fail)
-        arg = make_case({filter, arg, make_constant(arg->type, {})}, span);
-      types.push_back(arg->type);
-      bound.args.push_back(add_operand(arg));
-    }
-  }
-  bound.function = resolve_aggregate(function_name(call), types, span);
-  bound.distinct = call.distinct && !bound.function.ignores_duplicates;
-
-  const auto same = [&](const AggregateCall& other) { return same_call(bound, other); };
-  const size_t index = std::ranges::find_if(calls_, same) - calls_.begin();
-  if (index == calls_.size()) calls_.push_back(std::move(bound));
-  return make_column(input().size() + index, calls_[index].function.type, true, span);
-}
-
-GroupBinder::GroupBinder(const RowBinder& rows, NodePtr input, std::vector<ExprPtr> keys)
-    : ExprBinder(rows), rows_(rows), keys_(std::move(keys)) {
-  std::vector<ExprPtr> columns = keys_;
-  std::vector<size_t> moved_to;
-  moved_to.reserve(rows.operands_.size());
-  for (const ExprPtr& operand : rows.operands_) moved_to.push_back(intern(columns, operand));
-  std::vector<AggregateCall> calls = rows.calls_;
-  for (AggregateCall& call : calls) {
-    for (size_t& arg : call.args) arg = moved_to[arg];
-    if (call.filter) call.filter = moved_to[*call.filter];
-  }
-  node_ = make_aggregate(make_project(std::move(input), std::move(columns)),
-                         first_columns(keys_.size()), std::move(calls));
-}
-
-ExprPtr GroupBinder::grouped(const Expr& row_form, const Span& span) const {
-  // A constant stays one even if it is a key, because some functions need constant arguments.
-  if (row_form.kind == ExprKind::Constant) return nullptr;
-  if (row_form.kind == ExprKind::Column && row_form.column >= input().size()) {
-    return column_of(node_->schema, keys_.size() + row_form.column - input().size(), span);
-  }
-  const size_t key = position_of(keys_, row_form);
-  return key < keys_.size() ? column_of(node_->schema, key, span) : nullptr;
+ExprPtr GroupBinder::find_key(const Expr& row_form, const Span& span) const {
+  const size_t key = key_number(groups_.grouping, row_form);
+  return key < groups_.grouping.keys.size() ? column_of(groups_.node->schema, key, span) : nullptr;
 }
 
 ExprPtr GroupBinder::bind_node(const ast::Expr& expr, const Clause& clause) {
-  const ExprPtr& row_form = rows_.row_forms_.at(&expr);
-  if (ExprPtr column = grouped(*row_form, expr.span)) return column;
+  const ExprPtr row_form = rows_.row_form(expr);
+  // A constant stays one even if it is a key, because some functions need constant arguments.
+  if (!row_form || row_form->kind == ExprKind::Constant) return ExprBinder::bind_node(expr, clause);
+  if (ExprPtr key = find_key(*row_form, expr.span)) return key;
+  const Term* term = rows_.terms().find(*row_form);
+  if (term && term->is<OuterTerm>()) return add_term(*term);
+  if (term && term->is<AggregateTerm, GroupingTerm>()) {
+    return column_of(groups_.node->schema, groups_.values.at(row_form->column), expr.span);
+  }
   return ExprBinder::bind_node(expr, clause);
 }
 
 ExprPtr GroupBinder::bind_column(const Scope::Column& column, const Span& span) {
-  if (ExprPtr key = grouped(*column_of(input(), column.index), span)) return key;
+  if (ExprPtr key = find_key(*rows_.bind_column(column, span), span)) return key;
   throw DiagnosticError(
       span, fmt::format("column \"{}\" is neither grouped nor aggregated", column.name.text),
       "add it to GROUP BY, or use it inside an aggregate such as MAX");

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "core/plan/bind/expressions.hpp"
+#include "core/plan/bind/grouping_sets.hpp"
+#include "core/plan/bind/rows.hpp"
 
 // A SELECT is bound twice if it aggregates. The first pass works on rows, and so learns what
 // GROUP BY's aliases and ordinals mean and which aggregates there are. The second works on groups:
@@ -8,46 +10,49 @@
 
 namespace frun::binder {
 
-/// The position of an expression equal to `expr`, which is appended if there is none.
-size_t intern(std::vector<ExprPtr>& exprs, const ExprPtr& expr);
+/// The groups of some rows.
+struct Groups {
+  /// Has the keys, then the aggregates and GROUPINGs.
+  NodePtr node;
+  Grouping grouping;
+  /// For each of those terms, by its column: the column of `node`.
+  std::unordered_map<size_t, size_t> values;
+};
 
-/// The first pass. Aggregate number i reads as column i after the input's own.
+/// Computes every aggregate and GROUPING of `terms` over `rows`.
+Groups make_groups(Rows& rows, const Terms& terms, Grouping grouping, const Span& span);
+
+/// The first pass.
 class RowBinder final : public ExprBinder {
  public:
-  using ExprBinder::ExprBinder;
+  RowBinder(const Context& context, const Scope& scope, const Schema& input)
+      : ExprBinder(context, scope, input) {}
 
-  bool has_aggregates() const { return !calls_.empty(); }
-  bool contains_aggregate(const Expr& expr) const;
+  /// What `expr` was last bound to, or null.
+  ExprPtr row_form(const ast::Expr& expr) const;
 
  private:
-  friend class GroupBinder;
-
   ExprPtr bind_node(const ast::Expr& expr, const Clause& clause) override;
-  ExprPtr bind_aggregate(const ast::Call& call, const Span& span, const Clause& clause) override;
 
-  /// The columns that `calls_` read.
-  std::vector<ExprPtr> operands_;
-  std::vector<AggregateCall> calls_;
   std::unordered_map<const ast::Expr*, ExprPtr> row_forms_;
 };
 
-/// The second pass, over the columns of `node()`. Takes only expressions that the first has seen.
+/// The second pass, over the columns of the groups. Takes only expressions that the first has seen.
 class GroupBinder final : public ExprBinder {
  public:
-  /// `keys` are distinct expressions over `input`, as is all of `rows`.
-  GroupBinder(const RowBinder& rows, NodePtr input, std::vector<ExprPtr> keys);
+  /// Keeps references to both.
+  GroupBinder(RowBinder& rows, const Groups& groups)
+      : ExprBinder(rows, groups.node->schema.size()), rows_(rows), groups_(groups) {}
 
-  const NodePtr& node() const { return node_; }
   ExprPtr bind_column(const Scope::Column& column, const Span& span) override;
+  /// Null unless `row_form` is a key.
+  ExprPtr find_key(const Expr& row_form, const Span& span) const;
 
  private:
   ExprPtr bind_node(const ast::Expr& expr, const Clause& clause) override;
-  /// Null unless `row_form` is a key or an aggregate.
-  ExprPtr grouped(const Expr& row_form, const Span& span) const;
 
-  const RowBinder& rows_;
-  std::vector<ExprPtr> keys_;
-  NodePtr node_;
+  RowBinder& rows_;
+  const Groups& groups_;
 };
 
 }  // namespace frun::binder

@@ -11,6 +11,8 @@
 
 namespace frun::binder {
 
+class Correlation;
+
 /// A bound table or query, with the SQL names of its columns.
 struct Relation {
   /// Null if it is faulty.
@@ -47,8 +49,12 @@ struct Context {
   const Parameters& parameters;
   const Definitions& definitions;
   Limits& limits;
+  /// The query around this one, if this is a subquery.
+  Correlation* outer = nullptr;
 
-  Context with(const Catalog& inner) const { return {inner, parameters, definitions, limits}; }
+  Context with(const Catalog& inner) const {
+    return {inner, parameters, definitions, limits, outer};
+  }
 };
 
 /// Throws at the first name that repeats an earlier one. `place` is such as `table "t"`.

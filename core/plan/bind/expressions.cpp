@@ -1,44 +1,46 @@
 #include "core/plan/bind/expressions.hpp"
 
-#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 
+#include "core/plan/bind/correlation.hpp"
 #include "core/plan/bind/faults.hpp"
 #include "core/plan/bind/literals.hpp"
 #include "core/plan/bind/refusals.hpp"
+#include "core/plan/bind/select_list.hpp"
 #include "core/plan/bind/types.hpp"
 #include "core/plan/build.hpp"
-#include "core/sql/characters.hpp"
 
 namespace frun::binder {
 namespace {
 
-/// A function that takes a time unit as a bare word.
-struct UnitArgument {
-  std::string_view function;
-  size_t position;
-};
+constexpr std::string_view kPeriodPredicates[] = {"overlaps",
+                                                  "contains",
+                                                  "equals",
+                                                  "precedes",
+                                                  "succeeds",
+                                                  "immediately_precedes",
+                                                  "immediately_succeeds"};
 
-constexpr UnitArgument kUnitArguments[] = {
-    {"timestampadd", 0}, {"timestampdiff", 0}, {"dateadd", 0},
-    {"datediff", 0},     {"date_part", 0},     {"datepart", 0},
-    {"date_trunc", 1},   {"time_trunc", 1},    {"timestamp_trunc", 1}};
-
-const ast::Literal* literal_of(const ast::Expr& expr, ast::Literal::Kind kind) {
-  const auto* literal = std::get_if<ast::Literal>(&expr.node);
-  return literal && literal->kind == kind ? literal : nullptr;
+const ast::Constructor* row_constructor(const ast::Expr& expr) {
+  const auto* list = std::get_if<ast::Constructor>(&expr.node);
+  return list && list->kind == ast::Constructor::Kind::Row ? list : nullptr;
 }
 
-/// PostgreSQL's order of arguments would otherwise read as a malformed date.
-void check_unit_is_last(const ast::Call& call) {
-  const auto* first =
-      call.args.empty() ? nullptr : literal_of(*call.args[0], ast::Literal::Kind::String);
-  if (first && !first->text.empty() && absl::ascii_isalpha(first->text.front())) {
-    throw DiagnosticError(call.args[0]->span, "DATE_TRUNC takes the unit last",
-                          "write it like DATE_TRUNC(t, MONTH)");
+/// The ends of both periods, each of which is `(start, end)` or PERIOD(start, end).
+ast::Exprs period_ends(const ast::Operation& predicate) {
+  ast::Exprs ends;
+  for (const ast::Expr* period : predicate.args) {
+    const auto* call = std::get_if<ast::Call>(&period->node);
+    const ast::Exprs items = call && call->name.text == "period" ? call->args : items_of(*period);
+    const bool is_point = items.size() == 1 && !ends.empty() && predicate.name == "contains";
+    if (items.size() != 2 && !is_point) {
+      throw DiagnosticError(period->span, "this is not a period", "write it like (start, end)");
+    }
+    ends.insert(ends.end(), items.begin(), items.end());
   }
+  return ends;
 }
 
 ExprPtr as_boolean(ExprPtr expr, std::string_view user, const Span& span) {
@@ -55,6 +57,16 @@ ExprPtr make_between(const ExprPtr& value, const ExprPtr& low, const ExprPtr& hi
                   span);
 }
 
+/// The wall-clock time of an instant in `zone`, or the instant of a wall-clock time there.
+ExprPtr at_time_zone(const ExprPtr& time, const ExprPtr& zone, const Span& span) {
+  const ExprPtr utc = make_constant({TypeId::Varchar}, std::string("UTC"), span);
+  if (time->type.id == TypeId::TimestampTz) {
+    return make_call("convert_timezone", {utc, zone, make_cast(time, {TypeId::Timestamp}, span)},
+                     span);
+  }
+  return make_cast(make_call("convert_timezone", {zone, utc, time}, span), kTimestampTzType, span);
+}
+
 ExprPtr make_operation(const std::string& name, std::vector<ExprPtr> args, const Span& span) {
   if (name == "and") return make_and(std::move(args), span);
   if (name == "or") return make_or(std::move(args), span);
@@ -68,21 +80,21 @@ ExprPtr make_operation(const std::string& name, std::vector<ExprPtr> args, const
   if (name == "is_unknown") {
     return make_call("is_null", {as_boolean(args[0], "IS UNKNOWN", span)}, span);
   }
+  if (name == "at time zone") return at_time_zone(args[0], args[1], span);
   return make_call(name, std::move(args), span);
 }
 
 }  // namespace
 
-ExprPtr Aliases::find(const ast::Name& name) const {
-  const auto found = exprs_.find(name.text);
-  if (found == exprs_.end()) return nullptr;
-  for (const ExprPtr& expr : found->second) {
+ExprPtr Aliases::get(const ast::Name& name) const {
+  const std::vector<ExprPtr>& meanings = exprs_.at(name.text);
+  for (const ExprPtr& expr : meanings) {
     if (!expr) abandon();
-    if (same_expr(*expr, *found->second.front())) continue;
+    if (same_expr(*expr, *meanings.front())) continue;
     throw DiagnosticError(name.span,
                           fmt::format("\"{}\" names two columns of the select list", name.text));
   }
-  return found->second.front();
+  return meanings.front();
 }
 
 std::vector<std::string> Aliases::names() const {
@@ -92,6 +104,19 @@ std::vector<std::string> Aliases::names() const {
   std::ranges::sort(names);
   return names;
 }
+
+Clause Clause::at_most(Allows most) const {
+  Clause narrower = *this;
+  narrower.allows = std::min(allows, most);
+  return narrower;
+}
+
+ExprBinder::ExprBinder(const ExprBinder& first, size_t width)
+    : context_(first.context_),
+      scope_(first.scope_),
+      input_(first.input_),
+      terms_(width),
+      subplans_(first.subplans_) {}
 
 ExprPtr ExprBinder::bind(const ast::Expr& expr, const Clause& clause) {
   const Limits::Level level(context_.limits, expr.span);
@@ -116,14 +141,27 @@ std::vector<ExprPtr> ExprBinder::bind_all(const ast::Exprs& exprs, const Clause&
   return bound;
 }
 
-ExprPtr ExprBinder::bind_column(const Scope::Column& column, const Span& span) {
-  return column_of(input_, column.index, span);
+Comparand ExprBinder::bind_comparand(const ast::Expr& expr, const Clause& clause) {
+  const ast::Constructor* row = row_constructor(expr);
+  if (!row || row->items.empty()) return {{bind(expr, clause)}};
+  return {bind_fields(row->items, clause), true};
 }
 
-ExprPtr ExprBinder::bind_aggregate(const ast::Call& /*call*/, const Span& span,
-                                   const Clause& clause) {
-  throw DiagnosticError(span, fmt::format("an aggregate cannot be used in {}", clause.name),
-                        clause.name == "WHERE" ? "filter groups with HAVING" : "");
+std::vector<ExprPtr> ExprBinder::bind_fields(const ast::Exprs& items, const Clause& clause) {
+  std::vector<ExprPtr> fields;
+  for (const ast::Expr* item : items) {
+    if (std::holds_alternative<ast::Star>(item->node)) {
+      std::ranges::move(bind_star(*this, *item, clause), std::back_inserter(fields));
+    } else {
+      fields.push_back(bind(*item, clause));
+    }
+    Limits::check_width(fields.size(), item->span);
+  }
+  return fields;
+}
+
+ExprPtr ExprBinder::bind_column(const Scope::Column& column, const Span& span) {
+  return column_of(input_, column.index, span);
 }
 
 ExprPtr ExprBinder::bind_node(const ast::Expr& expr, const Clause& clause) {
@@ -132,19 +170,22 @@ ExprPtr ExprBinder::bind_node(const ast::Expr& expr, const Clause& clause) {
         if constexpr (requires { refuse_form(form, expr.span); }) {
           refuse_form(form, expr.span);
         } else {
-          return bind_form(form, expr.span, clause);
+          return bind_form(form, expr, clause);
         }
       },
       expr.node);
 }
 
-ExprPtr ExprBinder::bind_form(const ast::Literal& literal, const Span& span,
+// Literals
+
+ExprPtr ExprBinder::bind_form(const ast::Literal& literal, const ast::Expr& expr,
                               const Clause& /*clause*/) {
-  return bind_literal(literal, span);
+  return bind_literal(literal, expr.span);
 }
 
-ExprPtr ExprBinder::bind_form(const ast::TypedLiteral& literal, const Span& span,
+ExprPtr ExprBinder::bind_form(const ast::TypedLiteral& literal, const ast::Expr& expr,
                               const Clause& clause) {
+  const Span& span = expr.span;
   if (!literal.type->units.empty()) return bind_interval(literal, span, clause);
   const DataType type = bind_type(context_, *literal.type);
   const std::string& text = std::get<ast::Literal>(literal.value->node).text;
@@ -172,91 +213,147 @@ ExprPtr ExprBinder::bind_interval(const ast::TypedLiteral& literal, const Span& 
   return has_sign ? make_operation(sign->name, {interval}, span) : interval;
 }
 
-ExprPtr ExprBinder::bind_form(const ast::Name& name, const Span& span, const Clause& clause) {
-  const Scope::Column* column = clause.aliases_first ? nullptr : scope_.find(nullptr, name);
-  if (!column && clause.aliases) {
-    if (ExprPtr aliased = clause.aliases->find(name)) return aliased;
+// Names
+
+ExprPtr ExprBinder::find_lambda_parameter(const ast::Name& name) const {
+  for (size_t i = lambda_parameters_.size(); i-- > 0;) {
+    if (lambda_parameters_[i].first == name.text) return lambda_parameters_[i].second;
   }
-  if (!column) column = scope_.find(nullptr, name);
-  if (!column) {
-    if (name.text == "pi") return make_call("pi", {}, span);
-    refuse_clock(name);
-    column = &scope_.get(nullptr, name,
-                         clause.aliases ? clause.aliases->names() : std::vector<std::string>());
-  }
-  return bind_column(*column, span);
+  return nullptr;
 }
 
-ExprPtr ExprBinder::bind_form(const ast::Member& member, const Span& span,
-                              const Clause& /*clause*/) {
-  return bind_column(scope_.get(&qualifier_name(*member.object), member.field), span);
+bool ExprBinder::has_value(const ast::Name& name, const Clause& clause) const {
+  return find_lambda_parameter(name) || scope_.find(nullptr, name) ||
+         (clause.aliases && clause.aliases->contains(name));
 }
 
-ExprPtr ExprBinder::bind_form(const ast::Operation& operation, const Span& span,
+bool ExprBinder::knows(const ast::Expr& reference, const Clause& clause) const {
+  const auto* member = std::get_if<ast::Member>(&reference.node);
+  const auto& name = std::get<ast::Name>(member ? member->object->node : reference.node);
+  return (member && scope_.has_table(name)) || has_value(name, clause) ||
+         (context_.outer && context_.outer->knows(reference));
+}
+
+ExprPtr ExprBinder::bind_outer(const ast::Expr& reference) {
+  return terms_.add(context_.outer->capture(reference));
+}
+
+std::vector<size_t> ExprBinder::only_outer_values(const std::vector<ExprPtr>& exprs) const {
+  const Terms::Reach reach = terms_.reach(exprs);
+  if (!reach.columns.empty()) return {};
+  std::vector<size_t> indexes;
+  for (const size_t column : reach.terms) {
+    const auto* outer = std::get_if<OuterTerm>(&terms_.find(column)->form);
+    if (!outer) return {};
+    indexes.push_back(outer->index);
+  }
+  return indexes;
+}
+
+ExprPtr ExprBinder::bind_alias(const ast::Name& name, const Clause& clause) const {
+  ExprPtr aliased = clause.aliases->get(name);
+  if (clause.allows < Allows::Windows && terms_.has<WindowTerm>(aliased)) {
+    refuse_window_in(clause.name, name.span);
+  }
+  return aliased;
+}
+
+ExprPtr ExprBinder::bind_form(const ast::Name& name, const ast::Expr& expr, const Clause& clause) {
+  if (ExprPtr parameter = find_lambda_parameter(name)) return parameter;
+  const bool aliased = clause.aliases && clause.aliases->contains(name);
+  if (aliased && clause.alias_rank == AliasRank::First) return bind_alias(name, clause);
+  if (const auto* column = scope_.find(nullptr, name)) return bind_column(*column, expr.span);
+  if (aliased && clause.alias_rank == AliasRank::AfterColumns) return bind_alias(name, clause);
+  if (context_.outer && context_.outer->knows(expr)) return bind_outer(expr);
+  if (aliased) return bind_alias(name, clause);
+  if (name.text == "pi") return make_call("pi", {}, expr.span);
+  refuse_clock(name);
+  scope_.refuse_column(nullptr, name,
+                       clause.aliases ? clause.aliases->names() : std::vector<std::string>());
+}
+
+// In `a.b`, a table `a` comes before a value `a` with fields, and both before any enclosing query.
+ExprPtr ExprBinder::bind_form(const ast::Member& member, const ast::Expr& expr,
                               const Clause& clause) {
-  check_supported(operation, span);
-  if (operation.name == "-" && operation.args.size() == 1) {
+  const auto* table = std::get_if<ast::Name>(&member.object->node);
+  if (table && !find_lambda_parameter(*table)) {
+    if (const auto* column = scope_.find(table, member.field)) {
+      return bind_column(*column, expr.span);
+    }
+    const Scope::Column* value = scope_.find(nullptr, *table);
+    const bool has_fields = value && input_[value->index].type.is_nested();
+    if (!has_fields && !scope_.has_table(*table) && context_.outer && context_.outer->knows(expr)) {
+      return bind_outer(expr);
+    }
+    if (scope_.has_table(*table) ? !has_fields : !has_value(*table, clause)) {
+      scope_.refuse_column(table, member.field);
+    }
+  }
+  return make_field(bind(*member.object, clause), member.field.text, expr.span);
+}
+
+// Operators
+
+ExprPtr ExprBinder::bind_form(const ast::Operation& operation, const ast::Expr& expr,
+                              const Clause& clause) {
+  const Span& span = expr.span;
+  const auto& [name, args, negated] = operation;
+  if (name == "similar to") refuse(span, "SIMILAR TO");
+  if (name == "-" && args.size() == 1) {
     // The sign belongs to the number, or the smallest INTEGER would be a BIGINT.
-    const auto* number = literal_of(*operation.args[0], ast::Literal::Kind::Number);
+    const auto* number = literal_of(*args[0], ast::Literal::Kind::Number);
     if (number) return bind_number("-" + number->text, span);
   }
-  ExprPtr result = make_operation(operation.name, bind_all(operation.args, clause), span);
-  return operation.negated ? make_call("not", {result}, span) : result;
+  ExprPtr result;
+  if (is_comparison_name(name)) {
+    const Comparand left = bind_comparand(*args[0], clause);
+    result = compare(name, left, bind_comparand(*args[1], clause), span);
+  } else if (std::ranges::count(kPeriodPredicates, name) > 0) {
+    result = make_call(name, bind_all(period_ends(operation), clause), span);
+  } else {
+    result = make_operation(name, bind_all(args, clause), span);
+  }
+  return negated ? make_not(result, span) : result;
 }
 
-ExprPtr ExprBinder::bind_form(const ast::Call& call, const Span& span, const Clause& clause) {
-  const std::string name = function_name(call);
-  if (context_.definitions.has_function(call.name)) {
-    return context_.definitions.call(call.name, bind_all(call.args, clause), span);
-  }
-  check_supported(call, span);
-  if (is_aggregate(name)) return bind_aggregate(call, span, clause);
-  if (call.distinct || call.filter) {
-    throw DiagnosticError(
-        call.name.span,
-        fmt::format("{} needs an aggregate function, but there is none named \"{}\"",
-                    call.distinct ? "DISTINCT" : "FILTER", name));
-  }
-  if (name == "param") return bind_parameter(call, span);
-
-  if (name == "date_trunc") check_unit_is_last(call);
-  const auto* unit = std::ranges::find(kUnitArguments, name, &UnitArgument::function);
-  std::vector<ExprPtr> args;
-  for (const ast::Expr* arg : call.args) {
-    const auto* word = std::get_if<ast::Name>(&arg->node);
-    const bool is_unit = word && unit != std::end(kUnitArguments) && unit->position == args.size();
-    args.push_back(is_unit ? make_constant({TypeId::Varchar}, word->text, arg->span)
-                           : bind(*arg, clause));
-  }
-  return make_call(name, std::move(args), span);
-}
-
-ExprPtr ExprBinder::bind_parameter(const ast::Call& call, const Span& span) const {
-  const auto* name =
-      call.args.size() == 1 ? literal_of(*call.args[0], ast::Literal::Kind::String) : nullptr;
-  if (!name) throw DiagnosticError(span, "PARAM takes the name of a parameter, in single quotes");
-  const auto found = context_.parameters.find(name->text);
-  if (found == context_.parameters.end()) {
-    std::vector<std::string> known;
-    for (const auto& entry : context_.parameters) known.push_back(entry.first);
-    const std::string hint = did_you_mean(name->text, known);
-    throw DiagnosticError(
-        span, fmt::format("there is no parameter \"{}\"", name->text),
-        hint.empty() ? "declare it under \"parameters\", or give it with --set" : hint);
-  }
-  if (!is_well_formed_utf8(found->second)) {
-    throw DiagnosticError(span, fmt::format("parameter \"{}\" is not valid UTF-8", name->text));
-  }
-  return make_constant({TypeId::Varchar}, found->second, span);
-}
-
-ExprPtr ExprBinder::bind_form(const ast::Cast& cast, const Span& span, const Clause& clause) {
-  ExprPtr arg = bind(*cast.arg, clause);
-  return make_cast(std::move(arg), bind_type(context_, *cast.type), span, cast.safe);
-}
-
-ExprPtr ExprBinder::bind_form(const ast::TimeDifference& form, const Span& span,
+ExprPtr ExprBinder::bind_form(const ast::Quantified& list, const ast::Expr& expr,
                               const Clause& clause) {
+  const Comparand operand = bind_comparand(*list.operand, clause);
+  ExprPtr result;
+  if (list.comparison == "=" && !list.all && !operand.is_row) {
+    std::vector<ExprPtr> args = bind_all(list.items, clause);
+    args.insert(args.begin(), operand.fields[0]);
+    result = make_call("in", std::move(args), expr.span);
+  } else {
+    std::vector<ExprPtr> tests;
+    for (const ast::Expr* item : list.items) {
+      tests.push_back(compare(list.comparison, operand, bind_comparand(*item, clause), expr.span));
+    }
+    result = list.all ? make_and(tests, expr.span) : make_or(tests, expr.span);
+  }
+  return list.negated ? make_not(result, expr.span) : result;
+}
+
+ExprPtr ExprBinder::bind_form(const ast::Constructor& list, const ast::Expr& expr,
+                              const Clause& clause) {
+  if (list.kind == ast::Constructor::Kind::Row) {
+    std::vector<ExprPtr> fields = bind_fields(list.items, clause);
+    if (fields.empty()) throw DiagnosticError(expr.span, "a ROW needs at least one field");
+    return make_call("row", std::move(fields), expr.span);
+  }
+  // The grammar keeps the other kinds to GROUP BY.
+  return make_call(list.kind == ast::Constructor::Kind::Array ? "array" : "map",
+                   bind_all(list.items, clause), expr.span);
+}
+
+ExprPtr ExprBinder::bind_form(const ast::Cast& cast, const ast::Expr& expr, const Clause& clause) {
+  ExprPtr arg = bind(*cast.arg, clause);
+  return make_cast(std::move(arg), bind_type(context_, *cast.type), expr.span, cast.safe);
+}
+
+ExprPtr ExprBinder::bind_form(const ast::TimeDifference& form, const ast::Expr& expr,
+                              const Clause& clause) {
+  const Span& span = expr.span;
   const auto* minus = std::get_if<ast::Operation>(&form.difference->node);
   if (!minus || minus->name != "-" || minus->args.size() != 2) {
     throw DiagnosticError(form.type->span,
@@ -274,25 +371,56 @@ ExprPtr ExprBinder::bind_form(const ast::TimeDifference& form, const Span& span,
   return make_call("*", {make_constant(type, int64_t{1}), months}, span);
 }
 
-ExprPtr ExprBinder::bind_form(const ast::Case& choice, const Span& span, const Clause& clause) {
-  const ExprPtr operand = choice.operand ? bind(*choice.operand, clause) : nullptr;
-  std::vector<ExprPtr> args = bind_all(choice.branches, clause);
-  for (size_t i = 0; i < args.size(); i += 2) {
-    const Span& when = choice.branches[i]->span;
-    args[i] =
-        operand ? make_call("=", {operand, args[i]}, when) : as_boolean(args[i], "WHEN", when);
+ExprPtr ExprBinder::bind_form(const ast::Case& choice, const ast::Expr& expr,
+                              const Clause& clause) {
+  const Comparand operand = choice.operand ? bind_comparand(*choice.operand, clause) : Comparand();
+  std::vector<ExprPtr> args;
+  for (const ast::Case::Branch& branch : choice.branches) {
+    if (!choice.operand && branch.when.size() > 1) {
+      throw DiagnosticError(branch.when[1]->span, "WHEN takes a list only after CASE and a value",
+                            "join conditions with OR");
+    }
+    std::vector<ExprPtr> tests;
+    for (const ast::Expr* when : branch.when) {
+      tests.push_back(choice.operand
+                          ? compare("=", operand, bind_comparand(*when, clause), when->span)
+                          : as_boolean(bind(*when, clause), "WHEN", when->span));
+    }
+    args.push_back(tests.size() == 1 ? tests[0] : make_or(tests, branch.when[0]->span));
+    args.push_back(bind(*branch.then, clause));
   }
   args.push_back(choice.otherwise ? bind(*choice.otherwise, clause)
                                   : make_constant({TypeId::Null}, {}));
-  return make_case(std::move(args), span);
+  return make_case(std::move(args), expr.span);
 }
 
 ExprPtr bind_constant(const Context& context, const ast::Expr& expr, std::string_view clause) {
+  Context alone = context;
+  alone.outer = nullptr;
   const Scope no_names;
   const Schema no_columns;
-  return ExprBinder(context, no_names, no_columns).bind(expr, {clause});
+  return ExprBinder(alone, no_names, no_columns).bind(expr, {clause});
 }
 
-std::string function_name(const ast::Call& call) { return absl::AsciiStrToLower(call.name.text); }
+size_t intern(std::vector<ExprPtr>& exprs, const ExprPtr& expr) {
+  const auto same = [&](const ExprPtr& other) { return same_expr(*other, *expr); };
+  const size_t position = std::ranges::find_if(exprs, same) - exprs.begin();
+  if (position == exprs.size()) exprs.push_back(expr);
+  return position;
+}
+
+const ast::Literal* literal_of(const ast::Expr& expr, ast::Literal::Kind kind) {
+  const auto* literal = std::get_if<ast::Literal>(&expr.node);
+  return literal && literal->kind == kind ? literal : nullptr;
+}
+
+ast::Exprs items_of(const ast::Expr& expr) {
+  const ast::Constructor* row = row_constructor(expr);
+  return row ? row->items : ast::Exprs{&expr};
+}
+
+SortKey sort_key(const ast::OrderItem& item, size_t column) {
+  return {column, item.descending, item.nulls_first.value_or(!item.descending)};
+}
 
 }  // namespace frun::binder

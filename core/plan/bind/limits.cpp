@@ -13,6 +13,10 @@ constexpr size_t kMaxLevels = 1'000;
 constexpr size_t kMaxExprSize = 1'000'000;
 constexpr size_t kMaxPlanDepth = 10'000;
 constexpr size_t kMaxColumns = 20'000;
+constexpr size_t kMaxBranches = 4'096;
+constexpr size_t kMaxBranchColumns = 200'000;
+constexpr size_t kMaxSubqueries = 500;
+constexpr size_t kMaxCorrelatedOperators = 2'000;
 
 [[noreturn]] void refuse_depth(const Span& span) {
   throw DiagnosticError(span, fmt::format("the query is more than {} levels deep", kMaxLevels),
@@ -51,14 +55,45 @@ void Limits::check_width(size_t columns, const Span& span) {
   }
 }
 
+void Limits::check_branches(size_t branches, size_t columns, std::string_view what,
+                            const Span& span) {
+  if (branches > kMaxBranches) {
+    throw DiagnosticError(span, fmt::format("this has more than {} {}", kMaxBranches, what));
+  }
+  if (branches * columns > kMaxBranchColumns) {
+    throw DiagnosticError(span, fmt::format("the {} have more than {} columns between them", what,
+                                            kMaxBranchColumns));
+  }
+}
+
+void Limits::check_subqueries(size_t count, const Span& span) {
+  if (count <= kMaxSubqueries) return;
+  throw DiagnosticError(
+      span,
+      fmt::format("the query needs more than {} subqueries, windows and outer columns",
+                  kMaxSubqueries),
+      "move some into a view");
+}
+
+void Limits::check_correlated(size_t operators, const Span& span) {
+  if (operators <= kMaxCorrelatedOperators) return;
+  throw DiagnosticError(span,
+                        fmt::format("more than {} operators of this subquery depend on the "
+                                    "enclosing query",
+                                    kMaxCorrelatedOperators),
+                        "move its inner subqueries into views, and join with those");
+}
+
 Limits::Extent Limits::extent_of(const ExprPtr& expr) {
   Extent extent;
   if (expr->args.empty()) return extent;
   if (const auto known = extents_.find(expr); known != extents_.end()) return known->second;
-  for (const ExprPtr& arg : expr->args) {
-    const Extent part = extent_of(arg);
+  const auto add = [&](const ExprPtr& child) {
+    const Extent part = extent_of(child);
     extent = {std::max(extent.depth, part.depth + 1), extent.size + part.size};
-  }
+  };
+  for (const ExprPtr& arg : expr->args) add(arg);
+  if (expr->lambda) add(expr->lambda);
   return extents_[expr] = extent;
 }
 

@@ -26,7 +26,16 @@ class Limits {
   void check(const NodePtr& node, const Span& span);
   /// An id that no other recursion of the program has.
   size_t new_recursion() { return recursions_++; }
+  /// An id that no other subquery of the program has.
+  size_t new_query() { return queries_++; }
   static void check_width(size_t columns, const Span& span);
+  /// For a union that a short text asks for. `what` names its inputs, such as "grouping sets".
+  static void check_branches(size_t branches, size_t columns, std::string_view what,
+                             const Span& span);
+  /// `count` is of the subqueries, windows and outer columns that one query has needed so far.
+  static void check_subqueries(size_t count, const Span& span);
+  /// `operators` are those of a subquery that depend on the enclosing query's row.
+  static void check_correlated(size_t operators, const Span& span);
 
  private:
   /// Of a tree in which shared parts count each time they are used.
@@ -40,6 +49,7 @@ class Limits {
 
   size_t levels_ = 0;
   size_t recursions_ = 0;
+  size_t queries_ = 0;
   std::unordered_map<ExprPtr, Extent> extents_;
   std::unordered_map<NodePtr, size_t> depths_;
 };

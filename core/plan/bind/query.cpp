@@ -4,76 +4,18 @@
 
 #include <algorithm>
 
+#include "core/functions/coercion.hpp"
 #include "core/plan/bind/expressions.hpp"
 #include "core/plan/bind/faults.hpp"
 #include "core/plan/bind/literals.hpp"
 #include "core/plan/bind/recursion.hpp"
-#include "core/plan/bind/refusals.hpp"
 #include "core/plan/bind/select.hpp"
 #include "core/plan/bind/types.hpp"
+#include "core/plan/bind/values.hpp"
 #include "core/plan/build.hpp"
 
 namespace frun::binder {
 namespace {
-
-/// The types that hold each column of several rows, or of several queries.
-class CommonTypes {
- public:
-  explicit CommonTypes(std::string_view construct) : construct_(construct) {}
-
-  void add(const Schema& columns, const Span& span) {
-    if (schema_.empty()) schema_ = columns;
-    if (columns.size() != schema_.size()) {
-      throw DiagnosticError(span, fmt::format("the parts of {} differ in their number of columns: "
-                                              "{} here, {} before",
-                                              construct_, columns.size(), schema_.size()));
-    }
-    for (size_t i = 0; i < columns.size(); ++i) {
-      if (columns[i].type == schema_[i].type) continue;
-      schema_[i].type = unify(schema_[i].type, columns[i].type,
-                              fmt::format("column {} of {}", i + 1, construct_), span);
-    }
-  }
-
-  const Schema& schema() const { return schema_; }
-
- private:
-  std::string_view construct_;
-  Schema schema_;
-};
-
-ast::Exprs cells_of_row(const ast::Expr* row) {
-  const auto* list = std::get_if<ast::Constructor>(&row->node);
-  const bool is_row = list && list->kind == ast::Constructor::Kind::Row && !list->items.empty();
-  return is_row ? list->items : ast::Exprs{row};
-}
-
-Relation bind_values(const Context& context, const ast::Values& values, const Span& span) {
-  CommonTypes common("VALUES");
-  std::vector<std::vector<ExprPtr>> bound;
-  for (const ast::Expr* row : values.rows) {
-    std::vector<ExprPtr>& cells = bound.emplace_back();
-    Schema columns;
-    for (const ast::Expr* cell : cells_of_row(row)) {
-      cells.push_back(bind_constant(context, *cell, "VALUES"));
-      columns.push_back({unnamed_column(columns.size(), span).text, cells.back()->type});
-    }
-    common.add(columns, row->span);
-  }
-
-  const Schema& schema = common.schema();
-  std::vector<WeightedRow> rows(bound.size());
-  for (size_t row = 0; row < rows.size(); ++row) {
-    const ast::Exprs cells = cells_of_row(values.rows[row]);
-    for (size_t i = 0; i < schema.size(); ++i) {
-      const ExprPtr value = make_cast(bound[row][i], schema[i].type, cells[i]->span);
-      rows[row].values.push_back(constant_value(*value, cells[i]->span));
-    }
-  }
-  Relation relation{make_values(schema, std::move(rows))};
-  for (size_t i = 0; i < schema.size(); ++i) relation.names.push_back(unnamed_column(i, span));
-  return relation;
-}
 
 NodePtr combine(const ast::SetOperation& operation, std::vector<NodePtr> inputs) {
   if (operation.kind == ast::SetOperation::Kind::Intersect) {
@@ -120,7 +62,6 @@ BoundQuery order_result(const Context& context, Relation relation, const ast::Qu
 
 BoundQuery bind_body(const Context& context, const ast::Query& query) {
   if (const auto* select = std::get_if<ast::Select>(&query.body)) {
-    check_supported(*select);
     return bind_select(context, *select, bind_from(context, select->from), query.order_by);
   }
   if (const auto* values = std::get_if<ast::Values>(&query.body)) {
@@ -154,12 +95,48 @@ BoundQuery bind_with(const Context& outer, const ast::Query& query) {
   return result;
 }
 
+uint64_t bind_row_count(const Context& context, const ast::Expr& expr, std::string_view clause) {
+  const ExprPtr count = bind_constant(context, expr, clause);
+  if (is_exact(count->type) && count->type.scale == 0) {
+    const Value value = constant_value(*make_cast(count, kBigIntType, expr.span), expr.span);
+    const auto* number = std::get_if<int64_t>(&value);
+    if (number && *number >= 0) return *number;
+  }
+  throw DiagnosticError(expr.span, fmt::format("{} needs an integer that is not negative", clause));
+}
+
+void apply_limit(const Context& context, const ast::Limit& limit, BoundQuery& query) {
+  TopNNode top{{.order = query.order_by}};
+  if (limit.count) top.limit = bind_row_count(context, *limit.count, "LIMIT");
+  if (limit.offset) top.offset = bind_row_count(context, *limit.offset, "OFFSET");
+  if (!top.limit && top.offset == 0) return;
+  query.ordered_root = top.limit == 0
+                           ? make_filter(query.ordered_root, {make_constant(kBooleanType, false)})
+                           : make_top_n(std::move(top), query.ordered_root);
+  query.relation.node =
+      select_columns(query.ordered_root, first_columns(query.relation.names.size()));
+}
+
 }  // namespace
+
+void CommonTypes::add(const Schema& columns, const Span& span) {
+  if (schema_.empty()) schema_ = columns;
+  if (columns.size() != schema_.size()) {
+    throw DiagnosticError(span, fmt::format("the parts of {} differ in their number of columns: "
+                                            "{} here, {} before",
+                                            construct_, columns.size(), schema_.size()));
+  }
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (columns[i].type == schema_[i].type) continue;
+    schema_[i].type = unify(schema_[i].type, columns[i].type,
+                            fmt::format("column {} of {}", i + 1, construct_), span);
+  }
+}
 
 BoundQuery bind_query(const Context& context, const ast::Query& query) {
   const Limits::Level level(context.limits, query.span);
-  check_supported(query);
   BoundQuery bound = query.with ? bind_with(context, query) : bind_body(context, query);
+  if (query.limit) apply_limit(context, *query.limit, bound);
   context.limits.check(bound.relation.node, query.span);
   return bound;
 }
@@ -173,6 +150,13 @@ NodePtr cast_columns(const NodePtr& node, const Schema& target, const Span& span
     names.push_back(node->schema[i].name);
   }
   return make_project(node, std::move(exprs), names);
+}
+
+std::vector<std::string> texts_of(const ast::Names& names) {
+  std::vector<std::string> texts;
+  texts.reserve(names.size());
+  for (const ast::Name& name : names) texts.push_back(name.text);
+  return texts;
 }
 
 ast::Name unnamed_column(size_t position, const Span& span) {

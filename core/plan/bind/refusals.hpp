@@ -2,28 +2,26 @@
 
 #include "core/sql/ast.hpp"
 
-// What the grammar reads but the engine cannot run. Each function throws DiagnosticError with the
-// construct's name and place.
+// What the grammar reads but the engine cannot run, or not in that place. Each function throws
+// DiagnosticError with the construct's name and place.
 
 namespace frun::binder {
 
 [[noreturn]] void refuse_form(const ast::Star& star, const Span& span);
-[[noreturn]] void refuse_form(const ast::Subquery& subquery, const Span& span);
-[[noreturn]] void refuse_form(const ast::Constructor& constructor, const Span& span);
 [[noreturn]] void refuse_form(const ast::Lambda& lambda, const Span& span);
 [[noreturn]] void refuse_form(const ast::NamedArgument& argument, const Span& span);
+[[noreturn]] void refuse_window_in(std::string_view clause, const Span& span);
 
-/// These look only at the node itself, not at what it holds.
-void check_supported(const ast::Operation& operation, const Span& span);
-void check_supported(const ast::Call& call, const Span& span);
+/// Looks only at the source itself, not at what it holds.
 void check_supported(const ast::Source& source);
-void check_supported(const ast::Select& select);
-void check_supported(const ast::Query& query);
+
+/// Throws if the call has a part that only aggregate or window functions take, such as FILTER.
+void require_plain_call(const ast::Call& call);
+
+/// What the ORDER BY within a call sorts by. Throws if that is ALL.
+const ast::Expr& order_expr(const ast::OrderItem& item, const Span& call);
 
 /// Throws if `name` is CURRENT_TIMESTAMP or the like.
 void refuse_clock(const ast::Name& name);
-
-/// The table that stands before a dot. Throws if it is anything but a name.
-const ast::Name& qualifier_name(const ast::Expr& qualifier);
 
 }  // namespace frun::binder

@@ -34,7 +34,7 @@ void Scope::add(Column column) {
 
 void Scope::append(const Scope& right, size_t offset) {
   for (const ast::Name& table : right.tables_) {
-    if (std::ranges::find(tables_, table.text, &ast::Name::text) != tables_.end()) {
+    if (has_table(table)) {
       throw DiagnosticError(table.span, fmt::format("\"{}\" appears twice in FROM", table.text),
                             "give one of them an alias");
     }
@@ -72,9 +72,17 @@ const Scope::Column* Scope::find(const ast::Name* table, const ast::Name& name) 
   return found;
 }
 
-const Scope::Column& Scope::get(const ast::Name* table, const ast::Name& name,
-                                std::span<const std::string> other_names) const {
+const Scope::Column& Scope::get(const ast::Name* table, const ast::Name& name) const {
   if (const Column* column = find(table, name)) return *column;
+  refuse_column(table, name);
+}
+
+bool Scope::has_table(const ast::Name& table) const {
+  return std::ranges::find(tables_, table.text, &ast::Name::text) != tables_.end();
+}
+
+void Scope::refuse_column(const ast::Name* table, const ast::Name& name,
+                          std::span<const std::string> other_names) const {
   std::vector<std::string> known;
   for (const Column& column : expand(table)) known.push_back(column.name.text);
   known.insert(known.end(), other_names.begin(), other_names.end());

@@ -33,9 +33,12 @@ class Scope {
 
   /// `table` is null for a bare name. Null if there is no such column; throws if there are two.
   const Column* find(const ast::Name* table, const ast::Name& name) const;
-  /// Throws if there is no such column, and suggests one, or one of the `other_names`.
-  const Column& get(const ast::Name* table, const ast::Name& name,
-                    std::span<const std::string> other_names = {}) const;
+  /// Throws if there is no such column.
+  const Column& get(const ast::Name* table, const ast::Name& name) const;
+  /// Says that there is no such column, and suggests one, or one of the `other_names`.
+  [[noreturn]] void refuse_column(const ast::Name* table, const ast::Name& name,
+                                  std::span<const std::string> other_names = {}) const;
+  bool has_table(const ast::Name& table) const;
   /// What `*` or `table`.* stands for.
   std::vector<Column> expand(const ast::Name* table) const;
 

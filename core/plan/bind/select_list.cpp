@@ -7,51 +7,51 @@
 
 #include "core/data/text.hpp"
 #include "core/plan/bind/query.hpp"
-#include "core/plan/bind/refusals.hpp"
 
 namespace frun::binder {
 namespace {
 
-class SelectList {
+/// What `*`, `table.*` or `row.*` stands for.
+class StarColumns {
  public:
-  explicit SelectList(const Scope& scope) : scope_(scope) {}
-
-  void add(const ast::Item& item) {
-    if (const auto* star = std::get_if<ast::Star>(&item.expr->node)) {
-      add_star(*star, item.expr->span);
+  StarColumns(ExprBinder& binder, const ast::Expr& expr, const Clause& clause)
+      : star_(std::get<ast::Star>(expr.node)), span_(expr.span) {
+    const ast::Expr* qualifier = star_.qualifier;
+    const auto* table = qualifier ? std::get_if<ast::Name>(&qualifier->node) : nullptr;
+    const bool is_value =
+        table ? !binder.scope().has_table(*table) && binder.knows(*qualifier, clause)
+              : qualifier != nullptr;
+    if (is_value) {
+      row_ = binder.bind(*qualifier, clause);
+      add_columns(Scope(nullptr, field_names()), nullptr);
     } else {
-      add({name_of(item), item.expr});
+      add_columns(binder.scope(), table);
     }
-    Limits::check_width(columns_.size(), item.expr->span);
   }
 
-  std::vector<SelectColumn> columns() && { return std::move(columns_); }
+  const std::vector<SelectColumn>& columns() const { return columns_; }
+  /// What the columns with a `field` are fields of.
+  const ExprPtr& row() const { return row_; }
 
  private:
-  ast::Name name_of(const ast::Item& item) const {
-    if (item.alias) return *item.alias;
-    if (const auto* name = std::get_if<ast::Name>(&item.expr->node)) return *name;
-    if (const auto* member = std::get_if<ast::Member>(&item.expr->node)) return member->field;
-    return unnamed_column(columns_.size(), item.expr->span);
-  }
-
-  void add(SelectColumn column) {
-    next_suffix_.emplace(column.name.text, 0);
-    columns_.push_back(std::move(column));
-  }
-
-  std::string free_name(const std::string& wanted) {
-    std::string name = wanted;
-    while (next_suffix_.contains(name)) name = wanted + std::to_string(next_suffix_[wanted]++);
-    return name;
+  ast::Names field_names() const {
+    if (row_->type.id != TypeId::Row) {
+      throw DiagnosticError(span_, fmt::format("\".*\" needs a table or a ROW, but this is {}",
+                                               row_->type.to_string()));
+    }
+    ast::Names names;
+    for (const Field& field : row_->type.fields()) {
+      names.push_back({field.name, field.quoted, span_});
+    }
+    return names;
   }
 
   /// For each column that EXCLUDE or REPLACE names: null, or what replaces it.
-  std::map<std::string, const ast::Expr*> overrides(const ast::Star& star,
+  std::map<std::string, const ast::Expr*> overrides(const Scope& scope,
                                                     const ast::Name* table) const {
-    ast::Names names = star.excluded;
+    ast::Names names = star_.excluded;
     ast::Exprs exprs(names.size());
-    for (const ast::Item& item : star.replaced) {
+    for (const ast::Item& item : star_.replaced) {
       if (!item.alias) {
         throw DiagnosticError(item.expr->span, "REPLACE needs AS and the name of a column");
       }
@@ -61,38 +61,83 @@ class SelectList {
     require_distinct(names, "EXCLUDE and REPLACE");
     std::map<std::string, const ast::Expr*> result;
     for (size_t i = 0; i < names.size(); ++i)
-      result[scope_.get(table, names[i]).name.text] = exprs[i];
+      result[scope.get(table, names[i]).name.text] = exprs[i];
     return result;
   }
 
-  void add_star(const ast::Star& star, const Span& span) {
-    const ast::Name* table = star.qualifier ? &qualifier_name(*star.qualifier) : nullptr;
-    const std::vector<Scope::Column> columns = scope_.expand(table);
-    if (columns.empty()) throw DiagnosticError(span, "\"*\" needs a FROM clause");
-    const auto changed = overrides(star, table);
+  void add_columns(const Scope& scope, const ast::Name* table) {
+    const std::vector<Scope::Column> columns = scope.expand(table);
+    if (columns.empty()) throw DiagnosticError(span_, "\"*\" needs a FROM clause");
+    const auto changed = overrides(scope, table);
     for (const Scope::Column& column : columns) {
-      const auto change = changed.find(column.name.text);
-      if (change != changed.end() && !change->second) continue;
-      ast::Name name{free_name(column.name.text), column.name.quoted, span};
-      add(change == changed.end() ? SelectColumn{name, nullptr, column}
-                                  : SelectColumn{name, change->second});
+      const ast::Name name{column.name.text, column.name.quoted, span_};
+      if (const auto change = changed.find(name.text); change != changed.end()) {
+        if (change->second) columns_.push_back({name, change->second});
+      } else if (row_) {
+        columns_.push_back({name, star_.qualifier, column.index});
+      } else {
+        columns_.push_back({.name = name, .column = column});
+      }
     }
   }
 
-  const Scope& scope_;
+  const ast::Star& star_;
+  const Span& span_;
+  ExprPtr row_;
   std::vector<SelectColumn> columns_;
-  /// Has every name that is taken.
-  std::unordered_map<std::string, size_t> next_suffix_;
 };
+
+ast::Name name_of_item(const ast::Item& item, size_t position) {
+  if (item.alias) return *item.alias;
+  if (const auto* name = std::get_if<ast::Name>(&item.expr->node)) return *name;
+  if (const auto* member = std::get_if<ast::Member>(&item.expr->node)) return member->field;
+  return unnamed_column(position, item.expr->span);
+}
 
 }  // namespace
 
-std::vector<SelectColumn> expand_select_list(const ast::Items& items, const Scope& scope) {
-  SelectList list(scope);
-  for (const ast::Item& item : items) list.add(item);
-  std::vector<SelectColumn> columns = std::move(list).columns();
+ExprPtr SelectColumn::bind(ExprBinder& binder, const Clause& clause) const {
+  if (column) return binder.bind_column(*column, name.span);
+  const ExprPtr value = binder.bind(*expr, clause);
+  return field ? make_field_at(value, *field, name.span) : value;
+}
+
+std::vector<SelectColumn> expand_select_list(ExprBinder& binder, const ast::Items& items,
+                                             const Clause& clause) {
+  std::vector<SelectColumn> columns;
+  // Has every name that is taken.
+  std::unordered_map<std::string, size_t> next_suffix;
+  const auto add = [&](SelectColumn column) {
+    next_suffix.emplace(column.name.text, 0);
+    columns.push_back(std::move(column));
+  };
+  for (const ast::Item& item : items) {
+    if (std::holds_alternative<ast::Star>(item.expr->node)) {
+      const StarColumns star(binder, *item.expr, clause);
+      for (SelectColumn column : star.columns()) {
+        const std::string wanted = column.name.text;
+        while (next_suffix.contains(column.name.text)) {
+          column.name.text = wanted + std::to_string(next_suffix[wanted]++);
+        }
+        add(std::move(column));
+      }
+    } else {
+      add({name_of_item(item, columns.size()), item.expr});
+    }
+    Limits::check_width(columns.size(), item.expr->span);
+  }
   if (columns.empty()) throw DiagnosticError(items.front().expr->span, "EXCLUDE leaves no column");
   return columns;
+}
+
+std::vector<ExprPtr> bind_star(ExprBinder& binder, const ast::Expr& star, const Clause& clause) {
+  const StarColumns expanded(binder, star, clause);
+  std::vector<ExprPtr> values;
+  for (const SelectColumn& column : expanded.columns()) {
+    values.push_back(column.field ? make_field_at(expanded.row(), *column.field, star.span)
+                                  : column.bind(binder, clause));
+  }
+  return values;
 }
 
 std::optional<size_t> column_at_ordinal(const ast::Expr& expr, size_t columns) {

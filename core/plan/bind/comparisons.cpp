@@ -1,0 +1,69 @@
+#include "core/plan/bind/comparisons.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/sql/diagnostic.hpp"
+
+namespace frun::binder {
+namespace {
+
+/// In pairs of opposites.
+constexpr std::array<std::string_view, 8> kComparisonNames{
+    "=", "<>", "<", ">=", ">", "<=", "is_not_distinct_from", "is_distinct_from"};
+
+}  // namespace
+
+ExprPtr Comparand::value(const Span& span) const {
+  return is_row ? make_call("row", fields, span) : fields.front();
+}
+
+bool is_comparison_name(std::string_view name) {
+  return std::ranges::count(kComparisonNames, name) > 0;
+}
+
+std::string_view opposite_comparison(std::string_view name) {
+  return kComparisonNames[(std::ranges::find(kComparisonNames, name) - kComparisonNames.begin()) ^
+                          1];
+}
+
+ExprPtr compare(std::string_view name, const Comparand& left, const Comparand& right,
+                const Span& span) {
+  if (name == "is_distinct_from") {
+    return make_not(compare(opposite_comparison(name), left, right, span), span);
+  }
+  const bool both_rows = left.is_row && right.is_row;
+  if (both_rows && left.fields.size() != right.fields.size()) {
+    throw DiagnosticError(span, fmt::format("cannot compare a row of {} fields with one of {}",
+                                            left.fields.size(), right.fields.size()));
+  }
+  if (!both_rows || (name != "=" && name != "<>" && name != "is_not_distinct_from")) {
+    return make_call(name, {left.value(span), right.value(span)}, span);
+  }
+  std::vector<ExprPtr> pairs;
+  pairs.reserve(left.fields.size());
+  for (size_t i = 0; i < left.fields.size(); ++i) {
+    pairs.push_back(make_call(name, {left.fields[i], right.fields[i]}, span));
+  }
+  return name == "<>" ? make_or(std::move(pairs), span) : make_and(std::move(pairs), span);
+}
+
+ExprPtr compare_fields(std::string_view name, std::vector<ExprPtr> left, std::vector<ExprPtr> right,
+                       const Span& span) {
+  const bool rows = left.size() > 1;
+  return compare(name, {std::move(left), rows}, {std::move(right), rows}, span);
+}
+
+ExprPtr make_not(ExprPtr condition, const Span& span) {
+  return make_call("not", {std::move(condition)}, span);
+}
+
+ExprPtr make_is_null(ExprPtr value) { return make_call("is_null", {std::move(value)}); }
+
+ExprPtr only_if(ExprPtr condition, const ExprPtr& value) {
+  return make_case({std::move(condition), value, make_constant(value->type, {})}, value->span);
+}
+
+}  // namespace frun::binder

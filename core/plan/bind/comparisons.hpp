@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "core/functions/expr.hpp"
+
+namespace frun::binder {
+
+/// One side of a comparison: a value, or a row that is written out as in `(a, b)`.
+struct Comparand {
+  std::vector<ExprPtr> fields;
+  bool is_row = false;
+
+  ExprPtr value(const Span& span) const;
+};
+
+/// Whether `compare` takes the operator: = <> < <= > >=, is_not_distinct_from or is_distinct_from.
+bool is_comparison_name(std::string_view name);
+/// The comparison that is TRUE where this one is FALSE, and the reverse.
+std::string_view opposite_comparison(std::string_view name);
+
+/// Rows that are written out are equal as SQL has it: field by field, and NULL if that is unknown.
+ExprPtr compare(std::string_view name, const Comparand& left, const Comparand& right,
+                const Span& span);
+/// The same for two values, or two rows of several fields.
+ExprPtr compare_fields(std::string_view name, std::vector<ExprPtr> left, std::vector<ExprPtr> right,
+                       const Span& span);
+
+ExprPtr make_not(ExprPtr condition, const Span& span = {});
+ExprPtr make_is_null(ExprPtr value);
+/// `value` where `condition` is TRUE. Elsewhere it is not computed, and the result is NULL.
+ExprPtr only_if(ExprPtr condition, const ExprPtr& value);
+
+}  // namespace frun::binder
