@@ -51,6 +51,8 @@ class Waiter {
 
   /// Waits until a read of `descriptor` would not block.
   Woken wait(int descriptor, std::optional<std::chrono::milliseconds> timeout = {}) const;
+  /// Waits for no descriptor.
+  Woken sleep(std::chrono::milliseconds duration) const { return wait(-1, duration); }
 
  private:
   Wakeup stopped_;

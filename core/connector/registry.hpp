@@ -22,11 +22,13 @@ class Catalog {
     /// Takes the arguments of OptionSet::read. Null if the options have a fault.
     std::unique_ptr<Product> (*make)(const OptionSet&, const ConfigNode&, std::string_view subject,
                                      const Span& owner, const OptionContext&);
+    /// The keys of the maps that its options hold, for the reference.
+    std::vector<const OptionSet*> nested;
   };
 
   template <class T, class Options>
-  void add(const ConnectorSpec<Options>& spec) {
-    entries_.push_back({spec.options(), &make<T, Options>});
+  void add(const ConnectorSpec<Options>& spec, std::vector<const OptionSet*> nested = {}) {
+    entries_.push_back({spec.options(), &make<T, Options>, std::move(nested)});
   }
 
   /// In the order of registration.
@@ -72,8 +74,8 @@ struct ConnectorRegistry {
   Catalog<OutputFormat> output_formats;
 
   template <class T, class Options>
-  void add_input(const ConnectorSpec<Options>& spec) {
-    inputs.add<T>(spec);
+  void add_input(const ConnectorSpec<Options>& spec, std::vector<const OptionSet*> nested = {}) {
+    inputs.add<T>(spec, std::move(nested));
   }
   template <class T, class Options>
   void add_output(const ConnectorSpec<Options>& spec) {

@@ -11,8 +11,21 @@
 
 namespace frun {
 
-/// Takes a source's bytes, on the source's thread. A source delivers either byte streams or
-/// messages. Calls block while the input's queue is full, and may throw RunError, which the
+/// Stands for consecutive records of a Generator: at most kBatchRows of them.
+struct Ticket {
+  uint64_t first;
+  uint64_t count;
+};
+
+/// Where steps end among a generator's tickets.
+enum class StepEnd : uint8_t {
+  BySize,  ///< As for any other input.
+  Later,   ///< Not within this ticket, nor after it. Only for a positional source.
+  After,   ///< Just after this ticket, which may be empty. Only for a positional source.
+};
+
+/// Takes a source's bytes, on the source's thread. A source delivers byte streams, messages or
+/// tickets. Calls block while the input's queue is full, and may throw RunError, which the
 /// source lets pass.
 class Feed {
  public:
@@ -34,6 +47,9 @@ class Feed {
   /// Copies one message.
   virtual void message(std::string_view bytes, MessagePosition position) = 0;
 
+  /// Hands on a ticket for records of about `record_bytes` each.
+  virtual void ticket(Ticket records, size_t record_bytes, StepEnd end) = 0;
+
   /// Hands on the whole records so far. A source calls this before it waits for more; it does
   /// nothing where steps are cut by position.
   virtual void flush() = 0;
@@ -50,6 +66,8 @@ struct SourceInfo {
   bool is_standard_input = false;
   /// The local file that it reads.
   std::optional<std::filesystem::path> file;
+  /// How many records it will give, where that is known.
+  std::optional<uint64_t> records;
 };
 
 /// An input transport: the outside world to bytes. Constructing one touches nothing.

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/connector/generator.hpp"
+
 namespace frun {
 namespace {
 
@@ -132,6 +134,22 @@ void ChunkFeed::deliver_messages() {
   queued.chunk.messages = std::exchange(messages_, {});
   deliver(std::move(queued));
   renew_buffer({}, chunk_bytes_);
+}
+
+void ChunkFeed::ticket(Ticket records, size_t record_bytes, StepEnd end) {
+  if (!framer_) framer_ = format_.make_framer(target_);
+  if (end != StepEnd::BySize) {
+    return deliver_({.chunk = chunk_of_ticket(records),
+                     .decoder = framer_->decoder(),
+                     .records = records.count,
+                     .ends_step = end == StepEnd::After});
+  }
+  while (records.count != 0) {
+    const size_t count = std::min(records.count, settings_.step_records - records_in_step_);
+    bytes_in_step_ += count * record_bytes;
+    deliver({.chunk = chunk_of_ticket({records.first, count}), .records = count});
+    records = {records.first + count, records.count - count};
+  }
 }
 
 void ChunkFeed::flush() {

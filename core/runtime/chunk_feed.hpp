@@ -32,6 +32,7 @@ class ChunkFeed final : public Feed {
   size_t lend(std::string_view bytes, const Keepalive& owner) override;
   void end_stream() override;
   void message(std::string_view bytes, MessagePosition position) override;
+  void ticket(Ticket records, size_t record_bytes, StepEnd end) override;
   void flush() override;
   void warn(std::string_view text) override { settings_.warn(text); }
 

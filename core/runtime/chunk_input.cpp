@@ -7,6 +7,11 @@
 #include "core/runtime/chunk_feed.hpp"
 
 namespace frun {
+namespace {
+
+constexpr size_t kTypicalRecordBytes = 64;
+
+}  // namespace
 
 class ChunkInput::PieceOutput final : public DecodeOutput {
  public:
@@ -27,7 +32,7 @@ class ChunkInput::PieceOutput final : public DecodeOutput {
 
 void ChunkInput::add(size_t input, const InputConnector& connector, bool starts_midway,
                      QueuedChunk chunk) {
-  bytes_ += chunk.chunk.bytes.size();
+  bytes_ += chunk.is_ticket() ? chunk.records * kTypicalRecordBytes : chunk.chunk.bytes.size();
   Piece& piece = pieces_.emplace_back();
   piece.input = input;
   piece.connector = &connector;
@@ -35,10 +40,7 @@ void ChunkInput::add(size_t input, const InputConnector& connector, bool starts_
   piece.queued = std::move(chunk);
 }
 
-Operator::Work ChunkInput::work() const {
-  constexpr size_t kTypicalRecordBytes = 64;
-  return {pieces_.size(), bytes_ / kTypicalRecordBytes};
-}
+Operator::Work ChunkInput::work() const { return {pieces_.size(), bytes_ / kTypicalRecordBytes}; }
 
 void ChunkInput::read(size_t piece, const Push& push) {
   Piece& read = pieces_[piece];
@@ -58,6 +60,10 @@ void ChunkInput::end_reading() {
 }
 
 Reject ChunkInput::locate(size_t piece, int64_t record) const {
+  if (pieces_[piece].queued.is_ticket()) {
+    return {.connector = pieces_[piece].connector->name,
+            .position = fmt::format("record {}", record)};
+  }
   const std::string_view bytes = pieces_[piece].queued.chunk.bytes;
   return locate(pieces_[piece], bytes.substr(record >> 32, static_cast<uint32_t>(record)));
 }

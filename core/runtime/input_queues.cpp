@@ -15,6 +15,7 @@ size_t queued_size(const QueuedChunk& queued) {
 
 bool InputQueues::Queue::is_full() const {
   if (limits.positional ? !holds_step() : chunks.empty()) return false;
+  if (chunks.back().is_ticket() && step_ends >= 2) return true;
   return bytes >= limits.max_bytes || records >= limits.max_records;
 }
 

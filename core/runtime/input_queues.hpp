@@ -27,6 +27,9 @@ struct QueuedChunk {
   size_t records = 0;
   /// A step takes no later chunk of the input together with this one.
   bool ends_step = false;
+
+  /// It stands for `records` records of a generator.
+  bool is_ticket() const { return !stream && chunk.messages.empty(); }
 };
 
 /// The chunks that wait for a step, in a bounded queue for each input.

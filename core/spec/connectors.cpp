@@ -13,7 +13,6 @@ namespace {
 /// Transports and formats that users of Feldera may expect, and that are therefore no typos.
 constexpr auto kUnsupportedComponents = std::to_array<std::string_view>({"avro",
                                                                          "clock_input",
-                                                                         "datagen",
                                                                          "delta_table_input",
                                                                          "delta_table_output",
                                                                          "dynamodb_output",
@@ -24,7 +23,6 @@ constexpr auto kUnsupportedComponents = std::to_array<std::string_view>({"avro",
                                                                          "kinetica_input",
                                                                          "kinetica_output",
                                                                          "nats_input",
-                                                                         "nexmark",
                                                                          "parquet",
                                                                          "postgres_cdc_input",
                                                                          "postgres_input",
@@ -103,9 +101,19 @@ void ConnectorReader::read_input(const ConfigNode& connector, std::optional<size
   table = resolve_relation(section, true, table);
   const auto transport = read_component(section.transport, "transport");
   const auto format = format_of(section, transport);
+  auto source = build(transport, "transport", registry_.inputs, registry_.outputs);
+  auto* generator = dynamic_cast<Generator*>(source.get());
+  if (generator != nullptr && section.format != nullptr && format &&
+      format->name.text != generator->ignored_format()) {
+    context_.diagnostics.push_back(
+        {format->name.span, fmt::format("transport {} takes no format", transport->name.describe()),
+         "remove \"format\""});
+  }
   InputConnector input{
-      .source = build(transport, "transport", registry_.inputs, registry_.outputs),
-      .format = build(format, "format", registry_.input_formats, registry_.output_formats),
+      .source = std::move(source),
+      .format = generator != nullptr
+                    ? generator->ticket_format()
+                    : build(format, "format", registry_.input_formats, registry_.output_formats),
       .max_batch_size = section.max_batch_size,
       .max_queued_records = section.max_queued_records,
       .max_queued_bytes = section.max_queued_bytes,
@@ -119,11 +127,22 @@ void ConnectorReader::read_input(const ConfigNode& connector, std::optional<size
         {format->name.span, fmt::format("cannot read table \"{}\": {}", target.name, misfit)});
   }
   if (!input.source) return;
+  if (generator != nullptr) bind_generator(*generator, target, transport->name.span);
   input.table = *table;
   input.span = transport->name.span;
   pipeline_.inputs.push_back(std::move(input));
   input_names_.push_back(
       {target.name, section.name ? *section.name : transport->name, section.name != nullptr});
+}
+
+void ConnectorReader::bind_generator(Generator& generator, const Table& table, const Span& span) {
+  // A table without columns has a fault of its own.
+  if (table.schema.empty()) return;
+  context_.attempt([&] {
+    generator.bind(
+        {table.name, table.schema, pipeline_.settings.once, span, generators_, context_});
+  });
+  generators_.push_back(&generator);
 }
 
 void ConnectorReader::read_output(const ConfigNode& connector, std::optional<size_t> view) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/connector/generator.hpp"
 #include "core/connector/registry.hpp"
 #include "core/spec/names.hpp"
 #include "core/spec/pipeline.hpp"
@@ -55,6 +56,7 @@ class ConnectorReader {
   std::unique_ptr<Product> build(const std::optional<Component>& component, std::string_view role,
                                  const Catalog<Product>& catalog,
                                  const Catalog<Opposite>& opposite) const;
+  void bind_generator(Generator& generator, const Table& table, const Span& span);
   std::optional<size_t> resolve_relation(const ConnectorSection& section, bool is_table,
                                          std::optional<size_t> enclosing) const;
 
@@ -64,6 +66,7 @@ class ConnectorReader {
   const OptionContext& context_;
   std::vector<Naming> input_names_;
   std::vector<Naming> output_names_;
+  std::vector<Generator*> generators_;
   std::set<size_t> printed_views_;
   size_t inputs_seen_ = 0;
 };

@@ -35,7 +35,10 @@ const ConnectorRegistry& full_registry() {
 template <class Product>
 std::vector<const OptionSet*> sets_of(const Catalog<Product>& catalog) {
   std::vector<const OptionSet*> sets;
-  for (const auto& entry : catalog.entries()) sets.push_back(&entry.options);
+  for (const auto& entry : catalog.entries()) {
+    sets.push_back(&entry.options);
+    sets.insert(sets.end(), entry.nested.begin(), entry.nested.end());
+  }
   return sets;
 }
 

@@ -43,6 +43,7 @@ class FollowedLog : public Feed {
   void commit(size_t size) override { streams_.back().append(room_.data(), size); }
   void end_stream() override {}
   void message(std::string_view, MessagePosition) override { FAIL("a file has no messages"); }
+  void ticket(Ticket, size_t, StepEnd) override { FAIL("a file has no tickets"); }
   void warn(std::string_view text) override { warnings.emplace_back(text); }
   void flush() override {
     if (actions_.empty()) {
