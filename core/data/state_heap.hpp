@@ -30,6 +30,11 @@ class StateHeap {
     released_.push_back({static_cast<std::byte*>(const_cast<void*>(block)), classify(size).index});
   }
 
+  /// Releases a block that no batch points into, which may then be used again at once.
+  void recycle(void* block, size_t size) {
+    add_to_free_list({static_cast<std::byte*>(block), classify(size).index});
+  }
+
   StringRef copy(const StringRef& text) {
     if (text.is_inline()) return text;
     auto* bytes = reinterpret_cast<char*>(allocate(text.size()));
@@ -59,6 +64,8 @@ class StateHeap {
     const size_t steps = ((size - 1) >> shift) + 1;
     return {(shift - 3) * 8 + steps, steps << shift};
   }
+
+  void add_to_free_list(const Released& released);
 
   Arena arena_;
   /// For each size class, a list linked through the blocks' first bytes.

@@ -31,11 +31,6 @@ Aggregate::Aggregate(const Node& input, std::vector<size_t> keys,
   }
 }
 
-Aggregate::~Aggregate() {
-  if (!accumulators_.owns_memory()) return;
-  for (RowTable& groups : partitions_) accumulators_.destroy(groups.entries(), groups.heap());
-}
-
 void Aggregate::push(size_t /*port*/, const Batch& batch, const Task& task) {
   if (!combine(batch, task)) rows_.send(batch, keys_, task);
 }

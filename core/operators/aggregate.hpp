@@ -16,13 +16,13 @@ namespace frun {
 /// only partial states cross the exchange. That also spreads a hot key's work over all workers.
 ///
 /// State: one entry for each group.
-/// Cost:  O(rows in the change), times O(log group size) for MIN and MAX under deletes.
+/// Cost:  O(rows in the change), times O(log group size) for calls that keep their values, plus the
+///        size of the results of the groups that change.
 class Aggregate final : public Operator {
  public:
   /// `input` and `calls` must outlive the operator.
   Aggregate(const Node& input, std::vector<size_t> keys, const std::vector<AggregateCall>& calls,
             bool always_has_row, size_t partitions);
-  ~Aggregate() override;
 
   void push(size_t port, const Batch& batch, const Task& task) override;
   size_t rounds() const override { return 1; }

@@ -51,8 +51,9 @@ RowVersions GroupAccumulators::versions(Groups groups, const KeyColumns& keys, i
     overflowed &= versions.present;
     if (overflowed.none()) continue;
     const Batch rows{groups.size(), keys(), Column::constant(Physical::Int64, weight)};
-    overflowed.for_each(
-        [&](size_t row) { task.report(Fault::Overflow, slot.call->span, rows, row, key_schema_); });
+    overflowed.for_each([&](size_t row) {
+      task.report(slot.call->function.fault, slot.call->span, rows, row, key_schema_);
+    });
     versions.present &= ~overflowed;
   }
   return versions;

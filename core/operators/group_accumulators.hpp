@@ -32,13 +32,13 @@ class GroupAccumulators {
   GroupAccumulators(const std::vector<AggregateCall>& calls, Schema key_schema, bool append_only);
 
   size_t state_size() const { return state_size_; }
-  /// If so, groups must be destroyed, and cannot be merged.
+  /// If so, groups cannot be merged.
   bool owns_memory() const { return owns_memory_; }
 
   /// Adds each row of `batch` to the group with the same index.
   void update(Groups groups, const Batch& batch, StateHeap& heap) const;
   void merge(Groups into, Groups from, StateHeap& heap) const;
-  /// What the groups hold now. An overflow leaves no row, and is reported with the group's `keys`
+  /// What the groups hold now. A fault leaves no row, and is reported with the group's `keys`
   /// and `weight`.
   RowVersions versions(Groups groups, const KeyColumns& keys, int64_t weight,
                        const Task& task) const;

@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "core/functions/native/libraries.hpp"
 #include "core/plan/program.hpp"
 #include "core/sql/diagnostic.hpp"
 
@@ -15,6 +16,6 @@ using Parameters = std::map<std::string, std::string, std::less<>>;
 /// view whose name is known stays in the result with an empty schema and no nodes, so that
 /// whatever refers to it adds no faults of its own. Only a program without faults can be planned.
 Program bind_program(const SourceText::Ptr& sql, const Parameters& parameters,
-                     Diagnostics& diagnostics);
+                     Diagnostics& diagnostics, const NativeLibraries& libraries = {});
 
 }  // namespace frun

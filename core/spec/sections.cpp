@@ -52,6 +52,10 @@ const ConnectorSpec<TopSection>& top_section() {
                   keep(&S::parameters, NodeKind::Map))
           .custom("sql", "string", "The SQL program.", keep(&S::sql, NodeKind::Scalar))
           .optional("sql_file", &S::sql_file, "A file with the SQL program, in place of `sql`.")
+          .custom("libraries", "list of strings",
+                  "Shared libraries with the functions that `CREATE FUNCTION` declares without a "
+                  "body. Every command loads them.",
+                  keep(&S::libraries))
           .custom("connectors", "list", "Inputs and outputs.", keep(&S::connectors, NodeKind::List))
           .custom("runtime", "map", "How to run.", keep(&S::runtime, NodeKind::Map))
           .custom("deploy", "map", "How to deploy.", keep(&S::deploy, NodeKind::Map))

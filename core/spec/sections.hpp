@@ -20,6 +20,7 @@ struct TopSection {
   const ConfigNode* parameters = nullptr;
   const ConfigNode* sql = nullptr;
   std::filesystem::path sql_file;
+  const ConfigNode* libraries = nullptr;
   const ConfigNode* connectors = nullptr;
   const ConfigNode* runtime = nullptr;
   const ConfigNode* deploy = nullptr;

@@ -36,6 +36,11 @@ std::string checked_pipeline_name(const ConfigNode& name) {
   return name.text;
 }
 
+/// A single value stands for a list of one.
+std::vector<ConfigNode> items_of(const ConfigNode& node) {
+  return node.is_list() ? node.items : std::vector{node};
+}
+
 class SpecLoader {
  public:
   SpecLoader(const std::filesystem::path& path, const Flags& flags, const LoadContext& context,
@@ -141,6 +146,19 @@ class SpecLoader {
     return read_source(top_.sql_file, root_.find("sql_file")->value.span);
   }
 
+  NativeLibraries load_libraries() {
+    NativeLibraries libraries;
+    if (top_.libraries == nullptr) return libraries;
+    for (const ConfigNode& item : items_of(*top_.libraries)) {
+      const bool loaded = context_.attempt([&] {
+        spec_.files.push_back(OptionType<std::filesystem::path>::read(item, {}, context_));
+        libraries.load(spec_.files.back(), item.span);
+      });
+      if (!loaded) libraries.add_faulty();
+    }
+    return libraries;
+  }
+
   /// Bare SQL cannot declare parameters, so naming one declares it.
   void bind(const SourceText::Ptr& sql, bool is_bare_sql) {
     using Form = ParameterUse::Form;
@@ -156,7 +174,7 @@ class SpecLoader {
                                 fmt::format("write PARAM('{}')", use.name)});
       }
     }
-    pipeline_.program = bind_program(sql, values, spec_.faults);
+    pipeline_.program = bind_program(sql, values, spec_.faults, load_libraries());
     const Program& program = pipeline_.program;
     if (spec_.faults.size() == faults_before && program.tables.empty() && program.views.empty()) {
       const Span start{sql};
@@ -209,7 +227,7 @@ class SpecLoader {
       names.push_back({.kind = ConfigNode::Kind::Scalar, .text = name});
     }
     if (!names.empty() || runtime_.print == nullptr) return names;
-    return runtime_.print->is_list() ? runtime_.print->items : std::vector{*runtime_.print};
+    return items_of(*runtime_.print);
   }
 
   size_t only_visible_view() const {

@@ -135,6 +135,8 @@ class FoldAccumulator final : public Accumulator {
         if (!rows.test(row)) continue;
         if constexpr (std::is_void_v<Input>) {
           fold_.add(states.at<State>(row), weight[row]);
+        } else if constexpr (std::is_same_v<Input, ArgumentRow>) {
+          fold_.add(states.at<State>(row), {args, row}, weight[row], heap);
         } else {
           fold_.add(states.at<State>(row), args[0].view<Input>()[row], weight[row], heap);
         }

@@ -33,6 +33,9 @@ struct AggregateFunction {
   bool keeps_values = false;
   /// Keeps them even then.
   bool always_keeps_values = false;
+  /// Lists its rows. Further arguments of nested types may be added, which sort those that it
+  /// would otherwise sort by value.
+  bool lists_rows = false;
   std::function<std::unique_ptr<Accumulator>(bool append_only)> make_accumulator;
 
   bool nullable(bool may_be_empty) const {
@@ -64,6 +67,8 @@ struct AggregateRequest {
   /// IGNORE NULLS, or RESPECT NULLS if false.
   std::optional<bool> ignore_nulls;
   Span span;
+  /// The keys of WITHIN DISTINCT.
+  std::vector<ExprPtr> within_distinct;
 };
 
 struct BoundAggregate {
@@ -83,10 +88,11 @@ AggregateFunction resolve_aggregate(std::string_view name, std::span<const DataT
 
 struct AggregateReference {
   std::string_view name;
+  std::vector<std::string_view> synonyms;
   /// Such as "(y, x)".
   std::string_view parameters;
   std::string_view summary;
-  /// A call over `kAggregateExampleRows`, and its result as text.
+  /// A call over `kAggregateExampleRows`, and its result as JSON.
   std::string_view example;
   std::string_view result;
 };

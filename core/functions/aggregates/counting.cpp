@@ -1,7 +1,8 @@
-// Aggregates that count rows: COUNT, COUNTIF, BOOL_AND and BOOL_OR.
+// Aggregates that count rows: COUNT, COUNTIF, REGR_COUNT, BOOL_AND and BOOL_OR.
 
 #include "core/functions/aggregates/accumulator.hpp"
 #include "core/functions/aggregates/definitions.hpp"
+#include "core/functions/coercion.hpp"
 
 namespace frun {
 namespace {
@@ -43,18 +44,22 @@ struct CountTruth {
   }
 };
 
-std::optional<AggregateFunction> resolve_count(std::span<const DataType> /*args*/) {
-  static constexpr DataType kType{TypeId::BigInt};
-  return AggregateFunction{.type = kType, .null_when_empty = false, .make_accumulator = [](bool) {
-                             return make_fold(CountRows(), kType);
-                           }};
+AggregateFunction row_count() {
+  return {.type = kBigIntType, .null_when_empty = false, .make_accumulator = [](bool) {
+            return make_fold(CountRows(), kBigIntType);
+          }};
+}
+
+std::optional<AggregateFunction> bind_pair_count(AggregateRequest& call) {
+  if (call.args.size() != 2) return std::nullopt;
+  return row_count();
 }
 
 template <TruthResult kResult>
-std::optional<AggregateFunction> resolve_truth(std::span<const DataType> args) {
-  if (args.size() != 1 || args[0].physical() != Physical::Bool) return std::nullopt;
+std::optional<AggregateFunction> bind_truth(AggregateRequest& call) {
+  if (call.args.size() != 1 || call.args[0]->type.physical() != Physical::Bool) return std::nullopt;
   constexpr bool kCounts = kResult == TruthResult::CountTrue;
-  static constexpr DataType kType{kCounts ? TypeId::BigInt : TypeId::Boolean};
+  static constexpr DataType kType = kCounts ? kBigIntType : kBooleanType;
   return AggregateFunction{
       .type = kType,
       .null_when_empty = !kCounts,
@@ -65,19 +70,42 @@ std::optional<AggregateFunction> resolve_truth(std::span<const DataType> args) {
 }  // namespace
 
 void define_counting_aggregates(AggregateDefinitions& definitions) {
-  definitions.push_back({"count", "* or any values",
-                         "The number of rows, or of those in which no argument is NULL.",
-                         resolve_count});
-  definitions.push_back({"countif", "one BOOLEAN", "The number of TRUE values.",
-                         resolve_truth<TruthResult::CountTrue>});
-  for (const std::string_view name : {"bool_and", "every", "logical_and"}) {
-    definitions.push_back(
-        {name, "one BOOLEAN", "Whether every value is TRUE.", resolve_truth<TruthResult::All>});
-  }
-  for (const std::string_view name : {"bool_or", "some", "logical_or"}) {
-    definitions.push_back(
-        {name, "one BOOLEAN", "Whether any value is TRUE.", resolve_truth<TruthResult::Any>});
-  }
+  definitions.push_back({{"count",
+                          {},
+                          "(* | value, ...)",
+                          "The number of rows, or of those in which no argument is NULL.",
+                          "COUNT(s)",
+                          "3"},
+                         "* or any values",
+                         [](AggregateRequest&) { return row_count(); }});
+  definitions.push_back(
+      {{"countif", {}, "(condition)", "The number of TRUE values.", "COUNTIF(n = 2)", "2"},
+       "one BOOLEAN",
+       bind_truth<TruthResult::CountTrue>});
+  definitions.push_back({{"regr_count",
+                          {},
+                          "(y, x)",
+                          "The number of rows in which neither is NULL.",
+                          "REGR_COUNT(n, x)",
+                          "4"},
+                         "two values",
+                         bind_pair_count});
+  definitions.push_back({{"bool_and",
+                          {"every", "logical_and"},
+                          "(condition)",
+                          "Whether every value is TRUE.",
+                          "BOOL_AND(n > 1)",
+                          "false"},
+                         "one BOOLEAN",
+                         bind_truth<TruthResult::All>});
+  definitions.push_back({{"bool_or",
+                          {"some", "logical_or"},
+                          "(condition)",
+                          "Whether any value is TRUE.",
+                          "BOOL_OR(n > 1)",
+                          "true"},
+                         "one BOOLEAN",
+                         bind_truth<TruthResult::Any>});
 }
 
 }  // namespace frun

@@ -1,125 +1,163 @@
-// MIN and MAX: one value for each group where rows are only added, else every distinct value.
+// Aggregates that pick a least or greatest value. They keep one value for each group where rows
+// are only added, and else every distinct value.
 
-#include <absl/container/btree_map.h>
-
+#include "core/data/nested.hpp"
 #include "core/functions/aggregates/accumulator.hpp"
 #include "core/functions/aggregates/definitions.hpp"
+#include "core/functions/aggregates/value_counts.hpp"
 
 namespace frun {
 namespace {
-
-/// A value that state keeps, aligned to 8 bytes, with its own copy of a long string.
-template <class T>
-class KeptValue {
- public:
-  KeptValue(const T& value, StateHeap& heap) {
-    T kept = value;
-    if constexpr (std::is_same_v<T, StringRef>) kept = heap.copy(value);
-    std::memcpy(words_.data(), &kept, sizeof kept);
-  }
-  T get() const {
-    T value;
-    std::memcpy(static_cast<void*>(&value), words_.data(), sizeof value);
-    return value;
-  }
-  void release(StateHeap& heap) const {
-    if constexpr (std::is_same_v<T, StringRef>) heap.release(get());
-  }
-
- private:
-  std::array<uint64_t, (sizeof(T) + 7) / 8> words_{};
-};
 
 template <class T, bool kMax>
 struct RunningExtreme {
   using Input = T;
   struct State {
     KeptValue<T> best;
-    bool has_value;
+    /// Counts no further than 2, so that more rows with the same extreme leave the same bytes.
+    int64_t rows;
   };
 
-  void add(State& state, const T& value, int64_t /*weight*/, StateHeap& heap) const {
+  void add(State& state, const T& value, int64_t weight, StateHeap& heap) const {
     const T best = state.best.get();
-    if (state.has_value && !(kMax ? sql_less(best, value) : sql_less(value, best))) return;
-    state.best.release(heap);
-    state = {{value, heap}, true};
+    if (state.rows == 0 || (kMax ? sql_less(best, value) : sql_less(value, best))) {
+      state.best.release(heap);
+      state.best = {value, heap};
+    }
+    state.rows = std::min<int64_t>(state.rows + weight, 2);
   }
   void merge(State& state, const State& other, StateHeap& heap) const {
-    if (other.has_value) add(state, other.best.get(), 1, heap);
-  }
-  void finish(const State& state, FoldResult result) const {
-    if (state.has_value) result.set(state.best.get());
+    if (other.rows != 0) add(state, other.best.get(), other.rows, heap);
   }
   void destroy(State& state, StateHeap& heap) const { state.best.release(heap); }
+
+  int64_t rows(const State& state) const { return state.rows; }
+  T pick(const State& state) const { return state.best.get(); }
 };
 
 template <class T>
-struct RetractableExtreme {
-  struct Less {
-    bool operator()(const T& a, const T& b) const { return sql_less(a, b); }
-  };
-  using Counts = absl::btree_map<T, int64_t, Less>;
-
-  using Input = T;
-  /// Most groups of a large view have one value, which needs no tree. It is never in `others`,
-  /// and never NaN, so `==` finds it.
-  struct State {
-    KeptValue<T> first;
-    int64_t first_count;
-    Counts* others;
-  };
-
+struct RetractableExtreme : KeepsValues<T> {
   bool is_max;
 
-  void add(State& state, const T& value, int64_t weight, StateHeap& heap) const {
-    if (state.first_count != 0 && state.first.get() == value) {
-      state.first_count += weight;
-      if (state.first_count == 0) state.first.release(heap);
-    } else if (state.first_count == 0 && state.others == nullptr && value == value) {
-      state = {{value, heap}, weight, nullptr};
-    } else {
-      add_to_others(state, value, weight, heap);
-    }
-  }
-  void finish(const State& state, FoldResult result) const {
-    if (state.first_count != 0) result.set(state.first.get());
-    if (state.others == nullptr) return;
-    const T& other = is_max ? state.others->rbegin()->first : state.others->begin()->first;
-    if (state.first_count == 0 || sql_less(state.first.get(), other) == is_max) result.set(other);
-  }
-  void destroy(State& state, StateHeap& /*heap*/) const { delete state.others; }
+  int64_t rows(const ValueCounts<T>& values) const { return values.total(); }
+  T pick(const ValueCounts<T>& values) const { return is_max ? values.greatest() : values.least(); }
+};
 
-  static void add_to_others(State& state, const T& value, int64_t weight, StateHeap& heap) {
-    if (state.others == nullptr) state.others = new Counts();
-    const auto place = state.others->lower_bound(value);
-    if (place == state.others->end() || sql_less(value, place->first)) {
-      state.others->emplace_hint(place, KeptValue<T>(value, heap).get(), weight);
-    } else if ((place->second += weight) == 0) {
-      if constexpr (std::is_same_v<T, StringRef>) heap.release(place->first);
-      state.others->erase(place);
-      if (state.others->empty()) delete std::exchange(state.others, nullptr);
-    }
+template <class Extreme>
+struct ExtremeValue : Extreme {
+  void finish(const typename Extreme::State& state, FoldResult result) const {
+    if (this->rows(state) != 0) result.set(this->pick(state));
+  }
+};
+
+/// Picks among ROWs, and gives the last field.
+template <class Extreme>
+struct ExtremeField : Extreme {
+  DataType type;
+  /// A group of several rows has no result.
+  bool needs_single_row;
+
+  void finish(const typename Extreme::State& state, FoldResult result) const {
+    if (this->rows(state) == 0) return;
+    if (needs_single_row && this->rows(state) > 1) return result.overflow();
+    const StringRef row = this->pick(state);
+    Item last;
+    for (const Item field : ItemReader(row.view())) last = field;
+    if (last.is_null()) return;
+    store_item(result.column, result.row, type, last);
+    result.valid.set(result.row);
   }
 };
 
 template <bool kMax>
-std::optional<AggregateFunction> resolve_extreme(std::span<const DataType> args) {
-  if (args.size() != 1) return std::nullopt;
-  const auto make = [type = args[0]](bool append_only) {
+std::optional<AggregateFunction> bind_extreme(AggregateRequest& call) {
+  if (call.args.size() != 1) return std::nullopt;
+  const DataType type = call.args[0]->type;
+  const auto make = [type](bool append_only) {
     return with_physical(type.physical(), [&]<class T>() {
-      return append_only ? make_fold(RunningExtreme<T, kMax>(), type)
-                         : make_fold(RetractableExtreme<T>{kMax}, type);
+      return append_only ? make_fold(ExtremeValue<RunningExtreme<T, kMax>>(), type)
+                         : make_fold(ExtremeValue<RetractableExtreme<T>>{{{}, kMax}}, type);
     });
   };
   return AggregateFunction{
-      .type = args[0], .ignores_duplicates = true, .keeps_values = true, .make_accumulator = make};
+      .type = type, .ignores_duplicates = true, .keeps_values = true, .make_accumulator = make};
+}
+
+/// The last of `fields`, from the row in which they are least or greatest.
+template <bool kMax>
+AggregateFunction pick_field(AggregateRequest& call, std::vector<ExprPtr> fields,
+                             bool needs_single_row = false) {
+  const DataType type = fields.back()->type;
+  pack_arguments(call, std::move(fields));
+  const auto make = [type, needs_single_row](bool append_only) {
+    using Running = ExtremeField<RunningExtreme<StringRef, kMax>>;
+    using Retractable = ExtremeField<RetractableExtreme<StringRef>>;
+    return append_only ? make_fold(Running{{}, type, needs_single_row}, type)
+                       : make_fold(Retractable{{{}, kMax}, type, needs_single_row}, type);
+  };
+  return {.type = type,
+          .null_with_rows = true,
+          .ignores_duplicates = !needs_single_row,
+          .keeps_values = true,
+          .make_accumulator = make};
+}
+
+std::optional<AggregateFunction> bind_arg_max(AggregateRequest& call) {
+  if (call.args.size() != 2) return std::nullopt;
+  return pick_field<true>(call, {call.args[1], call.args[0]});
+}
+
+std::optional<AggregateFunction> bind_arg_min(AggregateRequest& call) {
+  if (call.args.size() != 2) return std::nullopt;
+  // In a ROW, NULL is least.
+  const ExprPtr is_missing = make_call("is_null", {call.args[1]}, call.span);
+  return pick_field<false>(call, {is_missing, call.args[1], call.args[0]});
+}
+
+std::optional<AggregateFunction> bind_single_value(AggregateRequest& call) {
+  if (call.args.size() != 1) return std::nullopt;
+  AggregateFunction function = pick_field<true>(call, call.args, /*needs_single_row=*/true);
+  function.can_fail = true;
+  function.fault = named_fault("more than one row");
+  return function;
 }
 
 }  // namespace
 
 void define_extreme_aggregates(AggregateDefinitions& definitions) {
-  definitions.push_back({"min", "one value", "The least value.", resolve_extreme<false>});
-  definitions.push_back({"max", "one value", "The greatest value.", resolve_extreme<true>});
+  definitions.push_back(
+      {{"min", {"any_value"}, "(value)", "The least value, of any type.", "MIN(s)", R"("a")"},
+       "one value",
+       bind_extreme<false>});
+  definitions.push_back({{"max", {}, "(value)", "The greatest value, of any type.", "MAX(n)", "7"},
+                         "one value",
+                         bind_extreme<true>});
+  definitions.push_back({{"arg_min",
+                          {},
+                          "(value, compared)",
+                          "`value`, even if NULL, from the row with the least `compared`; of "
+                          "several, the least. A row whose `compared` is NULL comes last.",
+                          "ARG_MIN(x, s)",
+                          "2.0"},
+                         "two values",
+                         bind_arg_min});
+  definitions.push_back({{"arg_max",
+                          {},
+                          "(value, compared)",
+                          "`value`, even if NULL, from the row with the greatest `compared`; of "
+                          "several, the greatest. A row whose `compared` is NULL comes last.",
+                          "ARG_MAX(x, s)",
+                          "6.0"},
+                         "two values",
+                         bind_arg_max});
+  definitions.push_back({{"single_value",
+                          {},
+                          "(value)",
+                          "The value, even if NULL, of the only row. More rows are an error.",
+                          "SINGLE_VALUE(x) FILTER (WHERE n = 7)",
+                          "8.0"},
+                         "one value",
+                         bind_single_value});
 }
 
 }  // namespace frun

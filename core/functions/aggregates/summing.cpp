@@ -7,7 +7,7 @@
 namespace frun {
 namespace {
 
-/// Of integers, and of decimals of up to 18 digits.
+/// Of integers, of intervals, and of decimals of up to 18 digits.
 struct NarrowSum {
   using Input = int64_t;
   PackedInt128 sum;
@@ -71,14 +71,7 @@ struct ExactTotal {
   }
   void finish(const State& state, FoldResult result) const {
     if (state.rows == 0) return;
-    const std::optional<int128> total = state.sum.quotient(average ? state.rows : 1);
-    if (!total || !range.contains(*total)) {
-      result.overflow();
-    } else if (result.column.physical() == Physical::Int128) {
-      result.set(*total);
-    } else {
-      result.set(static_cast<int64_t>(*total));
-    }
+    result.set_exact(state.sum.quotient(average ? state.rows : 1), range);
   }
 };
 
@@ -109,9 +102,10 @@ struct FloatTotal {
 };
 
 template <bool kAverage>
-std::optional<AggregateFunction> resolve_total(std::span<const DataType> args) {
-  if (args.size() != 1 || !args[0].is_numeric()) return std::nullopt;
-  const DataType input = args[0];
+std::optional<AggregateFunction> bind_total(AggregateRequest& call) {
+  if (call.args.size() != 1) return std::nullopt;
+  if (!convert_to_number(call.args[0]) && !call.args[0]->type.is_interval()) return std::nullopt;
+  const DataType input = call.args[0]->type;
   DataType type = input;
   if (!kAverage && type.id == TypeId::Decimal) type.precision = kMaxDecimalPrecision;
   const auto make = [input, type](bool /*append_only*/) {
@@ -127,14 +121,23 @@ std::optional<AggregateFunction> resolve_total(std::span<const DataType> args) {
 }  // namespace
 
 void define_summing_aggregates(AggregateDefinitions& definitions) {
-  definitions.push_back({"sum", "one number",
-                         "The sum, in the argument's type; a DECIMAL widens to 38 digits. "
-                         "Floating-point sums are exact before their one rounding.",
-                         resolve_total<false>});
-  definitions.push_back({"avg", "one number",
-                         "The mean, in the argument's type; integers and decimals round towards "
-                         "zero.",
-                         resolve_total<true>});
+  definitions.push_back(
+      {{"sum",
+        {},
+        "(value)",
+        "The sum of numbers or intervals, in their type; a `DECIMAL` widens to 38 digits.",
+        "SUM(n)",
+        "12"},
+       "one number or interval",
+       bind_total<false>});
+  definitions.push_back({{"avg",
+                          {},
+                          "(value)",
+                          "The mean of numbers or intervals, in their type.",
+                          "AVG(DISTINCT n)",
+                          "3"},
+                         "one number or interval",
+                         bind_total<true>});
 }
 
 }  // namespace frun

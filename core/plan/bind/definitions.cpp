@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/functions/coercion.hpp"
+#include "core/functions/user_calls.hpp"
 #include "core/plan/bind/faults.hpp"
 
 namespace frun::binder {
@@ -30,11 +31,12 @@ std::string parameter_list(const Schema& parameters) {
 
 ExprPtr Definitions::call(const ast::Name& name, std::vector<ExprPtr> args,
                           const Span& span) const {
-  const auto& [parameters, make] = functions_.at(name.text);
+  const auto& [parameters, make, is_being_defined] = functions_.at(name.text);
+  if (is_being_defined) refuse(span, "a function that calls itself");
   if (!make) abandon();
   const auto reject = [&](const std::string& message, const Schema& takes) {
-    throw DiagnosticError(span, message,
-                          fmt::format("it is declared as {}({})", name.text, parameter_list(takes)));
+    throw DiagnosticError(
+        span, message, fmt::format("it is declared as {}({})", name.text, parameter_list(takes)));
   };
   if (args.size() != parameters.size()) {
     reject(fmt::format("{} takes {} argument{}, not {}", name.text, parameters.size(),
@@ -48,6 +50,8 @@ ExprPtr Definitions::call(const ast::Name& name, std::vector<ExprPtr> args,
       reject(fmt::format("argument {} of {}: {}", i + 1, name.text, error.diagnostics()[0].message),
              parameters);
     }
+    if (parameters[i].nullable) continue;
+    args[i] = require_not_null(args[i], fmt::format("argument {} of {}", i + 1, name.text), span);
   }
   return make(std::move(args), span);
 }

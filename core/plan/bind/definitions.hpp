@@ -14,14 +14,17 @@ class Definitions {
  public:
   struct Function {
     Schema parameters;
-    /// Makes a call of arguments that have the parameters' types. Empty if the definition is faulty.
+    /// Makes a call of arguments that have the parameters' types. Empty if the definition is
+    /// faulty.
     std::function<ExprPtr(std::vector<ExprPtr> args, const Span& span)> make;
+    /// While its body is bound.
+    bool is_being_defined = false;
   };
 
   /// Whether `name` is that of a user's function, or of a record type, which is its constructor.
   /// Such a name hides a built-in function.
   bool has_function(const ast::Name& name) const { return functions_.contains(name.text); }
-  /// Converts the arguments of such a function, and calls it. Throws DiagnosticError.
+  /// Converts and checks the arguments of such a function, and calls it. Throws DiagnosticError.
   ExprPtr call(const ast::Name& name, std::vector<ExprPtr> args, const Span& span) const;
 
   /// Null if there is no such type. Throws if its definition is faulty.

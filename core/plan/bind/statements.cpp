@@ -1,4 +1,3 @@
-#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,7 +6,9 @@
 #include "core/plan/bind/properties.hpp"
 #include "core/plan/bind/query.hpp"
 #include "core/plan/bind/recursion.hpp"
+#include "core/plan/bind/scope.hpp"
 #include "core/plan/bind/table.hpp"
+#include "core/plan/bind/user_definitions.hpp"
 #include "core/plan/binder.hpp"
 #include "core/plan/build.hpp"
 #include "core/sql/parser.hpp"
@@ -19,8 +20,8 @@ namespace {
 /// Binds statements in order, each against what the earlier ones have defined.
 class ProgramBinder {
  public:
-  explicit ProgramBinder(const Parameters& parameters)
-      : context_{catalog_, parameters, definitions_, limits_} {}
+  ProgramBinder(const Parameters& parameters, const NativeLibraries& libraries)
+      : libraries_(libraries), context_{catalog_, parameters, definitions_, limits_} {}
 
   Program bind(const ast::Script& script, Diagnostics& diagnostics) && {
     for (const ast::Statement& statement : script.statements) {
@@ -80,8 +81,8 @@ class ProgramBinder {
   BoundQuery bind_view_query(const ast::Name& name, const ast::CreateView& definition) const {
     BoundQuery query = bind_query(context_, *definition.query);
     query.relation.rename(definition.columns, name);
-    require_distinct(query.relation.names, fmt::format("view \"{}\"", name.text),
-                     "give one of them another name with AS");
+    TakenNames taken;
+    for (ast::Name& column : query.relation.names) column.text = taken.take_free(column.text);
     return query;
   }
 
@@ -118,20 +119,14 @@ class ProgramBinder {
   }
 
   /// Feldera's own options steer its warnings and its optimizer, and change no result.
-  static void define(const ast::Statement& statement, const ast::SetOption& /*definition*/) {
-    const std::string option = absl::AsciiStrToUpper(statement.name.text);
-    if (!option.starts_with("FELDERA_")) refuse(statement.name.span, "the option " + option);
-  }
+  static void define(const ast::Statement& /*statement*/, const ast::SetOption& /*definition*/) {}
 
-  void define(const ast::Statement& statement, const ast::CreateType& /*definition*/) {
-    definitions_.add_type(statement.name);
-    refuse(statement.span, "CREATE TYPE");
+  void define(const ast::Statement& statement, const ast::CreateType& definition) {
+    define_type(context_, statement.name, definition, definitions_);
   }
 
   void define(const ast::Statement& statement, const ast::CreateFunction& definition) {
-    definitions_.add_function(statement.name);
-    const bool scalar = definition.kind == ast::CreateFunction::Kind::Scalar;
-    refuse(statement.span, scalar ? "CREATE FUNCTION" : "CREATE AGGREGATE");
+    define_function(context_, statement.name, definition, libraries_, definitions_);
   }
 
   void define(const ast::Statement& statement, const ast::DeclareRecursiveView& definition) {
@@ -152,6 +147,7 @@ class ProgramBinder {
     return program_.views.emplace_back(View{.name = statement.name.text, .span = statement.span});
   }
 
+  const NativeLibraries& libraries_;
   Program program_;
   Catalog catalog_;
   Definitions definitions_;
@@ -166,10 +162,10 @@ class ProgramBinder {
 }  // namespace binder
 
 Program bind_program(const SourceText::Ptr& sql, const Parameters& parameters,
-                     Diagnostics& diagnostics) {
+                     Diagnostics& diagnostics, const NativeLibraries& libraries) {
   Diagnostics faults;
   const ast::Script script = parse_sql(sql, faults);
-  Program program = binder::ProgramBinder(parameters).bind(script, faults);
+  Program program = binder::ProgramBinder(parameters, libraries).bind(script, faults);
   std::ranges::stable_sort(faults, {}, [](const Diagnostic& fault) { return fault.span.begin; });
   diagnostics.insert(diagnostics.end(), faults.begin(), faults.end());
   return program;

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <array>
+#include <type_traits>
+
+#include "core/data/state_heap.hpp"
+
+namespace frun {
+
+/// A value that state keeps, aligned to 8 bytes, with its own copy of a long string.
+template <class T>
+class KeptValue {
+ public:
+  KeptValue(const T& value, StateHeap& heap) {
+    T kept = value;
+    if constexpr (std::is_same_v<T, StringRef>) kept = heap.copy(value);
+    std::memcpy(words_.data(), &kept, sizeof kept);
+  }
+  T get() const {
+    T value;
+    std::memcpy(static_cast<void*>(&value), words_.data(), sizeof value);
+    return value;
+  }
+  void release(StateHeap& heap) const {
+    if constexpr (std::is_same_v<T, StringRef>) heap.release(get());
+  }
+
+ private:
+  std::array<uint64_t, (sizeof(T) + 7) / 8> words_{};
+};
+
+}  // namespace frun

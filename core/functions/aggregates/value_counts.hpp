@@ -1,0 +1,89 @@
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include <optional>
+
+#include "core/data/column.hpp"
+#include "core/functions/aggregates/kept_value.hpp"
+
+namespace frun {
+
+/// What a ValueCounts knows of the counts in each of its subtrees.
+enum class CountSummary : uint8_t {
+  Total,  ///< Their sum, for `at`.
+  Peak,   ///< The greatest, for `most_frequent`.
+};
+
+/// A group's distinct values in SQL's order, each with a count that is not zero, and that is
+/// negative while a delete waits for its row. Zero bytes are the empty set.
+///
+/// One value is held inline, as in most groups of a large view. More make a B+ tree in the heap,
+/// whose nodes grow and shrink with their entries and are never merged.
+///
+/// Cost: O(log n) for a change or a search, where n counts the values that were ever added.
+template <class T>
+class ValueCounts {
+ public:
+  /// `summary` is the same in every call.
+  void add(const T& value, int64_t weight, StateHeap& heap,
+           CountSummary summary = CountSummary::Total) {
+    if (root_ != nullptr || (inline_.count != 0 && inline_.value.get() != value)) {
+      if (weight != 0) add_to_tree(value, weight, heap, summary);
+    } else if (inline_.count + weight == 0) {
+      if (weight != 0) inline_.value.release(heap);
+    } else if (inline_.count == 0) {
+      inline_.value = {value, heap};
+    }
+    inline_.count += weight;
+  }
+  void destroy(StateHeap& heap);
+
+  bool empty() const { return root_ == nullptr && inline_.count == 0; }
+  /// The sum of the counts.
+  int64_t total() const { return inline_.count; }
+
+  // These four are for a set that is not empty.
+  T least() const;
+  T greatest() const;
+  /// The value that `rank` copies come before.
+  T at(int64_t rank) const;
+  /// Of equally frequent values, the least.
+  T most_frequent() const;
+
+  std::optional<T> greatest_below(const T& bound) const;
+  using Visitor = absl::FunctionRef<void(const T& value, int64_t count)>;
+  /// In order.
+  void for_each(Visitor visit) const;
+
+ private:
+  struct Entry {
+    KeptValue<T> value;
+    int64_t count;
+  };
+  struct Node;
+  class Editor;
+
+  void add_to_tree(const T& value, int64_t weight, StateHeap& heap, CountSummary summary);
+  /// The value that is reached by taking entry `choose(node)` of each node.
+  template <class Choose>
+  T descend(Choose choose) const;
+
+  /// The one value if there is no tree, and always the total.
+  Entry inline_;
+  Node* root_;
+};
+
+/// The part of a fold that keeps every value. What derives from it adds `finish`.
+template <class T, CountSummary kSummary = CountSummary::Total>
+struct KeepsValues {
+  using Input = T;
+  using State = ValueCounts<T>;
+
+  void add(State& values, const T& value, int64_t weight, StateHeap& heap) const {
+    values.add(value, weight, heap, kSummary);
+  }
+  void destroy(State& values, StateHeap& heap) const { values.destroy(heap); }
+};
+
+}  // namespace frun
