@@ -111,8 +111,12 @@ struct Member {
 };
 
 struct Star {
+  struct Column {
+    const Name* table = nullptr;
+    Name name;
+  };
   const Expr* qualifier = nullptr;
-  Names excluded;
+  std::vector<Column> excluded;
   Items replaced;
 };
 
@@ -192,6 +196,7 @@ struct Lambda {
   const Expr* body = nullptr;
 };
 
+/// `name` => `value` in a call, or `value` AS `name` in a ROW.
 struct NamedArgument {
   Name name;
   const Expr* value = nullptr;

@@ -189,6 +189,7 @@ fields(A) ::= fields(A) COMMA ID(N) type(T) nullability(U). { A->push_back({b->n
 
 %type nullability {std::optional<bool>*}
 nullability(A) ::= . { A = b->keep(std::optional<bool>()); }
+nullability(A) ::= nullability(A) INTERNED.
 nullability(A) ::= NULL. { A = b->keep(std::optional(true)); }
 nullability(A) ::= NOT NULL. { A = b->keep(std::optional(false)); }
 
@@ -322,9 +323,17 @@ star_options(A) ::= excluded(E) REPLACE LP items(R) RP. {
   A = b->keep(Star{.excluded = b->take(E), .replaced = b->take(R)});
 }
 
-%type excluded {Names*}
+%type excluded {std::vector<Star::Column>*}
 excluded(A) ::= . [SHORT] { A = nullptr; }
-excluded(A) ::= EXCLUDE|EXCEPT name_list(N). { A = N; }
+excluded(A) ::= EXCLUDE|EXCEPT LP star_columns(C) RP. { A = C; }
+
+%type star_columns {std::vector<Star::Column>*}
+star_columns(A) ::= star_column(C). { A = b->list(*C); }
+star_columns(A) ::= star_columns(A) COMMA star_column(C). { A->push_back(*C); }
+
+%type star_column {Star::Column*}
+star_column(A) ::= ID(N). { A = b->keep(Star::Column{nullptr, b->name(N)}); }
+star_column(A) ::= ID(T) DOT ID(N). { A = b->keep(Star::Column{b->keep(b->name(T)), b->name(N)}); }
 
 %type where {Expr*}
 where(A) ::= . { A = nullptr; }
@@ -636,13 +645,22 @@ term(A) ::= LP(S) expr(E) COMMA exprs(I) RP. {
   I->insert(I->begin(), E);
   A = b->row(S, b->take(I));
 }
-term(A) ::= ROW(S) LP arguments(I) RP. { A = b->row(S, b->take(I)); }
+term(A) ::= ROW(S) LP row_items(I) RP. { A = b->row(S, b->take(I)); }
 term(A) ::= ARRAY(S) collection(I). {
   A = b->expr(S, Constructor{Constructor::Kind::Array, b->take(I)});
 }
 term(A) ::= MAP(S) collection(I). {
   A = b->expr(S, Constructor{Constructor::Kind::Map, b->take(I)});
 }
+
+%type row_items {Exprs*}
+row_items(A) ::= row_item(E). { A = b->list<const Expr*>(E); }
+row_items(A) ::= row_items(A) COMMA row_item(E). { A->push_back(E); }
+
+%type row_item {Expr*}
+row_item(A) ::= star(A).
+row_item(A) ::= expr(A).
+row_item(A) ::= expr(E) alias(N). { A = b->expr(E, NamedArgument{*N, E}); }
 
 %type collection {Exprs*}
 collection(A) ::= LB exprs_opt(I) RB. { A = I; }

@@ -14,9 +14,9 @@ constexpr size_t kLongestQuote = 60;
 
 /// What may go on from any value. These are summed up as "an operator".
 constexpr std::string_view kOperatorWords[] = {
-    "AND",    "OR",          "NOT",      "IN",       "IS",     "BETWEEN",  "LIKE",     "ILIKE",
-    "RLIKE",  "SIMILAR",     "OVERLAPS", "CONTAINS", "EQUALS", "PRECEDES", "LP",       "SUCCEEDS",
-    "STRING", "IMMEDIATELY", "WITH",     "IGNORE",   "WITHIN", "RESPECT",  "TIME_UNIT"};
+    "AND",    "OR",          "NOT",      "IN",       "IS",     "BETWEEN",  "LIKE",      "ILIKE",
+    "RLIKE",  "SIMILAR",     "OVERLAPS", "CONTAINS", "EQUALS", "PRECEDES", "LP",        "SUCCEEDS",
+    "STRING", "IMMEDIATELY", "WITH",     "IGNORE",   "WITHIN", "RESPECT",  "TIME_UNIT", "AT"};
 
 bool continues_value(Terminal terminal) {
   const std::string_view name = Automaton::terminal_names()[terminal];

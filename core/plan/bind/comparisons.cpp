@@ -17,7 +17,7 @@ constexpr std::array<std::string_view, 8> kComparisonNames{
 }  // namespace
 
 ExprPtr Comparand::value(const Span& span) const {
-  return is_row ? make_call("row", fields, span) : fields.front();
+  return is_row() ? make_row(fields, names, span) : fields.front();
 }
 
 bool is_comparison_name(std::string_view name) {
@@ -34,7 +34,7 @@ ExprPtr compare(std::string_view name, const Comparand& left, const Comparand& r
   if (name == "is_distinct_from") {
     return make_not(compare(opposite_comparison(name), left, right, span), span);
   }
-  const bool both_rows = left.is_row && right.is_row;
+  const bool both_rows = left.is_row() && right.is_row();
   if (both_rows && left.fields.size() != right.fields.size()) {
     throw DiagnosticError(span, fmt::format("cannot compare a row of {} fields with one of {}",
                                             left.fields.size(), right.fields.size()));
@@ -52,8 +52,9 @@ ExprPtr compare(std::string_view name, const Comparand& left, const Comparand& r
 
 ExprPtr compare_fields(std::string_view name, std::vector<ExprPtr> left, std::vector<ExprPtr> right,
                        const Span& span) {
-  const bool rows = left.size() > 1;
-  return compare(name, {std::move(left), rows}, {std::move(right), rows}, span);
+  std::vector<std::string> names;
+  for (size_t i = 0; left.size() > 1 && i < left.size(); ++i) names.push_back(std::to_string(i));
+  return compare(name, {std::move(left), names}, {std::move(right), names}, span);
 }
 
 ExprPtr make_not(ExprPtr condition, const Span& span) {

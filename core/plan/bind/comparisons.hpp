@@ -10,8 +10,10 @@ namespace frun::binder {
 /// One side of a comparison: a value, or a row that is written out as in `(a, b)`.
 struct Comparand {
   std::vector<ExprPtr> fields;
-  bool is_row = false;
+  /// Of a row's fields.
+  std::vector<std::string> names;
 
+  bool is_row() const { return !names.empty(); }
   ExprPtr value(const Span& span) const;
 };
 

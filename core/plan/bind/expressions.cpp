@@ -7,6 +7,7 @@
 #include "core/plan/bind/correlation.hpp"
 #include "core/plan/bind/faults.hpp"
 #include "core/plan/bind/literals.hpp"
+#include "core/plan/bind/query.hpp"
 #include "core/plan/bind/refusals.hpp"
 #include "core/plan/bind/select_list.hpp"
 #include "core/plan/bind/types.hpp"
@@ -41,6 +42,14 @@ ast::Exprs period_ends(const ast::Operation& predicate) {
     ends.insert(ends.end(), items.begin(), items.end());
   }
   return ends;
+}
+
+/// The i of SAFE_OFFSET(i), or null.
+const ast::Expr* safe_offset_of(const ast::Expr& subscript) {
+  const auto* call = std::get_if<ast::Call>(&subscript.node);
+  if (!call || function_name(*call) != "safe_offset" || call->args.size() != 1) return nullptr;
+  require_plain_call(*call);
+  return call->args[0];
 }
 
 ExprPtr as_boolean(ExprPtr expr, std::string_view user, const Span& span) {
@@ -144,20 +153,25 @@ std::vector<ExprPtr> ExprBinder::bind_all(const ast::Exprs& exprs, const Clause&
 Comparand ExprBinder::bind_comparand(const ast::Expr& expr, const Clause& clause) {
   const ast::Constructor* row = row_constructor(expr);
   if (!row || row->items.empty()) return {{bind(expr, clause)}};
-  return {bind_fields(row->items, clause), true};
+  return bind_row(row->items, clause);
 }
 
-std::vector<ExprPtr> ExprBinder::bind_fields(const ast::Exprs& items, const Clause& clause) {
-  std::vector<ExprPtr> fields;
+Comparand ExprBinder::bind_row(const ast::Exprs& items, const Clause& clause) {
+  Comparand row;
+  TakenNames taken;
   for (const ast::Expr* item : items) {
-    if (std::holds_alternative<ast::Star>(item->node)) {
-      std::ranges::move(bind_star(*this, *item, clause), std::back_inserter(fields));
-    } else {
-      fields.push_back(bind(*item, clause));
+    const auto* named = std::get_if<ast::NamedArgument>(&item->node);
+    for (ExprPtr& field : std::holds_alternative<ast::Star>(item->node)
+                              ? bind_star(*this, *item, clause)
+                              : std::vector{bind(named ? *named->value : *item, clause)}) {
+      const ast::Name name = named ? named->name : unnamed_column(row.fields.size(), item->span);
+      row.names.push_back(taken.take_free(name.text));
+      row.fields.push_back(std::move(field));
     }
-    Limits::check_width(fields.size(), item->span);
+    Limits::check_width(row.fields.size(), item->span);
   }
-  return fields;
+  if (row.fields.empty()) throw DiagnosticError(items[0]->span, "EXCLUDE leaves no column");
+  return row;
 }
 
 ExprPtr ExprBinder::bind_column(const Scope::Column& column, const Span& span) {
@@ -310,6 +324,8 @@ ExprPtr ExprBinder::bind_form(const ast::Operation& operation, const ast::Expr& 
     result = compare(name, left, bind_comparand(*args[1], clause), span);
   } else if (std::ranges::count(kPeriodPredicates, name) > 0) {
     result = make_call(name, bind_all(period_ends(operation), clause), span);
+  } else if (const ast::Expr* offset = name == "[]" ? safe_offset_of(*args[1]) : nullptr) {
+    result = make_call("safe_offset", bind_all({args[0], offset}, clause), span);
   } else {
     result = make_operation(name, bind_all(args, clause), span);
   }
@@ -320,7 +336,7 @@ ExprPtr ExprBinder::bind_form(const ast::Quantified& list, const ast::Expr& expr
                               const Clause& clause) {
   const Comparand operand = bind_comparand(*list.operand, clause);
   ExprPtr result;
-  if (list.comparison == "=" && !list.all && !operand.is_row) {
+  if (list.comparison == "=" && !list.all && !operand.is_row()) {
     std::vector<ExprPtr> args = bind_all(list.items, clause);
     args.insert(args.begin(), operand.fields[0]);
     result = make_call("in", std::move(args), expr.span);
@@ -337,9 +353,8 @@ ExprPtr ExprBinder::bind_form(const ast::Quantified& list, const ast::Expr& expr
 ExprPtr ExprBinder::bind_form(const ast::Constructor& list, const ast::Expr& expr,
                               const Clause& clause) {
   if (list.kind == ast::Constructor::Kind::Row) {
-    std::vector<ExprPtr> fields = bind_fields(list.items, clause);
-    if (fields.empty()) throw DiagnosticError(expr.span, "a ROW needs at least one field");
-    return make_call("row", std::move(fields), expr.span);
+    if (list.items.empty()) throw DiagnosticError(expr.span, "a ROW needs at least one field");
+    return bind_row(list.items, clause).value(expr.span);
   }
   // The grammar keeps the other kinds to GROUP BY.
   return make_call(list.kind == ast::Constructor::Kind::Array ? "array" : "map",

@@ -110,7 +110,7 @@ class ExprBinder {
   ExprPtr bind_outer(const ast::Expr& reference);
   ExprPtr find_lambda_parameter(const ast::Name& name) const;
   bool has_value(const ast::Name& name, const Clause& clause) const;
-  std::vector<ExprPtr> bind_fields(const ast::Exprs& items, const Clause& clause);
+  Comparand bind_row(const ast::Exprs& items, const Clause& clause);
 
   ExprPtr bind_scalar_call(const ast::Call& call, const Span& span, const Clause& clause);
   ExprPtr bind_lambda_call(const ast::Call& call, const Span& span, const Clause& clause);

@@ -31,9 +31,8 @@ std::vector<Scope::Column> unmentioned(const Input& input, const std::vector<siz
 
 void require_length(size_t length, const ast::Names& names, const Span& span) {
   if (length == names.size()) return;
-  throw DiagnosticError(span, fmt::format("this needs {} values, one for each of \"{}\" and the "
-                                          "columns beside it, but it has {}",
-                                          names.size(), names[0].text, length));
+  throw DiagnosticError(span, fmt::format("this list has length {}, but the one of \"{}\" has {}",
+                                          length, names[0].text, names.size()));
 }
 
 /// A constant for each of the `axes`.
@@ -66,10 +65,9 @@ ast::Name pivoted_name(const ast::Item& value, const ast::Item& aggregate) {
 std::vector<ExprPtr> unpivot_labels(const Context& context, const ast::Unpivot& unpivot,
                                     const ast::Unpivot::Value& value) {
   if (value.label) return bind_labels(context, *value.label, unpivot.axes);
-  require_length(1, unpivot.axes, value.columns[0].span);
   std::string label;
   for (const ast::Name& column : value.columns) append_word(label, column.text);
-  return {make_constant({TypeId::Varchar}, label)};
+  return std::vector(unpivot.axes.size(), make_constant({TypeId::Varchar}, label));
 }
 
 }  // namespace

@@ -111,4 +111,11 @@ void Scope::require_table(const ast::Name& table) const {
                         did_you_mean(table.text, known));
 }
 
+std::string TakenNames::take_free(const std::string& wanted) {
+  std::string name = wanted;
+  while (next_suffix_.contains(name)) name = wanted + std::to_string(next_suffix_[wanted]++);
+  take(name);
+  return name;
+}
+
 }  // namespace frun::binder

@@ -51,4 +51,15 @@ class Scope {
   ast::Names tables_;
 };
 
+/// Keeps the names of columns apart as Feldera does: id, id0, id1.
+class TakenNames {
+ public:
+  void take(const std::string& name) { next_suffix_.emplace(name, 0); }
+  /// Takes `wanted`, with a number after it if need be.
+  std::string take_free(const std::string& wanted);
+
+ private:
+  std::unordered_map<std::string, size_t> next_suffix_;
+};
+
 }  // namespace frun::binder

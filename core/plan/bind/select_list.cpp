@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <map>
-#include <unordered_map>
 
 #include "core/data/text.hpp"
 #include "core/plan/bind/query.hpp"
@@ -46,22 +45,24 @@ class StarColumns {
     return names;
   }
 
-  /// For each column that EXCLUDE or REPLACE names: null, or what replaces it.
-  std::map<std::string, const ast::Expr*> overrides(const Scope& scope,
-                                                    const ast::Name* table) const {
-    ast::Names names = star_.excluded;
-    ast::Exprs exprs(names.size());
+  /// By the index of each column that EXCLUDE or REPLACE names: null, or what replaces it.
+  std::map<size_t, const ast::Expr*> overrides(const Scope& scope, const ast::Name* table) const {
+    std::map<size_t, const ast::Expr*> result;
+    const auto add = [&](const ast::Name* owner, const ast::Name& name, const ast::Expr* expr) {
+      if (table && owner->text != table->text) {
+        throw DiagnosticError(owner->span, fmt::format("this \"*\" is of \"{}\"", table->text));
+      }
+      if (result.emplace(scope.get(owner, name).index, expr).second) return;
+      throw DiagnosticError(
+          name.span, fmt::format("column \"{}\" appears twice in EXCLUDE and REPLACE", name.text));
+    };
+    for (const auto& [owner, name] : star_.excluded) add(owner ? owner : table, name, nullptr);
     for (const ast::Item& item : star_.replaced) {
       if (!item.alias) {
         throw DiagnosticError(item.expr->span, "REPLACE needs AS and the name of a column");
       }
-      names.push_back(*item.alias);
-      exprs.push_back(item.expr);
+      add(table, *item.alias, item.expr);
     }
-    require_distinct(names, "EXCLUDE and REPLACE");
-    std::map<std::string, const ast::Expr*> result;
-    for (size_t i = 0; i < names.size(); ++i)
-      result[scope.get(table, names[i]).name.text] = exprs[i];
     return result;
   }
 
@@ -71,7 +72,7 @@ class StarColumns {
     const auto changed = overrides(scope, table);
     for (const Scope::Column& column : columns) {
       const ast::Name name{column.name.text, column.name.quoted, span_};
-      if (const auto change = changed.find(name.text); change != changed.end()) {
+      if (const auto change = changed.find(column.index); change != changed.end()) {
         if (change->second) columns_.push_back({name, change->second});
       } else if (row_) {
         columns_.push_back({name, star_.qualifier, column.index});
@@ -105,24 +106,17 @@ ExprPtr SelectColumn::bind(ExprBinder& binder, const Clause& clause) const {
 std::vector<SelectColumn> expand_select_list(ExprBinder& binder, const ast::Items& items,
                                              const Clause& clause) {
   std::vector<SelectColumn> columns;
-  // Has every name that is taken.
-  std::unordered_map<std::string, size_t> next_suffix;
-  const auto add = [&](SelectColumn column) {
-    next_suffix.emplace(column.name.text, 0);
-    columns.push_back(std::move(column));
-  };
+  TakenNames taken;
   for (const ast::Item& item : items) {
     if (std::holds_alternative<ast::Star>(item.expr->node)) {
       const StarColumns star(binder, *item.expr, clause);
       for (SelectColumn column : star.columns()) {
-        const std::string wanted = column.name.text;
-        while (next_suffix.contains(column.name.text)) {
-          column.name.text = wanted + std::to_string(next_suffix[wanted]++);
-        }
-        add(std::move(column));
+        column.name.text = taken.take_free(column.name.text);
+        columns.push_back(std::move(column));
       }
     } else {
-      add({name_of_item(item, columns.size()), item.expr});
+      columns.push_back({name_of_item(item, columns.size()), item.expr});
+      taken.take(columns.back().name.text);
     }
     Limits::check_width(columns.size(), item.expr->span);
   }

@@ -5,6 +5,7 @@
 #include "core/plan/bind/faults.hpp"
 #include "core/plan/bind/query.hpp"
 #include "core/plan/build.hpp"
+#include "core/sql/tokenizer.hpp"
 
 // The part of ExprBinder that binds subqueries. subquery_join.hpp computes them.
 
@@ -51,6 +52,16 @@ NodePtr bind_subquery(const Context& context, const ast::Subquery& subquery, con
   return query.relation.node;
 }
 
+/// Equal for texts that differ only in spaces, comments and the case of words.
+std::string spelling_of(const Span& span) {
+  std::string spelling;
+  for (const Token& token : tokenize(span.text())) {
+    spelling +=
+        fmt::format("{} {} {}", static_cast<int>(token.kind), token.value.size(), token.value);
+  }
+  return spelling;
+}
+
 }  // namespace
 
 ExprPtr ExprBinder::bind_form(const ast::Subquery& subquery, const ast::Expr& expr,
@@ -62,10 +73,12 @@ ExprPtr ExprBinder::bind_form(const ast::Subquery& subquery, const ast::Expr& ex
   }
   std::shared_ptr<const Subplan>& plan = (*subplans_)[&subquery];
   if (!plan) {
-    plan = std::make_shared<Subplan>(Correlation::bind(
-        *this, clause, [&](const Context& inner) { return bind_subquery(inner, subquery, span); }));
+    Subplan bound = Correlation::bind(
+        *this, clause, [&](const Context& inner) { return bind_subquery(inner, subquery, span); });
+    bound.spelling = spelling_of(subquery.query->span);
+    plan = std::make_shared<Subplan>(std::move(bound));
   }
-  SubqueryTerm form{.plan = plan, .text = span.text()};
+  SubqueryTerm form{.plan = plan};
   std::vector<ExprPtr> operands = bind_references(*this, clause, *plan);
   const Schema& columns = plan->node->schema;
   if (!subquery.operand) {

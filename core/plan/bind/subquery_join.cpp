@@ -15,8 +15,9 @@ namespace {
 
 ExprPtr boolean_constant(Value value) { return make_constant(kBooleanType, std::move(value)); }
 
-NodePtr distinct_values(const NodePtr& rows, std::vector<ExprPtr> exprs) {
-  return make_set(SetKind::Distinct, {make_project(rows, std::move(exprs))});
+NodePtr distinct_values(const NodePtr& rows, std::vector<ExprPtr> exprs,
+                        const std::vector<std::string>& names = {}) {
+  return make_set(SetKind::Distinct, {make_project(rows, std::move(exprs), names)});
 }
 
 /// The nodes of `plan` that depend on the enclosing row, each after its inputs.
@@ -152,7 +153,8 @@ class SubqueryJoin {
   }
 
   ExprPtr exists(const NodePtr& plan, JoinKind kind = JoinKind::Left) {
-    return make_not(make_is_null(join(kind, distinct_values(plan, {boolean_constant(true)}))[0]));
+    const NodePtr marker = distinct_values(plan, {boolean_constant(true)}, {"found"});
+    return make_not(make_is_null(join(kind, marker)[0]));
   }
 
   bool is_membership() const { return form_.comparison == "="; }

@@ -51,7 +51,7 @@ class TableBinder {
       if (kind == ConstraintKind::Lateness) refuse(constraint.span, "LATENESS");
       if (kind == ConstraintKind::Watermark) refuse(constraint.span, "WATERMARK");
       if (kind == ConstraintKind::NotNull) schema_[index].nullable = false;
-      if (kind == ConstraintKind::PrimaryKey) set_primary_key({index}, constraint.span);
+      if (kind == ConstraintKind::PrimaryKey && !seen.contains(kind)) primary_key_.push_back(index);
       const bool repeated = !seen.insert(kind).second && kind == ConstraintKind::Default;
       if (repeated || (seen.contains(ConstraintKind::Null) && !schema_[index].nullable)) {
         throw DiagnosticError(constraint.span, "this contradicts an earlier part of the column");
@@ -63,15 +63,13 @@ class TableBinder {
     const bool primary = constraint.kind == ConstraintKind::PrimaryKey;
     std::vector<size_t> key = find_columns(name_, columns_, constraint.columns,
                                            primary ? "the primary key" : "the foreign key");
-    if (primary) set_primary_key(std::move(key), constraint.span);
-  }
-
-  void set_primary_key(std::vector<size_t> columns, const Span& span) {
+    if (!primary) return;
     if (!primary_key_.empty()) {
-      throw DiagnosticError(span, fmt::format("table \"{}\" has a primary key already", name_.text),
+      throw DiagnosticError(constraint.span,
+                            fmt::format("table \"{}\" has a primary key already", name_.text),
                             "write a key of several columns as PRIMARY KEY (a, b)");
     }
-    primary_key_ = std::move(columns);
+    primary_key_ = std::move(key);
   }
 
   void bind_default(size_t index) {

@@ -16,7 +16,7 @@ ExprPtr Terms::add(Term term) {
   const auto same_operand = [](const ExprPtr& a, const ExprPtr& b) { return same_expr(*a, *b); };
   const auto same = [&](const Term& other) {
     return std::ranges::equal(term.operands, other.operands, same_operand) &&
-           term.form == other.form;
+           term.type == other.type && term.form == other.form;
   };
   const size_t index = std::ranges::find_if(terms_, same) - terms_.begin();
   ExprPtr column = make_column(input_width_ + index, term.type, true, term.span);

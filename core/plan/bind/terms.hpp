@@ -20,6 +20,8 @@ struct Subplan {
   size_t query = 0;
   /// What it reads of the enclosing query. Null for what it turned out not to need.
   ast::Exprs references;
+  /// Its tokens, which tell it from the other subqueries of its query.
+  std::string spelling;
 };
 
 /// Value number `index` of the enclosing query; see correlation.hpp.
@@ -62,10 +64,11 @@ struct SubqueryTerm {
   std::shared_ptr<const Subplan> plan;
   /// As `compare_fields` takes it.
   std::string comparison;
-  /// As it was written, which tells subqueries of one query apart.
-  std::string_view text;
 
-  bool operator==(const SubqueryTerm& other) const { return text == other.text; }
+  bool operator==(const SubqueryTerm& other) const {
+    return kind == other.kind && comparison == other.comparison &&
+           plan->spelling == other.plan->spelling;
+  }
 };
 
 struct Term {

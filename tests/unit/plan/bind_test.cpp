@@ -93,12 +93,17 @@ TEST_CASE("bind: a table has its types, key, defaults and properties") {
   CHECK(table.connectors->text() == "[]");
 }
 
+TEST_CASE("bind: several columns that say PRIMARY KEY make one key") {
+  const Bound bound("CREATE TABLE w (a INT PRIMARY KEY, b INT, c INT PRIMARY KEY)");
+  REQUIRE(bound.faults.empty());
+  CHECK(bound.program.tables.back().primary_key == std::vector<size_t>{0, 2});
+}
+
 TEST_CASE("bind: faults of tables") {
-  CHECK(program_faults("CREATE TABLE w (a INTGER, b DECIMAL(5, 6), c INT(4), d INT ARRAY)") ==
+  CHECK(program_faults("CREATE TABLE w (a INTGER, b DECIMAL(5, 6), c INT(4))") ==
         "[INTGER] there is no type \"intger\"; did you mean \"INTEGER\"?\n"
         "[DECIMAL(5, 6)] the scale of this DECIMAL must be from 0 to 5\n"
-        "[INT(4)] INT takes no precision or length\n"
-        "[INT ARRAY] the type ARRAY is not supported");
+        "[INT(4)] INT takes no precision or length");
   CHECK(program_faults("CREATE TABLE w (a INT) WITH ('apend_only' = '', 'materialized' = 'yes')") ==
         "['apend_only'] a table has no property 'apend_only'; did you mean \"append_only\"?\n"
         "['yes'] property 'materialized' must be 'true' or 'false'");
@@ -137,6 +142,10 @@ TEST_CASE("bind: columns are named as in Feldera") {
   CHECK(
       schema_of("SELECT x.* EXCLUDE (name), y.* EXCEPT (a) REPLACE (TRUE AS name) FROM t x, t y") ==
       "id INTEGER, a INTEGER?, id0 INTEGER, name BOOLEAN");
+  CHECK(schema_of("SELECT t.id, u.id, TRUE AS id FROM t, u") ==
+        "id INTEGER, id0 BIGINT, id1 BOOLEAN");
+  CHECK(schema_of("SELECT * EXCLUDE (t.id, u.a, name, \"Price\") FROM t, u") ==
+        "a INTEGER?, id BIGINT");
 }
 
 TEST_CASE("bind: outer joins and set operations make columns nullable") {
@@ -153,6 +162,21 @@ TEST_CASE("bind: an aggregate is nullable where a group can give it no value") {
   CHECK(schema_of("SELECT MAX(id) m, COUNT(a) c FROM t") == "m INTEGER?, c BIGINT");
   CHECK(schema_of("SELECT MAX(id) + 1 m, MAX(a) n, MAX(id) FILTER (WHERE a > 0) f FROM t "
                   "GROUP BY name") == "m INTEGER, n INTEGER?, f INTEGER?");
+}
+
+TEST_CASE("bind: subqueries and grouping sets are nullable only where they can be NULL") {
+  CHECK(
+      schema_of("SELECT EXISTS (TABLE u) e, id IN (SELECT id FROM u) i, a IN (SELECT a FROM u) n, "
+                "id > ALL (SELECT a FROM u) g, (SELECT id FROM u) s FROM t") ==
+      "e BOOLEAN, i BOOLEAN, n BOOLEAN?, g BOOLEAN, s BIGINT?");
+  CHECK(schema_of("SELECT id, name, GROUPING(name) g FROM t GROUP BY id, ROLLUP (name)") ==
+        "id INTEGER, name VARCHAR?, g BIGINT");
+  CHECK(schema_of("SELECT s.* FROM t, LATERAL (SELECT id, a) s") == "id INTEGER, a INTEGER?");
+}
+
+TEST_CASE("bind: PIVOT names a column by its value and its aggregate") {
+  CHECK(schema_of("SELECT * FROM t PIVOT (MAX(id), COUNT(*) AS n FOR name IN ('x', 'y' AS y))") ==
+        "a INTEGER?, 'x' INTEGER?, 'x'_n BIGINT, y INTEGER?, y_n BIGINT");
 }
 
 TEST_CASE("bind: USING and NATURAL put the shared columns first") {
@@ -201,7 +225,6 @@ TEST_CASE("bind: faults of names") {
   CHECK(query_faults("TABLE tt") == "[tt] there is no table or view \"tt\"; did you mean \"t\"?");
   CHECK(mentions(query_faults("TABLE w; CREATE TABLE w (a INT)"), "used before it is defined"));
   CHECK(mentions(query_faults("SELECT 1 FROM t, t"), "appears twice in FROM"));
-  CHECK(mentions(query_faults("SELECT t.id, u.id FROM t, u"), "appears twice in view"));
   CHECK(mentions(query_faults("SELECT * FROM t AS x (a, b)"), "has length 2, but it needs 3"));
   CHECK(mentions(query_faults("SELECT * EXCLUDE (b) FROM t"), "no column \"b\""));
   CHECK(mentions(query_faults("SELECT PARAM('REGOIN')"), "did you mean \"REGION\"?"));
@@ -227,6 +250,24 @@ TEST_CASE("bind: faults of clauses") {
       {"SELECT 1 UNION SELECT 1, 2", "[SELECT 1, 2] the parts of UNION differ"},
       {"SELECT TRUE EXCEPT SELECT DATE '2024-01-01'", "[SELECT DATE '2024-01-01'] column 1 of"},
       {"VALUES 1 / 0", "[1 / 0] this INTEGER cannot be computed: division by zero"},
+      {"SELECT (SELECT 1, 2)", "[(SELECT 1, 2)] this subquery must have 1 column, but it has 2"},
+      {"SELECT (1, 2) IN (VALUES 1)", "[(VALUES 1)] this subquery must have 2 columns"},
+      {"SELECT (1, 2) = (1, 2, 3)", "[(1, 2) = (1, 2, 3)] cannot compare a row of 2 fields"},
+      {"SELECT (SELECT name FROM u) FROM t GROUP BY a", "[name] column \"name\" is neither"},
+      {"SELECT 1 FROM t, (SELECT name)", "[name] there is no column"},
+      {"SELECT 1 FROM t RIGHT JOIN LATERAL (SELECT name) ON TRUE", "[RIGHT JOIN] the right side"},
+      {"SELECT TRANSFORM(ARRAY[1], x -> (SELECT x))", "[(SELECT x)] a lambda's parameter in a"},
+      {"TABLE t LIMIT (SELECT 1)", "[(SELECT 1)] a subquery cannot be used in LIMIT"},
+      {"TABLE t OFFSET -1", "[-1] OFFSET needs an integer that is not negative"},
+      {"SELECT RANK() FROM t", "[RANK()] RANK needs OVER"},
+      {"SELECT 1 FROM t WHERE RANK() OVER () = 1", "[RANK() OVER ()] a window function cannot"},
+      {"SELECT RANK() OVER () AS r FROM t GROUP BY r", "[r] a window function cannot"},
+      {"SELECT SUM(RANK() OVER ()) FROM t", "[RANK() OVER ()] a window function cannot"},
+      {"SELECT RANK() OVER w FROM t WINDOW w AS (w)", "[w] there is no window"},
+      {"SELECT GROUPING(id) FROM t GROUP BY a", "[GROUPING(id)] each argument of GROUPING"},
+      {"SELECT 1 FROM t, UNNEST(a)", "[a] UNNEST needs an ARRAY or a MAP"},
+      {"SELECT 1 FROM t PIVOT (id FOR a IN (1))", "[id] PIVOT needs a call of an aggregate"},
+      {"SELECT a.* FROM t", "[a.*] \".*\" needs a table or a ROW"},
   };
   for (const auto& entry : cases) {
     const std::string faults = query_faults(entry.first);
@@ -236,21 +277,10 @@ TEST_CASE("bind: faults of clauses") {
 
 TEST_CASE("bind: what cannot run is refused by name") {
   const std::pair<const char*, const char*> cases[] = {
-      {"SELECT (SELECT 1)", "a scalar subquery"},
-      {"SELECT 1 FROM t WHERE EXISTS (TABLE u)", "EXISTS"},
-      {"SELECT a NOT IN (VALUES 1) FROM t", "IN or ANY with a subquery"},
-      {"SELECT SUM(a) OVER () FROM t", "a window function (OVER)"},
-      {"SELECT 1 FROM t GROUP BY ROLLUP (a)", "ROLLUP"},
-      {"SELECT DISTINCT ON (a) a FROM t", "DISTINCT ON"},
-      {"SELECT a FROM t QUALIFY TRUE", "QUALIFY"},
-      {"SELECT * FROM (TABLE t ORDER BY a LIMIT 1)", "LIMIT or FETCH"},
-      {"TABLE t OFFSET 1", "OFFSET"},
-      {"WITH RECURSIVE r AS (TABLE r) TABLE r", "WITH RECURSIVE"},
-      {"SELECT 1 FROM t, LATERAL (SELECT a)", "LATERAL"},
+      {"SELECT name SIMILAR TO 'a' FROM t", "SIMILAR TO"},
       {"SELECT 1 FROM t ANTI JOIN u ON TRUE", "ANTI JOIN"},
       {"SELECT 1 FROM t LEFT ASOF JOIN u MATCH_CONDITION (TRUE) ON TRUE", "ASOF JOIN"},
       {"SELECT 1 FROM TABLE(TUMBLE(TABLE t))", "the table function TUMBLE"},
-      {"SELECT ARRAY[1]", "an ARRAY value"},
       {"SELECT CURRENT_DATE", "CURRENT_DATE"},
       {"SELECT 1; CREATE TABLE w (a INT LATENESS 1)", "LATENESS"},
   };
@@ -294,6 +324,31 @@ TEST_CASE("bind: what is too deep or too large is refused") {
   CHECK(mentions(
       query_faults("WITH w0 AS (SELECT 1)" + series(", w@ AS (TABLE w#)", 10'000) + " SELECT 1"),
       "more than 10000 operators"));
+}
+
+TEST_CASE("bind: nested subqueries take no more than their share") {
+  const std::string closed = series(")", 90);
+  CHECK(query_faults("SELECT " + series("(SELECT MAX(a) + ", 90) + "1" + series(" FROM u)", 90)) ==
+        "");
+  CHECK(query_faults("SELECT id FROM t t0" +
+                     series(" WHERE EXISTS (SELECT 1 FROM t t@ JOIN u ON u.id = t#.a", 90) +
+                     closed) == "");
+  CHECK(query_faults("SELECT " + series("(", 90) + "TRUE" + series(" = ANY (TRUE, FALSE))", 90)) ==
+        "");
+}
+
+TEST_CASE("bind: what a short text would multiply is refused") {
+  const std::string keys = "a" + series(", a + @", 60);
+  CHECK(mentions(query_faults("SELECT 1 FROM t GROUP BY CUBE (" + keys + ")"),
+                 "more than 4096 grouping sets"));
+  CHECK(mentions(query_faults("SELECT 1 FROM t GROUP BY a" + series(", ROLLUP (a)", 60)),
+                 "more than 4096 grouping sets"));
+  CHECK(
+      mentions(query_faults("SELECT 0" + series(", (SELECT @)", 501)), "more than 500 subqueries"));
+  CHECK(mentions(query_faults("SELECT id FROM t t0" +
+                              series(" WHERE a NOT IN (SELECT t@.a + t0.a + t#.a FROM t t@", 60) +
+                              series(")", 60)),
+                 "operators of this subquery depend on the enclosing query"));
 }
 
 }  // namespace

@@ -61,7 +61,8 @@ TEST_CASE("operators bind as in Feldera") {
   CHECK(shape("a + 1 IS DISTINCT FROM b OR c") == "(or (!is_not_distinct_from (+ a 1) b) c)");
   CHECK(shape("NOT a LIKE b || c ESCAPE d") == "(not (like a (|| b c) d))");
   CHECK(shape("-a::INT < (b + c) * d") == "(< (- a::INT) (* (+ b c) d))");
-  CHECK(shape("a > ALL (1, 2)") == "(and (> a 1) (> a 2))");
+  CHECK(shape("a + 1 > ALL (1, 2) OR b") == "(or a + 1 > ALL (1, 2) b)");
+  CHECK(shape("a + b AT TIME ZONE c") == "(+ a (at time zone b c))");
   CHECK(shape("POSITION(a IN (b))") == "(position a (b))");
 }
 
