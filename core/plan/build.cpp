@@ -135,11 +135,13 @@ NodePtr select_columns(NodePtr input, const std::vector<size_t>& columns) {
   return make_project(std::move(input), std::move(exprs));
 }
 
-NodePtr append_columns(NodePtr input, const std::vector<ExprPtr>& exprs) {
+NodePtr append_columns(NodePtr input, const std::vector<ExprPtr>& exprs,
+                       std::vector<std::string> names) {
   if (exprs.empty()) return input;
   std::vector<ExprPtr> all = columns_of(input->schema);
   all.insert(all.end(), exprs.begin(), exprs.end());
-  return make_project(std::move(input), std::move(all));
+  if (!names.empty()) names.insert(names.begin(), input->schema.size(), {});
+  return make_project(std::move(input), std::move(all), names);
 }
 
 NodePtr make_join(JoinKind kind, NodePtr left, NodePtr right, std::vector<ExprPtr> conjuncts) {
@@ -194,6 +196,11 @@ NodePtr make_union(std::vector<NodePtr> inputs) {
 NodePtr make_set(SetKind kind, std::vector<NodePtr> inputs) {
   Schema schema = make_union(inputs)->schema;
   return make_node(SetNode{kind}, std::move(inputs), std::move(schema));
+}
+
+NodePtr make_domain(NodePtr input) {
+  Schema schema = input->schema;
+  return make_node(SetNode{.is_domain = true}, {std::move(input)}, std::move(schema));
 }
 
 NodePtr make_window(WindowNode window, NodePtr input) {

@@ -55,7 +55,9 @@ NodePtr make_project(NodePtr input, std::vector<ExprPtr> exprs,
 NodePtr select_columns(NodePtr input, const std::vector<size_t>& columns);
 
 /// The columns of `input`, which is itself the result if there are no `exprs`, then `exprs`.
-NodePtr append_columns(NodePtr input, const std::vector<ExprPtr>& exprs);
+/// `names` are theirs, as for `make_project`.
+NodePtr append_columns(NodePtr input, const std::vector<ExprPtr>& exprs,
+                       std::vector<std::string> names = {});
 
 /// Puts out every column. Those of a side that can be padded become nullable.
 NodePtr make_join(JoinKind kind, NodePtr left, NodePtr right, std::vector<ExprPtr> conjuncts);
@@ -68,6 +70,10 @@ NodePtr make_aggregate(AggregateNode aggregate, NodePtr input);
 /// These take their names and types from the first input.
 NodePtr make_union(std::vector<NodePtr> inputs);
 NodePtr make_set(SetKind kind, std::vector<NodePtr> inputs);
+/// The different rows of `input`, as values to compute something for that is then looked up by
+/// them. So more rows would do no harm: where `input` depends on an enclosing query, decorrelation
+/// takes its rows for all rows of that query together.
+NodePtr make_domain(NodePtr input);
 
 NodePtr make_window(WindowNode window, NodePtr input);
 /// ORDER BY with LIMIT and OFFSET has no partition columns; DISTINCT ON has a limit of 1.

@@ -29,7 +29,7 @@ std::vector<NodePtr> topological_order(const Roots& roots, const NodeTest& part)
   return order;
 }
 
-NodeSet shared_nodes(const Roots& roots) {
+NodeSet shared_nodes(const Roots& roots, const NodeTest& part) {
   NodeSet seen;
   NodeSet shared;
   std::vector<const Node*> reads;
@@ -41,6 +41,7 @@ NodeSet shared_nodes(const Roots& roots) {
       shared.insert(node);
       continue;
     }
+    if (part && !part(*node)) continue;
     for (const NodePtr& input : node->inputs) reads.push_back(input.get());
   }
   return shared;

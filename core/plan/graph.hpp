@@ -26,7 +26,8 @@ bool is_any_of(const Node& node) {
 /// entered.
 std::vector<NodePtr> topological_order(const Roots& roots, const NodeTest& part = {});
 
-/// The nodes that are read more than once. Being a root counts as being read.
-NodeSet shared_nodes(const Roots& roots);
+/// The nodes that are read more than once. Being a root counts as being read. A node outside
+/// `part` is not entered.
+NodeSet shared_nodes(const Roots& roots, const NodeTest& part = {});
 
 }  // namespace frun

@@ -99,6 +99,8 @@ enum class SetKind : uint8_t { Distinct, Intersect, IntersectAll, Except, Except
 /// Counts whole rows. Distinct has one input, and the others two with the same column types.
 struct SetNode {
   SetKind kind = SetKind::Distinct;
+  /// See `make_domain`.
+  bool is_domain = false;
 };
 
 struct SortKey {

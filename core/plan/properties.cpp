@@ -59,14 +59,6 @@ std::optional<size_t> pinned_column(const Expr& conjunct) {
   return std::nullopt;
 }
 
-/// Whether a row of the other input matches at most one row of input `side`.
-bool matches_once(const Node& node, const JoinNode& join, size_t side) {
-  std::vector<size_t> columns;
-  columns.reserve(join.keys.size());
-  for (const JoinKey& key : join.keys) columns.push_back(side == 0 ? key.left : key.right);
-  return is_unique_on(*node.inputs[side], std::move(columns));
-}
-
 /// The unique keys of a join, over the columns of both inputs.
 UniqueKeys joined_keys(const Node& node, const JoinNode& join) {
   const Node& left = *node.inputs[0];
@@ -91,7 +83,7 @@ UniqueKeys joined_keys(const Node& node, const JoinNode& join) {
     }
   }
   for (const size_t side : {0, 1}) {
-    if (preserves(join.kind, 1 - side) || !matches_once(node, join, 1 - side)) continue;
+    if (preserves(join.kind, 1 - side) || !matches_once(node, 1 - side)) continue;
     const UniqueKeys& kept = side == 0 ? left.properties.unique_keys : right_keys;
     keys.insert(keys.end(), kept.begin(), kept.end());
   }
@@ -246,6 +238,14 @@ bool is_unique_on(const Node& node, std::vector<size_t> columns) {
   return std::ranges::any_of(node.properties.unique_keys, [&](const UniqueKey& key) {
     return std::ranges::includes(columns, key);
   });
+}
+
+bool matches_once(const Node& join, size_t side) {
+  std::vector<size_t> columns;
+  for (const JoinKey& key : std::get<JoinNode>(join.op).keys) {
+    columns.push_back(side == 0 ? key.left : key.right);
+  }
+  return is_unique_on(*join.inputs[side], std::move(columns));
 }
 
 }  // namespace frun

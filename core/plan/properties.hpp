@@ -17,4 +17,7 @@ NodeProperties select_properties(const NodeProperties& properties,
 /// Whether `columns` include a unique key.
 bool is_unique_on(const Node& node, std::vector<size_t> columns);
 
+/// Whether the join's keys let a row of the other input match at most one row of input `side`.
+bool matches_once(const Node& join, size_t side);
+
 }  // namespace frun

@@ -8,6 +8,7 @@ import itertools
 import json
 import os
 import random
+import re
 import sqlite3
 
 import pytest
@@ -21,6 +22,8 @@ DECLARATIONS = "".join(f"CREATE TABLE {name} ({columns});\n" for name, columns i
 VIEWS = 12
 STEPS = 10
 DEPTH = 3
+# SQLite must not flatten subqueries: it then forgets to pad an outer column in a FULL JOIN.
+FENCE = "/* fence */"
 
 
 class Queries:
@@ -39,7 +42,11 @@ class Queries:
     def source(self, depth, outer):
         """An item of FROM, and its columns."""
         alias = f"r{next(self.aliases)}"
-        rows = f"({self.query(depth, outer)})" if depth > 0 else self.rng.choice(list(TABLES))
+        if depth > 0:
+            query = self.query(depth, outer)
+            rows = f"({query})" if re.search(r"OFFSET \d$", query) else f"({query} {FENCE})"
+        else:
+            rows = self.rng.choice(list(TABLES))
         return f"{rows} AS {alias}", [f"{alias}.a", f"{alias}.b"]
 
     def query(self, depth, outer):
@@ -170,7 +177,10 @@ def test_correlated_queries_equal_sqlite_after_every_step(frun, seed):
     steps = []
     for step in range(STEPS):
         changes = change_tables(database, rng, 0.1 if step < STEPS * 0.7 else 0.8)
-        contents = {name: database.execute(query).fetchall() for name, query in views.items()}
+        contents = {
+            name: database.execute(query.replace(FENCE, "LIMIT -1 OFFSET 0")).fetchall()
+            for name, query in views.items()
+        }
         steps.append({"input": changes, "contents": contents})
 
     sql = DECLARATIONS + "".join(f"CREATE VIEW {name} AS {views[name]};\n" for name in views)

@@ -6,12 +6,19 @@
 #include "core/plan/graph.hpp"
 #include "core/plan/rewrite/conjuncts.hpp"
 #include "core/plan/rewrite/expressions.hpp"
+#include "core/plan/rewrite/traverse.hpp"
 
 namespace frun::decorrelation {
 namespace {
 
 size_t added_columns(const Node& stage) {
   return stage.schema.size() - stage.inputs[0]->schema.size();
+}
+
+std::vector<std::string> added_names(const Node& stage) {
+  std::vector<std::string> names = column_names(stage);
+  names.erase(names.begin(), names.begin() + std::ssize(stage.inputs[0]->schema));
+  return names;
 }
 
 std::vector<size_t> concatenated(std::vector<size_t> first, const std::vector<size_t>& second) {
@@ -62,7 +69,7 @@ class PaddedChain {
       } else if (matched_) {
         std::vector<ExprPtr> exprs = stage_exprs(*stage);
         for (ExprPtr& expr : exprs) expr = if_matched(replay_.translate(expr));
-        replay_.advance(append_columns(replay_.rows, exprs), exprs.size());
+        replay_.advance(append_columns(replay_.rows, exprs, added_names(*stage)), exprs.size());
       } else {
         replay_.add(*stage);
       }
@@ -104,7 +111,7 @@ class PaddedChain {
   void add_join(const std::vector<ExprPtr>& more) {
     const bool marked = needs_marker();
     NodePtr rows = core_.inputs[1];
-    if (marked) rows = append_columns(rows, {make_constant({TypeId::Boolean}, true)});
+    if (marked) rows = append_columns(rows, {make_constant({TypeId::Boolean}, true)}, {"matched"});
     const NodePtr before = replay_.rows;
     replay_.advance(make_join(JoinKind::Inner, before, rows, {}), added_columns(core_));
     std::vector<ExprPtr> conjuncts = reading(stage_exprs(core_), schema(), replay_.positions);
@@ -170,7 +177,8 @@ void Replay::add(const Node& stage) {
     advance(make_join(*kind, rows, stage.inputs[1], conjuncts), count);
   } else {
     const std::vector<ExprPtr> exprs = reading(stage_exprs(stage), rows->schema, positions);
-    advance(is_any_of<FilterNode>(stage) ? make_filter(rows, exprs) : append_columns(rows, exprs),
+    advance(is_any_of<FilterNode>(stage) ? make_filter(rows, exprs)
+                                         : append_columns(rows, exprs, added_names(stage)),
             count);
   }
 }
@@ -195,15 +203,20 @@ Chain filter_chain(Chain chain, const std::vector<ExprPtr>& conjuncts) {
   return chain;
 }
 
-Chain project_chain(Chain chain, const std::vector<ExprPtr>& exprs) {
+Chain project_chain(Chain chain, const std::vector<ExprPtr>& exprs,
+                    const std::vector<std::string>& names) {
   std::vector<ExprPtr> computed;
+  std::vector<std::string> computed_names;
   std::vector<size_t> outputs;
   for (const ExprPtr& expr : reading(exprs, chain.tip->schema, chain.outputs)) {
     const bool is_column = expr->kind == ExprKind::Column;
     outputs.push_back(is_column ? expr->column : chain.tip->schema.size() + computed.size());
-    if (!is_column) computed.push_back(expr);
+    if (is_column) continue;
+    computed.push_back(expr);
+    if (!names.empty()) computed_names.push_back(names[outputs.size() - 1]);
   }
-  return {append_columns(std::move(chain.tip), computed), std::move(outputs)};
+  return {append_columns(std::move(chain.tip), computed, std::move(computed_names)),
+          std::move(outputs)};
 }
 
 Chain unnest_chain(Chain chain, UnnestNode unnest) {

@@ -46,7 +46,8 @@ struct Replay {
 // These extend a chain. Their expressions and columns read its outputs.
 
 Chain filter_chain(Chain chain, const std::vector<ExprPtr>& conjuncts);
-Chain project_chain(Chain chain, const std::vector<ExprPtr>& exprs);
+Chain project_chain(Chain chain, const std::vector<ExprPtr>& exprs,
+                    const std::vector<std::string>& names = {});
 Chain unnest_chain(Chain chain, UnnestNode unnest);
 
 /// The rows of `independent` that satisfy `conjuncts`, which read the outer row and then those

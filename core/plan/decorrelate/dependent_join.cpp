@@ -14,8 +14,7 @@
 // After Neumann and Kemper, "Unnesting Arbitrary Queries" (2015), but from the leaves up. Each
 // dependent node becomes a Chain. A node that treats one row at a time extends its input's chain.
 // Any other detaches its inputs, works on them for each value of their keys, and starts a new chain
-// that looks up the result. Each node so becomes a few, and nesting adds to a plan but never
-// multiplies it.
+// that looks up the result. So each node becomes a few.
 
 namespace frun {
 namespace decorrelation {
@@ -46,19 +45,13 @@ class Decorrelation {
     const NodeTest is_dependent = [&](const Node& node) { return depends_on(node, query_); };
     // Afterwards, an outer column that a chain mentions is one that it needs.
     const NodePtr pruned = prune_columns_within({root}, is_dependent)[0];
-    std::vector<NodePtr> order = topological_order({pruned}, is_dependent);
-    std::erase_if(order, [&](const NodePtr& node) { return !is_dependent(*node); });
-    std::unordered_map<const Node*, size_t> readers;
-    for (const NodePtr& node : order) {
-      for (const NodePtr& input : node->inputs) ++readers[input.get()];
+    const NodeSet shared = shared_nodes({pruned}, is_dependent);
+    for (const NodePtr& node : topological_order({pruned}, is_dependent)) {
+      nodes_[node] = is_dependent(*node) ? add(with_inputs(node, nodes_.of(node->inputs)),
+                                               shared.contains(node.get()))
+                                         : node;
     }
-    for (const NodePtr& node : order) {
-      Chain chain = std::visit([&](const auto& op) { return convert(*node, op); }, node->op);
-      // Each reader builds the stages again.
-      if (readers[node.get()] > 1 && chain.stages().size() > 1) chain = as_lookup(chain);
-      chains_.emplace(node.get(), std::move(chain));
-    }
-    return chain_of(pruned);
+    return chain_of(nodes_[pruned]);
   }
 
   /// `kind` is Inner or Left.
@@ -70,6 +63,20 @@ class Decorrelation {
   }
 
  private:
+  /// Makes the chain of a node whose inputs have theirs, and returns what stands for the node.
+  NodePtr add(NodePtr node, bool is_shared) {
+    if (!depends_on(*node, query_)) return node;
+    if (const auto* set = std::get_if<SetNode>(&node->op); set && set->is_domain) {
+      // Otherwise a nested subquery would be computed for each combination of all enclosing rows.
+      return make_domain(detacher_.all_rows(chain_of(node->inputs[0])));
+    }
+    Chain chain = std::visit([&](const auto& op) { return convert(*node, op); }, node->op);
+    // Each reader builds the stages again.
+    if (is_shared && chain.stages().size() > 1) chain = as_lookup(chain);
+    chains_.emplace(node.get(), std::move(chain));
+    return node;
+  }
+
   Chain chain_of(const NodePtr& node) const {
     if (depends_on(*node, query_)) return chains_.at(node.get());
     const auto* values = std::get_if<ValuesNode>(&node->op);
@@ -105,7 +112,7 @@ class Decorrelation {
   }
 
   Chain convert(const Node& node, const ProjectNode& project) const {
-    return project_chain(chain_of(node.inputs[0]), project.exprs);
+    return project_chain(chain_of(node.inputs[0]), project.exprs, column_names(node));
   }
 
   Chain convert(const Node& node, const UnnestNode& unnest) const {
@@ -222,6 +229,7 @@ class Decorrelation {
   size_t query_;
   NodePtr outer_;
   Detacher detacher_;
+  Replacements nodes_;
   std::unordered_map<const Node*, Chain> chains_;
 };
 

@@ -40,6 +40,30 @@ NodePtr keys_then_outputs(std::vector<size_t> keys, const Chain& replayed) {
   return select_columns(replayed.tip, keys);
 }
 
+/// The columns of its first input whose values `node` puts out in `columns`, if it drops no row.
+std::optional<std::vector<size_t>> copied_columns(const Node& node, std::vector<size_t> columns) {
+  if (const auto* project = std::get_if<ProjectNode>(&node.op)) {
+    for (size_t& column : columns) {
+      if (project->exprs[column]->kind != ExprKind::Column) return std::nullopt;
+      column = project->exprs[column]->column;
+    }
+    return columns;
+  }
+  if (stage_join_kind(node) != JoinKind::Left) return std::nullopt;
+  columns = pick(std::get<JoinNode>(node.op).columns, columns);
+  if (std::ranges::max(columns) >= node.inputs[0]->schema.size()) return std::nullopt;
+  return columns;
+}
+
+/// Reads below the joins of earlier subqueries, so that those of one query can share a domain.
+NodePtr domain_of(NodePtr rows, std::vector<size_t> columns) {
+  while (auto copied = copied_columns(*rows, columns)) {
+    columns = std::move(*copied);
+    rows = rows->inputs[0];
+  }
+  return make_domain(select_columns(std::move(rows), columns));
+}
+
 /// Detaches a chain without the domain, if it can.
 class EqualityKeys {
  public:
@@ -152,12 +176,16 @@ std::vector<Detached> Detacher::detach(const std::vector<Chain>& chains, bool ca
   return detached;
 }
 
+NodePtr Detacher::all_rows(const Chain& chain) {
+  const Detached detached = over_domain(chain, outer_columns_read({chain}, outer_->schema.size()));
+  std::vector<size_t> outputs = first_columns(detached.rows->schema.size());
+  outputs.erase(outputs.begin(), outputs.begin() + static_cast<ptrdiff_t>(detached.keys));
+  return select_columns(detached.rows, outputs);
+}
+
 Detached Detacher::over_domain(const Chain& chain, const std::vector<size_t>& columns) {
   NodePtr& domain = domains_[columns];
-  if (!domain) {
-    domain = columns.empty() ? make_unit_row()
-                             : make_set(SetKind::Distinct, {select_columns(rows_, columns)});
-  }
+  if (!domain) domain = columns.empty() ? make_unit_row() : domain_of(rows_, columns);
   const size_t outer_width = outer_->schema.size();
   Replay replay{domain, std::vector(outer_width, kAbsentColumn)};
   std::vector<ExprPtr> conditions;

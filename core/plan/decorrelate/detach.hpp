@@ -32,6 +32,9 @@ class Detacher {
   /// The results have the same keys and conditions. `can_fail` is whether what reads them can.
   std::vector<Detached> detach(const std::vector<Chain>& chains, bool can_fail);
 
+  /// The rows that the chain has for any outer row, some perhaps fewer times.
+  NodePtr all_rows(const Chain& chain);
+
  private:
   Detached over_domain(const Chain& chain, const std::vector<size_t>& columns);
 

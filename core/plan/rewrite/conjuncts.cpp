@@ -43,6 +43,8 @@ void append_split(const ExprPtr& conjunct, std::vector<ExprPtr>& out) {
     for (const ExprPtr& part : conjunct->args) append_split(part, out);
   } else if (conjunct->kind == ExprKind::Or) {
     append_factored(conjunct, out);
+  } else if (is_call(*conjunct, "not") && is_call(*conjunct->args[0], "not")) {
+    append_split(conjunct->args[0]->args[0], out);
   } else if (!always_holds(*conjunct)) {
     out.push_back(conjunct);
   }

@@ -9,8 +9,8 @@
 
 namespace frun {
 
-/// The same condition in as many conjuncts as it has: ANDs are split, TRUE is dropped, and what
-/// all branches of an OR have in common is taken out of it.
+/// The same condition in as many conjuncts as it has: ANDs are split, TRUE and NOT NOT are
+/// dropped, and what all branches of an OR have in common is taken out of it.
 std::vector<ExprPtr> split_conjuncts(const std::vector<ExprPtr>& conjuncts);
 
 /// The same condition without repeats, the cheapest conjunct first.

@@ -32,6 +32,7 @@ Roots drop_needless_distinct(const Roots& roots);
 Roots share_subplans(const Roots& roots);
 
 /// Gives each node only the columns that it reads, by a projection where its input has more.
+/// Drops a window or a left join that only adds unread columns.
 Roots prune_columns(const Roots& roots);
 /// The same, but leaves the nodes outside `part` as they are.
 Roots prune_columns_within(const Roots& roots, const NodeTest& part);

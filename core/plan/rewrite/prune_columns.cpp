@@ -2,6 +2,7 @@
 
 #include "core/plan/build.hpp"
 #include "core/plan/input_columns.hpp"
+#include "core/plan/properties.hpp"
 #include "core/plan/rewrite/expressions.hpp"
 #include "core/plan/rewrite/passes.hpp"
 #include "core/plan/rewrite/traverse.hpp"
@@ -100,6 +101,11 @@ struct NodePruning {
   Pruning operator()(JoinNode join) const {
     const size_t left_width = node->inputs[0]->schema.size();
     join.columns = pick(join.columns, needed);
+    const auto is_left = [&](size_t column) { return column < left_width; };
+    if (join.kind == JoinKind::Left && std::ranges::all_of(join.columns, is_left) &&
+        matches_once(*node, 1)) {
+      return selection(join.columns);
+    }
     std::vector<size_t> columns = join.columns;
     for (const JoinKey& key : join.keys) {
       columns.insert(columns.end(), {key.left, key.right + left_width});
@@ -135,7 +141,7 @@ struct NodePruning {
 
   Pruning operator()(WindowNode window) const {
     const ColumnSet calls = needed_from(input_width());
-    if (calls.empty()) return {needed, {needed}, [](std::vector<NodePtr> in) { return in[0]; }};
+    if (calls.empty()) return selection(needed);
     window.calls = pick(window.calls, calls);
     const ColumnSet read = narrow_input(window, input_width(), needed);
     return {followed_by(read, calls, input_width()), {read}, [window](std::vector<NodePtr> in) {
@@ -179,6 +185,14 @@ struct NodePruning {
   static ColumnSet followed_by(ColumnSet columns, const ColumnSet& more, size_t first) {
     for (const size_t column : more) columns.push_back(first + column);
     return columns;
+  }
+
+  /// Drops the node, since the needed columns are these of its first input, row for row.
+  Pruning selection(const std::vector<size_t>& columns) const {
+    const ColumnSet read = sorted_set(columns);
+    return {needed, {read}, [places = places_in(read, columns)](std::vector<NodePtr> in) {
+              return select_columns(in[0], places);
+            }};
   }
 
   Pruning constant(std::vector<WeightedRow> rows) const {

@@ -16,8 +16,9 @@ using DoomedByNull = std::set<size_t>;
 
 /// How many of the call's first arguments make it NULL by being NULL.
 size_t strict_arguments(const Expr& expr) {
-  constexpr std::string_view kStrict[] = {"+",   "-",    "*",         "/",    "%",    "||",
-                                          "not", "cast", "safe_cast", "like", "ilike"};
+  constexpr std::string_view kStrict[] = {"+",         "-",    "*",     "/",
+                                          "%",         "||",   "not",   "cast",
+                                          "safe_cast", "like", "ilike", "decimal_compare"};
   if (is_call(expr, "in")) return 1;
   const auto is_named = [&](std::string_view name) { return is_call(expr, name); };
   return is_comparison(expr) || std::ranges::any_of(kStrict, is_named) ? expr.args.size() : 0;

@@ -31,7 +31,9 @@ struct InputReplacement {
     return make_aggregate(aggregate, inputs[0]);
   }
   NodePtr operator()(const UnionNode&) const { return make_union(std::move(inputs)); }
-  NodePtr operator()(const SetNode& set) const { return make_set(set.kind, std::move(inputs)); }
+  NodePtr operator()(const SetNode& set) const {
+    return set.is_domain ? make_domain(inputs[0]) : make_set(set.kind, std::move(inputs));
+  }
   NodePtr operator()(const WindowNode& window) const { return make_window(window, inputs[0]); }
   NodePtr operator()(const TopNNode& top) const { return make_top_n(top, inputs[0]); }
   NodePtr operator()(const UnnestNode& unnest) const { return make_unnest(unnest, inputs[0]); }
