@@ -7,7 +7,12 @@ import pytest
 from support.runner import REPOSITORY
 
 CASES = sorted(REPOSITORY.glob("tests/sql/*.yaml"))
-EXAMPLES = sorted(REPOSITORY.glob("configs/**/*.yaml"))
+# One that needs a library built is in test_native_functions.py.
+EXAMPLES = [
+    spec
+    for spec in sorted(REPOSITORY.glob("configs/**/*.yaml"))
+    if not re.search("^libraries:", spec.read_text(), re.MULTILINE)
+]
 TESTED = CASES + [spec for spec in EXAMPLES if re.search("^tests:", spec.read_text(), re.MULTILINE)]
 
 

@@ -59,6 +59,8 @@ template <TruthResult kResult>
 std::optional<AggregateFunction> bind_truth(AggregateRequest& call) {
   if (call.args.size() != 1 || call.args[0]->type.physical() != Physical::Bool) return std::nullopt;
   constexpr bool kCounts = kResult == TruthResult::CountTrue;
+  // Feldera reads COUNTIF as COUNT(*) with a FILTER, and drops its DISTINCT.
+  call.distinct = false;
   static constexpr DataType kType = kCounts ? kBigIntType : kBooleanType;
   return AggregateFunction{
       .type = kType,
@@ -78,10 +80,14 @@ void define_counting_aggregates(AggregateDefinitions& definitions) {
                           "3"},
                          "* or any values",
                          [](AggregateRequest&) { return row_count(); }});
-  definitions.push_back(
-      {{"countif", {}, "(condition)", "The number of TRUE values.", "COUNTIF(n = 2)", "2"},
-       "one BOOLEAN",
-       bind_truth<TruthResult::CountTrue>});
+  definitions.push_back({{"countif",
+                          {},
+                          "(condition)",
+                          "The number of TRUE values. As in Feldera, `DISTINCT` has no effect.",
+                          "COUNTIF(n = 2)",
+                          "2"},
+                         "one BOOLEAN",
+                         bind_truth<TruthResult::CountTrue>});
   definitions.push_back({{"regr_count",
                           {},
                           "(y, x)",

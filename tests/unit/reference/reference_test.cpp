@@ -3,14 +3,12 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
-#include <cstdlib>
-#include <fstream>
 
 #include "core/connector/registry.hpp"
 #include "core/spec/sections.hpp"
-#include "core/spec/text_file.hpp"
 #include "formats/formats.hpp"
 #include "transports/transports.hpp"
+#include "tests/unit/generated_page.hpp"
 
 namespace frun {
 namespace {
@@ -123,12 +121,7 @@ TEST_CASE("every example is valid") {
 }
 
 TEST_CASE("docs/reference.md is up to date") {
-  const std::string page = reference_page();
-  if (std::getenv("FRUN_UPDATE_DOCS") != nullptr) {  // NOLINT(concurrency-mt-unsafe)
-    std::ofstream(FRUN_REFERENCE_PAGE) << page;
-  }
-  const bool is_current = read_text_file(FRUN_REFERENCE_PAGE, {}) == page;
-  CHECK_MESSAGE(is_current, "run this test with FRUN_UPDATE_DOCS=1");
+  check_generated_page(FRUN_REFERENCE_PAGE, reference_page());
 }
 
 }  // namespace
