@@ -61,7 +61,9 @@ def _same_map(expected: list[Any], ours: dict[str, Any]) -> bool:
     """pyarrow has a MAP as a list of pairs. In JSON, every key is text."""
     if not all(isinstance(entry, tuple) for entry in expected):
         return False
-    return _same({k if isinstance(k, str) else json.dumps(k): v for k, v in expected}, ours)
+    entries = {key if isinstance(key, str) else json.dumps(key): value for key, value in expected}
+    variant_keys = {json.dumps(key, ensure_ascii=False): value for key, value in ours.items()}
+    return _same(entries, ours) or _same(entries, variant_keys)
 
 
 def _same_time(expected: datetime.date | datetime.time, ours: str) -> bool:

@@ -19,6 +19,10 @@ def sql(template: str, *parts: Sql | str, duckdb: str | None = None) -> Sql:
     )
 
 
+def listed(parts: Iterable[Sql]) -> Sql:
+    return joined(", ", parts)
+
+
 def joined(separator: str, parts: Iterable[Sql]) -> Sql:
     items = list(parts)
     return sql(separator.join("{}" for _ in items), *items)

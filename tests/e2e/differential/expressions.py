@@ -1,123 +1,96 @@
 """Random expressions and aggregate calls. None fails, unless it is moved away from its guard."""
 
 import random
-from dataclasses import dataclass
+from collections.abc import Callable
 
-from differential.dialects import Sql, sql
-from differential.schema import VALUES, Kind
+from differential.dialects import Sql, listed, sql
+from differential.operations import (
+    AGGREGATES,
+    ARRAY,
+    BOOLEAN,
+    COMPARISONS,
+    DATE,
+    DECIMAL,
+    DOUBLE,
+    INTEGER,
+    MAP,
+    OPERATIONS,
+    ORDERED_AGGREGATES,
+    ROW,
+    STRING,
+    UNSIGNED,
+    UUID,
+    ZONED,
+    Term,
+)
+from differential.schema import DUCKDB_TYPES, VALUES, Kind, Value
+
+# Makes a subquery of the kind, which may read the scope.
+Subquery = Callable[["Scope", Kind], Sql]
 
 
-@dataclass(frozen=True)
-class Term:
-    text: Sql
-    kind: Kind
-
-
-@dataclass(frozen=True)
-class Operation:
-    result: Kind
-    arguments: tuple[Kind, ...]
-    template: str
-    duckdb: str | None = None
-
-    def apply(self, *arguments: Sql | str) -> Term:
-        return Term(sql(self.template, *arguments, duckdb=self.duckdb), self.result)
-
-
-BOOLEAN, INTEGER, DECIMAL, DOUBLE, STRING, DATE = Kind
-
-# Values stay small, and exact in every type.
-OPERATIONS = [
-    Operation(INTEGER, (INTEGER, INTEGER), "({} + {})"),
-    Operation(INTEGER, (INTEGER, INTEGER), "({} - {})"),
-    Operation(INTEGER, (INTEGER, INTEGER), "(({} % 5) * ({} % 3))"),
-    Operation(INTEGER, (INTEGER,), "({} % 2)"),
-    Operation(INTEGER, (INTEGER,), "ABS({})"),
-    Operation(INTEGER, (INTEGER,), "CAST({} AS BIGINT)"),
-    Operation(
-        INTEGER,
-        (INTEGER, INTEGER),
-        "CASE WHEN {1} <> 0 THEN {0} / {1} END",
-        "({0} // NULLIF({1}, 0))",
-    ),
-    Operation(INTEGER, (STRING,), "CHAR_LENGTH({})"),
-    Operation(INTEGER, (DATE,), "EXTRACT(MONTH FROM {})"),
-    Operation(DECIMAL, (DECIMAL, DECIMAL), "({} + {})"),
-    Operation(DECIMAL, (DECIMAL, INTEGER), "({} - {})"),
-    Operation(DECIMAL, (DECIMAL,), "CAST({} * 2 AS DECIMAL(18, 3))"),
-    Operation(DECIMAL, (INTEGER,), "CAST({} AS DECIMAL(12, 1))"),
-    Operation(DOUBLE, (DOUBLE, DOUBLE), "({} + {})"),
-    Operation(DOUBLE, (DOUBLE, INTEGER), "({} * ({} % 3))"),
-    Operation(DOUBLE, (INTEGER,), "CAST({} AS DOUBLE)"),
-    Operation(STRING, (STRING, STRING), "({} || {})"),
-    Operation(STRING, (STRING,), "UPPER({})"),
-    Operation(STRING, (STRING,), "SUBSTRING({} FROM 1 FOR 1)"),
-    Operation(STRING, (INTEGER,), "CAST({} AS VARCHAR)"),
-    Operation(DATE, (DATE,), "({} + INTERVAL '1' DAY)", "({} + 1)"),
-    Operation(BOOLEAN, (BOOLEAN, BOOLEAN), "({} AND {})"),
-    Operation(BOOLEAN, (BOOLEAN, BOOLEAN), "({} OR {})"),
-    Operation(BOOLEAN, (BOOLEAN, BOOLEAN, BOOLEAN), "(({0} AND {1}) OR ({2} AND {0}))"),
-    Operation(BOOLEAN, (BOOLEAN,), "(NOT {})"),
-    Operation(BOOLEAN, (BOOLEAN,), "({} IS NOT TRUE)"),
-    Operation(BOOLEAN, (BOOLEAN,), "({} IS FALSE)"),
-    Operation(BOOLEAN, (STRING,), "({} LIKE 'a%')"),
-    Operation(BOOLEAN, (STRING,), "({} NOT LIKE '%_e%')"),
-    Operation(BOOLEAN, (INTEGER,), "({} IN (0, 2, 3))"),
-    Operation(BOOLEAN, (INTEGER, INTEGER), "({} NOT IN (1, {}))"),
-    Operation(BOOLEAN, (INTEGER, INTEGER), "({} BETWEEN 0 AND {})"),
-    Operation(
-        BOOLEAN,
-        (INTEGER, INTEGER),
-        "({0} / {1} >= 0 AND {1} <> 0)",
-        "({0} // NULLIF({1}, 0) >= 0 AND {1} <> 0)",
-    ),
-    *(Operation(k, (k, k), "COALESCE({}, {})") for k in Kind),
-    *(Operation(k, (k, k), "NULLIF({}, {})") for k in Kind),
-    *(Operation(k, (k, BOOLEAN, k), "CASE WHEN {1} THEN {0} ELSE {2} END") for k in Kind),
-]
-
-COMPARISONS = ["=", "=", "<>", "<", "<=", ">", ">=", "IS DISTINCT FROM", "IS NOT DISTINCT FROM"]
-
-# The second part of each template is DISTINCT or nothing, and the third is the FILTER clause.
-AGGREGATES = [
-    Operation(INTEGER, (INTEGER,), "COUNT(*){2}"),
-    Operation(INTEGER, (STRING,), "COUNT(*){2}"),
-    *(Operation(INTEGER, (k,), "COUNT({1}{0}){2}") for k in Kind),
-    *(Operation(k, (k,), f"{name}({{1}}{{0}}){{2}}") for k in Kind for name in ("MIN", "MAX")),
-    Operation(INTEGER, (INTEGER,), "SUM({1}{0}){2}", "CAST(SUM({1}{0}){2} AS BIGINT)"),
-    Operation(DECIMAL, (DECIMAL,), "CAST(SUM({1}{0}){2} AS DECIMAL(20, 3))"),
-    Operation(DOUBLE, (DOUBLE,), "SUM({1}{0}){2}"),
-    # Our mean has its argument's type, and rounds towards zero.
-    Operation(INTEGER, (INTEGER,), "AVG({1}{0}){2}", "CAST(TRUNC(AVG({1}{0}){2}) AS BIGINT)"),
-    Operation(
-        DECIMAL,
-        (DECIMAL,),
-        "AVG({1}CAST({0} AS DECIMAL(20, 3))){2}",
-        "CAST(TRUNC(AVG({1}CAST({0} * 1000 AS BIGINT)){2}) / 1000 AS DECIMAL(20, 3))",
-    ),
-    Operation(DOUBLE, (DOUBLE,), "FLOOR(AVG({1}{0}){2})"),
-]
+def cast(value: Sql | str, kind: Kind) -> Sql:
+    type_name = Sql(kind.value, DUCKDB_TYPES.get(kind, kind.value))
+    return sql("CAST({} AS {})", value, type_name)
 
 
 def literal(rng: random.Random, kind: Kind) -> Sql:
-    value = rng.choice(VALUES[kind])
+    # We have no literal for an empty map or array.
+    value = rng.choice([value for value in VALUES[kind] if value not in ([], {})])
     if rng.random() < 0.05:
-        return sql(f"CAST(NULL AS {kind.value})")
-    spelling = {STRING: "'{}'", DATE: "DATE '{}'", DOUBLE: "CAST({} AS DOUBLE)"}
-    return sql(spelling.get(kind, "({})"), str(value))
+        return cast("NULL", kind)
+    if isinstance(value, list | dict):
+        return cast(_nested_literal(value, kind), kind)
+    if kind in (DOUBLE, UNSIGNED, UUID, ZONED):
+        return cast(repr(value), kind)
+    return sql({STRING: "'{}'", DATE: "DATE '{}'"}.get(kind, "({})"), str(value))
+
+
+def _nested_literal(value: list[Value] | dict[str, Value], kind: Kind) -> Sql:
+    numbers = value.values() if isinstance(value, dict) else value
+    items = [
+        sql("CAST({} AS BIGINT)", "NULL" if n is None else str(n), duckdb="packed({})")
+        for n in numbers
+    ]
+    if kind == MAP:
+        keys = [cast(repr(key), STRING) for key in value]
+        pairs = listed(sql("{}, {}", *pair) for pair in zip(keys, items, strict=True))
+        return sql("MAP[{0}]", pairs, listed(keys), listed(items), duckdb="MAP([{1}], [{2}])")
+    return sql("ARRAY[{}]" if kind == ARRAY else "ROW({})", listed(items))
+
+
+def compared(left: Term, operator: str, right: Sql) -> Sql:
+    """Rows have no `=` and `<>`."""
+    if left.kind == ROW:
+        operator = {"=": "IS NOT DISTINCT FROM", "<>": "IS DISTINCT FROM"}.get(operator, operator)
+    return sql("({} {} {})", left.text, operator, right)
+
+
+def sort_key(rng: random.Random, text: Sql | str) -> Sql:
+    direction = rng.choice(["", "", " ASC", " DESC", " DESC"])
+    return sql("{}{}{}", text, direction, rng.choice(["", "", " NULLS FIRST", " NULLS LAST"]))
 
 
 class Scope:
     """Makes expressions over the given terms: columns, or the keys and calls of an aggregate."""
 
-    def __init__(self, rng: random.Random, terms: list[Term]) -> None:
+    def __init__(
+        self, rng: random.Random, terms: list[Term], subquery: Subquery | None = None
+    ) -> None:
         self.rng = rng
         self.terms = terms
+        self.subquery = subquery
+
+    def columns(self) -> list[Term]:
+        """The terms that are only a name."""
+        return [term for term in self.terms if term.text.ours.replace(".", "").isalnum()]
 
     def of_kind(self, kind: Kind) -> list[Term]:
         return [term for term in self.terms if term.kind == kind]
 
     def expression(self, kind: Kind, depth: int = 2) -> Sql:
+        if depth > 0 and self.subquery and self.rng.random() < (0.5 if kind == BOOLEAN else 0.2):
+            return self.subquery(self, kind)
         if depth > 0 and self.rng.random() < 0.35:
             operation = self.rng.choice([o for o in OPERATIONS if o.result == kind])
             return operation.apply(*self._arguments(operation.arguments, depth - 1)).text
@@ -138,14 +111,15 @@ class Scope:
         )
         return operation.apply(term.text, *self._arguments(operation.arguments[1:], 0))
 
-    def aggregate_call(self) -> Term:
+    def aggregate_call(self, over: Sql | None = None) -> Term:
         argument = self.variable()
-        operation = self.rng.choice([o for o in AGGREGATES if o.arguments == (argument.kind,)])
+        known = AGGREGATES if over else AGGREGATES + ORDERED_AGGREGATES
+        operation = self.rng.choice([o for o in known if o.arguments[0] == argument.kind])
         distinct = "DISTINCT " if self.rng.random() < 0.35 else ""
         condition = sql(" FILTER (WHERE {})", self.expression(BOOLEAN, 1))
-        return operation.apply(
-            argument.text, distinct, condition if self.rng.random() < 0.3 else ""
-        )
+        suffix = sql("{}{}", condition if self.rng.random() < 0.3 else "", over or "")
+        others = self._arguments(operation.arguments[1:], 0)
+        return operation.apply(argument.text, distinct, suffix, *others)
 
     def link_to(self, other: "Scope") -> Sql:
         """A condition between two scopes; most are equalities, on which a join can hash."""
@@ -157,7 +131,7 @@ class Scope:
         if kind == INTEGER and self.rng.random() < 0.2:
             return self._unusual_equality(left, right)
         operator = "=" if self.rng.random() < 0.7 else self.rng.choice(COMPARISONS)
-        return sql("({} {} {})", left, operator, right)
+        return compared(Term(left, kind), operator, right)
 
     def _unusual_equality(self, left: Sql, right: Sql) -> Sql:
         """Of an integer with another kind of number, or with a key that needs its guard."""
@@ -176,7 +150,7 @@ class Scope:
             right = literal(self.rng, left.kind)
         else:
             right = self.expression(left.kind, depth - 1)
-        return sql("({} {} {})", left.text, self.rng.choice(COMPARISONS), right)
+        return compared(left, self.rng.choice(COMPARISONS), right)
 
     def _arguments(self, kinds: tuple[Kind, ...], depth: int) -> list[Sql]:
         return [self.expression(kind, depth) for kind in kinds]

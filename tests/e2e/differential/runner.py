@@ -7,8 +7,8 @@ from typing import Any
 
 from differential.histories import Change
 from differential.oracle import Contents, as_json
-from differential.queries import View, program_text
-from differential.schema import TABLES, Row
+from differential.relations import View, program_text
+from differential.schema import TABLES, Row, Value
 from support.runner import Runner
 from support.specs import from_file, json_lines, transport
 
@@ -32,7 +32,13 @@ def check_steps(frun: Runner, views: list[View], tests: list[dict[str, Any]], wo
 
 def comparable(row: Row) -> tuple[Any, ...]:
     """A row of JSON values, with each number as the oracle spells a decimal."""
-    return tuple(as_json(Decimal(str(v)) + 0) if type(v) in (int, float) else v for v in row)
+    return tuple(
+        as_json(Decimal(str(v)) + 0) if type(v) in (int, float) else _hashable(v) for v in row
+    )
+
+
+def _hashable(value: Value) -> Any:
+    return json.dumps(value, sort_keys=True) if isinstance(value, list | dict) else value
 
 
 def run_files(
@@ -61,9 +67,9 @@ def _sum_changes(output: str) -> Counter[tuple[Any, ...]]:
     for line in output.splitlines():
         record = json.loads(line)
         if "delete" in record:
-            row = tuple(record["delete"].values())
+            row = tuple(map(_hashable, record["delete"].values()))
             assert rows[row] > 0, f"deletes a row that the view does not hold: {line}"
             rows[row] -= 1
         else:
-            rows[tuple(record.get("insert", record).values())] += 1
+            rows[tuple(map(_hashable, record.get("insert", record).values()))] += 1
     return Counter(map(comparable, rows.elements()))

@@ -8,7 +8,7 @@ import pytest
 from differential.dialects import sql
 from differential.histories import History
 from differential.oracle import Oracle
-from differential.queries import View
+from differential.relations import View
 from differential.runner import comparable, run_files
 from differential.schema import TABLES, Column, Kind, Value
 
@@ -40,6 +40,24 @@ QUERIES = {
     "in_both": "SELECT id FROM bag INTERSECT ALL SELECT id FROM pairs",
     "only_left": "SELECT n FROM pairs EXCEPT SELECT n FROM keyed",
     "surplus": "SELECT s FROM bag EXCEPT ALL SELECT s FROM events",
+    "above_mean": """SELECT id, n FROM bag b
+        WHERE n * 2 > (SELECT MAX(n) FROM events e WHERE e.id = b.id)""",
+    "not_listed": """SELECT id, n FROM keyed k
+        WHERE n NOT IN (SELECT n FROM bag b WHERE b.id = k.id)""",
+    "marked": "SELECT id, s, id IN (SELECT id FROM keyed WHERE n > 1) AS known FROM pairs",
+    "page": "SELECT n, s FROM bag ORDER BY n DESC, s LIMIT 500 OFFSET 3000",
+    "best": """SELECT d, m, n FROM bag
+        QUALIFY ROW_NUMBER() OVER (PARTITION BY d, m ORDER BY n DESC) <= 20""",
+    "latest": "SELECT DISTINCT ON (id) id, n, s FROM events ORDER BY id, n DESC, s",
+    "ranked": """SELECT id, RANK() OVER (PARTITION BY m ORDER BY n) AS place,
+        LAG(s) OVER (ORDER BY id) AS earlier FROM keyed""",
+    "rolling": """SELECT id, s,
+        MAX(n) OVER (PARTITION BY b ORDER BY id, s ROWS BETWEEN 40 PRECEDING AND 3 FOLLOWING) AS m,
+        COUNT(n) OVER (ORDER BY id RANGE BETWEEN 100 PRECEDING AND CURRENT ROW) AS n FROM pairs""",
+    "subtotals": "SELECT d, m, COUNT(*) AS n, MIN(s) AS s FROM bag GROUP BY CUBE (d, m)",
+    "middles": """SELECT m, PERCENTILE_DISC(0.75) WITHIN GROUP (ORDER BY n) AS n, BIT_XOR(id) AS id
+        FROM bag GROUP BY m""",
+    "by_nested": "SELECT a, p, r, COUNT(*) AS n, MAX(w) AS w, MIN(u) AS u FROM nested GROUP BY ALL",
 }
 VIEWS = [View(name, sql(query)) for name, query in QUERIES.items()]
 

@@ -1,25 +1,40 @@
 """Random programs over short histories, checked after every step."""
 
+import functools
 import os
 import random
+import re
 from collections import Counter
 
+import duckdb
 import pytest
 
 from differential.histories import Change, History
 from differential.oracle import Contents, Oracle
-from differential.queries import View, random_views
+from differential.programs import random_views
+from differential.relations import View, program_text
 from differential.runner import check_steps, stepwise_test
 
 VIEWS = 10
 CHANGES = 60
+DEFAULT_SEEDS = "0-19"
+
+# Patterns that the default seeds must all produce, in views that DuckDB accepts.
+CONSTRUCTS = (
+    r"\(EXISTS|NOT EXISTS|\bIN \(SELECT|NOT IN \(SELECT|ANY \(|= ALL \(|LATERAL|APPLY|USING|LIMIT|"
+    r"NATURAL|OFFSET|DISTINCT ON|QUALIFY|GROUPING SETS|ROLLUP|CUBE|\bPIVOT|UNPIVOT|\(VALUES|UNNEST|"
+    r"ORDINALITY|AS a\d|\* EXCLUDE|REPLACE|ROWS BETWEEN|RANGE BETWEEN|LAG\(|NTILE|NTH_VALUE|"
+    r"AS place|WITH RECURSIVE|DECLARE RECURSIVE|_odd|ARRAY\[|MAP\[|spot\(|VARIANT|e ->|"
+    r"distance\(t|ARRAY_AGG|WITHIN GROUP|STDDEV|ARG_M"
+)
 
 
-def chosen_seeds() -> range:
-    first, _, last = os.environ.get("FRUN_SEEDS", "0-19").partition("-")
+def seeds(text: str) -> range:
+    first, _, last = text.partition("-")
     return range(int(first), int(last or first) + 1)
 
 
+@functools.lru_cache(maxsize=len(seeds(DEFAULT_SEEDS)))
 def random_case(seed: int) -> tuple[list[View], list[Change], list[Contents]]:
     """Views, a history, and what the views hold before it and after each of its changes."""
     rng = random.Random(seed)
@@ -32,12 +47,18 @@ def random_case(seed: int) -> tuple[list[View], list[Change], list[Contents]]:
     for table, rows in {change.table: rows for change, rows in steps[: CHANGES // 2]}.items():
         halfway.load(table, rows)
 
-    def is_lively(view: View) -> bool:
-        oracle.define(view)
-        halfway.define(view)
-        return Counter(halfway.rows(view)) != Counter(oracle.rows(view))
+    def is_useful(view: View) -> bool:
+        """Half of all random queries match no rows. Few such are kept."""
+        try:
+            oracle.define(view)
+            halfway.define(view)
+            before, after = (Counter(map(repr, source.rows(view))) for source in (oracle, halfway))
+        except (duckdb.BinderException, duckdb.InternalException):
+            # DuckDB cannot plan a few, such as a subquery in a lambda.
+            return False
+        return before != after or rng.random() < 0.05
 
-    views = random_views(rng, VIEWS, is_lively)
+    views = random_views(rng, VIEWS, is_useful)
     answers = [oracle.contents(views)]
     for change, rows in steps:
         oracle.load(change.table, rows)
@@ -45,9 +66,14 @@ def random_case(seed: int) -> tuple[list[View], list[Change], list[Contents]]:
     return views, [change for change, _ in steps], answers
 
 
-@pytest.mark.parametrize("seed", chosen_seeds())
+@pytest.mark.parametrize("seed", seeds(os.environ.get("FRUN_SEEDS", DEFAULT_SEEDS)))
 def test_views_equal_duckdb_after_every_step(frun, seed):
     views, changes, answers = random_case(seed)
     tests = [stepwise_test(changes, answers, step_size) for step_size in (1, 3, CHANGES)]
     for workers in (1, 2):
         check_steps(frun, views, tests, workers)
+
+
+def test_the_default_seeds_cover_every_construct():
+    programs = "\n".join(program_text(random_case(seed)[0]) for seed in seeds(DEFAULT_SEEDS))
+    assert [pattern for pattern in CONSTRUCTS.split("|") if not re.search(pattern, programs)] == []
