@@ -17,6 +17,8 @@ sql: |
   CREATE VIEW converted AS SELECT safe_ratio(a, b) AS r, answer() AS n, abs(b) AS hidden FROM t;
   CREATE VIEW grouped AS
     SELECT safe_ratio(b, 2) AS half, safe_ratio(SUM(b), COUNT(*)) AS mean FROM t GROUP BY safe_ratio(b, 2);
+  CREATE FUNCTION one(unused INT) RETURNS INT AS 1;
+  CREATE VIEW still_one_group AS SELECT one(SUM(b)) AS n FROM t;
   CREATE VIEW in_lambdas AS
     SELECT TRANSFORM(ARRAY[1, 2], x -> shifted(ARRAY[b], x)[1]) AS a FROM t;
 
@@ -34,6 +36,7 @@ tests:
         contents:
           converted: [[3, 42, mine], [null, 42, mine], [null, 42, mine]]
           grouped: [[1, 2], [0, 0], [null, null]]
+          still_one_group: [[1]]
           in_lambdas: [[[3, 4]], [[1, 2]], [[null, null]]]
       - delete: {t: [[7.9, 2]]}
         changes: {converted: {delete: [[3, 42, mine]]}}

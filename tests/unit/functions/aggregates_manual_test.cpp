@@ -42,9 +42,12 @@ of rows or the number of workers, a delete leaves no drift, and a large mean doe
 ## Order
 
 `ARRAY_AGG` and `LISTAGG` sort by their `ORDER BY`, then by the arguments of such calls earlier in the query (the first
-32), then by their value, NULL first. So `ARRAY_AGG(a)` and `ARRAY_AGG(b)` line up. With `DISTINCT` or `OVER` there are no
-earlier calls, and with `DISTINCT` the `ORDER BY` may name only the value. A result of more than 1 GiB is an overflow.
-An aggregate whose result does not depend on order ignores an `ORDER BY`.
+32), then by their value, NULL first. So `ARRAY_AGG(a)` and `ARRAY_AGG(b)` line up. A result of more than 1 GiB is an
+overflow.
+
+- With `DISTINCT`, earlier calls do not count, and the `ORDER BY` may name only the value.
+- With `OVER`, earlier calls do not count, and the window's `ORDER BY` is the default.
+- An aggregate whose result does not depend on order ignores an `ORDER BY`.
 
 ## Cost
 

@@ -71,6 +71,19 @@ TEST_CASE("only the final total of an exact sum can overflow") {
          Value(int64_t{-1})));
 }
 
+TEST_CASE("a deviation is exact at the ends of every range") {
+  constexpr DataType kDouble{TypeId::Double};
+  constexpr int64_t kMany = int64_t{1} << 61;
+  CHECK((aggregate_of("stddev_pop", kDouble, {{1.7e308, 1}, {-1.7e308, 1}}) == Value(1.7e308)));
+  CHECK((aggregate_of("var_pop", kDouble, {{1.7e308, 1}, {-1.7e308, 1}}) == Value(HUGE_VAL)));
+  CHECK((aggregate_of("stddev_pop", kDouble, {{0x2p-1074, 1}, {0.0, 1}}) == Value(0x1p-1074)));
+  CHECK((aggregate_of("var_pop", kDouble, {{1e300, -1}, {0.1, kMany}, {1e300, 1}}) == Value(0.0)));
+  const int128 most = power_of_ten(38) - 1;
+  const std::vector<std::pair<Value, int64_t>> ends{{most, kMany}, {-most, kMany}};
+  CHECK((aggregate_of("stddev_pop", decimal_type(38, 7), ends) == Value(most)));
+  CHECK((aggregate_of("var_pop", decimal_type(38, 7), ends) == Value("overflow")));
+}
+
 TEST_CASE("MIN and MAX follow deletes, even those that come first") {
   const std::string low(20, 'a');
   const std::string high(20, 'z');
