@@ -50,10 +50,11 @@ std::optional<int64_t> parse_interval(std::string_view text, const DataType& typ
 }
 
 char* write_interval(char* out, int64_t value, const DataType& type) {
-  *out++ = value < 0 ? '-' : '+';
+  const bool ends_in_seconds = type.last_unit == IntervalUnit::Second;
+  // What is too short to show has no minus.
+  *out++ = value <= -(ends_in_seconds ? 1 : interval_unit_size(type.last_unit)) ? '-' : '+';
   const auto size = static_cast<uint64_t>(magnitude(value));
   const uint64_t leading = size / interval_unit_size(type.first_unit);
-  const bool ends_in_seconds = type.last_unit == IntervalUnit::Second;
   if (type.first_unit == IntervalUnit::Minute && ends_in_seconds && leading < 10) *out++ = '0';
   out = write_decimal(out, leading, 0, false);
   for (IntervalUnit unit = type.first_unit; unit < type.last_unit;) {

@@ -118,7 +118,7 @@ ExprPtr cast_to_float(const CallBuilder& call, const DataType& from, const DataT
 ExprPtr cast_number_to_time(const CallBuilder& call, const DataType& from, const DataType& to) {
   const std::optional<int64_t> unit = numeric_unit(to);
   if (!unit) return nullptr;
-  if (to.id == TypeId::LongInterval && !from.is_integer())
+  if (to.id != TypeId::ShortInterval && !from.is_integer())
     return cast_through(call, kBigIntType, to);
   if (from.is_float()) {
     return call.strict(

@@ -201,15 +201,38 @@ void unwrap_scalars(const DataType& to, const Items& variants, Converted& result
   for (const auto& [key, group] : by_type) convert_scalars(group.first, to, group.second, results);
 }
 
+/// Takes a ROW's fields from the maps in VARIANTs, in one pass over each.
+class FieldFinder {
+ public:
+  explicit FieldFinder(const DataType& row) {
+    for (const Field& field : row.fields()) {
+      ItemWriter key;
+      add_variant_string(key, field.name);
+      keys_.emplace_back(key.bytes(), keys_.size());
+    }
+    std::ranges::sort(keys_);
+  }
+
+  void add_fields(Item map, std::vector<Items>& lanes) const {
+    for (Items& lane : lanes) lane.emplace_back();
+    auto wanted = keys_.begin();
+    for (ItemReader entries(map); !entries.at_end() && wanted != keys_.end();) {
+      const std::string_view key = entries.next().bytes();
+      const Item value = entries.next();
+      for (; wanted != keys_.end() && wanted->first <= key; ++wanted) {
+        if (wanted->first == key) lanes[wanted->second].back() = value;
+      }
+    }
+  }
+
+ private:
+  /// Each field's name as a VARIANT, and its lane.
+  std::vector<std::pair<std::string, size_t>> keys_;
+};
+
 /// The lanes of the VARIANTs that hold what a `to` is made from. Others fail.
 Lanes lanes_of_variants(const DataType& to, const Items& variants, Converted& results) {
-  ItemWriter names;
-  names.begin_list();
-  for (const Field& field : to.fields()) add_variant_string(names, field.name);
-  names.end_list();
-  Items keys;
-  for (const Item name : ItemReader(names.item())) keys.push_back(name);
-
+  const FieldFinder fields(to);
   const VariantKind wanted = to.id == TypeId::Array ? VariantKind::Array : VariantKind::Map;
   Lanes lanes(to);
   for (size_t index = 0; index < variants.size(); ++index) {
@@ -221,9 +244,7 @@ Lanes lanes_of_variants(const DataType& to, const Items& variants, Converted& re
       lanes.add(index, variant.content());
     } else {
       lanes.lists.push_back({index, 1});
-      for (size_t i = 0; i < keys.size(); ++i) {
-        lanes.items[i].push_back(find_in_map(variant.content(), keys[i]).value_or(Item()));
-      }
+      fields.add_fields(variant.content(), lanes.items);
     }
   }
   return lanes;

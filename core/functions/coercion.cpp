@@ -11,26 +11,29 @@
 namespace frun {
 namespace {
 
-/// Whether a common type must hold all values of both, as for a comparison.
-enum class Holding : uint8_t { Most, All };
+/// What a common type is for. A comparison's adds no failure to numbers.
+enum class CommonFor : uint8_t { Result, Comparison };
 
-DataType common_integer_type(const DataType& a, const DataType& b, Holding holding) {
+DataType common_integer_type(const DataType& a, const DataType& b, CommonFor use) {
   const auto rank = [](const DataType& type) {
     return std::pair(integer_width(type), type.is_unsigned());
   };
   const DataType& wider = rank(a) > rank(b) ? a : b;
-  if (holding == Holding::Most || !wider.is_unsigned() || a.is_unsigned() == b.is_unsigned()) {
+  if (use == CommonFor::Result || !wider.is_unsigned() || a.is_unsigned() == b.is_unsigned()) {
     return wider;
   }
   return wider.id == TypeId::UBigInt ? as_decimal(wider) : kBigIntType;
 }
 
-DataType common_numeric_type(const DataType& a, const DataType& b, Holding holding) {
+DataType common_numeric_type(const DataType& a, const DataType& b, CommonFor use) {
   if (a.is_float() || b.is_float()) {
-    if (holding == Holding::All) return kDoubleType;
-    return a.is_integer() ? b : (b.is_integer() ? a : kDoubleType);
+    // A comparison rounds a DECIMAL as the REAL was rounded, so that `r = 0.1` can hold.
+    const auto yields = [&](const DataType& type) {
+      return use == CommonFor::Comparison ? is_exact(type) : type.is_integer();
+    };
+    return yields(a) ? b : (yields(b) ? a : kDoubleType);
   }
-  if (a.is_integer() && b.is_integer()) return common_integer_type(a, b, holding);
+  if (a.is_integer() && b.is_integer()) return common_integer_type(a, b, use);
   const int scale = std::max(a.scale, b.scale);
   return capped_decimal(std::max(whole_digits(a), whole_digits(b)) + scale, scale);
 }
@@ -39,14 +42,14 @@ DataType common_string_type(TypeId varying, const DataType& a, const DataType& b
   return {varying, a.precision == 0 || b.precision == 0 ? 0 : std::max(a.precision, b.precision)};
 }
 
-std::optional<DataType> find_common_type(const DataType& a, const DataType& b, Holding holding);
+std::optional<DataType> find_common_type(const DataType& a, const DataType& b, CommonFor use);
 
 /// Rows match by position, and take the names of `a`.
-std::optional<DataType> common_list_type(const DataType& a, const DataType& b, Holding holding) {
+std::optional<DataType> common_list_type(const DataType& a, const DataType& b, CommonFor use) {
   if (a.id != b.id || a.fields().size() != b.fields().size()) return std::nullopt;
   Schema members;
   for (const Field& field : a.fields()) {
-    const auto type = find_common_type(field.type, b.fields()[members.size()].type, holding);
+    const auto type = find_common_type(field.type, b.fields()[members.size()].type, use);
     if (!type) return std::nullopt;
     members.push_back({field.name, *type, true, field.quoted});
   }
@@ -54,20 +57,20 @@ std::optional<DataType> common_list_type(const DataType& a, const DataType& b, H
   return a.id == TypeId::Map ? map_type(members[0].type, members[1].type) : row_type(members);
 }
 
-std::optional<DataType> find_common_type(const DataType& a, const DataType& b, Holding holding) {
+std::optional<DataType> find_common_type(const DataType& a, const DataType& b, CommonFor use) {
   if (a == b) return a;
-  if (a.id > b.id) return find_common_type(b, a, holding);
+  if (a.id > b.id) return find_common_type(b, a, use);
   if (a.id == TypeId::Null) return b;
   if (b.id == TypeId::Variant) {
     // No number has one: VARIANTs of two number types differ, which would surprise in silence.
     return a.is_text() || a.id == TypeId::Boolean ? std::optional(b) : std::nullopt;
   }
-  if (b.is_nested()) return common_list_type(a, b, holding);
-  if (a.is_numeric() && b.is_numeric()) return common_numeric_type(a, b, holding);
+  if (b.is_nested()) return common_list_type(a, b, use);
+  if (a.is_numeric() && b.is_numeric()) return common_numeric_type(a, b, use);
   if (b.is_text()) return a.is_text() ? common_string_type(TypeId::Varchar, a, b) : kVarcharType;
   if (a.is_text()) return b.is_binary() ? kVarbinaryType : b;
   if (a.is_binary() && b.is_binary()) return common_string_type(TypeId::Varbinary, a, b);
-  if (a.is_binary() && b.id == TypeId::Uuid) return b;
+  if (a.is_binary() && b.id == TypeId::Uuid && use == CommonFor::Comparison) return b;
   if ((a.id == TypeId::Date || a.is_timestamp()) && b.is_timestamp()) return b;
   if (a.is_interval() && a.id == b.id) {
     return DataType{a.id, 0, 0, std::min(a.first_unit, b.first_unit),
@@ -168,7 +171,7 @@ std::optional<DataType> spelled_number_type(std::string_view text) {
 }
 
 std::optional<DataType> common_type(const DataType& a, const DataType& b) {
-  return find_common_type(a, b, Holding::Most);
+  return find_common_type(a, b, CommonFor::Result);
 }
 
 ExprPtr implicit_cast(const ExprPtr& arg, const DataType& type) {
@@ -216,7 +219,7 @@ std::pair<ExprPtr, ExprPtr> comparable(ExprPtr a, ExprPtr b, const Span& span) {
   b = read_as_operand(b, a->type);
   a = adapt_constant(a, *b);
   b = adapt_constant(b, *a);
-  const std::optional<DataType> type = find_common_type(a->type, b->type, Holding::All);
+  const std::optional<DataType> type = find_common_type(a->type, b->type, CommonFor::Comparison);
   if (!type) {
     throw DiagnosticError(
         span, fmt::format("cannot compare {} with {}", a->type.to_string(), b->type.to_string()),

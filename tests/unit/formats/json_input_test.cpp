@@ -279,5 +279,14 @@ TEST_CASE("learned JSON shapes read what the parser reads") {
   }
 }
 
+TEST_CASE("a nested value may span lines only where records may") {
+  const DecodeTarget table = table_of(array_type(array_type({TypeId::Integer})));
+  const std::string_view text = "{\"v\":[[1]]}\n{\"v\":[[2],\n  null]}\n{\"v\": [[]]}\n";
+  CHECK(TestInput("json", "{}", table).read_every_way(text).rows ==
+        Lines{"ARRAY[ARRAY[1]]", "ARRAY[ARRAY[2], NULL]", "ARRAY[ARRAY[]]"});
+  CHECK(TestInput("json", R"({"lines": "single"})", table).read_every_way(text).rows ==
+        Lines{"ARRAY[ARRAY[1]]", "ARRAY[ARRAY[]]"});
+}
+
 }  // namespace
 }  // namespace frun
