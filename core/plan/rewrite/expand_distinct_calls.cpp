@@ -74,7 +74,7 @@ void aggregate_early(CallBranch& branch) {
   size_t column = branch.keys.size();
   for (auto& [number, call] : branch.calls) {
     // Both copy a single value, but SUM needs no set of values for it.
-    const std::string_view copy = call.function.type.is_integer() ? "sum" : "max";
+    const std::string_view copy = call.function.type.id == TypeId::BigInt ? "sum" : "max";
     call = call_on_column(copy, column++, branch.node->schema, call.span);
   }
 }

@@ -22,14 +22,29 @@ bool is_ranking(const WindowCall& call) {
          call.kind == WindowKind::DenseRank;
 }
 
+/// Whether `expr` is the column `rank`, perhaps as another type of integer.
+bool is_rank(const Expr& expr, size_t rank) {
+  if (is_call(expr, "cast")) return expr.type.is_integer() && is_rank(*expr.args[0], rank);
+  return expr.kind == ExprKind::Column && expr.column == rank;
+}
+
+/// The last rank that `conjunct` allows, if it is `rank IN (number, ...)`.
+int64_t last_listed_rank(const Expr& conjunct, size_t rank) {
+  if (!is_call(conjunct, "in") || !is_rank(*conjunct.args[0], rank)) return kAnyRank;
+  int64_t last = 0;
+  for (const ExprPtr& item : std::span(conjunct.args).subspan(1)) {
+    const auto* number = std::get_if<int64_t>(&item->value);
+    last = std::max(last, number && item->type.is_integer() ? *number : kAnyRank);
+  }
+  return last;
+}
+
 /// The ranks that `conjunct` allows, if it compares the column `rank` with a number.
 std::optional<RankRange> allowed_ranks(const Expr& conjunct, size_t rank) {
   if (!is_comparison(conjunct) || conjunct.name == "<>") return std::nullopt;
   const size_t side = conjunct.args[0]->kind == ExprKind::Constant ? 1 : 0;
-  const Expr& column = *conjunct.args[side];
-  const Expr& constant = *conjunct.args[1 - side];
-  const auto* number = std::get_if<int64_t>(&constant.value);
-  if (column.kind != ExprKind::Column || column.column != rank || !number) return std::nullopt;
+  const auto* number = std::get_if<int64_t>(&conjunct.args[1 - side]->value);
+  if (!number || !is_rank(*conjunct.args[side], rank)) return std::nullopt;
   const int64_t bound = std::max<int64_t>(*number, 0);
   const int64_t below = std::max<int64_t>(bound - 1, 0);
   if (conjunct.name == "=") return RankRange{below, bound};
@@ -44,7 +59,8 @@ RankRange allowed_ranks(const std::vector<ExprPtr>& conjuncts, size_t rank) {
   RankRange range;
   for (const ExprPtr& conjunct : conjuncts) {
     const RankRange allowed = allowed_ranks(*conjunct, rank).value_or(RankRange{});
-    range = {std::max(range.after, allowed.after), std::min(range.last, allowed.last)};
+    range = {std::max(range.after, allowed.after),
+             std::min({range.last, allowed.last, last_listed_rank(*conjunct, rank)})};
   }
   return range;
 }

@@ -67,6 +67,16 @@ TEST_CASE("what all branches of an OR have in common becomes a key or a filter")
     scan b (bk, bx))");
 }
 
+TEST_CASE("what an OR implies for one input is tested there too") {
+  CHECK(tree_of("SELECT ak FROM a JOIN b ON ak = bk "
+                "WHERE (ax = 1 AND bx = 2) OR (ax = 2 AND bx = 1)") == R"(
+  inner join on ak = bk where (ax = 1 AND bx = 2) OR (ax = 2 AND bx = 1)
+    filter ax = 1 OR ax = 2
+      scan a (ak, ax)
+    filter bx = 2 OR bx = 1
+      scan b (bk, bx))");
+}
+
 TEST_CASE("an outer join lets through only what cannot change its padding") {
   CHECK(tree_of("SELECT ak, bk FROM a LEFT JOIN b ON ak = bk AND ax = 1 AND bk <> 2 "
                 "WHERE ak > 0 AND bk IS NULL") == R"(

@@ -44,6 +44,23 @@ TEST_CASE("a join on a unique key comes before one that multiplies rows") {
     scan b (bx))");
 }
 
+TEST_CASE("where sizes are known, the join with the smallest result comes first") {
+  const std::string query = "SELECT ak FROM a, b, c WHERE ak = bk AND bx = cx AND ck = 1";
+  CHECK(Planned::query(query, {.expected_rows = {1e6, 1e4, 100}}).tree() == R"(
+  inner join on ak = bk
+    scan a (ak)
+    inner join on bx = cx
+      scan b (bk, bx)
+      project (cx)
+        filter ck = 1
+          scan c (ck, cx))");
+}
+
+TEST_CASE("a left join on a unique key is dropped if none of its columns is read") {
+  CHECK(tree_of("SELECT ax FROM a LEFT JOIN p ON ak = pk") == "\n  scan a (ax)");
+  CHECK(Planned::query("SELECT ax FROM a LEFT JOIN p ON ak = px").all<JoinNode>().size() == 1);
+}
+
 TEST_CASE("a shuffled chain of 64 tables has a key at every join") {
   constexpr int kTables = 64;
   std::string from = "p t0";

@@ -51,6 +51,47 @@ TEST_CASE("a view that several read is computed once, with the columns that any 
   CHECK(planned.plan.views[0].root == nullptr);
 }
 
+TEST_CASE("joins that store the same rows by the same keys share an index") {
+  const Planned planned(
+      "CREATE VIEW v AS SELECT az FROM a JOIN b ON ak = bk AND ax = bx;"
+      "CREATE VIEW w AS SELECT lk FROM log LEFT JOIN a ON ax = lx AND ak = ly;");
+  CHECK(planned.all<JoinIndexNode>().size() == 1);
+  CHECK(explain_plan(planned.program, planned.plan).ends_with(R"(
+view v, key (az)
+  inner join on ak = bk AND ax = bx
+    state: every right row (bk, bx)
+    #1 index by (ak, ax)
+      state: every row (ak, ax, az)
+      scan a (ak, ax, az)
+    scan b (bk, bx)
+
+view w, key (lk)
+  left join on ly = ak AND lx = ax
+    state: every left row (lk, lx, ly)
+    scan log (lk, lx, ly)
+    see #1
+)"));
+}
+
+TEST_CASE("a join keeps an input to itself if it pads it, or if it differs or is small") {
+  const auto indexes = [](const std::string& from, std::vector<double> expected_rows = {}) {
+    return Planned(
+               "CREATE VIEW v AS SELECT az FROM a JOIN b ON ak = bk;"
+               "CREATE VIEW w AS SELECT cx FROM " +
+                   from,
+               {.expected_rows = std::move(expected_rows)})
+        .all<JoinIndexNode>()
+        .size();
+  };
+  CHECK(indexes("a JOIN c ON ak = ck") == 1);
+  CHECK(indexes("a JOIN c ON ak = ck", {1e6}) == 1);
+  CHECK(indexes("a JOIN c ON ak = ck", {100}) == 0);
+  CHECK(indexes("a LEFT JOIN c ON ak = ck") == 0);
+  CHECK(indexes("a JOIN c ON ax = ck") == 0);
+  CHECK(indexes("a JOIN c ON ak = ck WHERE ax > 0") == 0);
+  CHECK(indexes("a JOIN c ON ak IS NOT DISTINCT FROM ck") == 0);
+}
+
 TEST_CASE("a plan grows in proportion to a long chain of views") {
   constexpr size_t kViews = 1000;
   constexpr std::string_view kLinks[] = {
