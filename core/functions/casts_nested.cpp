@@ -12,7 +12,7 @@
 namespace frun {
 namespace {
 
-using Items = std::vector<Item>;
+using CastItems = std::vector<Item>;
 
 /// For each of some items, what it became or why it did not.
 class Converted {
@@ -60,12 +60,12 @@ struct Lanes {
   void add(size_t index, Item list) {
     lists.push_back({index, 0});
     for (ItemReader members(list); !members.at_end(); ++lists.back().length) {
-      for (Items& lane : items) lane.push_back(members.next());
+      for (CastItems& lane : items) lane.push_back(members.next());
     }
   }
 
   std::vector<List> lists;
-  std::vector<Items> items;
+  std::vector<CastItems> items;
 };
 
 /// The cast between two scalar types, of input column 0. Null if there is none.
@@ -113,7 +113,7 @@ Castable castable(const DataType& from, const DataType& to) {
 
 /// Scalars of one type, each with the index of its result.
 struct Scalars {
-  Items items;
+  CastItems items;
   std::vector<size_t> indexes;
 
   void add(size_t index, Item item) {
@@ -172,7 +172,7 @@ bool holds_nothing(Item variant) {
   return variant.is_null() || Variant(variant).kind() == VariantKind::Null;
 }
 
-void unwrap_scalars(const DataType& to, const Items& variants, Converted& results) {
+void unwrap_scalars(const DataType& to, const CastItems& variants, Converted& results) {
   ItemWriter words;
   words.add_string("true");
   const size_t false_start = words.size();
@@ -213,8 +213,8 @@ class FieldFinder {
     std::ranges::sort(keys_);
   }
 
-  void add_fields(Item map, std::vector<Items>& lanes) const {
-    for (Items& lane : lanes) lane.emplace_back();
+  void add_fields(Item map, std::vector<CastItems>& lanes) const {
+    for (CastItems& lane : lanes) lane.emplace_back();
     auto wanted = keys_.begin();
     for (ItemReader entries(map); !entries.at_end() && wanted != keys_.end();) {
       const std::string_view key = entries.next().bytes();
@@ -231,7 +231,7 @@ class FieldFinder {
 };
 
 /// The lanes of the VARIANTs that hold what a `to` is made from. Others fail.
-Lanes lanes_of_variants(const DataType& to, const Items& variants, Converted& results) {
+Lanes lanes_of_variants(const DataType& to, const CastItems& variants, Converted& results) {
   const FieldFinder fields(to);
   const VariantKind wanted = to.id == TypeId::Array ? VariantKind::Array : VariantKind::Map;
   Lanes lanes(to);
@@ -250,10 +250,10 @@ Lanes lanes_of_variants(const DataType& to, const Items& variants, Converted& re
   return lanes;
 }
 
-Converted convert(const DataType& from, const DataType& to, const Items& items);
+Converted convert(const DataType& from, const DataType& to, const CastItems& items);
 
 /// An element, key or value that does not convert fails its ARRAY or MAP. A field becomes NULL.
-Converted unwrap(const DataType& to, const Items& variants) {
+Converted unwrap(const DataType& to, const CastItems& variants) {
   if (to.id == TypeId::Variant) return convert(to, to, variants);
   Converted results(variants.size());
   if (!to.is_nested()) {
@@ -270,7 +270,7 @@ Converted unwrap(const DataType& to, const Items& variants) {
   return results;
 }
 
-void convert_lists(const DataType& from, const DataType& to, const Items& lists,
+void convert_lists(const DataType& from, const DataType& to, const CastItems& lists,
                    Converted& results) {
   Lanes lanes(from);
   for (size_t index = 0; index < lists.size(); ++index) {
@@ -284,7 +284,7 @@ void convert_lists(const DataType& from, const DataType& to, const Items& lists,
   assemble(to, lanes, members, results);
 }
 
-Converted convert(const DataType& from, const DataType& to, const Items& items) {
+Converted convert(const DataType& from, const DataType& to, const CastItems& items) {
   if (from.id == TypeId::Variant && to.id != TypeId::Variant) {
     Converted results = unwrap(to, items);
     results.forgive();
@@ -311,7 +311,7 @@ Converted convert(const DataType& from, const DataType& to, const Items& items) 
 
 Column convert_column(const DataType& from, const DataType& to, const KernelCall& call) {
   ItemWriter written;
-  Items items(call.size);
+  CastItems items(call.size);
   if (from.is_nested()) {
     call.active.for_each([&](size_t row) { items[row] = item_at(call.args[0], row); });
   } else {
