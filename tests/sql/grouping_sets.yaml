@@ -7,6 +7,7 @@ sql: |
     SELECT a, b, SUM(id) AS s FROM t GROUP BY CUBE (a, b) HAVING GROUPING_ID(a) = 1;
   CREATE VIEW repeated AS
     SELECT a, COUNT(DISTINCT b) AS n FROM t GROUP BY GROUPING SETS ((a), (), (a));
+  CREATE VIEW numbered AS SELECT a, GROUP_ID() AS g FROM t GROUP BY GROUPING SETS ((a), (a));
   CREATE VIEW once AS SELECT a, COUNT(*) AS n FROM t GROUP BY DISTINCT ROLLUP (a), ROLLUP (a);
   CREATE VIEW mixed AS SELECT a, id + 1 AS k, b FROM t GROUP BY a, ROLLUP ((k, b));
   CREATE VIEW padded_key AS
@@ -29,6 +30,7 @@ tests:
             - [2, null, 1, 1]
           cubed: [[null, null, 2], [null, null, 10], [null, 10, 5], [null, 30, 3]]
           repeated: [[null, 1], [null, 1], [null, 2], [1, 1], [1, 1], [2, 0], [2, 0]]
+          numbered: [[null, 0], [null, 1], [1, 0], [1, 1], [2, 0], [2, 1]]
           once: [[null, 1], [null, 4], [1, 2], [2, 1]]
           mixed:
             - [null, null, null]
@@ -51,6 +53,7 @@ tests:
           rolled: [[null, null, 2, 3], [1, null, 2, 1], [1, 10, 2, 0]]
           cubed: [[null, null, 5], [null, 10, 5]]
           repeated: [[null, 1], [1, 1], [1, 1]]
+          numbered: [[1, 0], [1, 1]]
           once: [[null, 2], [1, 2]]
           mixed: [[1, null, null], [1, 2, 10], [1, 5, 10]]
           padded_key: [[false, 1, false], [false, 4, false], [true, 5, true]]
@@ -61,6 +64,7 @@ tests:
           rolled: [[null, null, 0, 3]]
           cubed: [[null, null, null]]
           repeated: [[null, 0]]
+          numbered: []
           once: [[null, 0]]
           mixed: []
           padded_key: [[true, null, true]]

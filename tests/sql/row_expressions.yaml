@@ -19,6 +19,7 @@ sql: |
     SELECT (DATE '2020-06-21', INTERVAL 2 DAYS) OVERLAPS (DATE '2020-06-22', DATE '2020-06-24') AS o,
            (DATE '2020-06-21', DATE '2020-06-22') CONTAINS DATE '2020-06-23' AS c,
            TIMESTAMP '2024-01-01 12:00:00' AT TIME ZONE 'Europe/Oslo' AT TIME ZONE 'UTC' AS utc;
+  CREATE VIEW literal AS SELECT UNKNOWN AND FALSE AS f, UNKNOWN OR FALSE AS n;
 tests:
   - name: rows, fields and lambdas, with NULLs
     steps:
@@ -31,6 +32,7 @@ tests:
           lambdas: [[[3, 6], true], [null, null]]
           lambda_over_groups: [[[4]]]
           listed: [[small], [other]]
+          literal: [[false, null]]
           times: [[true, false, "2024-01-01 11:00:00"]]
       - delete: {t: [[1, 2, {x: 5, tags: [1, 4]}]]}
         contents: {fields: [[null, null, null]], lambda_over_groups: [[[null]]]}

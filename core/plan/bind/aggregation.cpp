@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "core/plan/bind/collections.hpp"
 #include "core/plan/build.hpp"
@@ -38,10 +39,11 @@ std::vector<size_t> grouping_arguments(const Term& term, const Grouping& groupin
 }
 
 /// The groups of one grouping set. `input` starts with all `key_count` keys; those that the set
-/// leaves out are NULL. Each of `groupings` lists the keys of one GROUPING.
+/// leaves out are NULL. Each of `groupings` lists the keys of one GROUPING, or none for GROUP_ID,
+/// which is `repeats`.
 NodePtr group_by_set(const NodePtr& input, size_t key_count, const std::vector<size_t>& set,
                      const std::vector<AggregateCall>& calls,
-                     const std::vector<std::vector<size_t>>& groupings) {
+                     const std::vector<std::vector<size_t>>& groupings, int64_t repeats) {
   NodePtr groups = make_aggregate(input, set, calls);
   if (set.size() == key_count && groupings.empty()) return groups;
   const auto is_grouped = [&](size_t key) { return std::ranges::binary_search(set, key); };
@@ -57,7 +59,7 @@ NodePtr group_by_set(const NodePtr& input, size_t key_count, const std::vector<s
   for (const std::vector<size_t>& keys : groupings) {
     int64_t bits = 0;
     for (const size_t key : keys) bits = 2 * bits + (is_grouped(key) ? 0 : 1);
-    exprs.push_back(make_constant({TypeId::BigInt}, bits));
+    exprs.push_back(make_constant({TypeId::BigInt}, keys.empty() ? repeats : bits));
   }
   return make_project(groups, std::move(exprs), names);
 }
@@ -89,10 +91,11 @@ Groups make_groups(Rows& rows, const Terms& terms, Grouping grouping, const Span
 
   const NodePtr input = rows.project(columns.exprs());
   align_collections(calls, input->schema);
+  std::map<std::vector<size_t>, int64_t> repeats;
   std::vector<NodePtr> branches;
   branches.reserve(grouping.sets.size());
   for (const std::vector<size_t>& set : grouping.sets) {
-    branches.push_back(group_by_set(input, key_count, set, calls, groupings));
+    branches.push_back(group_by_set(input, key_count, set, calls, groupings, repeats[set]++));
   }
   groups.node = branches.size() == 1 ? branches[0] : make_union(std::move(branches));
   groups.grouping = std::move(grouping);

@@ -44,7 +44,19 @@ bool is_count_star(const ast::Call& call) {
          !call.distinct && function_name(call) == "count";
 }
 
-bool is_grouping(std::string_view name) { return name == "grouping" || name == "grouping_id"; }
+bool is_grouping(std::string_view name) {
+  return name == "grouping" || name == "grouping_id" || name == "group_id";
+}
+
+void check_grouping_call(const ast::Call& call, const Span& span) {
+  require_plain_call(call);
+  if (function_name(call) == "group_id") {
+    if (!call.args.empty()) throw DiagnosticError(span, "GROUP_ID takes no arguments");
+  } else if (call.args.empty() || call.args.size() > kMaxGroupingArguments) {
+    throw DiagnosticError(
+        span, fmt::format("GROUPING takes from 1 to {} arguments", kMaxGroupingArguments));
+  }
+}
 
 ast::Names lambda_parameter_names(const ast::Lambda& lambda) {
   ast::Names names;
@@ -151,11 +163,7 @@ ExprPtr ExprBinder::bind_group_value(const ast::Call& call, const ast::Expr& exp
   if (clause.allows == Allows::Windows) inner.name = "an aggregate";
   Term term{GroupingTerm{}, {}, {TypeId::BigInt}, span};
   if (is_grouping(function_name(call))) {
-    require_plain_call(call);
-    if (call.args.empty() || call.args.size() > kMaxGroupingArguments) {
-      throw DiagnosticError(
-          span, fmt::format("GROUPING takes from 1 to {} arguments", kMaxGroupingArguments));
-    }
+    check_grouping_call(call, span);
     term.operands = bind_all(call.args, inner);
   } else {
     auto [form, operands] = bind_aggregate(call, span, inner);

@@ -281,6 +281,8 @@ ExprPtr ExprBinder::bind_form(const ast::Name& name, const ast::Expr& expr, cons
   if (context_.outer && context_.outer->knows(expr)) return bind_outer(expr);
   if (aliased) return bind_alias(name, clause);
   if (name.text == "pi") return make_call("pi", {}, expr.span);
+  if (name.text == "unknown" && !name.quoted)
+    return make_constant({TypeId::Boolean}, {}, expr.span);
   refuse_clock(name);
   scope_.refuse_column(nullptr, name,
                        clause.aliases ? clause.aliases->names() : std::vector<std::string>());

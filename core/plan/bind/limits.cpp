@@ -17,6 +17,7 @@ constexpr size_t kMaxBranches = 4'096;
 constexpr size_t kMaxBranchColumns = 200'000;
 constexpr size_t kMaxSubqueries = 500;
 constexpr size_t kMaxCorrelatedOperators = 2'000;
+constexpr size_t kMaxBindings = 625;
 
 [[noreturn]] void refuse_depth(const Span& span) {
   throw DiagnosticError(span, fmt::format("the query is more than {} levels deep", kMaxLevels),
@@ -47,6 +48,12 @@ void Limits::check(const NodePtr& node, const Span& span) {
                                             "than {} operators",
                                             kMaxPlanDepth));
   }
+}
+
+void Limits::count_binding(const ast::Query& query) {
+  if (++bindings_[&query] <= kMaxBindings) return;
+  throw DiagnosticError(query.span, "this query lies within too many recursive tables",
+                        "move the inner ones into views");
 }
 
 void Limits::check_width(size_t columns, const Span& span) {

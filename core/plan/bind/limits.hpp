@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "core/plan/node.hpp"
+#include "core/sql/ast.hpp"
 
 namespace frun::binder {
 
@@ -24,6 +25,8 @@ class Limits {
 
   void check(const ExprPtr& expr, const Span& span);
   void check(const NodePtr& node, const Span& span);
+  /// WITH RECURSIVE binds its query several times to find its types, and nesting multiplies that.
+  void count_binding(const ast::Query& query);
   /// An id that no other recursion of the program has.
   size_t new_recursion() { return recursions_++; }
   /// An id that no other subquery of the program has.
@@ -50,6 +53,7 @@ class Limits {
   size_t levels_ = 0;
   size_t recursions_ = 0;
   size_t queries_ = 0;
+  std::unordered_map<const ast::Query*, size_t> bindings_;
   std::unordered_map<ExprPtr, Extent> extents_;
   std::unordered_map<NodePtr, size_t> depths_;
 };

@@ -135,6 +135,7 @@ void CommonTypes::add(const Schema& columns, const Span& span) {
 
 BoundQuery bind_query(const Context& context, const ast::Query& query) {
   const Limits::Level level(context.limits, query.span);
+  context.limits.count_binding(query);
   BoundQuery bound = query.with ? bind_with(context, query) : bind_body(context, query);
   if (query.limit) apply_limit(context, *query.limit, bound);
   context.limits.check(bound.relation.node, query.span);

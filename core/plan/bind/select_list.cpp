@@ -52,9 +52,10 @@ class StarColumns {
       if (table && owner->text != table->text) {
         throw DiagnosticError(owner->span, fmt::format("this \"*\" is of \"{}\"", table->text));
       }
-      if (result.emplace(scope.get(owner, name).index, expr).second) return;
-      throw DiagnosticError(
-          name.span, fmt::format("column \"{}\" appears twice in EXCLUDE and REPLACE", name.text));
+      const auto [entry, added] = result.emplace(scope.get(owner, name).index, expr);
+      if (added || !expr) return;
+      throw DiagnosticError(name.span, fmt::format("column \"{}\" is {} already", name.text,
+                                                   entry->second ? "replaced" : "excluded"));
     };
     for (const auto& [owner, name] : star_.excluded) add(owner ? owner : table, name, nullptr);
     for (const ast::Item& item : star_.replaced) {

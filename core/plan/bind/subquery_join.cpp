@@ -67,7 +67,7 @@ ExprPtr compute_where(const ExprPtr& guard, NodePtr& rows, std::vector<ExprPtr> 
     if (operand->can_fail) operand = only_if(guard, operand);
   }
   const std::vector<size_t> columns = ensure_columns(rows, operands);
-  NodePtr asked = distinct_values(make_filter(rows, {guard}), columns_of(rows->schema, columns));
+  NodePtr asked = make_domain(select_columns(make_filter(rows, {guard}), columns));
   std::vector<ExprPtr> answers = columns_of(asked->schema);
   answers.push_back(compute(asked, answers));
   return look_up(rows, columns, make_project(asked, std::move(answers)));

@@ -43,7 +43,7 @@ struct AggregateTerm {
   }
 };
 
-/// GROUPING of the operands.
+/// GROUPING of the operands, or GROUP_ID if there are none.
 struct GroupingTerm {
   bool operator==(const GroupingTerm&) const = default;
 };

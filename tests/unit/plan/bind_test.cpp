@@ -349,6 +349,9 @@ TEST_CASE("bind: what a short text would multiply is refused") {
                               series(" WHERE a NOT IN (SELECT t@.a + t0.a + t#.a FROM t t@", 60) +
                               series(")", 60)),
                  "operators of this subquery depend on the enclosing query"));
+  CHECK(mentions(query_faults(series("WITH RECURSIVE r (n) AS ((", 40) + "SELECT 1" +
+                              series(") UNION TABLE r) TABLE r", 40)),
+                 "within too many recursive tables"));
 }
 
 }  // namespace
