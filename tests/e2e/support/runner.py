@@ -18,7 +18,7 @@ BINARY = Path(os.environ.get("FRUN_BINARY", REPOSITORY / "build/feldera-run")).r
 # Only a failing test waits this long.
 TIMEOUT_SECS = 120
 
-CRASH_REPORT = re.compile(r"\w+Sanitizer|: runtime error: |internal error at ")
+CRASH_REPORT = re.compile(r"\wSanitizer|: runtime error: |internal error at ")
 
 # A path, as it is; or a spec as YAML text or as a dictionary, which is written to a file first.
 Spec = Path | str | Mapping[str, Any]
