@@ -120,6 +120,11 @@ ORACLES = {
         any_of([None if None in (e, f) else f < e for f in b]) for e in a
     ],
     "m[w[1]]": lambda m, w, **_: m.get(w[0]) if w else None,
+    "TRANSFORM(w, e -> m[e])": lambda m, w, **_: [m.get(e) for e in w],
+    "TRANSFORM(SEQUENCE(0, CARDINALITY(a)), e -> a[CARDINALITY(a) - e])": lambda a, **_: [
+        *reversed(a),
+        None,
+    ],
     "MAP_CONCAT(m, n)": lambda m, n, **_: m | n,
     "MAP_VALUES(m)": lambda m, **_: [m[key] for key in sorted(m)],
     "TO_JSON(PARSE_JSON(j))": lambda j, **_: json.dumps(

@@ -2,6 +2,7 @@
 
 #include "core/functions/families/families.hpp"
 #include "core/functions/item_function.hpp"
+#include "core/functions/list_index.hpp"
 
 namespace frun {
 namespace {
@@ -43,9 +44,9 @@ ExprPtr bind_array_constructor(CallBuilder& call) {
 
 template <int kFirstIndex>
 ExprPtr bind_array_index(CallBuilder& call) {
-  const auto element = [](ItemWriter&, Items args) {
+  const auto element = [index = ListIndex()](ItemWriter&, Items args) mutable {
     const int128 offset = args[1].integer() - kFirstIndex;
-    return offset < 0 ? Item() : ItemReader(args[0]).at(offset);
+    return offset < 0 ? Item() : index.at(args[0], offset);
   };
   return on_items(call, call.type(0).element(), element, kMayGiveNull);
 }
@@ -279,8 +280,8 @@ void register_array_reading(FunctionRegistry& registry) {
             "CARDINALITY(array), ARRAY_LENGTH(array), ARRAY_SIZE(array)",
             "The number of elements.",
             {"CARDINALITY(ARRAY[5, NULL])", "2"}})
-      .strict({Array}, kIntegerType, [](std::string_view array) {
-        return static_cast<int64_t>(ItemReader(array).count());
+      .strict({Array}, kIntegerType, [index = ListIndex()](std::string_view array) mutable {
+        return static_cast<int64_t>(index.count(Item(array)));
       });
   registry
       .add({{"array_contains"},
@@ -431,7 +432,7 @@ void register_array_functions(FunctionRegistry& registry) {
       .add({{"array"},
             "ARRAY[x, ...], ARRAY(x, ...)",
             "An array of the values, in their common type.",
-            {"ARRAY[1, 2.5, NULL]", "[1.0,2.5,null]"}})
+            {"ARRAY[1, 2.5, NULL]", "[1,2.5,null]"}})
       .overload({}, bind_array_constructor)
       .overload({Any, More}, bind_array_constructor);
   registry

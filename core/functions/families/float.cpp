@@ -17,8 +17,10 @@ void register_powers(FunctionRegistry& registry) {
   using enum Takes;
   registry.add({{"sqrt"}, "SQRT(x)", "The square root; NaN below zero.", {"SQRT(2.25)", "1.5"}})
       .strict({Double}, kDoubleType, [](double x) { return std::sqrt(x); });
+  // The C library's cbrt of a double is often wrong in the last digit, even for 27.
   registry.add({{"cbrt"}, "CBRT(x)", "The cube root.", {"CBRT(-8)", "-2.0"}})
-      .strict({Double}, kDoubleType, [](double x) { return std::cbrt(x); });
+      .strict({Double}, kDoubleType,
+              [](double x) { return static_cast<double>(std::cbrt(static_cast<long double>(x))); });
   registry
       .add({{"power", "pow"},
             "POWER(x, y), POW(x, y)",
@@ -92,8 +94,20 @@ void register_trigonometry(FunctionRegistry& registry) {
       reciprocal_of<std::sinh>);
   add({{"asinh"}, "ASINH(x)", "The inverse of SINH.", {"ROUND(ASINH(1), 4)", "0.8814"}},
       std::asinh);
-  add({{"acosh"}, "ACOSH(x)", "The inverse of COSH.", {"ROUND(ACOSH(2), 4)", "1.317"}}, std::acosh);
-  add({{"atanh"}, "ATANH(x)", "The inverse of TANH.", {"ATANH(1)", "inf"}}, std::atanh);
+  registry
+      .add({{"acosh"},
+            "ACOSH(x)",
+            "The inverse of COSH. Fails below 1.",
+            {"ROUND(ACOSH(2), 4)", "1.317"}})
+      .strict({Double}, kDoubleType,
+              [](double x) { return if_not_negative(x - 1, std::acosh(x)); });
+  registry
+      .add({{"atanh"},
+            "ATANH(x)",
+            "The inverse of TANH. Fails outside -1 to 1.",
+            {"ATANH(1)", "inf"}})
+      .strict({Double}, kDoubleType,
+              [](double x) { return if_not_negative(1 - std::abs(x), std::atanh(x)); });
   registry.add({{"degrees"}, "DEGREES(x)", "Radians as degrees.", {"DEGREES(PI)", "180.0"}})
       .strict({Double}, kDoubleType, [](double x) { return x * kDegreesPerRadian; });
   registry.add({{"radians"}, "RADIANS(x)", "Degrees as radians.", {"RADIANS(180) = PI", "true"}})

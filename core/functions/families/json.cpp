@@ -9,6 +9,7 @@
 #include "core/functions/families/families.hpp"
 #include "core/functions/families/json_path.hpp"
 #include "core/functions/item_function.hpp"
+#include "core/functions/list_index.hpp"
 
 namespace frun {
 namespace {
@@ -26,15 +27,15 @@ void for_each_member(Item variant, Visit visit) {
 
 ExprPtr bind_variant_index(CallBuilder& call) {
   call.args[1] = make_cast(call.args[1], kVariantType, call.span);
-  const auto part = [](ItemWriter&, Items args) {
+  const auto part = [index = ListIndex()](ItemWriter&, Items args) mutable {
     const Variant whole(args[0]);
     const Variant key(args[1]);
     if (whole.kind() == VariantKind::Map) {
-      return find_in_map(whole.content(), args[1]).value_or(Item());
+      return index.find(whole.content(), args[1]).value_or(Item());
     }
     if (whole.kind() != VariantKind::Array || !key.is_integer()) return Item();
     const int128 position = key.content().integer();
-    return position < 1 ? Item() : ItemReader(whole.content()).at(position - 1);
+    return position < 1 ? Item() : index.at(whole.content(), position - 1);
   };
   return on_items(call, kVariantType, part, kMayGiveNull);
 }

@@ -1,5 +1,6 @@
 #include "core/functions/families/families.hpp"
 #include "core/functions/item_function.hpp"
+#include "core/functions/list_index.hpp"
 
 namespace frun {
 namespace {
@@ -31,16 +32,16 @@ ExprPtr bind_map_constructor(CallBuilder& call) {
 
 ExprPtr bind_map_lookup(CallBuilder& call) {
   align_with_members(call, MemberUse::Sought);
-  const auto lookup = [](ItemWriter&, Items args) {
-    return find_in_map(args[0], args[1]).value_or(Item());
+  const auto lookup = [index = ListIndex()](ItemWriter&, Items args) mutable {
+    return index.find(args[0], args[1]).value_or(Item());
   };
   return on_items(call, call.type(0).value(), lookup, kMayGiveNull);
 }
 
 ExprPtr bind_map_contains_key(CallBuilder& call) {
   align_with_members(call, MemberUse::Sought);
-  return on_items(call, kBooleanType, [](ItemWriter&, Items args) {
-    return find_in_map(args[0], args[1]).has_value();
+  return on_items(call, kBooleanType, [index = ListIndex()](ItemWriter&, Items args) mutable {
+    return index.find(args[0], args[1]).has_value();
   });
 }
 
@@ -94,8 +95,8 @@ void register_map_functions(FunctionRegistry& registry) {
             "CARDINALITY(map)",
             "The number of keys.",
             {"CARDINALITY(MAP['a', 1])", "1"}})
-      .strict({Map}, kIntegerType, [](std::string_view map) {
-        return static_cast<int64_t>(ItemReader(map).count() / 2);
+      .strict({Map}, kIntegerType, [index = ListIndex()](std::string_view map) mutable {
+        return static_cast<int64_t>(index.count(Item(map)) / 2);
       });
   registry
       .add({{"map_contains_key"},

@@ -85,8 +85,19 @@ ExprPtr extract_clock_field(const CallBuilder& call, const TimeUnit& unit) {
 }
 
 ExprPtr extract_from_months(const CallBuilder& call, const TimeUnit& unit) {
-  if (unit.months == 0) refuse_time_unit(call, unit, call.type(1));
+  if (unit.field == TimeField::Epoch) {
+    // Months differ in length, so they are counted from 1970.
+    return call.composed([&](const std::vector<ExprPtr>& args) {
+      const ExprPtr date =
+          make_call("+", {make_constant(kDateType, int64_t{0}), args[1]}, call.span);
+      return make_call("extract", {args[0], date}, call.span);
+    });
+  }
+  if (unit.months == 0 && (unit.nanos == 0 || unit.field == TimeField::Week)) {
+    refuse_time_unit(call, unit, call.type(1));
+  }
   return call.strict(kBigIntType, [unit](int64_t months) {
+    if (unit.months == 0) return int64_t{0};
     if (unit.field == TimeField::Quarter) return floor_mod(months, 12) / 3 + 1;
     return unit.field == TimeField::Month ? months % 12 : months / unit.months;
   });

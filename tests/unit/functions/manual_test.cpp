@@ -3,11 +3,8 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
-#include <cstdlib>
-#include <fstream>
-#include <iterator>
-
 #include "core/functions/registry.hpp"
+#include "tests/unit/generated_page.hpp"
 
 namespace frun {
 namespace {
@@ -47,6 +44,9 @@ Precision and scale stop at 38. Decimal arithmetic is exact, and cuts off the di
 | A regular expression with its `\w` written out for Unicode | 64 MiB compiled | `\d`, `\s` and `\w` match only ASCII |
 | Nesting in a `VARIANT` | 128 levels | NULL from `PARSE_JSON`; overflow from `VARIANT_MAP` and `VARIANT_DEEP_MAP` |
 
+Arrays and maps are stored as sequences, so `array[i]`, `map[key]` and `CARDINALITY` take time in proportion to their
+size. A constant one, or one that a lambda reads for each element, is indexed once for each batch.
+
 ## Differences from Feldera
 
 | Case | Here | Feldera |
@@ -59,6 +59,11 @@ Precision and scale stop at 38. Decimal arithmetic is exact, and cuts off the di
 | `ROUND(1250, -2)` on an integer | 1300 | 1250 |
 | `REPLACE` of an empty string | Changes nothing. | Inserts between all characters. |
 | `UPPER` and `LOWER` | Map one character to one, except `ß` to `SS`. | Follow all of Unicode's special cases. |
+| `CONNECTOR_METADATA()` | Refused. | Supported in a column's `DEFAULT`. |
+| A string that is no constant, as a number | A `DOUBLE`, unless the function needs an integer. | A `DECIMAL`, or the type of the other operand. |
+| A string as a date or time, and a `DATE` with a `TIMESTAMP` in periods | Converted. | Refused by some functions. |
+| A constant interval divided by a constant | Cut to the microsecond, as for columns. | Rounded. |
+| A constant format with too few fields for `PARSE_DATE` and the like | Refused. | Fails on a string that fits it. |
 | An unknown constant time zone | Refused. | NULL. |
 )";
 
@@ -85,11 +90,7 @@ std::string functions_manual() {
 }
 
 TEST_CASE("docs/functions.md is up to date") {
-  const std::string page = functions_manual();
-  if (std::getenv("FRUN_UPDATE_DOCS") != nullptr) std::ofstream(FRUN_FUNCTIONS_PAGE) << page;
-  std::ifstream saved(FRUN_FUNCTIONS_PAGE);
-  const bool is_current = std::string(std::istreambuf_iterator<char>(saved), {}) == page;
-  CHECK_MESSAGE(is_current, "run this test with FRUN_UPDATE_DOCS=1");
+  check_generated_page(FRUN_FUNCTIONS_PAGE, functions_manual());
 }
 
 }  // namespace
