@@ -420,24 +420,20 @@ offset(A) ::= OFFSET sum(E) rows_word. { A = E; }
 
 %type from {Source*}
 from(A) ::= . { A = nullptr; }
-from(A) ::= FROM sources(S). { A = S; }
+from(A) ::= FROM sources(S). { A = b->joined(*S); }
 
-%type sources {Source*}
-sources(A) ::= source(A).
-sources(A) ::= sources(L) conditioned_join(J) source(R). { A = b->joined(L, J, R); }
-sources(A) ::= sources(L) conditioned_join(J) source(R) ON expr(E). {
-  J->on = E;
-  A = b->joined(L, J, R);
+%type sources {TreeBuilder::JoinChain*}
+sources(A) ::= source(S). { A = b->list(TreeBuilder::JoinLink{nullptr, S}); }
+sources(A) ::= sources(A) conditioned_join(J) source(R). { A->push_back({J, R, true}); }
+sources(A) ::= sources(A) ON(S) expr(E). { b->close_join(*A, S)->on = E; }
+sources(A) ::= sources(A) USING(S) name_list(C). {
+  b->close_join(*A, S)->using_columns = b->take(C);
 }
-sources(A) ::= sources(L) conditioned_join(J) source(R) USING name_list(C). {
-  J->using_columns = b->take(C);
-  A = b->joined(L, J, R);
-}
-sources(A) ::= sources(L) plain_join(J) source(R). { A = b->joined(L, J, R); }
-sources(A) ::= sources(L) asof_join(J) source(R) MATCH_CONDITION expr(M) ON expr(E). {
+sources(A) ::= sources(A) plain_join(J) source(R). { A->push_back({J, R}); }
+sources(A) ::= sources(A) asof_join(J) source(R) MATCH_CONDITION expr(M) ON expr(E). {
   J->match_condition = M;
   J->on = E;
-  A = b->joined(L, J, R);
+  A->push_back({J, R});
 }
 
 %type conditioned_join {Join*}
@@ -476,7 +472,7 @@ unnamed_source(A) ::= ID(N). { A = b->source(N, NamedSource{b->name(N)}); }
 unnamed_source(A) ::= ID(N) LP fields(F) RP. {
   A = b->source(N, NamedSource{b->name(N), b->take(F)});
 }
-unnamed_source(A) ::= LP sources(S) RP. { A = S; }
+unnamed_source(A) ::= LP sources(S) RP. { A = b->joined(*S); }
 unnamed_source(A) ::= computed_source(A).
 unnamed_source(A) ::= LATERAL(S) computed_source(C). {
   A = C;

@@ -1,5 +1,7 @@
 #include "core/sql/tree_builder.hpp"
 
+#include "core/sql/diagnostic.hpp"
+
 namespace frun {
 namespace {
 
@@ -84,11 +86,24 @@ ast::Join* TreeBuilder::join(Start keywords, ast::Join::Kind kind) {
   return keep(ast::Join{.kind = kind, .keywords = span(keywords)});
 }
 
-ast::Source* TreeBuilder::joined(const ast::Source* left, ast::Join* join,
-                                 const ast::Source* right) {
-  join->left = left;
-  join->right = right;
-  return source(left, std::move(*join));
+ast::Source* TreeBuilder::joined(std::span<const JoinLink> chain) {
+  ast::Source* left = chain.front().source;
+  for (const JoinLink& link : chain.subspan(1)) {
+    link.join->left = left;
+    link.join->right = link.source;
+    left = source(left, std::move(*link.join));
+    left->span.end = link.source->span.end;
+  }
+  return left;
+}
+
+ast::Join* TreeBuilder::close_join(JoinChain& chain, const Token* word) {
+  size_t open = chain.size() - 1;
+  while (open > 0 && !chain[open].awaits_condition) --open;
+  if (open == 0) throw DiagnosticError(span_of(word), "no JOIN before this takes a condition");
+  chain[open] = {chain[open].join, joined(std::span(chain).subspan(open))};
+  chain.resize(open + 1);
+  return chain[open].join;
 }
 
 ast::Query* TreeBuilder::query(Start start, ast::Query::Body body) {

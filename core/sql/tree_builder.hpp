@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <utility>
 
 #include "core/sql/ast.hpp"
@@ -19,6 +20,14 @@ class TreeBuilder {
 
     uint32_t offset;
   };
+
+  /// A source of a FROM clause, and the join before it, which the first lacks.
+  struct JoinLink {
+    ast::Join* join = nullptr;
+    ast::Source* source = nullptr;
+    bool awaits_condition = false;
+  };
+  using JoinChain = std::vector<JoinLink>;
 
   TreeBuilder(SourceText::Ptr source, ast::Script& script)
       : source_(std::move(source)), script_(script) {}
@@ -68,7 +77,11 @@ class TreeBuilder {
 
   ast::Source* source(Start start, ast::Source::Node node);
   ast::Join* join(Start keywords, ast::Join::Kind kind);
-  ast::Source* joined(const ast::Source* left, ast::Join* join, const ast::Source* right);
+  /// Joins the sources from left to right.
+  ast::Source* joined(std::span<const JoinLink> chain);
+  /// The join that an ON or USING belongs to: the last without one. All that follows it becomes its
+  /// right side, as in `a JOIN b JOIN c ON x ON y`.
+  ast::Join* close_join(JoinChain& chain, const Token* word);
 
   ast::Query* query(Start start, ast::Query::Body body);
   /// TABLE `name`, as SELECT * FROM `name`.

@@ -58,6 +58,13 @@ sql: |
   CREATE VIEW in_outer_condition AS
     SELECT id, (SELECT COUNT(w.id) FROM u LEFT JOIN u AS w ON w.id = u.id AND w.a = t.a) AS n FROM
       t;
+  CREATE VIEW outer_star AS
+    SELECT s.* FROM t, LATERAL (SELECT * FROM (SELECT t.* EXCLUDE (b)) AS r) AS s;
+  CREATE VIEW nested_joins AS
+    SELECT t.id, w.c FROM t LEFT JOIN u JOIN u AS w ON w.id = u.id + 1 ON u.a = t.a;
+  CREATE VIEW in_recursion AS
+    WITH RECURSIVE r (n) AS (SELECT id FROM t WHERE id < 3 UNION ALL SELECT n + (SELECT MIN(id) FROM
+      u WHERE u.id <= n) FROM r WHERE EXISTS (SELECT 1 FROM u WHERE u.id > n)) SELECT n FROM r;
   CREATE VIEW sideways AS
     SELECT t.id, s.c FROM t, LATERAL (SELECT c FROM u WHERE u.a = t.a ORDER BY c LIMIT 1) AS s;
   CREATE VIEW applied AS
@@ -109,6 +116,9 @@ tests:
           in_inner_join: []
           in_full_join: [[1, null], [2, null], [3, null], [4, null], [5, null]]
           in_outer_condition: [[1, 0], [2, 0], [3, 0], [4, 0], [5, 0]]
+          outer_star: [[1, 1], [2, 2], [3, null], [4, 1], [5, 7]]
+          nested_joins: [[1, null], [2, null], [3, null], [4, null], [5, null]]
+          in_recursion: [[1], [2]]
           sideways: []
           applied: [[1, null], [2, null], [3, null], [4, null], [5, null]]
           sideways_left: [[1, null], [2, null], [3, null], [4, null], [5, null]]
@@ -153,6 +163,9 @@ tests:
           in_inner_join: [[1, 1], [2, 3], [4, 1]]
           in_full_join: [[null, 4], [null, 5], [1, 1], [1, 2], [2, 3], [3, null], [4, 1], [5, null]]
           in_outer_condition: [[1, 2], [2, 1], [3, 0], [4, 2], [5, 0]]
+          outer_star: [[1, 1], [2, 2], [3, null], [4, 1], [5, 7]]
+          nested_joins: [[1, 5], [1, 30], [2, 10], [3, null], [4, 5], [4, 30], [5, null]]
+          in_recursion: [[1], [2], [2], [3], [3], [4], [4], [5], [5]]
           sideways: [[1, 5], [2, 30], [4, 5]]
           applied: [[1, 6], [1, 11], [2, 32], [3, null], [4, 9], [4, 14], [5, null]]
           sideways_left: [[1, 2], [2, 1], [3, null], [4, 2], [5, null]]
@@ -196,6 +209,9 @@ tests:
           in_inner_join: [[2, 3], [4, 1]]
           in_full_join: [[null, 5], [2, 3], [3, null], [4, 1], [5, null]]
           in_outer_condition: [[2, 1], [3, 0], [4, 1], [5, 0]]
+          outer_star: [[2, 2], [3, null], [4, 1], [5, 7]]
+          nested_joins: [[2, null], [3, null], [4, null], [5, null]]
+          in_recursion: [[2], [3], [4], [5]]
           sideways: [[2, 30], [4, 10]]
           applied: [[2, 32], [3, null], [4, 14], [5, null]]
           sideways_left: [[2, 1], [3, null], [4, 1], [5, null]]

@@ -28,7 +28,23 @@ Subplan Correlation::bind(ExprBinder& binder, const Clause& clause,
   for (const size_t index : correlation.read_) {
     plan.references[index] = correlation.references_[index];
   }
+  plan.expanded = std::move(correlation.expanded_);
   return plan;
+}
+
+ast::Exprs Correlation::expand(const ast::Expr& table) {
+  const auto& name = std::get<ast::Name>(table.node);
+  if (!binder_.scope().has_table(name)) {
+    return binder_.context().outer ? binder_.context().outer->expand(table) : ast::Exprs();
+  }
+  ast::Exprs references;
+  for (Scope::Column& column : binder_.scope().expand(&name)) {
+    column.name.span = table.span;
+    expanded_.push_back(
+        std::make_shared<ast::Expr>(ast::Expr{ast::Member{&table, column.name}, table.span}));
+    references.push_back(expanded_.back().get());
+  }
+  return references;
 }
 
 Term Correlation::capture(const ast::Expr& reference) {

@@ -18,6 +18,8 @@ class Correlation {
 
   /// Whether the enclosing queries have the name, or the table, that `reference` starts with.
   bool knows(const ast::Expr& reference) const { return binder_.knows(reference, clause_); }
+  /// `table.column` for each column of an enclosing query's table; none if there is no such table.
+  ast::Exprs expand(const ast::Expr& table);
   /// Binds `reference` in the enclosing query, and gives the term that reads it in the subquery.
   Term capture(const ast::Expr& reference);
   /// Whether an aggregate of just these captured values is one of an enclosing query.
@@ -37,6 +39,7 @@ class Correlation {
   std::vector<ExprPtr> values_;
   Schema row_;
   std::vector<size_t> read_;
+  std::vector<std::shared_ptr<const ast::Expr>> expanded_;
 };
 
 /// The operands that give `plan` its references. `binder` need not be the one that it was made

@@ -29,10 +29,14 @@ std::set<size_t> recursions_read(const NodePtr& body) {
   return ids;
 }
 
-/// The nodes of `body` that depend on the rows of recursion `id`.
-NodeSet loop_of(const NodePtr& body, size_t id) {
+/// The nodes of `body` that depend on the rows of recursion `id`. A correlated subquery is run for
+/// a domain of those rows, but gives each what it would give it alone; `but_subqueries` leaves that
+/// out.
+NodeSet loop_of(const NodePtr& body, size_t id, bool but_subqueries = false) {
   NodeSet loop;
   for (const NodePtr& node : topological_order({body})) {
+    const auto* set = std::get_if<SetNode>(&node->op);
+    if (but_subqueries && set && set->is_domain) continue;
     const auto* feedback = std::get_if<FeedbackNode>(&node->op);
     const auto in_loop = [&](const NodePtr& input) { return loop.contains(input.get()); };
     if (feedback ? feedback->recursion == id : std::ranges::any_of(node->inputs, in_loop)) {
@@ -155,8 +159,8 @@ Relation bind_recursive_table(const Context& context, const ast::CommonTable& ta
     }
   }
 
-  const NodeSet loop = loop_of(body, id);
-  check_loop(loop, table.name);
+  check_loop(loop_of(body, id), table.name);
+  const NodeSet loop = loop_of(body, id, true);
   for (const Node* node : loop) {
     const std::string_view construct = beyond_working_table(*node, loop, !operation->all);
     if (construct.empty()) continue;

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "core/data/text.hpp"
+#include "core/plan/bind/correlation.hpp"
 #include "core/plan/bind/query.hpp"
 
 namespace frun::binder {
@@ -17,14 +18,22 @@ class StarColumns {
       : star_(std::get<ast::Star>(expr.node)), span_(expr.span) {
     const ast::Expr* qualifier = star_.qualifier;
     const auto* table = qualifier ? std::get_if<ast::Name>(&qualifier->node) : nullptr;
-    const bool is_value =
-        table ? !binder.scope().has_table(*table) && binder.knows(*qualifier, clause)
-              : qualifier != nullptr;
-    if (is_value) {
+    const bool is_own = !qualifier || (table && binder.scope().has_table(*table));
+    Correlation* outer = binder.context().outer;
+    if (!is_own && (!table || binder.knows(*qualifier, clause))) {
       row_ = binder.bind(*qualifier, clause);
       add_columns(Scope(nullptr, field_names()), nullptr);
-    } else {
+      return;
+    }
+    if (!is_own && outer) outer_columns_ = outer->expand(*qualifier);
+    ast::Names names;
+    for (const ast::Expr* column : outer_columns_) {
+      names.push_back(std::get<ast::Member>(column->node).field);
+    }
+    if (names.empty()) {
       add_columns(binder.scope(), table);
+    } else {
+      add_columns(Scope(table, names), table);
     }
   }
 
@@ -77,6 +86,8 @@ class StarColumns {
         if (change->second) columns_.push_back({name, change->second});
       } else if (row_) {
         columns_.push_back({name, star_.qualifier, column.index});
+      } else if (!outer_columns_.empty()) {
+        columns_.push_back({name, outer_columns_[column.index]});
       } else {
         columns_.push_back({.name = name, .column = column});
       }
@@ -86,6 +97,8 @@ class StarColumns {
   const ast::Star& star_;
   const Span& span_;
   ExprPtr row_;
+  /// For a table of an enclosing query.
+  ast::Exprs outer_columns_;
   std::vector<SelectColumn> columns_;
 };
 

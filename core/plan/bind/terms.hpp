@@ -20,6 +20,8 @@ struct Subplan {
   size_t query = 0;
   /// What it reads of the enclosing query. Null for what it turned out not to need.
   ast::Exprs references;
+  /// Owns the references that `table.*` stands for.
+  std::vector<std::shared_ptr<const ast::Expr>> expanded;
   /// Its tokens, which tell it from the other subqueries of its query.
   std::string spelling;
 };

@@ -114,6 +114,16 @@ TEST_CASE("every query of Feldera's grammar is read") {
   }
 }
 
+TEST_CASE("a condition belongs to the last join that lacks one") {
+  const Parsed parsed = parsed_view("SELECT 1 FROM a LEFT JOIN b JOIN c ON x ON y, d");
+  const auto& outer =
+      std::get<ast::Join>(std::get<ast::Join>(parsed.select().from->node).left->node);
+  CHECK(outer.on->span.text() == "y");
+  CHECK(outer.right->span.text() == "b JOIN c");
+  CHECK(syntax_faults("CREATE VIEW v AS SELECT 1 FROM a CROSS JOIN b ON x") ==
+        "no JOIN before this takes a condition");
+}
+
 TEST_CASE("every keyword that is not reserved can be a name") {
   std::vector<std::string> words{"year", "days"};
   for (Terminal terminal = 0; terminal < std::ssize(Automaton::terminal_names()); ++terminal) {
