@@ -1,6 +1,23 @@
 #include "core/state/ordered_index.hpp"
 
 namespace frun {
+namespace {
+
+/// The levels above these are small enough to stay in cache.
+constexpr size_t kPrefetchedLevels = 2;
+/// More changes than this below one such node would push their own nodes out of the cache.
+constexpr size_t kMaxPrefetchedPaths = 256;
+
+/// The inner entry below which `row` belongs, which is known not to come before `begin`.
+size_t child_for(const SortLayout& layout, const IndexEntries& entries, size_t begin,
+                 const std::byte* row) {
+  const auto starts_by_row = [&](const std::byte* first) {
+    return layout.compare(first, row) <= 0;
+  };
+  return entries.search(begin + 1, starts_by_row) - 1;
+}
+
+}  // namespace
 
 std::span<RowChange> consolidate_changes(const SortLayout& layout, std::span<RowChange> changes) {
   const RowChangeOrder order{layout};
@@ -43,13 +60,12 @@ void OrderedIndex::rewrite(IndexNode* node, std::span<const RowChange> changes, 
   old_nodes_.push_back(node);
   const IndexEntries entries = format_->entries(node);
   if (node->level == 0) return rewrite_leaf(entries, changes, position);
+  if (node->level == kPrefetchedLevels) prefetch_paths(node, changes);
 
   const SortLayout& layout = format_->layout();
   for (size_t index = 0; index < entries.size;) {
     const size_t touched =
-        changes.empty() ? entries.size : entries.search(index + 1, [&](const std::byte* first) {
-          return layout.compare(first, changes.front().row) <= 0;
-        }) - 1;
+        changes.empty() ? entries.size : child_for(layout, entries, index, changes.front().row);
     if (touched > index && complete_levels_below(node->level)) {
       add_entries(node->level, entries, index, touched);
       position += entries.total_copies(index, touched);
@@ -66,6 +82,20 @@ void OrderedIndex::rewrite(IndexNode* node, std::span<const RowChange> changes, 
     rewrite(format_->child(entries, index), changes.first(count), position);
     changes = changes.subspan(count);
     position += entries.copies(index++);
+  }
+}
+
+void OrderedIndex::prefetch_paths(IndexNode* top, std::span<const RowChange> changes) const {
+  if (changes.size() > kMaxPrefetchedPaths) return;
+  std::array<IndexNode*, kMaxPrefetchedPaths> nodes;
+  std::fill_n(nodes.begin(), changes.size(), top);
+  for (size_t level = top->level; level-- > 0;) {
+    const size_t bytes = node_bytes(level, format_->capacity(level));
+    for (size_t i = 0; i < changes.size(); ++i) {
+      const IndexEntries entries = format_->entries(nodes[i]);
+      nodes[i] = format_->child(entries, child_for(format_->layout(), entries, 0, changes[i].row));
+      if (i == 0 || nodes[i] != nodes[i - 1]) prefetch_node(nodes[i], bytes);
+    }
   }
 }
 
@@ -174,17 +204,17 @@ IndexNode* OrderedIndex::build_node(size_t level, size_t count) {
 }
 
 void OrderedIndex::build_child(size_t level, size_t count) {
-  IndexNode* node = build_node(level, count);
-  const IndexEntries entries = format_->entries(node);
+  // Reads the waiting entries, which are in cache, and not their copies in the node.
   const IndexEntries entry = add_entry(level + 1);
+  const IndexEntries entries = levels_[level].waiting;
   entry.copies(0) = entries.total_copies(0, count);
   std::memcpy(entry.row(0), entries.row(0), format_->layout().size());
-  format_->child(entry, 0) = node;
   for (Tally tally = 0; tally < format_->tallies(); ++tally) {
     int64_t total = 0;
     for (size_t i = 0; i < count; ++i) total += format_->count(entries, level, i, tally);
     format_->stored_count(entry, 0, tally) = total;
   }
+  format_->child(entry, 0) = build_node(level, count);
 }
 
 size_t OrderedIndex::node_bytes(size_t level, size_t count) const {

@@ -80,6 +80,8 @@ class OrderedIndex {
 
   /// Passes the rows below `node`, the first of which has `position`, on to the new version.
   void rewrite(IndexNode* node, std::span<const RowChange> changes, int64_t position);
+  /// Loads the nodes below `top` that `changes` touch, a level at a time, so that misses overlap.
+  void prefetch_paths(IndexNode* top, std::span<const RowChange> changes) const;
   void rewrite_leaf(const IndexEntries& entries, std::span<const RowChange> changes,
                     int64_t position);
   /// Builds nodes of what waits below `level`. False if one would be less than half full.

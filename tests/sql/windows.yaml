@@ -12,7 +12,7 @@ sql: |
     FROM t WHERE g = 'a' WINDOW w AS (ORDER BY o);
   CREATE VIEW nearby AS
     SELECT o, COUNT(*) OVER (ORDER BY o DESC RANGE BETWEEN 1 PRECEDING AND 1.5 FOLLOWING) AS n,
-           ARRAY_AGG(o) OVER (ORDER BY o ROWS 1 PRECEDING) AS pair
+           ARRAY_AGG(o) OVER (ORDER BY o ROWS 1.00 PRECEDING) AS pair
     FROM t WHERE g = 'a';
 tests:
   - name: NULL sorts lowest, and copies of a row are peers with places of their own

@@ -39,10 +39,11 @@ int128 stored_offset(const Expr& offset) {
 }
 
 Distance rows_distance(const Expr& offset) {
-  if (!is_exact(offset.type) || offset.type.scale != 0) {
-    throw DiagnosticError(offset.span, "an offset of ROWS or GROUPS must be an integer");
+  const int128 one = power_of_ten(offset.type.scale);
+  if (!is_exact(offset.type) || stored_offset(offset) % one != 0) {
+    throw DiagnosticError(offset.span, "an offset of ROWS or GROUPS must be a whole number");
   }
-  return {std::min(stored_offset(offset), kMaxRowsOffset)};
+  return {std::min(stored_offset(offset) / one, kMaxRowsOffset)};
 }
 
 Distance exact_distance(ExprPtr offset, int scale) {

@@ -64,12 +64,10 @@ SortedGroups::ChangesByGroup SortedGroups::split(const Exchange::Parcels& parcel
 
 void SortedGroups::prefetch(std::span<const Turn> turns) {
   constexpr size_t kDistance = 8;
+  constexpr size_t kRootBytes = 256;
   if (turns.size() > 2 * kDistance) __builtin_prefetch(turns[2 * kDistance].group);
   if (turns.size() <= kDistance || turns[kDistance].group->root == nullptr) return;
-  const auto root = reinterpret_cast<uintptr_t>(turns[kDistance].group->root);
-  for (size_t line = 0; line < 4; ++line) {
-    __builtin_prefetch(reinterpret_cast<const void*>(root + 64 * line));
-  }
+  prefetch_node(turns[kDistance].group->root, kRootBytes);
 }
 
 }  // namespace frun
