@@ -344,6 +344,7 @@ ExprPtr ExprBinder::bind_form(const ast::Quantified& list, const ast::Expr& expr
     result = make_call("in", std::move(args), expr.span);
   } else {
     std::vector<ExprPtr> tests;
+    tests.reserve(list.items.size());
     for (const ast::Expr* item : list.items) {
       tests.push_back(compare(list.comparison, operand, bind_comparand(*item, clause), expr.span));
     }
@@ -398,6 +399,7 @@ ExprPtr ExprBinder::bind_form(const ast::Case& choice, const ast::Expr& expr,
                             "join conditions with OR");
     }
     std::vector<ExprPtr> tests;
+    tests.reserve(branch.when.size());
     for (const ast::Expr* when : branch.when) {
       tests.push_back(choice.operand
                           ? compare("=", operand, bind_comparand(*when, clause), when->span)

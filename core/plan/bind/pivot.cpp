@@ -13,6 +13,7 @@ namespace {
 
 std::vector<ExprPtr> named_columns(const Input& input, const ast::Names& names) {
   std::vector<ExprPtr> columns;
+  columns.reserve(names.size());
   for (const ast::Name& name : names) {
     columns.push_back(
         column_of(input.node->schema, input.scope.get(nullptr, name).index, name.span));
@@ -41,6 +42,7 @@ std::vector<ExprPtr> bind_labels(const Context& context, const ast::Expr& list,
   const ast::Exprs items = items_of(list);
   require_length(items.size(), axes, list.span);
   std::vector<ExprPtr> labels;
+  labels.reserve(items.size());
   for (const ast::Expr* item : items) labels.push_back(bind_constant(context, *item, "a label"));
   return labels;
 }

@@ -27,6 +27,7 @@ class StarColumns {
     }
     if (!is_own && outer) outer_columns_ = outer->expand(*qualifier);
     ast::Names names;
+    names.reserve(outer_columns_.size());
     for (const ast::Expr* column : outer_columns_) {
       names.push_back(std::get<ast::Member>(column->node).field);
     }
@@ -141,6 +142,7 @@ std::vector<SelectColumn> expand_select_list(ExprBinder& binder, const ast::Item
 std::vector<ExprPtr> bind_star(ExprBinder& binder, const ast::Expr& star, const Clause& clause) {
   const StarColumns expanded(binder, star, clause);
   std::vector<ExprPtr> values;
+  values.reserve(expanded.columns().size());
   for (const SelectColumn& column : expanded.columns()) {
     values.push_back(column.field ? make_field_at(expanded.row(), *column.field, star.span)
                                   : column.bind(binder, clause));
