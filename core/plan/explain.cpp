@@ -148,8 +148,10 @@ struct NodeDescriber {
 
   NodeDescription operator()(const WindowNode& window) const {
     std::vector<std::string> calls;
-    for (const WindowCall& call : window.calls)
+    calls.reserve(window.calls.size());
+    for (const WindowCall& call : window.calls) {
       calls.push_back(window_call_to_string(call, input()));
+    }
     return {"window " + separated(calls) + window_text(window.window, input()),
             "every row " + all_names(input())};
   }

@@ -1,17 +1,18 @@
 """Random queries in which any operator may read the rows of any enclosing query.
 
 The oracle is SQLite, which runs a correlated subquery again for each row, and so shares no method
-with us. FRUN_SEEDS=FIRST-LAST chooses other queries.
+with us.
 """
 
 import itertools
 import json
-import os
 import random
 import re
 import sqlite3
 
 import pytest
+
+from support.seeds import chosen_seeds
 
 TABLES = {
     "t": "a INT, b INT",
@@ -163,11 +164,6 @@ def change_tables(database, rng, delete_share):
     return changes
 
 
-def chosen_seeds():
-    first, _, last = os.environ.get("FRUN_SEEDS", "0-19").partition("-")
-    return range(int(first), int(last or first) + 1)
-
-
 @pytest.mark.parametrize("seed", chosen_seeds())
 def test_correlated_queries_equal_sqlite_after_every_step(frun, seed):
     rng = random.Random(seed)
@@ -187,3 +183,10 @@ def test_correlated_queries_equal_sqlite_after_every_step(frun, seed):
     spec = {"sql": sql, "tests": [{"name": "a random history", "steps": steps}]}
     result = frun.command("test", frun.write("steps.json", json.dumps(spec)), code=None)
     assert result.code == 0, f"{result.stdout}{result.stderr}\n{sql}"
+
+
+def test_a_recursion_that_reads_an_enclosing_query_is_refused(frun):
+    walk = "WITH RECURSIVE w (n) AS (SELECT t.a UNION SELECT b FROM w JOIN u ON a = n)"
+    sql = f"{DECLARATIONS}CREATE VIEW v AS SELECT ({walk} SELECT MAX(n) FROM w) FROM t;"
+    result = frun.command("check", frun.spec({"sql": sql}), code=2)
+    assert "a recursion that reads a column of an enclosing query" in result.stderr

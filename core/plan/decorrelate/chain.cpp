@@ -74,8 +74,7 @@ class PaddedChain {
         replay_.add(*stage);
       }
     }
-    std::vector<ExprPtr> outputs;
-    for (const size_t column : left_.outputs) outputs.push_back(column_of(schema(), column));
+    std::vector<ExprPtr> outputs = columns_of(schema(), left_.outputs);
     for (const size_t column : right_.outputs) {
       const ExprPtr value = column_of(schema(), replay_.positions[column]);
       outputs.push_back(precedes_core(column) ? if_matched(value) : value);

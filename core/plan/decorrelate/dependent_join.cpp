@@ -87,6 +87,7 @@ class Decorrelation {
 
   std::vector<Detached> detach_inputs(const Node& node, bool can_fail) {
     std::vector<Chain> chains;
+    chains.reserve(node.inputs.size());
     for (const NodePtr& input : node.inputs) chains.push_back(chain_of(input));
     return detacher_.detach(chains, can_fail);
   }
@@ -155,6 +156,7 @@ class Decorrelation {
     }
     const NodePtr joined = make_join(JoinKind::Full, sides[0].rows, sides[1].rows, op.conjuncts);
     std::vector<ExprPtr> exprs;
+    exprs.reserve(both.size() - keys);
     for (size_t key = 0; key < keys; ++key) {
       exprs.push_back(of_both_keys("coalesce", joined->schema, key));
     }
@@ -210,6 +212,7 @@ class Decorrelation {
   Chain by_whole_rows(const Node& node, const std::function<NodePtr(std::vector<NodePtr>)>& make) {
     const std::vector<Detached> inputs = detach_inputs(node, false);
     std::vector<NodePtr> rows;
+    rows.reserve(inputs.size());
     for (const Detached& input : inputs) rows.push_back(input.rows);
     return look_up(inputs[0], make(std::move(rows)));
   }

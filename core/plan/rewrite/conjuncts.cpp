@@ -175,6 +175,7 @@ std::vector<std::vector<size_t>> equal_columns(const std::vector<ExprPtr>& conju
     members[equal.group_of(column->column)].push_back(column->column);
   }
   std::vector<std::vector<size_t>> groups;
+  groups.reserve(members.size());
   for (auto& [first, group] : members) groups.push_back(std::move(group));
   return groups;
 }

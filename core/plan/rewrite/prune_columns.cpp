@@ -58,7 +58,7 @@ template <class Op>
 ColumnSet narrow_input(Op& op, size_t width, ColumnSet needed = {}) {
   std::erase_if(needed, [&](size_t column) { return column >= width; });
   for_each_input_column(op, [&](size_t& column) { needed.push_back(column); });
-  const ColumnSet read = sorted_set(std::move(needed));
+  ColumnSet read = sorted_set(std::move(needed));
   for_each_input_column(op, [&](size_t& column) { column = place_in(read, column); });
   return read;
 }
