@@ -112,7 +112,7 @@ class IndexFormat {
 
  private:
   /// A change copies a node of each level, so they are small.
-  static constexpr size_t kNodeBytes = 1536;
+  static constexpr size_t kNodeBytes = 1024;
 
   SortLayout layout_;
   std::vector<size_t> tallied_fields_;

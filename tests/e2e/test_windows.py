@@ -77,7 +77,7 @@ def top_queries():
     yield f"SELECT * FROM t ORDER BY g NULLS FIRST, {TOTAL_ORDER} LIMIT 50 OFFSET 20"
     rankings = {
         "ROW_NUMBER": TOTAL_ORDER,
-        "RANK": "x DESC NULLS LAST",
+        "RANK": "x DESC NULLS LAST, s NULLS LAST",
         "DENSE_RANK": "x NULLS LAST",
     }
     for (ranking, order), test, partition, columns in itertools.product(
@@ -214,3 +214,21 @@ def test_a_small_change_to_a_large_partition_is_cheap(frun, call, place):
     steps = [seconds_to_insert(json_lines([{"o": o, "x": 5, "shown": True}]), o) for o in keys]
     process.finish()
     assert sorted(steps)[len(steps) // 4] < load_seconds / 30
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        ("SUM(x) OVER (ORDER BY o ROWS BETWEEN 1 FOLLOWING AND CURRENT ROW)", "starts after"),
+        ("SUM(x) OVER (ORDER BY o ROWS 1.5 PRECEDING)", "must be a whole number"),
+        ("SUM(x) OVER (ORDER BY o GROUPS -1 PRECEDING)", "not negative"),
+        ("SUM(x) OVER (ORDER BY o, x RANGE 1 PRECEDING)", "exactly one expression"),
+        ("SUM(x) OVER (ORDER BY s RANGE 1 PRECEDING)", "not supported for ORDER BY a VARCHAR"),
+        ("SUM(x) OVER (ORDER BY CAST(s AS DATE) RANGE INTERVAL '1' MONTH PRECEDING)", "months"),
+        ("LAG(x, o) OVER (ORDER BY o)", "must be a constant integer"),
+        ("NTILE(0) OVER (ORDER BY o)", "at least 1"),
+    ],
+)
+def test_refusals(frun, call, message):
+    spec = frun.spec({"sql": f"{TABLE}; CREATE VIEW v AS SELECT {call} AS w FROM t"})
+    assert message in frun.command("check", spec, code=2).stderr

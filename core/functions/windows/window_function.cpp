@@ -18,29 +18,22 @@ struct WindowDefinition {
   size_t min_args;
   size_t max_args;
   std::string_view parameters;
-  std::string_view summary;
 
   std::string signature() const { return fmt::format("{}({})", name, parameters); }
 };
 
 constexpr std::array<WindowDefinition, 11> kWindowDefinitions{{
-    {"row_number", WindowKind::RowNumber, 0, 0, "", "The row's place in its partition, from 1."},
-    {"rank", WindowKind::Rank, 0, 0, "", "The place of the row's first peer, so ties leave gaps."},
-    {"dense_rank", WindowKind::DenseRank, 0, 0, "", "The rank without gaps."},
-    {"ntile", WindowKind::Ntile, 1, 1, "n",
-     "Which of n parts of the partition has the row, from 1. Earlier parts take the spare rows."},
-    {"percent_rank", WindowKind::PercentRank, 0, 0, "",
-     "(rank - 1) / (rows - 1), or 0 for a single row."},
-    {"cume_dist", WindowKind::CumeDist, 0, 0, "",
-     "The share of the partition's rows that come up to the row's last peer."},
-    {"lag", WindowKind::Lag, 1, 3, "value [, offset [, default]]",
-     "The value `offset` rows earlier (1 if left out), or else the default."},
-    {"lead", WindowKind::Lead, 1, 3, "value [, offset [, default]]",
-     "The value `offset` rows later (1 if left out), or else the default."},
-    {"first_value", WindowKind::FirstValue, 1, 1, "value", "The value in the frame's first row."},
-    {"last_value", WindowKind::LastValue, 1, 1, "value", "The value in the frame's last row."},
-    {"nth_value", WindowKind::NthValue, 2, 2, "value, n",
-     "The value in row number n of the frame, from 1."},
+    {"row_number", WindowKind::RowNumber, 0, 0, ""},
+    {"rank", WindowKind::Rank, 0, 0, ""},
+    {"dense_rank", WindowKind::DenseRank, 0, 0, ""},
+    {"ntile", WindowKind::Ntile, 1, 1, "n"},
+    {"percent_rank", WindowKind::PercentRank, 0, 0, ""},
+    {"cume_dist", WindowKind::CumeDist, 0, 0, ""},
+    {"lag", WindowKind::Lag, 1, 3, "value [, offset [, default]]"},
+    {"lead", WindowKind::Lead, 1, 3, "value [, offset [, default]]"},
+    {"first_value", WindowKind::FirstValue, 1, 1, "value"},
+    {"last_value", WindowKind::LastValue, 1, 1, "value"},
+    {"nth_value", WindowKind::NthValue, 2, 2, "value, n"},
 }};
 
 const WindowDefinition* find_window_function(std::string_view name) {
@@ -177,15 +170,6 @@ std::string window_call_to_string(const WindowCall& call, const Schema& input) {
   if (call.filter) text += fmt::format(" FILTER (WHERE {})", input[*call.filter].name);
   if (call.frame != Frame()) text += " " + call.frame.to_string();
   return text;
-}
-
-std::vector<WindowReference> window_reference() {
-  std::vector<WindowReference> reference;
-  reference.reserve(kWindowDefinitions.size());
-  for (const WindowDefinition& definition : kWindowDefinitions) {
-    reference.push_back({definition.signature(), definition.summary});
-  }
-  return reference;
 }
 
 }  // namespace frun

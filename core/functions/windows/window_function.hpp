@@ -71,13 +71,4 @@ WindowCall make_window_aggregate(AggregateFunction function, std::span<const Exp
 /// As SQL, with columns named by `input`, and the frame unless it is the default one.
 std::string window_call_to_string(const WindowCall& call, const Schema& input);
 
-struct WindowReference {
-  /// With its arguments: "ntile(n)".
-  std::string signature;
-  std::string_view summary;
-};
-
-/// Every function that needs OVER, for the manual.
-std::vector<WindowReference> window_reference();
-
 }  // namespace frun

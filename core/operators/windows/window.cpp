@@ -63,7 +63,7 @@ void append_unless_kept(CallEvaluator& evaluator, const GroupChange& change, con
 }  // namespace
 
 /// Up to a batch of rows of one version that wait for their results.
-struct WaitingRows {
+struct Window::WaitingRows {
   std::vector<WindowRows::Run> runs;
   std::vector<std::byte*> groups;
   std::vector<const std::byte*> rows;

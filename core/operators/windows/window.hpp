@@ -28,6 +28,7 @@ class Window final : public Operator {
   void run(size_t round, size_t partition, const Task& task) override;
 
  private:
+  struct WaitingRows;
   class Partition;
 
   const WindowNode& window_;
