@@ -62,7 +62,7 @@ class TestRun {
         contents_(program.views.size()) {}
 
   Diagnostics step(const TestStep& step) {
-    const RowEngine::StepResult result = engine_.step(step.input);
+    const RowEngine::StepResult result = engine_.step(step.input, step.now);
     history_.insert(history_.end(), step.input.begin(), step.input.end());
     for (size_t view = 0; view < contents_.size(); ++view) {
       if (result.changes[view].empty()) continue;
@@ -78,15 +78,19 @@ class TestRun {
       compare(view, as_written(program_.views[view].schema, contents_[view]), rows, "", span,
               "has other contents than expected");
     }
-    const RowEngine::StepResult fresh = RowEngine(program_, plan_, 1).step(history_);
-    for (size_t view = 0; view < contents_.size(); ++view) {
-      compare(view, contents_[view], fresh.changes[view], "", step.span,
-              "differs from a fresh evaluation of the same rows");
-    }
+    if (!plan_.time.depends_on_steps) compare_with_fresh_run(step);
     return std::move(failures_);
   }
 
  private:
+  void compare_with_fresh_run(const TestStep& step) {
+    const RowEngine::StepResult fresh = RowEngine(program_, plan_, 1).step(history_, step.now);
+    for (size_t view = 0; view < contents_.size(); ++view) {
+      compare(view, contents_[view], fresh.changes[view], "", step.span,
+              "differs from a fresh evaluation of the same rows");
+    }
+  }
+
   void check_faults(const TestStep& step, const RowEngine::StepResult& result) {
     const std::vector<std::string>& errors = result.sql_errors;
     const auto matches = [&](const std::string& error) {

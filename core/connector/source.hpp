@@ -11,6 +11,13 @@
 
 namespace frun {
 
+/// How far a source has read one of its partitions.
+enum class Progress : uint8_t {
+  Behind,  ///< More may be waiting. So it is at first, and again after each record.
+  AtEnd,   ///< Nothing is waiting now.
+  Ended,   ///< Nothing more will be read.
+};
+
 /// Stands for consecutive records of a Generator: at most kBatchRows of them.
 struct Ticket {
   uint64_t first;
@@ -53,6 +60,10 @@ class Feed {
   /// Hands on the whole records so far. A source calls this before it waits for more; it does
   /// nothing where steps are cut by position.
   virtual void flush() = 0;
+
+  /// Waterlines wait for a partition unless it has ended, or has long been at its end. A source of
+  /// byte streams has only partition 0. Flushes first.
+  virtual void report(Progress /*progress*/, int32_t /*partition*/) { flush(); }
 
   /// Tells the user of trouble that is being retried.
   virtual void warn(std::string_view text) = 0;

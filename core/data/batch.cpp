@@ -31,6 +31,13 @@ Batch Batch::without_zero_weights() const {
   return select(RowMask::where(size, [weight](size_t row) { return weight[row] != 0; }));
 }
 
+Batch Batch::negated() const {
+  const ColumnView<int64_t> weight = weights.view<int64_t>();
+  ColumnBuilder opposite(Physical::Int64, size);
+  for (size_t row = 0; row < size; ++row) opposite.set(row, -weight[row]);
+  return {size, columns, opposite.finish(size)};
+}
+
 Batch Batch::project(std::span<const size_t> indexes) const {
   Batch result{size, {}, weights};
   result.columns.reserve(indexes.size());

@@ -25,6 +25,8 @@ struct Batch {
   Batch select(const RowMask& rows) const;
   /// Only the rows whose weight is not zero.
   Batch without_zero_weights() const;
+  /// With every weight negated.
+  Batch negated() const;
   /// Only the given columns, in the given order.
   Batch project(std::span<const size_t> indexes) const;
 };

@@ -78,6 +78,8 @@ inline constexpr int64_t kMinDate = days_from_civil({-kMaxYear, 1, 1});
 inline constexpr int64_t kMaxDate = days_from_civil({kMaxYear, 12, 31});
 inline constexpr int64_t kMinTimestamp = kMinDate * kMicrosPerDay;
 inline constexpr int64_t kMaxTimestamp = (kMaxDate + 1) * kMicrosPerDay - 1;
+/// Any timestamp plus or minus a few such lengths stays within 64 bits.
+inline constexpr int64_t kMaxWindowLength = int64_t{10'000} * 366 * kMicrosPerDay;
 
 /// Sunday is 0.
 constexpr int64_t day_of_week(int64_t days) { return floor_mod(days + 4, 7); }

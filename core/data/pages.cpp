@@ -6,13 +6,9 @@
 #include <new>
 
 namespace frun {
+namespace {
 
-Pages::Pages(size_t size, Fill fill) {
-  if (size < kHugePageSize) {
-    bytes_ = {fill == Fill::Zero ? new std::byte[size]() : new std::byte[size], Release{0}};
-    return;
-  }
-  size = (size + kHugePageSize - 1) / kHugePageSize * kHugePageSize;
+std::byte* map_huge_pages(size_t size) {
   // Map one huge page more than needed, and keep the aligned part.
   void* mapping = mmap(nullptr, size + kHugePageSize, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -22,14 +18,31 @@ Pages::Pages(size_t size, Fill fill) {
   if (lead != 0) munmap(mapping, lead);
   munmap(aligned + size, kHugePageSize - lead);
   madvise(aligned, size, MADV_HUGEPAGE);
-  bytes_ = {aligned, Release{size}};
+  return aligned;
+}
+
+}  // namespace
+
+Pages::Pages(size_t size, Fill fill) {
+  note_allocation(size);
+  std::byte* bytes = nullptr;
+  if (size < kHugePageSize) {
+    bytes = fill == Fill::Zero ? new std::byte[size]() : new std::byte[size];
+  } else {
+    size = (size + kHugePageSize - 1) / kHugePageSize * kHugePageSize;
+    bytes = map_huge_pages(size);
+  }
+  MemoryAccount account = AccountScope::current();
+  if (account) *account += size;
+  bytes_ = {bytes, Release{size, std::move(account)}};
 }
 
 void Pages::Release::operator()(std::byte* bytes) const {
-  if (mapped_size == 0) {
+  if (account) *account -= size;
+  if (size < kHugePageSize) {
     delete[] bytes;
   } else {
-    munmap(bytes, mapped_size);
+    munmap(bytes, size);
   }
 }
 

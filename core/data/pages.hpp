@@ -3,12 +3,14 @@
 #include <cstddef>
 #include <memory>
 
+#include "core/data/memory.hpp"
+
 namespace frun {
 
 inline constexpr size_t kHugePageSize = size_t{2} << 20;
 
 /// An owned block of memory. Large ones lie on huge pages where the system gives them, which
-/// spares random probes most of their TLB misses.
+/// spares random probes most of their TLB misses. It is charged to the thread's AccountScope.
 class Pages {
  public:
   enum class Fill : bool { Undefined, Zero };
@@ -20,8 +22,8 @@ class Pages {
 
  private:
   struct Release {
-    /// Zero for a block from the heap.
-    size_t mapped_size;
+    size_t size;
+    MemoryAccount account;
     void operator()(std::byte* bytes) const;
   };
 

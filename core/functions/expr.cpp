@@ -136,11 +136,11 @@ ExprPtr make_case(std::vector<ExprPtr> args, Span span) {
   return expr.args.size() == 1 ? expr.args.front() : finish_expr(std::move(expr));
 }
 
-ExprPtr replace_leaves(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr&)>& replace) {
-  if (expr->args.empty()) return replace(expr);
+ExprPtr replace_parts(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr&)>& replace) {
+  if (ExprPtr replaced = replace(expr)) return replaced;
   std::vector<ExprPtr> args;
   args.reserve(expr->args.size());
-  for (const ExprPtr& arg : expr->args) args.push_back(replace_leaves(arg, replace));
+  for (const ExprPtr& arg : expr->args) args.push_back(replace_parts(arg, replace));
   if (args == expr->args) return expr;
   switch (expr->kind) {
     case ExprKind::And: return make_and(std::move(args), expr->span);
@@ -149,6 +149,11 @@ ExprPtr replace_leaves(const ExprPtr& expr, const std::function<ExprPtr(const Ex
     case ExprKind::Coalesce: return make_call("coalesce", std::move(args), expr->span);
     default: return rebind_call(*expr, std::move(args));
   }
+}
+
+ExprPtr replace_leaves(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr&)>& replace) {
+  return replace_parts(
+      expr, [&](const ExprPtr& part) { return part->args.empty() ? replace(part) : nullptr; });
 }
 
 ExprPtr substitute(const ExprPtr& expr, const std::function<ExprPtr(const Expr& column)>& replace) {

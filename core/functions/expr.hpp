@@ -103,6 +103,8 @@ std::optional<DataType> common_type(const DataType& a, const DataType& b);
 /// `expr` with each column replaced by an expression of the same type. Nullability and
 /// `can_fail` are derived again, and constants folded.
 ExprPtr substitute(const ExprPtr& expr, const std::function<ExprPtr(const Expr& column)>& replace);
+/// The same for each outermost part for which `replace` does not give null.
+ExprPtr replace_parts(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr&)>& replace);
 /// Calls `visit` with the number of each column that `expr` reads, perhaps repeatedly.
 void for_each_column(const Expr& expr, const std::function<void(size_t)>& visit);
 

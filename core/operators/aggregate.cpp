@@ -17,12 +17,13 @@ struct PartialStates {
 }  // namespace
 
 Aggregate::Aggregate(const Node& input, std::vector<size_t> keys,
-                     const std::vector<AggregateCall>& calls, bool always_has_row,
+                     const std::vector<AggregateCall>& calls, bool always_has_row, Expiry expiry,
                      size_t partitions)
     : keys_(std::move(keys)),
       partial_keys_(first_columns(keys_.size())),
       key_layout_(project_schema(input.schema, keys_)),
       accumulators_(calls, project_schema(input.schema, keys_), input.properties.append_only),
+      expiry_(std::move(expiry)),
       rows_(partitions),
       partials_(partitions),
       needs_seed_(always_has_row) {
@@ -68,6 +69,7 @@ bool Aggregate::combine(const Batch& batch, const Task& task) {
 }
 
 Operator::Work Aggregate::plan_round(size_t /*round*/) {
+  expiry_.plan();
   const Work rows = rows_.work();
   const Work partials = partials_.work();
   // Decided between steps, so that it does not depend on timing.
@@ -82,6 +84,7 @@ Operator::Work Aggregate::plan_round(size_t /*round*/) {
 void Aggregate::run(size_t /*round*/, size_t partition, const Task& task) {
   RowTable& groups = partitions_[partition];
   groups.heap().reclaim(task.step);
+  const size_t changes = rows_.waiting_rows(partition) + partials_.waiting_rows(partition);
   std::vector<TouchedEntries> touched;
   Lookup lookup;
   const auto touch = [&](std::span<const Column> keys, size_t count) {
@@ -117,6 +120,10 @@ void Aggregate::run(size_t /*round*/, size_t partition, const Task& task) {
       accumulators_.destroy({&entries.entries[i], 1}, groups.heap());
     });
   }
+  expiry_.sweep_keys(partition, changes, groups, keys_, [&](RowId id) {
+    std::byte* group = groups.entry(id);
+    if (accumulators_.owns_memory()) accumulators_.destroy({&group, 1}, groups.heap());
+  });
 }
 
 RowVersions Aggregate::versions(const TouchedEntries& touched, const RowTable& groups,

@@ -2,6 +2,7 @@
 
 #include "core/operators/exchange.hpp"
 #include "core/operators/group_accumulators.hpp"
+#include "core/operators/time/expiry.hpp"
 #include "core/operators/touched_entries.hpp"
 
 namespace frun {
@@ -15,14 +16,14 @@ namespace frun {
 /// Where a batch has many rows for each group, the task that pushes it combines them first, and
 /// only partial states cross the exchange. That also spreads a hot key's work over all workers.
 ///
-/// State: one entry for each group.
+/// State: one entry for each group, until a waterline passes its key.
 /// Cost:  O(rows in the change), times O(log group size) for calls that keep their values, plus the
 ///        size of the results of the groups that change.
 class Aggregate final : public Operator {
  public:
   /// `input` and `calls` must outlive the operator.
   Aggregate(const Node& input, std::vector<size_t> keys, const std::vector<AggregateCall>& calls,
-            bool always_has_row, size_t partitions);
+            bool always_has_row, Expiry expiry, size_t partitions);
 
   void push(size_t port, const Batch& batch, const Task& task) override;
   size_t rounds() const override { return 1; }
@@ -40,6 +41,7 @@ class Aggregate final : public Operator {
   std::vector<size_t> partial_keys_;
   RowLayout key_layout_;
   GroupAccumulators accumulators_;
+  Expiry expiry_;
   Exchange rows_;
   /// The keys, then a column of pointers to the states.
   Exchange partials_;

@@ -5,14 +5,21 @@
 namespace frun {
 namespace {
 
-enum GuardColumn : uint8_t { kFingerprint, kRecord, kWeightAddress };
+enum GuardColumn : uint8_t { kFingerprint, kTime, kRecord, kWeightAddress };
+
+Schema fingerprint_schema(const Schema& row, const Expiry& expiry) {
+  Schema schema{{.type = decimal_type(kMaxDecimalPrecision, 0), .nullable = false}};
+  if (expiry) schema.push_back(row[expiry.column()]);
+  return schema;
+}
 
 }  // namespace
 
-DeleteGuard::DeleteGuard(const Schema& schema, size_t partitions)
+DeleteGuard::DeleteGuard(const Schema& schema, Expiry expiry, size_t partitions)
     : columns_(first_columns(schema.size())),
       row_layout_(schema),
-      fingerprint_layout_({{.type = decimal_type(kMaxDecimalPrecision, 0), .nullable = false}}),
+      expiry_(std::move(expiry)),
+      fingerprint_layout_(fingerprint_schema(schema, expiry_)),
       exchange_(partitions) {
   for (size_t i = 0; i < partitions; ++i) {
     partitions_.push_back({RowTable(fingerprint_layout_, {sizeof(int64_t)})});
@@ -33,15 +40,17 @@ void DeleteGuard::push(size_t /*port*/, const Batch& batch, const Task& task) {
     fingerprints.set<int128>(row, row_layout_.fingerprint(rows + row * row_layout_.size()));
     addresses.set(row, reinterpret_cast<int64_t>(held.weights.values<int64_t>() + row));
   }
-  const Batch entries{
-      batch.size,
-      {fingerprints.finish(batch.size), batch.columns.back(), addresses.finish(batch.size)},
-      batch.weights};
+  const Batch entries{batch.size,
+                      {fingerprints.finish(batch.size),
+                       expiry_ ? batch.columns[expiry_.column()] : Batch::unit_weights(),
+                       batch.columns.back(), addresses.finish(batch.size)},
+                      batch.weights};
   exchange_.send(entries, std::array<size_t, 1>{kFingerprint}, task);
   held_.post(task.order, std::move(held));
 }
 
 Operator::Work DeleteGuard::plan_round(size_t round) {
+  expiry_.plan();
   if (round == 0) return exchange_.work() | Work{closed_ ? partitions_.size() : 0};
   emitting_ = held_.take();
   Work work{emitting_.size()};
@@ -51,10 +60,14 @@ Operator::Work DeleteGuard::plan_round(size_t round) {
 
 void DeleteGuard::run(size_t round, size_t index, const Task& task) {
   if (round == 1) return emit_held(emitting_[index].item, task);
-  for (const auto& [piece, batch] : exchange_.take(index)) {
-    count(batch, piece, partitions_[index], task);
-  }
-  if (closed_) reject_waiting(partitions_[index], task);
+  Partition& partition = partitions_[index];
+  const size_t rows = exchange_.waiting_rows(index);
+  for (const auto& [piece, batch] : exchange_.take(index)) count(batch, piece, partition, task);
+  WaitingDeletes in_vain = closed_ ? std::exchange(partition.waiting, {}) : WaitingDeletes();
+  const std::array<size_t, 2> key_columns{columns_.size(), expiry_.column()};
+  expiry_.sweep_keys(index, rows, partition.counts, key_columns,
+                     [&](RowId id) { in_vain.insert(partition.waiting.extract(id)); });
+  reject_waiting(std::move(in_vain), task);
 }
 
 void DeleteGuard::count(const Batch& fingerprints, size_t piece, Partition& partition,
@@ -95,16 +108,16 @@ void DeleteGuard::end_waiting(RowId id, int64_t copies, Partition& partition) {
   if (deletes.empty()) partition.waiting.erase(id);
 }
 
-void DeleteGuard::reject_waiting(Partition& partition, const Task& task) {
+void DeleteGuard::reject_waiting(WaitingDeletes waiting, const Task& task) {
   std::vector<WaitingDelete> deletes;
-  for (auto& [id, of_row] : std::exchange(partition.waiting, {})) {
+  for (auto& [id, of_row] : waiting) {
     std::move(of_row.begin(), of_row.end(), std::back_inserter(deletes));
   }
   std::sort(deletes.begin(), deletes.end(),
             [](const WaitingDelete& a, const WaitingDelete& b) { return a.arrival < b.arrival; });
-  for (WaitingDelete& waiting : deletes) {
-    waiting.record.reason = "the row to delete was never inserted";
-    task.log.add_reject(task.order, std::move(waiting.record));
+  for (WaitingDelete& unmet : deletes) {
+    unmet.record.reason = "the row to delete was never inserted";
+    task.log.add_reject(task.order, std::move(unmet.record));
   }
 }
 

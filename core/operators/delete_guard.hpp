@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "core/operators/exchange.hpp"
+#include "core/operators/time/expiry.hpp"
 #include "core/state/row_table.hpp"
 
 namespace frun {
@@ -15,7 +16,7 @@ namespace frun {
 ///
 /// Only fingerprints cross the exchange. The first round counts them and corrects the weights in
 /// place, and the second emits the batches in input order. Deletes that still wait when the input
-/// closes are rejected.
+/// closes, or when a waterline passes them, are rejected.
 ///
 /// Batches come with one more column: DecodedBatch's `records`.
 ///
@@ -23,7 +24,7 @@ namespace frun {
 /// Cost:  O(rows in the change).
 class DeleteGuard final : public Operator {
  public:
-  DeleteGuard(const Schema& schema, size_t partitions);
+  DeleteGuard(const Schema& schema, Expiry expiry, size_t partitions);
 
   /// Between steps: no delete has come, or ever will, so nothing need be counted.
   void stand_down();
@@ -45,22 +46,25 @@ class DeleteGuard final : public Operator {
     /// Counts up within the partition.
     uint64_t arrival;
   };
+  using WaitingDeletes = std::unordered_map<RowId, std::vector<WaitingDelete>>;
   struct Partition {
     RowTable counts;
-    std::unordered_map<RowId, std::vector<WaitingDelete>> waiting;
+    WaitingDeletes waiting;
     uint64_t arrivals = 0;
   };
 
   static void count(const Batch& fingerprints, size_t piece, Partition& partition,
                     const Task& task);
   static void end_waiting(RowId id, int64_t copies, Partition& partition);
-  static void reject_waiting(Partition& partition, const Task& task);
+  static void reject_waiting(WaitingDeletes waiting, const Task& task);
   void emit_held(HeldBatch& held, const Task& task) const;
 
   std::vector<size_t> columns_;
   RowLayout row_layout_;
+  Expiry expiry_;
+  /// With the time, if rows expire.
   RowLayout fingerprint_layout_;
-  /// Each row's fingerprint, record, and the address of its weight in `held_`.
+  /// Each row's fingerprint, time, record, and the address of its weight in `held_`.
   Exchange exchange_;
   Mailbox<HeldBatch> held_;
   std::vector<Mailbox<HeldBatch>::Parcel> emitting_;

@@ -61,11 +61,8 @@ void FinalContents::list_rows(size_t partition, const Task& task) {
   // A count is negative only under 'check_deletes' = 'false'.
   std::erase_if(entries, [&](const std::byte* entry) { return count_of(entry) < 0; });
   for (size_t index = 0; index < batch_count(entries.size()); ++index) {
-    const auto slice = batch_slice(std::span<std::byte* const>(entries), index);
-    ColumnBuilder weights(Physical::Int64, slice.size());
-    for (size_t row = 0; row < slice.size(); ++row) weights.set(row, count_of(slice[row]));
-    listing_.post(task.order, {slice.size(), partitions_[partition].key_columns(slice),
-                               weights.finish(slice.size())});
+    listing_.post(task.order,
+                  weighted_keys(partitions_[partition], batch_slice(std::span(entries), index)));
   }
 }
 

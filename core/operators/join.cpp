@@ -158,10 +158,12 @@ class Join::Probe {
   std::array<int64_t, kBatchRows> matches_;
 };
 
-Join::Join(const Node& node, std::span<Operator* const> inputs, size_t partitions)
+Join::Join(const Node& node, std::span<Operator* const> inputs, std::array<Expiry, 2> expiries,
+           size_t partitions)
     : node_(node),
       sides_{JoinSide(node, 0), JoinSide(node, 1)},
       key_layout_(join_key_schema(node)),
+      expiries_(std::move(expiries)),
       inputs_{Exchange(partitions), Exchange(partitions)} {
   const auto& join = std::get<JoinNode>(node.op);
   for (const size_t column : join.columns) output_.push_back(source_of(column));
@@ -209,6 +211,7 @@ void Join::push(size_t port, const Batch& batch, const Task& task) {
 
 Operator::Work Join::plan_round(size_t /*round*/) {
   for (size_t port = 0; port < 2; ++port) {
+    expiries_[port].plan();
     if (!closed_[port] || inputs_[port].work().rows != 0) continue;
     for (JoinState& state : partitions_) state.forget(1 - port);
     if (JoinIndex* index = std::exchange(indexes_[1 - port], nullptr)) index->remove_reader();
@@ -219,8 +222,15 @@ Operator::Work Join::plan_round(size_t /*round*/) {
 void Join::run(size_t /*round*/, size_t partition, const Task& task) {
   partitions_[partition].reclaim(task.step);
   const size_t first = first_port(partition);
+  const std::array changes{inputs_[0].waiting_rows(partition), inputs_[1].waiting_rows(partition)};
   apply(first, partition, task);
   apply(1 - first, partition, task);
+  for (const size_t port : {0, 1}) {
+    Expiry& expiry = expiries_[port];
+    expiry.after(partition, changes[port], [&] {
+      return partitions_[partition].sweep(port, expiry.column(), expiry.bound());
+    });
+  }
 }
 
 void Join::apply(size_t port, size_t partition, const Task& task) {

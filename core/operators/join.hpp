@@ -2,6 +2,7 @@
 
 #include "core/operators/exchange.hpp"
 #include "core/operators/join_index.hpp"
+#include "core/operators/time/expiry.hpp"
 
 namespace frun {
 
@@ -17,12 +18,14 @@ namespace frun {
 ///
 /// An input may be a JoinIndex, which already holds A + dA. Its change is then matched first.
 ///
-/// State: the rows of both inputs, but for those with a NULL key, which match nothing.
+/// State: the rows of both inputs, but for those with a NULL key, which match nothing, and
+///        those that a waterline has put out of reach.
 /// Cost:  O(rows in the change + pairs with equal keys).
 class Join final : public Operator {
  public:
   /// `inputs` are the operators of the node's inputs. They and `node` must outlive this one's runs.
-  Join(const Node& node, std::span<Operator* const> inputs, size_t partitions);
+  Join(const Node& node, std::span<Operator* const> inputs, std::array<Expiry, 2> expiries,
+       size_t partitions);
 
   void push(size_t port, const Batch& batch, const Task& task) override;
   size_t rounds() const override { return 1; }
@@ -59,6 +62,7 @@ class Join final : public Operator {
   std::vector<ExprPtr> conjuncts_;
   std::vector<ColumnSource> condition_columns_;
   Schema condition_schema_;
+  std::array<Expiry, 2> expiries_;
   std::array<Exchange, 2> inputs_;
   std::vector<JoinState> partitions_;
   /// For a side that is stored elsewhere, until the other has no more to look up.

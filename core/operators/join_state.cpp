@@ -1,5 +1,6 @@
 #include "core/operators/join_state.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/data/column_list.hpp"
@@ -52,6 +53,27 @@ void JoinState::store(size_t port, const Batch& batch, const Lookup& keys, const
 
 void JoinState::forget(size_t port) {
   if (!std::exchange(forgotten_[port], true)) rows_[port] = empty_rows(port);
+}
+
+size_t JoinState::sweep(size_t port, size_t column, Tick bound) {
+  if (forgotten_[port]) return 0;
+  const JoinSide& side = (*sides_)[port];
+  const bool is_key = std::ranges::count(side.keys, column) != 0;
+  const size_t field = position_of(column, is_key ? side.keys : side.values);
+  RowChains& rows = rows_[port];
+  size_t kept = 0;
+  for (const RowId id : keys_.ids()) {
+    std::byte* key = keys_.entry(id);
+    if (!is_key) {
+      kept += rows.sweep(key, [&](const std::byte* row) { return rows.tick(field, row) < bound; });
+    } else if (keys_.key_tick(field, key) < bound) {
+      rows.sweep(key, [](const std::byte* /*row*/) { return true; });
+    }
+    const bool unused =
+        rows.head(key) == kNoRow && (forgotten_[1 - port] || rows_[1 - port].head(key) == kNoRow);
+    if (unused) keys_.erase(id);
+  }
+  return kept + keys_.size();
 }
 
 }  // namespace frun

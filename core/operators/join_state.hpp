@@ -41,6 +41,8 @@ class JoinState {
   void store(size_t port, const Batch& batch, const Lookup& keys, const int64_t* matches);
   /// Frees the rows of one side, which nothing will look for again.
   void forget(size_t port);
+  /// Frees the rows of one side whose `column` is before `bound`. Gives how much it left to read.
+  size_t sweep(size_t port, size_t column, Tick bound);
 
  private:
   RowChains empty_rows(size_t port) const;

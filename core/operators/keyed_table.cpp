@@ -1,6 +1,7 @@
 #include "core/operators/keyed_table.hpp"
 
 #include "core/data/column_list.hpp"
+#include "core/operators/time/late_filter.hpp"
 
 namespace frun {
 namespace {
@@ -19,17 +20,16 @@ bool is_updated(std::string_view updated_columns, size_t column) {
 
 }  // namespace
 
-KeyedTable::KeyedTable(const Schema& schema, std::vector<size_t> keys, bool append_only,
-                       size_t partitions)
-    : keys_(std::move(keys)),
-      values_(other_columns(schema.size(), keys_)),
-      output_columns_(schema.size()),
-      append_only_(append_only),
-      key_layout_(project_schema(schema, keys_)),
-      value_layout_(project_schema(schema, values_)),
+KeyedTable::KeyedTable(Shape shape, Expiry expiry, size_t partitions)
+    : shape_(std::move(shape)),
+      expiry_(std::move(expiry)),
+      values_(other_columns(shape_.schema.size(), shape_.keys)),
+      output_columns_(shape_.schema.size()),
+      key_layout_(project_schema(shape_.schema, shape_.keys)),
+      value_layout_(project_schema(shape_.schema, values_)),
       exchange_(partitions) {
-  for (size_t i = 0; i < keys_.size(); ++i) output_columns_[keys_[i]] = i;
-  for (size_t i = 0; i < values_.size(); ++i) output_columns_[values_[i]] = keys_.size() + i;
+  for (size_t i = 0; i < shape_.keys.size(); ++i) output_columns_[shape_.keys[i]] = i;
+  for (size_t i = 0; i < values_.size(); ++i) output_columns_[values_[i]] = shape_.keys.size() + i;
   for (size_t i = 0; i < partitions; ++i) {
     partitions_.emplace_back(key_layout_,
                              RowTable::Options{sizeof(KeyedRow) + value_layout_.size()});
@@ -37,16 +37,22 @@ KeyedTable::KeyedTable(const Schema& schema, std::vector<size_t> keys, bool appe
 }
 
 void KeyedTable::push(size_t /*port*/, const Batch& batch, const Task& task) {
-  exchange_.send(batch, keys_, task);
+  exchange_.send(batch, shape_.keys, task);
+}
+
+Operator::Work KeyedTable::plan_round(size_t /*round*/) {
+  expiry_.plan();
+  return exchange_.work();
 }
 
 void KeyedTable::run(size_t /*round*/, size_t partition, const Task& task) {
   RowTable& rows = partitions_[partition];
   rows.heap().reclaim(task.step);
+  const size_t changes = exchange_.waiting_rows(partition);
   std::vector<TouchedEntries> touched;
   Lookup lookup;
   for (const auto& [piece, batch] : exchange_.take(partition)) {
-    rows.find_or_insert(batch.project(keys_).columns, batch.size, lookup);
+    rows.find_or_insert(batch.project(shape_.keys).columns, batch.size, lookup);
     TouchedEntries& entries = touched.emplace_back(TouchedEntries::claim<KeyedRow>(lookup));
     entries.before = versions(entries);
     apply(batch, piece, lookup, rows.heap(), task);
@@ -59,15 +65,19 @@ void KeyedTable::run(size_t /*round*/, size_t partition, const Task& task) {
     }
     entries.release<KeyedRow>(rows, [](size_t) {});
   }
+  expiry_.sweep_keys(partition, changes, rows, shape_.keys, [&](RowId id) {
+    value_layout_.release_strings(rows.entry(id) + sizeof(KeyedRow), rows.heap());
+  });
 }
 
 void KeyedTable::apply(const Batch& batch, size_t piece, const Lookup& lookup, StateHeap& heap,
                        const Task& task) const {
   const Column& records = batch.columns[output_columns_.size()];
   const Column& updates = batch.columns[output_columns_.size() + 1];
-  const auto reject = [&](size_t row, const char* reason) {
+  const auto reject = [&](size_t row, std::string reason, bool late = false) {
     Reject record = task.records.locate(piece, records.view<int64_t>()[row]);
-    record.reason = reason;
+    record.reason = std::move(reason);
+    if (late) record.late_for = shape_.name;
     task.log.add_reject(task.order, std::move(record));
   };
 
@@ -78,13 +88,19 @@ void KeyedTable::apply(const Batch& batch, size_t piece, const Lookup& lookup, S
   for (size_t row = 0; row < batch.size; ++row) {
     bool& present = lookup.payload<KeyedRow>(row).present;
     std::byte* stored = lookup.entries[row] + sizeof(KeyedRow);
+    if (present && !shape_.lateness.empty()) {
+      if (std::string reason = why_too_late(stored, batch, row); !reason.empty()) {
+        reject(row, std::move(reason), true);
+        continue;
+      }
+    }
     if (!updates.is_null(row)) {
       if (!present) reject(row, "no row has the key of this update");
       for (size_t field = 0; present && field < values_.size(); ++field) {
         if (!is_updated(updates.view<StringRef>()[row].view(), values_[field])) continue;
         value_layout_.assign_field(field, encoded + row * size, stored, heap);
       }
-    } else if (present && append_only_) {
+    } else if (present && shape_.append_only) {
       reject(row, "the table is append-only, and has a row with this key already");
     } else {
       if (present) value_layout_.release_strings(stored, heap);
@@ -94,6 +110,20 @@ void KeyedTable::apply(const Batch& batch, size_t piece, const Lookup& lookup, S
       value_layout_.keep_strings(stored, heap);
     }
   }
+}
+
+std::string KeyedTable::why_too_late(const std::byte* stored, const Batch& batch,
+                                     size_t row) const {
+  const std::span<const Column> thresholds = std::span(batch.columns).last(shape_.lateness.size());
+  for (size_t i = 0; i < thresholds.size(); ++i) {
+    const Lateness& lateness = shape_.lateness[i];
+    const Tick time = value_layout_.tick(position_of(lateness.column, values_), stored);
+    const Tick threshold = thresholds[i].view<Tick>()[row];
+    if (time >= threshold) continue;
+    return "it is too late to change the row that has this key: " +
+           late_reason(shape_.schema[lateness.column], lateness, time, threshold);
+  }
+  return {};
 }
 
 RowVersions KeyedTable::versions(const TouchedEntries& touched) const {

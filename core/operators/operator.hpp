@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/data/memory.hpp"
 #include "core/operators/task.hpp"
 
 namespace frun {
@@ -47,10 +48,13 @@ class Operator {
 
   /// Called before a step: it is the last in which input number `port` changes.
   virtual void close(size_t /*port*/) {}
+  /// It can change though its inputs do not.
+  virtual bool follows_clock() const { return false; }
 
  protected:
   void emit(const Batch& batch, const Task& task) const {
     if (batch.size == 0) return;
+    note_allocation(batch.size * (batch.columns.size() + 1) * sizeof(StringRef));
     for (const auto& [consumer, port] : consumers_) consumer->push(port, batch, task);
   }
 

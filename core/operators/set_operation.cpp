@@ -30,10 +30,11 @@ Schema either_schema(const Node& node) {
 
 }  // namespace
 
-SetOperation::SetOperation(const Node& node, size_t partitions)
+SetOperation::SetOperation(const Node& node, Expiry expiry, size_t partitions)
     : kind_(std::get<SetNode>(node.op).kind),
       columns_(first_columns(node.schema.size())),
       layout_(either_schema(node)),
+      expiry_(std::move(expiry)),
       inputs_{Exchange(partitions), Exchange(partitions)} {
   for (size_t i = 0; i < partitions; ++i) {
     partitions_.emplace_back(layout_, RowTable::Options{sizeof(SideCounts)});
@@ -45,17 +46,20 @@ void SetOperation::push(size_t port, const Batch& batch, const Task& task) {
 }
 
 Operator::Work SetOperation::plan_round(size_t /*round*/) {
+  expiry_.plan();
   return inputs_[0].work() | inputs_[1].work();
 }
 
 void SetOperation::run(size_t /*round*/, size_t partition, const Task& task) {
   partitions_[partition].heap().reclaim(task.step);
+  const size_t changes = inputs_[0].waiting_rows(partition) + inputs_[1].waiting_rows(partition);
   // The right input goes first, so that EXCEPT does not emit rows only to take them back.
   for (const size_t port : {1, 0}) {
     for (auto& [order, batch] : inputs_[port].take(partition)) {
       apply(port, std::move(batch), partitions_[partition], task);
     }
   }
+  expiry_.sweep_keys(partition, changes, partitions_[partition], columns_, [](RowId) {});
 }
 
 void SetOperation::apply(size_t port, Batch batch, RowTable& rows, const Task& task) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/operators/exchange.hpp"
+#include "core/operators/time/expiry.hpp"
 #include "core/plan/node.hpp"
 #include "core/state/row_table.hpp"
 
@@ -15,7 +16,7 @@ namespace frun {
 /// Cost:  O(rows in the change).
 class SetOperation final : public Operator {
  public:
-  SetOperation(const Node& node, size_t partitions);
+  SetOperation(const Node& node, Expiry expiry, size_t partitions);
 
   void push(size_t port, const Batch& batch, const Task& task) override;
   size_t rounds() const override { return 1; }
@@ -28,6 +29,7 @@ class SetOperation final : public Operator {
   SetKind kind_;
   std::vector<size_t> columns_;
   RowLayout layout_;
+  Expiry expiry_;
   std::array<Exchange, 2> inputs_;
   std::vector<RowTable> partitions_;
 };

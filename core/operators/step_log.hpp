@@ -17,6 +17,8 @@ struct Reject {
   std::string position;
   std::string reason;
   std::string record;
+  /// The table or view whose LATENESS it missed, if that is the reason.
+  std::string late_for;
 };
 
 /// An expression that has no value for a row.

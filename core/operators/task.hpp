@@ -6,6 +6,14 @@
 
 namespace frun {
 
+/// A part of a table's input that has an order of its own: a connector, or one of its partitions.
+struct Lane {
+  size_t input = 0;
+  int32_t partition = 0;
+
+  auto operator<=>(const Lane&) const = default;
+};
+
 /// Leads from a table's rows back to the records that they came from. The input of a step comes
 /// in pieces, and a piece's number is the order of the task that read it.
 class RecordLocator {
@@ -16,6 +24,8 @@ class RecordLocator {
   virtual Reject locate(size_t piece, int64_t record) const = 0;
   /// The piece's input began after its beginning, so a delete's row may never come.
   virtual bool starts_midway(size_t piece) const = 0;
+  /// For a table with LATENESS, each piece is of one lane.
+  virtual Lane lane(size_t piece) const = 0;
 };
 
 /// One worker's turn at one piece of work.
@@ -31,5 +41,8 @@ struct Task {
   void report(Fault fault, const Span& expression, const Batch& batch, size_t row,
               const Schema& schema) const;
 };
+
+/// As "a = 1, b = 'x'".
+std::string describe_row(const Batch& batch, size_t row, const Schema& schema);
 
 }  // namespace frun

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/plan/properties.hpp"
+#include "core/plan/time/time_rules.hpp"
 
 namespace frun {
 namespace {
@@ -107,6 +108,11 @@ NodePtr make_unit_row() { return make_values({}, {WeightedRow{}}); }
 
 NodePtr make_filter(NodePtr input, std::vector<ExprPtr> conjuncts) {
   Schema schema = input->schema;
+  for (const ExprPtr& conjunct : conjuncts) {
+    if (conjunct->name != "not" || conjunct->args[0]->name != "is_null") continue;
+    const Expr& tested = *conjunct->args[0]->args[0];
+    if (tested.kind == ExprKind::Column) schema[tested.column].nullable = false;
+  }
   return make_node(FilterNode{std::move(conjuncts)}, {std::move(input)}, std::move(schema));
 }
 
@@ -227,6 +233,17 @@ NodePtr make_unnest(UnnestNode unnest, NodePtr input) {
     schema.push_back({"ordinality", {TypeId::Integer}, unnest.keeps_empty});
   }
   return make_node(std::move(unnest), {std::move(input)}, std::move(schema));
+}
+
+NodePtr make_time(TimeNode time, NodePtr input) {
+  Schema schema = input->schema;
+  std::ranges::move(added_columns(time, input->schema), std::back_inserter(schema));
+  return make_node(std::move(time), {std::move(input)}, std::move(schema));
+}
+
+NodePtr make_clock() {
+  const TimeNode clock{TimeNode::Clock{}};
+  return make_node(clock, {}, added_columns(clock, {}));
 }
 
 NodePtr make_outer_row(size_t query, const Schema& row, std::vector<size_t> columns) {

@@ -79,6 +79,8 @@ NodePtr make_window(WindowNode window, NodePtr input);
 /// ORDER BY with LIMIT and OFFSET has no partition columns; DISTINCT ON has a limit of 1.
 NodePtr make_top_n(TopNNode top, NodePtr input);
 NodePtr make_unnest(UnnestNode unnest, NodePtr input);
+NodePtr make_time(TimeNode time, NodePtr input);
+NodePtr make_clock();
 
 /// The given columns of the current row of an enclosing query, whose rows have the schema `row`.
 /// See decorrelate/dependent_join.hpp.

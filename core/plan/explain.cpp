@@ -7,6 +7,7 @@
 #include "core/plan/build.hpp"
 #include "core/plan/graph.hpp"
 #include "core/plan/plan.hpp"
+#include "core/plan/time/time_text.hpp"
 
 namespace frun {
 namespace {
@@ -172,6 +173,10 @@ struct NodeDescriber {
                         unnest.keeps_empty ? ", padded if empty" : "")};
   }
 
+  NodeDescription operator()(const TimeNode& time) const {
+    return {time_operation_text(time, node), time_state_text(time)};
+  }
+
   NodeDescription operator()(const OuterRowNode&) const { FRUN_UNREACHABLE(); }
 
   NodeDescription operator()(const FeedbackNode&) const { return {"rows of the recursion so far"}; }
@@ -188,6 +193,15 @@ std::string explain_table(const Table& table, const TablePlan& plan) {
   } else if (plan.state == TableState::DeleteCounts) {
     state = "a count for each different row, so that a delete can wait for its row";
   }
+  const auto frees = [&](const Lateness& lateness) {
+    return table.primary_key.empty() || std::ranges::count(table.primary_key, lateness.column) != 0;
+  };
+  const auto lateness = std::ranges::find_if(table.lateness, frees);
+  if (plan.state != TableState::None) {
+    state += lateness == table.lateness.end()
+                 ? "; unbounded"
+                 : "; bounded by the waterline of " + table.schema[lateness->column].name;
+  }
   return fmt::format("table {} {}{}\n  state: {}\n", table.name,
                      name_list(table.schema, plan.columns), plan.append_only ? ", append-only" : "",
                      state);
@@ -196,8 +210,8 @@ std::string explain_table(const Table& table, const TablePlan& plan) {
 /// Prints trees of nodes. A node that is read more than once is printed once, under a label.
 class TreePrinter {
  public:
-  TreePrinter(const Program& program, const Roots& roots, std::string& out)
-      : program_(program), shared_(shared_nodes(roots)), out_(out) {}
+  TreePrinter(const Program& program, const TimePlan& time, const Roots& roots, std::string& out)
+      : program_(program), time_(time), shared_(shared_nodes(roots)), out_(out) {}
 
   void print(const Node& root) {
     print_tree(root);
@@ -234,7 +248,9 @@ class TreePrinter {
     const auto [operation, state] = std::visit(NodeDescriber{program_, node}, node.op);
     out_ += fmt::format("{}{}{}\n", indent, labelled ? fmt::format("#{} ", label(node)) : "",
                         operation);
-    if (!state.empty()) out_ += fmt::format("{}  state: {}\n", indent, state);
+    if (!state.empty()) {
+      out_ += fmt::format("{}  state: {}; {}\n", indent, state, bound_text(node, time_));
+    }
     return true;
   }
 
@@ -243,6 +259,7 @@ class TreePrinter {
   }
 
   const Program& program_;
+  const TimePlan& time_;
   const NodeSet shared_;
   std::string& out_;
   NodeSet printed_;
@@ -252,16 +269,28 @@ class TreePrinter {
 
 }  // namespace
 
+std::string describe_node(const Program& program, const Plan& plan, const Node& node) {
+  std::string operation = std::visit(NodeDescriber{program, node}, node.op).operation;
+  for (size_t i = 0; i < plan.views.size(); ++i) {
+    if (!plan.views[i].root) continue;
+    const std::vector<NodePtr> nodes = topological_order({plan.views[i].root});
+    if (std::ranges::count(nodes, &node, &NodePtr::get) == 0) continue;
+    return fmt::format("{}, in view {}", operation, program.views[i].name);
+  }
+  return operation;
+}
+
 std::string explain_plan(const Program& program, const Plan& plan) {
   std::string text;
   for (size_t i = 0; i < plan.tables.size(); ++i) {
+    if (i == program.error_table && !plan.tables[i].is_read) continue;
     text += explain_table(program.tables[i], plan.tables[i]);
   }
   Roots roots;
   for (const ViewPlan& view : plan.views) {
     if (view.root) roots.push_back(view.root);
   }
-  TreePrinter printer(program, roots, text);
+  TreePrinter printer(program, plan.time, roots, text);
   for (size_t i = 0; i < plan.views.size(); ++i) {
     const ViewPlan& view = plan.views[i];
     if (!view.root) continue;

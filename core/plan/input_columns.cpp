@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/plan/time/time_rules.hpp"
+
 namespace frun {
 namespace {
 
@@ -38,12 +40,19 @@ void for_each_input_column(TopNNode& top, const ColumnVisitor& visit) {
 
 void for_each_input_column(UnnestNode& unnest, const ColumnVisitor& visit) { visit(unnest.column); }
 
+void for_each_input_column(TimeNode& time, const ColumnVisitor& visit) {
+  visit(time.column);
+  for (size_t& key : time.keys) visit(key);
+}
+
 bool can_filter_below(const Node& node, size_t column) {
   const auto partitions = [&](const WindowOrder& window) {
     return std::ranges::find(window.partition, column) != window.partition.end();
   };
   if (const auto* window = std::get_if<WindowNode>(&node.op)) return partitions(window->window);
   if (const auto* top = std::get_if<TopNNode>(&node.op)) return partitions(top->window);
+  const auto* time = std::get_if<TimeNode>(&node.op);
+  if (time && !filter_passes(*time, column)) return false;
   return !node.inputs.empty() && column < node.inputs[0]->schema.size();
 }
 

@@ -17,6 +17,7 @@ void for_each_input_column(AggregateNode& aggregate, const ColumnVisitor& visit)
 void for_each_input_column(WindowNode& window, const ColumnVisitor& visit);
 void for_each_input_column(TopNNode& top, const ColumnVisitor& visit);
 void for_each_input_column(UnnestNode& unnest, const ColumnVisitor& visit);
+void for_each_input_column(TimeNode& time, const ColumnVisitor& visit);
 
 /// For a node whose first columns are those of its inputs: whether dropping rows by their value in
 /// `column` has the same effect before the node as after it.

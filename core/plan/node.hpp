@@ -9,6 +9,7 @@
 #include "core/functions/aggregates/aggregate_function.hpp"
 #include "core/functions/expr.hpp"
 #include "core/functions/windows/window_function.hpp"
+#include "core/plan/time/time_node.hpp"
 
 // The relational algebra. Columns are numbered by position in a node's input.
 
@@ -192,7 +193,7 @@ struct NodeProperties {
 struct Node {
   using Op = std::variant<ScanNode, ValuesNode, FilterNode, ProjectNode, JoinNode, AggregateNode,
                           UnionNode, SetNode, WindowNode, TopNNode, UnnestNode, OuterRowNode,
-                          FeedbackNode, RecursionNode, JoinIndexNode>;
+                          FeedbackNode, RecursionNode, TimeNode, JoinIndexNode>;
 
   Op op;
   std::vector<NodePtr> inputs;

@@ -5,6 +5,7 @@
 #include "core/plan/build.hpp"
 #include "core/plan/rewrite/passes.hpp"
 #include "core/plan/rewrite/traverse.hpp"
+#include "core/plan/time/time_rules.hpp"
 
 namespace frun {
 namespace {
@@ -13,6 +14,8 @@ constexpr Roots (*kPasses[])(const Roots&) = {
     merge_projections,
     simplify_outer_joins,
     push_filters,
+    read_clock,
+    slice_hops,
     extract_join_keys,
     drop_needless_distinct,
     // Before pruning, so that views share a join even if they select different columns of it.
@@ -28,9 +31,8 @@ constexpr Roots (*kPasses[])(const Roots&) = {
     merge_projections,
     fold_selections,
     share_subplans,
-    // These come last, since the others know neither of iterations nor of indexes.
+    // Last, since the others do not know of iterations.
     iterate_recursions,
-    share_join_inputs,
 };
 
 /// Gives each scan its table's properties, from which those of all other nodes follow.
@@ -50,6 +52,8 @@ Roots describe_scans(const Roots& roots, const Program& program,
 }
 
 bool holds_state(const Node& node) {
+  if (is_any_of<TimeNode>(node))
+    return !time_op<TimeNode::Hop>(node) && !time_op<TimeNode::DropLate>(node);
   return is_any_of<JoinNode, AggregateNode, SetNode, WindowNode, TopNNode, RecursionNode>(node);
 }
 
@@ -65,6 +69,7 @@ void plan_tables(const Program& program, bool views_hold_state, Plan& plan) {
     const auto* scan = std::get_if<ScanNode>(&node.op);
     if (!scan) continue;
     TablePlan& table = plan.tables[scan->table];
+    table.is_read = true;
     table.columns.insert(table.columns.end(), scan->columns.begin(), scan->columns.end());
     if (stored && !table.append_only && program.tables[scan->table].check_deletes) {
       table.state = TableState::DeleteCounts;
@@ -75,6 +80,9 @@ void plan_tables(const Program& program, bool views_hold_state, Plan& plan) {
     TablePlan& table = plan.tables[i];
     if (!key.empty()) table.state = TableState::Keyed;
     table.columns.insert(table.columns.end(), key.begin(), key.end());
+    for (const Lateness& lateness : program.tables[i].lateness)
+      table.columns.push_back(lateness.column);
+    table.has_lanes = !program.tables[i].lateness.empty();
     table.columns = table.state == TableState::DeleteCounts
                         ? first_columns(program.tables[i].schema.size())
                         : sorted_set(std::move(table.columns));
@@ -86,13 +94,39 @@ NodeSet nodes_in_input_order(const Program& program, const std::vector<NodePtr>&
   NodeSet ordered;
   for (const NodePtr& node : nodes) {
     const auto* scan = std::get_if<ScanNode>(&node->op);
-    const bool maps = is_any_of<FilterNode, ProjectNode, UnnestNode>(*node);
+    const bool maps =
+        is_any_of<FilterNode, ProjectNode, UnnestNode, TimeNode>(*node) && !holds_state(*node);
     if (scan ? program.tables[scan->table].primary_key.empty()
              : maps && ordered.contains(node->inputs[0].get())) {
       ordered.insert(node.get());
     }
   }
   return ordered;
+}
+
+/// Finds the views whose LATENESS can tell which input and partition each row came from.
+void plan_lanes(const NodeSet& in_input_order, Plan& plan) {
+  for (const NodePtr& node : plan.nodes) {
+    if (!time_op<TimeNode::DropLate>(*node)) continue;
+    const Node* source = node->inputs[0].get();
+    while (!source->inputs.empty() && !time_op<TimeNode::DropLate>(*source))
+      source = source->inputs[0].get();
+    const auto* scan = std::get_if<ScanNode>(&source->op);
+    if (scan && in_input_order.contains(node.get()) &&
+        plan.tables[scan->table].state == TableState::None) {
+      plan.time.lane_tables.emplace(node.get(), scan->table);
+      plan.tables[scan->table].has_lanes = true;
+    } else {
+      plan.time.depends_on_steps = true;
+    }
+  }
+}
+
+/// With --final, all rows are final.
+NodePtr output_of(const View& view, bool ordered) {
+  if (ordered) return view.ordered_root;
+  if (!view.final_column) return view.root;
+  return make_time({TimeNode::Final{view.name, view.final_span}, *view.final_column}, view.root);
 }
 
 /// `width` leaves out the columns that only ORDER BY needs.
@@ -116,14 +150,20 @@ Plan make_plan(const Program& program, const PlanRequest& request) {
   Roots roots;
   for (size_t i = 0; i < program.views.size(); ++i) {
     const View& view = program.views[i];
-    if (request.wanted_views[i]) roots.push_back(request.ordered ? view.ordered_root : view.root);
+    if (request.wanted_views[i]) roots.push_back(output_of(view, request.ordered));
   }
   roots = describe_scans(roots, program, plan.tables, request.expected_rows);
   for (const auto pass : kPasses) roots = pass(roots);
+  // A shared index would keep rows that a join can forget.
+  const TimePlan unshared = infer_waterlines(program, topological_order(roots));
+  roots = share_join_inputs(roots,
+                            [&](const Node& node) { return !unshared.horizons.contains(&node); });
   plan.nodes = topological_order(roots);
+  plan.time = infer_waterlines(program, plan.nodes);
   plan_tables(program, request.ordered, plan);
 
   const NodeSet in_input_order = nodes_in_input_order(program, plan.nodes);
+  plan_lanes(in_input_order, plan);
   plan.views.resize(program.views.size());
   auto next_root = roots.begin();
   for (size_t i = 0; i < program.views.size(); ++i) {

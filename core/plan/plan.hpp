@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "core/plan/program.hpp"
+#include "core/plan/time/waterlines.hpp"
 
 namespace frun {
 
@@ -18,8 +19,11 @@ struct TablePlan {
   bool append_only = false;
   TableState state = TableState::None;
   /// The columns that inputs must supply, in ascending order: those that views read, the
-  /// primary key, and all of them for DeleteCounts.
+  /// primary key, those with LATENESS, and all of them for DeleteCounts.
   std::vector<size_t> columns;
+  bool is_read = false;
+  /// LATENESS, its own or a view's, judges its rows by the input and partition that they came from.
+  bool has_lanes = false;
 };
 
 struct ViewPlan {
@@ -37,6 +41,7 @@ struct Plan {
   std::vector<ViewPlan> views;
   /// Every node under the views' roots, once, each after its inputs.
   std::vector<NodePtr> nodes;
+  TimePlan time;
 };
 
 struct PlanRequest {
@@ -50,10 +55,14 @@ struct PlanRequest {
   std::vector<double> expected_rows;
 };
 
-/// Optimizes the wanted views together.
+/// Optimizes the wanted views together. Throws DiagnosticError for an `emit_final` that cannot
+/// work.
 Plan make_plan(const Program& program, const PlanRequest& request);
 
 /// The plan as text, with what bounds each operator's state.
 std::string explain_plan(const Program& program, const Plan& plan);
+
+/// One line on what a node does, and which view it is of.
+std::string describe_node(const Program& program, const Plan& plan, const Node& node);
 
 }  // namespace frun

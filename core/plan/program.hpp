@@ -15,6 +15,7 @@ struct Table {
   std::vector<Value> defaults;
   /// Empty for a keyless table.
   std::vector<size_t> primary_key;
+  std::vector<Lateness> lateness;
   /// The property 'append_only', where it is given.
   std::optional<bool> append_only;
   bool check_deletes = true;
@@ -40,12 +41,20 @@ struct View {
   NodePtr ordered_root;
   std::vector<SortKey> order_by;
   std::vector<ViewIndex> indexes;
+  /// The property 'emit_final': a column, and where it is named.
+  std::optional<size_t> final_column;
+  Span final_span;
   bool local = false;
+  /// ERROR_VIEW.
+  bool built_in = false;
   bool materialized = false;
   /// The JSON text of the property 'connectors', where it is given.
   SourceText::Ptr connectors;
   /// The whole statement.
   Span span;
+
+  /// Whether it counts among the program's results though nothing names it.
+  bool is_listed() const { return !local && !built_in; }
 };
 
 /// A SQL program with names resolved and types checked, not yet optimized. A view that reads
@@ -53,6 +62,8 @@ struct View {
 struct Program {
   std::vector<Table> tables;
   std::vector<View> views;
+  /// The table that the engine fills for ERROR_VIEW, in a program that can have use for it.
+  std::optional<size_t> error_table;
 };
 
 }  // namespace frun

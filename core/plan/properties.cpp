@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/plan/build.hpp"
+#include "core/plan/time/time_rules.hpp"
 
 namespace frun {
 namespace {
@@ -198,6 +199,8 @@ struct PropertyInference {
     }
     return {input().append_only, std::move(keys)};
   }
+
+  NodeProperties operator()(const TimeNode& time) const { return time_properties(time, node); }
 
   NodeProperties operator()(const OuterRowNode&) const { return {false, {UniqueKey{}}}; }
 

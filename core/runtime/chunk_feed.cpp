@@ -114,6 +114,10 @@ void ChunkFeed::message(std::string_view bytes, MessagePosition position) {
                                position.partition, position.offset, kMaxRecordBytes >> 20));
   }
   if (!framer_) framer_ = format_.make_framer(target_);
+  if (settings_.report && !messages_.empty() &&
+      messages_.back().position.partition != position.partition) {
+    deliver_messages();
+  }
   if (!buffer_ || bytes.size() > capacity_ - size_) {
     deliver_messages();
     renew_buffer({}, std::max(chunk_bytes_, bytes.size()));
@@ -154,6 +158,12 @@ void ChunkFeed::ticket(Ticket records, size_t record_bytes, StepEnd end) {
 
 void ChunkFeed::flush() {
   if (!settings_.positional) finish(false);
+}
+
+void ChunkFeed::report(Progress progress, int32_t partition) {
+  // A source of messages flushes when it waits, and reports far more often.
+  if (stream_ || settings_.report) flush();
+  if (settings_.report && !settings_.positional) settings_.report(progress, partition);
 }
 
 void ChunkFeed::finish(bool reject_rest) {

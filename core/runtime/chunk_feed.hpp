@@ -20,6 +20,8 @@ class ChunkFeed final : public Feed {
     /// A step ends once it has this many bytes or records of the input.
     size_t step_bytes = 0;
     size_t step_records = Framer::kNoLimit;
+    /// Given for an input that has waterlines. Each of its chunks is then of one partition.
+    std::function<void(Progress, int32_t partition)> report;
   };
   using Deliver = std::function<void(QueuedChunk)>;
 
@@ -34,6 +36,7 @@ class ChunkFeed final : public Feed {
   void message(std::string_view bytes, MessagePosition position) override;
   void ticket(Ticket records, size_t record_bytes, StepEnd end) override;
   void flush() override;
+  void report(Progress progress, int32_t partition) override;
   void warn(std::string_view text) override { settings_.warn(text); }
 
   /// After the source has returned: hands on the whole records that are left. With `reject_rest`,

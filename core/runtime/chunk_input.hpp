@@ -27,6 +27,9 @@ class ChunkInput final : public StepInput {
   void end_reading() override;
   Reject locate(size_t piece, int64_t record) const override;
   bool starts_midway(size_t piece) const override { return pieces_[piece].starts_midway; }
+  Lane lane(size_t piece) const override {
+    return {pieces_[piece].input, pieces_[piece].queued.partition()};
+  }
 
   /// After the step: one for each chunk, in order.
   std::vector<Outcome> outcomes() const;

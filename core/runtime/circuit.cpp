@@ -6,6 +6,7 @@
 #include "core/operators/delete_guard.hpp"
 #include "core/operators/final_contents.hpp"
 #include "core/operators/recursion.hpp"
+#include "core/runtime/boxed_input.hpp"
 #include "core/runtime/lowering.hpp"
 #include "core/runtime/sql_errors.hpp"
 
@@ -18,11 +19,12 @@ constexpr size_t kMinParallelRows = 512;
 }  // namespace
 
 Circuit::Circuit(const Program& program, const Plan& plan, size_t workers)
-    : program_(program), plan_(plan), partitions_(workers), pool_(workers) {
-  for (size_t table = 0; table < program.tables.size(); ++table) {
-    add_stage(lower_table(program.tables[table], plan.tables[table], partitions_), {});
+    : program_(program), plan_(plan), partitions_(workers), waterlines_(plan.time), pool_(workers) {
+  for (size_t table = 0; table < program.tables.size(); ++table) add_table(table);
+  for (const NodePtr& node : plan.nodes) {
+    const size_t stage = node_stages_[node.get()] = add_node(*node);
+    stages_[stage].node = node.get();
   }
-  for (const NodePtr& node : plan.nodes) node_stages_[node.get()] = add_node(*node);
 }
 
 void Circuit::watch_changes(size_t view, const std::vector<size_t>& key, Operator& consumer) {
@@ -59,29 +61,101 @@ void Circuit::watch_contents(size_t view, Operator& consumer) {
 }
 
 void Circuit::close_table(size_t table) {
-  if (std::exchange(stages_[table].closed, true)) return;
-  stages_[table].op->close(0);
+  if (table != program_.error_table) close_entrance(table);
+}
+
+void Circuit::close_entrance(size_t table) {
+  Stage& first = stages_[tables_[table].first];
+  if (std::exchange(first.closed, true)) return;
+  first.op->close(0);
   closing_ = true;
 }
 
 void Circuit::rule_out_deletes(size_t table) {
-  if (auto* guard = dynamic_cast<DeleteGuard*>(stages_[table].op.get())) guard->stand_down();
+  if (auto* guard = dynamic_cast<DeleteGuard*>(stages_[tables_[table].last].op.get()))
+    guard->stand_down();
+}
+
+void Circuit::stop_clock() {
+  if (!std::exchange(clock_stopped_, true)) closing_ = true;
+}
+
+void Circuit::set_active_lanes(const std::vector<std::vector<Lane>>& lanes) {
+  for (size_t table = 0; table < tables_.size(); ++table) {
+    for (LateFilter* filter : tables_[table].late_filters) filter->set_active_lanes(lanes[table]);
+  }
+}
+
+std::optional<EventTime> Circuit::event_time(size_t table, size_t input) const {
+  const std::vector<LateFilter*>& filters = tables_[table].late_filters;
+  return filters.empty() ? std::nullopt : std::optional(filters[0]->event_time(input));
 }
 
 StepReport Circuit::step(StepInput& input) {
+  try {
+    Step step{.input = input};
+    run_step(step);
+    StepReport report = step.report();
+    if (program_.error_table && plan_.tables[*program_.error_table].is_read) {
+      feed_error_view(*program_.error_table, step.tasks_so_far, report);
+    }
+    return report;
+  } catch (const MemoryExhausted& error) {
+    throw MemoryExhausted(error.what() + describe_largest_stages());
+  }
+}
+
+void Circuit::run_step(Step& step) {
   if (std::exchange(closing_, false)) propagate_closing();
   ++steps_;
+  StepInput& input = step.input;
   const Operator::Work reading = input.work();
-  Step step{.input = input, .tasks_so_far = reading.tasks};
   run_tasks(reading, [&](size_t piece) {
-    const Task task{steps_, piece, step.log, input};
+    const Task task{steps_, step.tasks_so_far + piece, step.log, input};
     input.read(piece, [&](size_t table, DecodedBatch batch) {
       push_table(table, std::move(batch), task);
     });
   });
+  step.tasks_so_far += reading.tasks;
   input.end_reading();
   run_phases(phases_, step);
-  return {step.log.take_errors(), step.log.take_rejects()};
+}
+
+void Circuit::feed_error_view(size_t table, size_t tasks_so_far, StepReport& report) {
+  BoxedInput input(program_, plan_);
+  for (const Reject& reject : report.rejects) {
+    if (reject.late_for.empty()) continue;
+    input.add(
+        {.table = table, .values = {reject.late_for, std::string("Late value"), reject.record}});
+  }
+  const auto is_open = [&](const TableStages& stages) { return !stages_[stages.first].closed; };
+  if (clock_stopped_ && std::ranges::count_if(tables_, is_open) == 1) close_entrance(table);
+  if (input.work().rows == 0 && !closing_) return;
+  Step step{.input = input, .tasks_so_far = tasks_so_far};
+  run_step(step);
+  StepReport more = step.report();
+  std::ranges::move(more.errors, std::back_inserter(report.errors));
+  std::ranges::move(more.rejects, std::back_inserter(report.rejects));
+}
+
+std::string Circuit::describe_largest_stages() const {
+  constexpr size_t kShown = 5;
+  std::multimap<size_t, std::string, std::greater<>> by_size;
+  for (size_t table = 0; table < tables_.size(); ++table) {
+    by_size.emplace(*stages_[tables_[table].last].memory, "table " + program_.tables[table].name);
+  }
+  for (const Stage& stage :
+       std::span(stages_).subspan(tables_.empty() ? 0 : tables_.back().last + 1)) {
+    if (*stage.memory == 0) continue;
+    by_size.emplace(*stage.memory, stage.node ? describe_node(program_, plan_, *stage.node)
+                                              : "the rows of an output");
+  }
+  std::string text;
+  for (size_t shown = 0; const auto& [bytes, name] : by_size) {
+    if (bytes != 0 && shown++ < kShown)
+      text += fmt::format("\n  {}: {}", format_bytes(bytes), name);
+  }
+  return text + "\n  hint: `feldera-run explain` says what bounds each operator's state";
 }
 
 bool Circuit::run_phases(const std::vector<Phase>& phases, Step& step) {
@@ -91,13 +165,15 @@ bool Circuit::run_phases(const std::vector<Phase>& phases, Step& step) {
     tasks.clear();
     size_t rows = 0;
     for (const Round& round : phase.rounds) {
-      const Operator::Work work = round.op->plan_round(round.number);
+      const Operator::Work work = stages_[round.stage].op->plan_round(round.number);
       for (size_t index = 0; index < work.tasks; ++index) tasks.emplace_back(round, index);
       rows += work.rows;
     }
     run_tasks({tasks.size(), rows}, [&](size_t number) {
       const auto& [round, index] = tasks[number];
-      round.op->run(round.number, index,
+      const Stage& stage = stages_[round.stage];
+      const AccountScope scope(stage.memory);
+      stage.op->run(round.number, index,
                     {steps_, step.tasks_so_far + number, step.log, step.input});
     });
     step.tasks_so_far += tasks.size();
@@ -116,9 +192,22 @@ void Circuit::run_loop(const Loop& loop, Step& step) {
   }
 }
 
+void Circuit::add_table(size_t table) {
+  const Lowering lowering{program_, plan_, waterlines_, partitions_};
+  TableStages stages{.first = stages_.size()};
+  std::vector<size_t> inputs;
+  if (std::unique_ptr<LateFilter> filter = lower_lateness(table, lowering)) {
+    stages.late_filters.push_back(filter.get());
+    inputs.push_back(add_stage(std::move(filter), {}));
+  }
+  stages.last = add_stage(lower_table(table, lowering), std::move(inputs));
+  tables_.push_back(std::move(stages));
+}
+
 size_t Circuit::add_node(const Node& node) {
   std::vector<size_t> inputs;
-  if (const auto* scan = std::get_if<ScanNode>(&node.op)) inputs.push_back(scan->table);
+  if (const auto* scan = std::get_if<ScanNode>(&node.op))
+    inputs.push_back(tables_[scan->table].last);
   for (const NodePtr& input : node.inputs) inputs.push_back(node_stages_.at(input.get()));
 
   const auto* recursion = std::get_if<RecursionNode>(&node.op);
@@ -127,7 +216,11 @@ size_t Circuit::add_node(const Node& node) {
     producers.reserve(inputs.size());
     for (const size_t input : inputs) producers.push_back(stages_[input].op.get());
     const size_t stage =
-        add_stage(lower_node(node, producers, plan_, partitions_), std::move(inputs));
+        add_stage(lower_node(node, producers, {program_, plan_, waterlines_, partitions_}),
+                  std::move(inputs));
+    if (auto* filter = dynamic_cast<LateFilter*>(stages_[stage].op.get())) {
+      if (const auto table = filter->shape().table) tables_[*table].late_filters.push_back(filter);
+    }
     if (const auto* feedback = std::get_if<FeedbackNode>(&node.op)) {
       stages_[stage].loop = &loops_[feedback->recursion];
       stages_[stage].loop->feedback_stage = stage;
@@ -163,15 +256,16 @@ size_t Circuit::add_stage(std::unique_ptr<Operator> op, std::vector<size_t> inpu
   size_t phase = loop != nullptr ? loop_phase : outer_phase;
   for (size_t round = 0; round < op->rounds(); ++round, ++phase) {
     if (phase == phases.size()) phases.emplace_back();
-    phases[phase].rounds.push_back({op.get(), round});
+    phases[phase].rounds.push_back({stages_.size(), round});
   }
   stages_.push_back({std::move(op), std::move(inputs), loop, phase});
   return stages_.size() - 1;
 }
 
 void Circuit::propagate_closing() {
-  for (Stage& stage : std::span(stages_).subspan(program_.tables.size())) {
-    stage.closed = true;
+  for (Stage& stage : stages_) {
+    if (stage.inputs.empty() && stage.node == nullptr) continue;
+    stage.closed = clock_stopped_ || !stage.op->follows_clock();
     for (size_t port = 0; port < stage.inputs.size(); ++port) {
       const Stage& input = stages_[stage.inputs[port]];
       stage.closed = stage.closed && input.closed;
@@ -184,9 +278,10 @@ void Circuit::propagate_closing() {
 void Circuit::push_table(size_t table, DecodedBatch batch, const Task& task) {
   if (batch.rows.size == 0) return;
   const TableState state = plan_.tables[table].state;
-  if (state != TableState::None) batch.rows.columns.push_back(std::move(batch.records));
+  if (state != TableState::None || !program_.tables[table].lateness.empty())
+    batch.rows.columns.push_back(std::move(batch.records));
   if (state == TableState::Keyed) batch.rows.columns.push_back(std::move(batch.updated_columns));
-  stages_[table].op->push(0, batch.rows, task);
+  stages_[tables_[table].first].op->push(0, batch.rows, task);
 }
 
 void Circuit::run_tasks(const Operator::Work& work, const WorkerPool::Job& job) {

@@ -6,7 +6,7 @@
 
 #include "core/connector/input_format.hpp"
 #include "core/operators/operator.hpp"
-#include "core/plan/plan.hpp"
+#include "core/runtime/table_lowering.hpp"
 #include "core/runtime/worker_pool.hpp"
 
 namespace frun {
@@ -53,11 +53,24 @@ class Circuit {
   /// The table has had no delete, and never will.
   void rule_out_deletes(size_t table);
 
+  /// Sets NOW() for the next steps, in microseconds since 1970. It never goes back.
+  void set_clock(int64_t now) { waterlines_.set_now(now); }
+  /// The next step is the last in which the clock moves.
+  void stop_clock();
+  /// For each table: the lanes that its waterlines must wait for in the next steps.
+  void set_active_lanes(const std::vector<std::vector<Lane>>& lanes);
+  /// Tables that close from now on were cut short, so their open windows are not final.
+  void interrupt() { waterlines_.interrupt(); }
+  /// How far an input of `table` has come, if LATENESS applies to its rows as they are read.
+  std::optional<EventTime> event_time(size_t table, size_t input) const;
+
+  /// Also brings ERROR_VIEW up to date with the rows that came late. Throws MemoryExhausted, with
+  /// the largest operators.
   StepReport step(StepInput& input);
 
  private:
   struct Round {
-    Operator* op;
+    size_t stage;
     size_t number;
   };
   struct Loop;
@@ -83,17 +96,35 @@ class Circuit {
     /// The first phase, of that loop or else of the step, after those in which it emits.
     size_t done_by = 0;
     bool closed = false;
+    /// What it runs, if that is a node.
+    const Node* node = nullptr;
+    MemoryAccount memory = std::make_shared<std::atomic<size_t>>();
+  };
+  struct TableStages {
+    /// Where its rows are pushed, and where they come out.
+    size_t first = 0;
+    size_t last = 0;
+    /// Those that judge its rows in the order of their lanes.
+    std::vector<LateFilter*> late_filters;
   };
   /// What the tasks of one step share.
   struct Step {
     StepLog log;
     StepInput& input;
     size_t tasks_so_far = 0;
+
+    StepReport report() { return {log.take_errors(), log.take_rejects()}; }
   };
 
+  void add_table(size_t table);
   size_t add_node(const Node& node);
   size_t add_stage(std::unique_ptr<Operator> op, std::vector<size_t> inputs);
   void propagate_closing();
+  void close_entrance(size_t table);
+  void run_step(Step& step);
+  /// Runs one more step, whose tasks are numbered on, if the table behind ERROR_VIEW changes.
+  void feed_error_view(size_t table, size_t tasks_so_far, StepReport& report);
+  std::string describe_largest_stages() const;
   void push_table(size_t table, DecodedBatch batch, const Task& task);
   /// Returns whether any had work.
   bool run_phases(const std::vector<Phase>& phases, Step& step);
@@ -103,8 +134,9 @@ class Circuit {
   const Program& program_;
   const Plan& plan_;
   size_t partitions_;
-  /// The tables' come first.
+  Waterlines waterlines_;
   std::vector<Stage> stages_;
+  std::vector<TableStages> tables_;
   std::map<const Node*, size_t> node_stages_;
   std::map<std::pair<size_t, std::vector<size_t>>, size_t> consolidated_stages_;
   std::vector<Phase> phases_;
@@ -112,6 +144,7 @@ class Circuit {
   std::map<size_t, Loop> loops_;
   uint64_t steps_ = 0;
   bool closing_ = true;
+  bool clock_stopped_ = false;
   WorkerPool pool_;
 };
 

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "core/connector/input_format.hpp"
+#include "core/operators/time/lane_clock.hpp"
+#include "core/runtime/partition_activity.hpp"
 
 namespace frun {
 
@@ -30,20 +32,28 @@ struct QueuedChunk {
 
   /// It stands for `records` records of a generator.
   bool is_ticket() const { return !stream && chunk.messages.empty(); }
+  int32_t partition() const {
+    return chunk.messages.empty() ? 0 : chunk.messages[0].position.partition;
+  }
 };
 
 /// The chunks that wait for a step, in a bounded queue for each input.
 ///
 /// A step takes what is waiting, up to each input's next `ends_step`. It waits for a positional
-/// input to get that far, so the steps of such inputs do not depend on timing.
+/// input to get that far, so the steps of such inputs do not depend on timing. It leaves
+/// out an input that is ahead, in event time, of another that has chunks waiting.
 ///
 /// Threads: each source pushes to its own queue, and the step loop takes.
 class InputQueues {
  public:
+  using Clock = PartitionActivity::Clock;
+
   struct Limits {
     bool positional = false;
     size_t max_bytes = 0;
     size_t max_records = 0;
+    /// Given for an input that has waterlines.
+    std::optional<Clock::duration> idle_timeout;
   };
 
   /// One input's part of a step.
@@ -51,18 +61,23 @@ class InputQueues {
     std::vector<QueuedChunk> chunks;
     /// Nothing follows.
     bool last = false;
+    /// Of an input that has waterlines: the partitions that they must wait for.
+    std::vector<int32_t> active_partitions;
   };
 
   explicit InputQueues(const std::vector<Limits>& limits);
 
   /// Blocks while the queue is full.
   void push(size_t input, QueuedChunk chunk);
+  void report(size_t input, Progress progress, int32_t partition);
   /// The input's source has returned.
   void end(size_t input);
 
-  /// Waits until there is something to take, or an input has ended. With `even_nothing`, waits
-  /// only for positional inputs.
-  std::vector<Share> take(bool even_nothing);
+  /// Waits until there is something to take, an input has ended, a partition has turned idle, or
+  /// the `deadline` has come; and in any case for positional inputs. `times` has one for each
+  /// input.
+  std::vector<Share> take(std::optional<Clock::time_point> deadline,
+                          const std::vector<std::optional<EventTime>>& times);
   /// Makes `take` return, though nothing may be waiting.
   void wake();
   /// No more steps will run: drops all that is pushed, so that no source blocks.
@@ -77,6 +92,9 @@ class InputQueues {
     /// How many chunks end a step.
     size_t step_ends = 0;
     bool ended = false;
+    /// How many steps in a row have left it out.
+    size_t steps_held = 0;
+    std::optional<PartitionActivity> activity;
     std::condition_variable has_room;
 
     /// Holds a whole step and the start of the next, so that the step is known not to be the last.
@@ -84,8 +102,12 @@ class InputQueues {
       return step_ends > (chunks.empty() || !chunks.back().ends_step ? 0 : 1);
     }
     bool is_full() const;
-    Share take_step();
+    Share take_step(bool held);
   };
+
+  void wait_for_step(std::unique_lock<std::mutex>& lock, std::optional<Clock::time_point> deadline);
+  /// Which inputs the next step leaves out.
+  std::vector<bool> ahead_of_others(const std::vector<std::optional<EventTime>>& times) const;
 
   std::mutex mutex_;
   std::condition_variable changed_;

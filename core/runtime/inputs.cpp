@@ -25,13 +25,15 @@ std::vector<SourceInfo> open_sources(Pipeline& pipeline) {
   return infos;
 }
 
-std::vector<InputQueues::Limits> queue_limits(const Pipeline& pipeline,
+std::vector<InputQueues::Limits> queue_limits(const Pipeline& pipeline, const Plan& plan,
                                               const std::vector<SourceInfo>& infos) {
   std::vector<InputQueues::Limits> limits;
   for (size_t i = 0; i < infos.size(); ++i) {
     const InputConnector& input = pipeline.inputs[i];
     limits.push_back({infos[i].positional, queue_bytes(input, pipeline.settings),
                       input.max_queued_records.value_or(Framer::kNoLimit)});
+    if (plan.tables[input.table].has_lanes)
+      limits.back().idle_timeout = pipeline.settings.idle_timeout;
   }
   return limits;
 }
@@ -43,7 +45,7 @@ DecodeTarget decode_target(const Table& table, const TablePlan& plan) {
           .primary_key = table.primary_key,
           .append_only = plan.append_only,
           .columns = plan.columns,
-          .locate_records = plan.state != TableState::None};
+          .locate_records = plan.state != TableState::None || !table.lateness.empty()};
 }
 
 }  // namespace
@@ -53,7 +55,7 @@ Inputs::Inputs(Pipeline& pipeline, const Plan& plan, Shutdown& shutdown)
       plan_(plan),
       shutdown_(shutdown),
       infos_(open_sources(pipeline)),
-      queues_(queue_limits(pipeline, infos_)) {}
+      queues_(queue_limits(pipeline, plan, infos_)) {}
 
 Inputs::~Inputs() {
   shutdown_.request();
@@ -76,13 +78,17 @@ void Inputs::start() {
 void Inputs::read(size_t input) {
   const InputConnector& connector = pipeline_.inputs[input];
   const RunSettings& settings = pipeline_.settings;
+  std::function<void(Progress, int32_t)> report;
+  if (plan_.tables[connector.table].has_lanes)
+    report = std::bind_front(&InputQueues::report, &queues_, input);
   ChunkFeed feed(
       {.warn = warnings_of(connector.name, pipeline_.secrets),
        .positional = infos_[input].positional,
        .step_bytes =
            std::min(queue_bytes(connector, settings) / 2, kStepBytesPerWorker * settings.workers),
        .step_records = std::min(connector.max_batch_size.value_or(Framer::kNoLimit),
-                                connector.max_queued_records.value_or(Framer::kNoLimit))},
+                                connector.max_queued_records.value_or(Framer::kNoLimit)),
+       .report = std::move(report)},
       *connector.format,
       decode_target(pipeline_.program.tables[connector.table], plan_.tables[connector.table]),
       [this, input](QueuedChunk chunk) { queues_.push(input, std::move(chunk)); });

@@ -2,12 +2,13 @@
 
 #include "core/data/column_list.hpp"
 #include "core/operators/aggregate.hpp"
-#include "core/operators/delete_guard.hpp"
 #include "core/operators/iterated_aggregate.hpp"
 #include "core/operators/join.hpp"
-#include "core/operators/keyed_table.hpp"
 #include "core/operators/set_operation.hpp"
 #include "core/operators/stateless.hpp"
+#include "core/operators/time/hop.hpp"
+#include "core/operators/time/session.hpp"
+#include "core/operators/time/timed_operators.hpp"
 #include "core/operators/unnest.hpp"
 #include "core/operators/windows/first_row.hpp"
 #include "core/operators/windows/top_n.hpp"
@@ -16,19 +17,18 @@
 namespace frun {
 namespace {
 
-std::vector<size_t> positions_among(std::span<const size_t> columns, const TablePlan& plan) {
-  std::vector<size_t> positions;
-  for (const size_t column : columns) positions.push_back(position_of(column, plan.columns));
-  return positions;
-}
-
 struct NodeLowering {
   using Result = std::unique_ptr<Operator>;
 
   const Node& node;
   std::span<Operator* const> inputs;
   const Plan& plan;
+  Waterlines& waterlines;
   size_t partitions;
+
+  Expiry expiry(size_t input = 0) const {
+    return {waterlines, plan.time.horizon(node, input), partitions};
+  }
 
   Result operator()(const ScanNode& scan) const {
     return std::make_unique<PickColumns>(positions_among(scan.columns, plan.tables[scan.table]));
@@ -40,7 +40,7 @@ struct NodeLowering {
   }
   Result operator()(const UnionNode& /*all*/) const { return std::make_unique<Relay>(); }
   Result operator()(const JoinNode& /*join*/) const {
-    return std::make_unique<Join>(node, inputs, partitions);
+    return std::make_unique<Join>(node, inputs, std::array{expiry(0), expiry(1)}, partitions);
   }
   Result operator()(const JoinIndexNode& /*index*/) const {
     return std::make_unique<JoinIndex>(node, partitions);
@@ -50,48 +50,55 @@ struct NodeLowering {
   Result operator()(const AggregateNode& aggregate) const {
     if (aggregate.iterated) return std::make_unique<IteratedAggregate>(node, partitions);
     return std::make_unique<Aggregate>(*node.inputs[0], aggregate.keys, aggregate.calls,
-                                       aggregate.keys.empty(), partitions);
+                                       aggregate.keys.empty(), expiry(), partitions);
   }
   Result operator()(const SetNode& set) const {
-    if (set.kind != SetKind::Distinct) return std::make_unique<SetOperation>(node, partitions);
+    if (set.kind != SetKind::Distinct)
+      return std::make_unique<SetOperation>(node, expiry(), partitions);
     static const std::vector<AggregateCall> no_calls;
     return std::make_unique<Aggregate>(*node.inputs[0], first_columns(node.schema.size()), no_calls,
-                                       false, partitions);
+                                       false, expiry(), partitions);
   }
   Result operator()(const WindowNode& /*window*/) const {
-    return std::make_unique<Window>(node, partitions);
+    return std::make_unique<Window>(node, expiry(), partitions);
   }
   Result operator()(const TopNNode& /*top*/) const {
-    if (FirstRow::runs(node)) return std::make_unique<FirstRow>(node, partitions);
-    return std::make_unique<TopN>(node, partitions);
+    if (FirstRow::runs(node)) return std::make_unique<FirstRow>(node, expiry(), partitions);
+    return std::make_unique<TopN>(node, expiry(), partitions);
   }
   Result operator()(const UnnestNode& /*unnest*/) const { return std::make_unique<Unnest>(node); }
   Result operator()(const OuterRowNode& /*row*/) const { FRUN_UNREACHABLE(); }
+
+  Result operator()(const TimeNode& time) const {
+    if (time.as<TimeNode::Hop>()) return std::make_unique<HopWindows>(time);
+    if (time.as<TimeNode::Clock>()) return std::make_unique<ClockRow>(waterlines);
+    if (time.as<TimeNode::Session>())
+      return std::make_unique<SessionWindows>(node, expiry(), partitions);
+    if (time.as<TimeNode::Final>())
+      return std::make_unique<FinalRows>(node, waterlines, expiry(), partitions);
+    if (const auto* drop = time.as<TimeNode::DropLate>()) return late_filter(*drop, time.column);
+    return std::make_unique<ClockComparison>(node, waterlines, expiry(), partitions);
+  }
+
+  Result late_filter(const TimeNode::DropLate& drop, size_t column) const {
+    LateFilter::Shape shape{
+        drop.view,
+        node.schema,
+        {{drop.lateness, plan.time.horizon(node).value_or(Horizon()).waterline}}};
+    shape.checks[0].lateness.column = column;
+    const auto table = plan.time.lane_tables.find(&node);
+    if (table != plan.time.lane_tables.end()) shape.table = table->second;
+    shape.unordered = !shape.table && !node.properties.append_only;
+    return std::make_unique<LateFilter>(std::move(shape), waterlines);
+  }
 };
 
 }  // namespace
 
-Schema input_schema(const Table& table, const TablePlan& plan) {
-  return project_schema(table.schema, plan.columns);
-}
-
-std::unique_ptr<Operator> lower_table(const Table& table, const TablePlan& plan,
-                                      size_t partitions) {
-  switch (plan.state) {
-    case TableState::None: return std::make_unique<Relay>();
-    case TableState::Keyed:
-      return std::make_unique<KeyedTable>(input_schema(table, plan),
-                                          positions_among(table.primary_key, plan),
-                                          plan.append_only, partitions);
-    case TableState::DeleteCounts:
-      return std::make_unique<DeleteGuard>(input_schema(table, plan), partitions);
-  }
-  FRUN_UNREACHABLE();
-}
-
 std::unique_ptr<Operator> lower_node(const Node& node, std::span<Operator* const> inputs,
-                                     const Plan& plan, size_t partitions) {
-  return std::visit(NodeLowering{node, inputs, plan, partitions}, node.op);
+                                     const Lowering& lowering) {
+  return std::visit(
+      NodeLowering{node, inputs, lowering.plan, lowering.waterlines, lowering.partitions}, node.op);
 }
 
 }  // namespace frun

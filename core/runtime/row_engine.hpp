@@ -28,8 +28,8 @@ class RowEngine {
   RowEngine(const Program& program, const Plan& plan, size_t workers);
   ~RowEngine();
 
-  /// Applies `changes`, in order, as one step.
-  StepResult step(const std::vector<TableChange>& changes);
+  /// Applies `changes`, in order, as one step in which NOW() is `now`.
+  StepResult step(const std::vector<TableChange>& changes, int64_t now);
 
  private:
   class Impl;

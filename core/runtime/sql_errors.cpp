@@ -36,7 +36,13 @@ Reject reject_for(const SqlError& error, const Program& program) {
 }
 
 std::string describe(const SqlError& error, const Program& program) {
-  const Reject reject = reject_for(error, program);
+  constexpr size_t kMaxShownBytes = 2000;
+  Reject reject = reject_for(error, program);
+  if (reject.record.size() > kMaxShownBytes) {
+    size_t end = kMaxShownBytes;
+    while ((reject.record[end] & 0xc0) == 0x80) --end;
+    reject.record.replace(end, std::string::npos, "...");
+  }
   return fmt::format("{} ({}): {}, for the row ({})", reject.connector, reject.position,
                      reject.reason, reject.record);
 }

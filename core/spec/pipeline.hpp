@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -56,6 +57,11 @@ struct RunSettings {
   /// `on_sql_error: skip`.
   bool skip_sql_errors = false;
   std::filesystem::path rejects_file;
+  size_t max_memory = 0;
+  std::chrono::microseconds idle_timeout{};
+  std::chrono::microseconds clock_resolution{};
+  /// What NOW() adds to UTC.
+  std::chrono::microseconds clock_offset{};
 };
 
 /// A checked spec, ready to plan and run. Nothing outside has been touched yet.

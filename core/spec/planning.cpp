@@ -51,7 +51,7 @@ PlanRequest plan_request(const Pipeline& pipeline, Purpose purpose) {
   }
   for (const View& view : pipeline.program.views) {
     request.wanted_views.push_back(purpose == Purpose::Test ||
-                                   (purpose != Purpose::Run && !view.local));
+                                   (purpose != Purpose::Run && view.is_listed()));
   }
   for (const OutputConnector& output : pipeline.outputs) request.wanted_views[output.view] = true;
   return request;

@@ -1,5 +1,7 @@
 #include "core/spec/sections.hpp"
 
+#include "core/spec/quantities.hpp"
+
 namespace frun {
 namespace {
 
@@ -95,6 +97,25 @@ const ConnectorSpec<RuntimeSection>& runtime_section() {
           .choice("on_sql_error", &S::skip_sql_errors,
                   "Whether an error in SQL stops the run, or sends its row to the rejects.",
                   {{"stop", false}, {"skip", true}})
+          .custom(
+              "max_memory", "size",
+              "End the run when it holds more, such as `2GiB`. Default: 90% of what the machine or "
+              "the control group allows.",
+              [](S& runtime, const ConfigNode& node) { runtime.max_memory = read_byte_size(node); })
+          .custom(
+              "idle_timeout", "duration",
+              "How long an input or a partition must be at its end before waterlines stop waiting "
+              "for it. Default: `5s`.",
+              [](S& runtime, const ConfigNode& node) {
+                runtime.idle_timeout = read_duration(node);
+              })
+          .optional("clock_resolution_usecs", &S::clock_resolution_usecs,
+                    "The longest time between two steps of a program that uses `NOW()`.",
+                    between(1000, int64_t{86'400'000'000}))
+          .custom("clock_timezone_offset", "string", "What `NOW()` adds to UTC, such as `+05:30`.",
+                  [](S& runtime, const ConfigNode& node) {
+                    runtime.clock_timezone_offset = read_utc_offset(node);
+                  })
           .unsupported({"listen", "state_dir", "no_state", "fresh", "replica", "snapshot_interval"})
           .example("Load files, and go on past bad rows",
                    R"({"once": true, "workers": 2, "on_sql_error": "skip"})");
@@ -170,6 +191,9 @@ const ConnectorSpec<StepSection>& step_section() {
   const auto read_in_order = [](S& /*step*/, const ConfigNode& /*tables*/) {};
   static const auto spec =
       ConnectorSpec<S>("Test step", "An item of a test's `steps`.")
+          .custom("now", "timestamp",
+                  "The value of `NOW()` from this step on. At first it is the start of 1970.",
+                  keep(&S::now, NodeKind::Scalar))
           .custom("insert", "map", "For each table, rows to insert.", read_in_order)
           .custom("delete", "map", "For each table, rows or primary keys to delete.", read_in_order)
           .custom("update", "map", "For each table, primary keys with the columns to set.",

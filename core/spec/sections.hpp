@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -43,6 +44,10 @@ struct RuntimeSection {
   bool skip_sql_errors = false;
   std::filesystem::path rejects;
   const ConfigNode* print = nullptr;
+  std::optional<size_t> max_memory;
+  std::chrono::microseconds idle_timeout = std::chrono::seconds(5);
+  int64_t clock_resolution_usecs = 100'000;
+  std::chrono::microseconds clock_timezone_offset{};
 };
 const ConnectorSpec<RuntimeSection>& runtime_section();
 
@@ -87,6 +92,7 @@ const ConnectorSpec<TestSection>& test_section();
 
 /// A test's step. `insert`, `delete` and `update` are read from the map itself, in written order.
 struct StepSection {
+  const ConfigNode* now = nullptr;
   const ConfigNode* input = nullptr;
   const ConfigNode* contents = nullptr;
   const ConfigNode* changes = nullptr;

@@ -10,7 +10,7 @@
 #include "core/spec/config_yaml.hpp"
 #include "core/spec/conflicts.hpp"
 #include "core/spec/connectors.hpp"
-#include "core/spec/cpus.hpp"
+#include "core/spec/machine.hpp"
 #include "core/spec/references.hpp"
 #include "core/spec/scalar_text.hpp"
 #include "core/spec/sections.hpp"
@@ -133,6 +133,10 @@ class SpecLoader {
     settings.once = settings.final_contents || flags_.once.value_or(runtime_.once);
     settings.quiet = flags_.quiet.value_or(runtime_.quiet);
     settings.skip_sql_errors = runtime_.skip_sql_errors;
+    settings.max_memory = runtime_.max_memory ? *runtime_.max_memory : usable_memory() / 10 * 9;
+    settings.idle_timeout = runtime_.idle_timeout;
+    settings.clock_resolution = std::chrono::microseconds(runtime_.clock_resolution_usecs);
+    settings.clock_offset = runtime_.clock_timezone_offset;
     settings.rejects_file = flags_.rejects.empty() ? runtime_.rejects : flags_.rejects;
     if (settings.rejects_file.empty()) settings.rejects_file = pipeline_.name + ".rejects.jsonl";
   }
@@ -232,8 +236,8 @@ class SpecLoader {
 
   size_t only_visible_view() const {
     const std::vector<View>& views = pipeline_.program.views;
-    const auto count = std::ranges::count(views, false, &View::local);
-    if (count == 1) return std::ranges::find(views, false, &View::local) - views.begin();
+    const auto count = std::ranges::count_if(views, &View::is_listed);
+    if (count == 1) return std::ranges::find_if(views, &View::is_listed) - views.begin();
     throw DiagnosticError({}, "--final has nothing to write, since no view has an output",
                           "choose a view with --print VIEW");
   }

@@ -6,6 +6,7 @@
 #include <map>
 #include <utility>
 
+#include "core/data/text.hpp"
 #include "core/spec/names.hpp"
 #include "core/spec/sections.hpp"
 #include "core/spec/test_case_cell.hpp"
@@ -106,15 +107,19 @@ class TestReader {
     if (section.steps->items.empty()) {
       context_.diagnostics.push_back({section.steps->span, "a test needs at least one step"});
     }
-    for (const ConfigNode& step : section.steps->items) test.steps.push_back(read_step(step));
+    for (const ConfigNode& step : section.steps->items) {
+      test.steps.push_back(read_step(step, test.steps.empty() ? 0 : test.steps.back().now));
+    }
     return test;
   }
 
  private:
-  TestStep read_step(const ConfigNode& node) {
+  TestStep read_step(const ConfigNode& node, int64_t now) {
     StepSection section;
     step_section().read(section, node, "a step", node.span, context_);
-    TestStep step{.span = node.span, .error = section.error, .rejects = section.rejects};
+    TestStep step{
+        .span = node.span, .now = now, .error = section.error, .rejects = section.rejects};
+    if (section.now != nullptr) context_.attempt([&] { step.now = read_clock(*section.now, now); });
     for (const ConfigEntry& entry : node.entries) {
       if (change_kind(entry.key)) {
         context_.attempt([&] { read_input(entry, step); });
@@ -129,6 +134,14 @@ class TestReader {
       }
     }
     return step;
+  }
+
+  static int64_t read_clock(const ConfigNode& node, int64_t earliest) {
+    const std::optional<Value> time = parse_value({TypeId::Timestamp}, node.as_string());
+    if (!time) node.fail("a timestamp, such as 2024-01-31 23:59:30");
+    if (std::get<int64_t>(*time) < earliest)
+      throw DiagnosticError(node.span, "the clock cannot go back");
+    return std::get<int64_t>(*time);
   }
 
   void read_input(const ConfigEntry& entry, TestStep& step) {

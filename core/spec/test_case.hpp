@@ -19,6 +19,8 @@ struct ExpectedRows {
 
 struct TestStep {
   Span span;
+  /// NOW(), in microseconds since 1970.
+  int64_t now = 0;
   std::vector<TableChange> input;
   std::vector<ExpectedRows> contents;
   std::vector<ExpectedRows> changes;

@@ -31,6 +31,8 @@ class RowArena {
   void release(RowId id) { released_.push_back(id); }
 
   std::byte* at(RowId id) const { return pages_[id / kPageRows] + id % kPageRows * row_size_; }
+  /// The different `ids`, ascending.
+  std::vector<RowId> in_order(std::vector<RowId> ids) const;
 
  private:
   static constexpr size_t kPageRows = 1024;

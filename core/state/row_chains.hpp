@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "core/data/batch.hpp"
 #include "core/state/row_table.hpp"
 
@@ -50,6 +52,32 @@ class RowChains {
   /// Adds `values` to the chains of `keys`, row by row, and removes rows whose weight reaches zero.
   /// A new row of an annotated shape takes its element of `annotations`.
   void apply(Batch values, const Lookup& keys, const int64_t* annotations);
+
+  /// Removes from the chain of `key` the rows for which `expired(entry)`. Gives how many are left.
+  template <class Expired>
+  size_t sweep(std::byte* key, Expired expired) {
+    auto* link = reinterpret_cast<RowId*>(key + head_offset_);
+    RowId previous = kNoRow;
+    size_t kept = 0;
+    while (*link != kNoRow) {
+      const RowId id = *link;
+      ChainedRow& current = row(entry(id));
+      if (!expired(entry(id))) {
+        current.previous = std::exchange(previous, id);
+        link = &current.next;
+        ++kept;
+        continue;
+      }
+      *link = current.next;
+      if (shape_->append_only) {
+        rows_.discard(id);
+      } else {
+        rows_.erase(id);
+      }
+    }
+    return kept;
+  }
+  Tick tick(size_t value, const std::byte* entry) const { return rows_.key_tick(value, entry); }
 
  private:
   RowId& head(const Lookup& keys, size_t row) const {

@@ -108,6 +108,22 @@ std::vector<Column> RowLayout::decode(std::span<std::byte* const> rows, size_t o
   return columns;
 }
 
+Tick RowLayout::tick(size_t field, const std::byte* row) const {
+  const Slot& slot = fields_[field];
+  Tick tick = kLastTick;
+  if (slot.nullable && (row[slot.null_bit / 8] & null_mask(slot.null_bit)) != std::byte{0}) {
+    return tick;
+  }
+  with_stored_type(slot.physical, slot.width, [&]<class T, class Stored>() {
+    if constexpr (!std::is_same_v<T, StringRef> && !std::is_same_v<T, bool>) {
+      Stored value;
+      std::memcpy(&value, row + slot.offset, sizeof value);
+      tick = to_tick(T{value});
+    }
+  });
+  return tick;
+}
+
 void RowLayout::assign_field(size_t field, const std::byte* from, std::byte* to,
                              StateHeap& heap) const {
   const Slot& slot = fields_[field];

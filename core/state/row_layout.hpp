@@ -5,6 +5,7 @@
 
 #include "core/data/column.hpp"
 #include "core/data/state_heap.hpp"
+#include "core/data/ticks.hpp"
 #include "core/state/row_shape.hpp"
 
 namespace frun {
@@ -35,6 +36,9 @@ class RowLayout {
   /// wherever the rows' do.
   Column decode(size_t field, std::span<std::byte* const> rows, size_t offset) const;
   std::vector<Column> decode(std::span<std::byte* const> rows, size_t offset) const;
+
+  /// A field that has ticks. NULL is kLastTick.
+  Tick tick(size_t field, const std::byte* row) const;
 
   /// Points the row's long strings at copies in `heap`.
   void keep_strings(std::byte* row, StateHeap& heap) const {

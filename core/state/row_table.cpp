@@ -94,17 +94,21 @@ void RowTable::append(std::span<const Column> keys, size_t count, Lookup& out) {
 bool RowTable::erase(RowId id) {
   std::byte* key = entry(id) + options_.payload_size;
   if (!index_.erase(index_hash(layout_->shape().hash(key)), id)) return false;
-  if (!options_.borrow_strings) layout_->release_strings(key, heap_);
-  entries_.release(id);
+  discard(id);
   return true;
 }
 
+void RowTable::discard(RowId id) {
+  if (!options_.borrow_strings) layout_->release_strings(entry(id) + options_.payload_size, heap_);
+  entries_.release(id);
+}
+
+std::vector<RowId> RowTable::ids() const { return entries_.in_order(index_.rows()); }
+
 std::vector<std::byte*> RowTable::entries() const {
-  std::vector<RowId> ids = index_.rows();
-  std::sort(ids.begin(), ids.end());  // The order in memory.
   std::vector<std::byte*> entries;
-  entries.reserve(ids.size());
-  for (const RowId id : ids) entries.push_back(entry(id));
+  entries.reserve(size());
+  for (const RowId id : ids()) entries.push_back(entry(id));
   return entries;
 }
 
@@ -115,6 +119,14 @@ RowId RowTable::add_entry(const std::byte* key) {
   std::memcpy(bytes + options_.payload_size, key, layout_->size());
   if (!options_.borrow_strings) layout_->keep_strings(bytes + options_.payload_size, heap_);
   return id;
+}
+
+Batch weighted_keys(const RowTable& table, std::span<std::byte* const> entries) {
+  ColumnBuilder weights(Physical::Int64, entries.size());
+  for (size_t row = 0; row < entries.size(); ++row) {
+    weights.set(row, *reinterpret_cast<const int64_t*>(entries[row]));
+  }
+  return {entries.size(), table.key_columns(entries), weights.finish(entries.size())};
 }
 
 }  // namespace frun

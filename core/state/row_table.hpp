@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/data/batch.hpp"
 #include "core/state/hash_index.hpp"
 #include "core/state/row_layout.hpp"
 
@@ -54,6 +55,8 @@ class RowTable {
   void append(std::span<const Column> keys, size_t count, Lookup& out);
   /// Returns false if the entry was erased already. It keeps its bytes until the next insertion.
   bool erase(RowId id);
+  /// Frees an entry that was appended.
+  void discard(RowId id);
   /// Erases the entries of `lookup` whose payload is back to zero.
   template <class Payload>
   void erase_zeroed(const Lookup& lookup) {
@@ -68,7 +71,12 @@ class RowTable {
   std::vector<Column> key_columns(std::span<std::byte* const> entries) const {
     return layout_->decode(entries, options_.payload_size);
   }
-  /// Every indexed entry, in no particular order.
+  Tick key_tick(size_t field, const std::byte* entry) const {
+    return layout_->tick(field, entry + options_.payload_size);
+  }
+
+  /// Every indexed entry, in the order of memory.
+  std::vector<RowId> ids() const;
   std::vector<std::byte*> entries() const;
 
  private:
@@ -85,5 +93,8 @@ class RowTable {
   HashIndex index_;
   StateHeap heap_;
 };
+
+/// The keys of up to kBatchRows `entries`, whose payloads start with their weights.
+Batch weighted_keys(const RowTable& table, std::span<std::byte* const> entries);
 
 }  // namespace frun

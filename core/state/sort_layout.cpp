@@ -191,6 +191,15 @@ Column SortLayout::decode(size_t field, std::span<const std::byte* const> rows) 
   return builder.finish(rows.size());
 }
 
+Tick SortLayout::tick(size_t field, const std::byte* row) const {
+  const Slot& slot = fields_[field];
+  return with_sorted_type(slot.physical, slot.width, [&]<class T, class Stored>() {
+    const OrderCode<T, Stored> code(slot.flipped, slot.descending);
+    return to_tick(
+        decltype(T{} + int64_t{}){code.decode(load_big_endian<Stored>(row + slot.offset))});
+  });
+}
+
 int SortLayout::compare_keys(const std::byte* a, const std::byte* b, int128 exact,
                              double inexact) const {
   if (is_null(0, a) || is_null(0, b)) return compare_keys(a, b);

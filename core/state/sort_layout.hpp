@@ -5,6 +5,7 @@
 
 #include "core/data/row_order.hpp"
 #include "core/data/state_heap.hpp"
+#include "core/data/ticks.hpp"
 
 namespace frun {
 
@@ -45,6 +46,9 @@ class SortLayout {
     const Slot& slot = fields_[field];
     return slot.nullable && row[slot.flag_offset] == slot.null_flag;
   }
+
+  /// A field that has ticks, and is not NULL.
+  Tick tick(size_t field, const std::byte* row) const;
 
   /// These are negative if `a` comes first, and zero for equal rows or for peers.
   int compare(const std::byte* a, const std::byte* b) const { return compare(steps_, a, b); }

@@ -29,7 +29,7 @@ void FileFollower::run(Feed& feed, const std::stop_token& stop) {
       restart_stream(feed);
       continue;
     }
-    feed.flush();
+    feed.report(Progress::AtEnd, 0);
     if (waiter.wait(watch_.descriptor()) == Waiter::Woken::Stopped) return;
   }
 }

@@ -105,7 +105,7 @@ class FileInput final : public Source {
     while (unread_ > 0) {
       Waiter::Woken woken = waiter.wait(file_->descriptor(), std::chrono::milliseconds(0));
       if (woken != Waiter::Woken::Readable) {
-        feed.flush();
+        feed.report(Progress::AtEnd, 0);
         woken = waiter.wait(file_->descriptor());
       }
       if (woken == Waiter::Woken::Stopped) return false;

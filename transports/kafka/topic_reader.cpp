@@ -68,13 +68,18 @@ void TopicReader::run(Retry& retry, std::optional<std::chrono::seconds> patience
                       const std::stop_token& stop) {
   const Waiter waiter(stop);
   start_fetching();
+  report_progress(true);
   while (fetching_count_ > 0 && !stop.stop_requested()) {
     arrived_.clear();
     const bool took_some = take_batch();
     // Comes second, since taking messages also hands some errors to the client.
     client_.serve_events();
-    if (const std::optional<std::string> trouble = client_.take_trouble()) retry.failed(*trouble);
+    if (const std::optional<std::string> trouble = client_.take_trouble()) {
+      report_progress(false);
+      retry.failed(*trouble);
+    }
     if (took_some) {
+      if (!in_touch_) report_progress(true);
       retry.progressed();
       continue;
     }
@@ -99,6 +104,17 @@ void TopicReader::start_fetching() {
     unread.fetching = true;
     ++fetching_count_;
   }
+}
+
+void TopicReader::report_progress(bool in_touch) {
+  in_touch_ = in_touch;
+  for (size_t i = 0; i < unread_.size(); ++i) {
+    if (!unread_[i].fetching) continue;
+    feed_.report(in_touch && unread_[i].at_end ? Progress::AtEnd : Progress::Behind,
+                 static_cast<int32_t>(i));
+  }
+  // Last, so that the input never seems to have ended as a whole.
+  if (unread_.empty() || !unread_[0].fetching) feed_.report(Progress::Ended, 0);
 }
 
 void TopicReader::wake_sleeping_fetchers() {
@@ -134,8 +150,10 @@ void TopicReader::take(const rd_kafka_message_t& message) {
     note_error(message);
     return;
   }
-  const Unread& unread = unread_[static_cast<size_t>(message.partition)];
+  Unread& unread = unread_[static_cast<size_t>(message.partition)];
   if (!unread.fetching || message.offset < unread.next) return;
+  unread.at_end = at_end;
+  if (at_end) feed_.report(Progress::AtEnd, message.partition);
   // Transaction markers and compaction leave gaps, so the last offset may never come.
   if (at_end || message.offset >= unread.end) {
     advance(message.partition, message.offset);
@@ -151,7 +169,9 @@ void TopicReader::take(const rd_kafka_message_t& message) {
 void TopicReader::advance(int32_t partition, int64_t next) {
   Unread& unread = unread_[static_cast<size_t>(partition)];
   unread.next = next;
-  if (next >= unread.end) stop_fetching(partition);
+  if (next < unread.end) return;
+  stop_fetching(partition);
+  feed_.report(Progress::Ended, partition);
 }
 
 void TopicReader::note_error(const rd_kafka_message_t& message) {

@@ -34,6 +34,7 @@ class TopicReader {
     int64_t next = 0;
     int64_t end = 0;
     bool fetching = false;
+    bool at_end = false;
   };
 
   struct Volume {
@@ -42,6 +43,8 @@ class TopicReader {
   };
 
   void start_fetching();
+  /// Out of touch with the brokers, no partition is known to be at its end.
+  void report_progress(bool in_touch);
   void wake_sleeping_fetchers();
   void stop_fetching(int32_t partition);
   /// False if nothing was waiting.
@@ -59,6 +62,7 @@ class TopicReader {
   /// By partition number.
   std::vector<Unread> unread_;
   size_t fetching_count_ = 0;
+  bool in_touch_ = false;
   /// What fills `messages_`, if fetchers then sleep for long.
   std::optional<Volume> queue_capacity_;
   /// Since `messages_` was last empty.

@@ -17,6 +17,7 @@ const FunctionRegistry& builtin_functions() {
     register_time_unit_functions(all);
     register_time_text_functions(all);
     register_period_functions(all);
+    register_tumble_functions(all);
     register_array_functions(all);
     register_map_functions(all);
     register_row_functions(all);

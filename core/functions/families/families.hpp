@@ -16,6 +16,7 @@ void register_time_arithmetic_functions(FunctionRegistry& registry);
 void register_time_unit_functions(FunctionRegistry& registry);
 void register_time_text_functions(FunctionRegistry& registry);
 void register_period_functions(FunctionRegistry& registry);
+void register_tumble_functions(FunctionRegistry& registry);
 void register_array_functions(FunctionRegistry& registry);
 void register_map_functions(FunctionRegistry& registry);
 void register_row_functions(FunctionRegistry& registry);

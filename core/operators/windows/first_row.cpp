@@ -19,9 +19,10 @@ bool FirstRow::runs(const Node& node) {
          top.ranking == WindowKind::RowNumber && top.offset == 0 && top.limit == 1;
 }
 
-FirstRow::FirstRow(const Node& node, size_t partitions)
+FirstRow::FirstRow(const Node& node, Expiry expiry, size_t partitions)
     : shape_(node.inputs[0]->schema, std::get<TopNNode>(node.op).window),
       with_rank_(std::get<TopNNode>(node.op).with_rank),
+      expiry_(std::move(expiry)),
       exchange_(partitions) {
   for (size_t i = 0; i < partitions; ++i) {
     partitions_.emplace_back(shape_.key_layout(),
@@ -37,6 +38,7 @@ void FirstRow::run(size_t /*round*/, size_t partition, const Task& task) {
   const SortLayout& layout = shape_.layout();
   RowTable& table = partitions_[partition];
   table.heap().reclaim(task.step);
+  const size_t changes = exchange_.waiting_rows(partition);
   const Exchange::Parcels parcels = exchange_.take(partition);
   Replaced replaced;
   for (const auto& [order, batch] : parcels) offer(batch, table, replaced);
@@ -59,6 +61,9 @@ void FirstRow::run(size_t /*round*/, size_t partition, const Task& task) {
     }
     emit_rows(table, groups, {rows.data(), groups.size()}, 1, task);
   }
+  expiry_.sweep_keys(partition, changes, table, shape_.keys(), [&](RowId id) {
+    layout.release_strings(kept_row(table.entry(id)), table.heap());
+  });
 }
 
 void FirstRow::offer(const Batch& batch, RowTable& groups, Replaced& replaced) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/operators/exchange.hpp"
+#include "core/operators/time/expiry.hpp"
 #include "core/operators/windows/sorted_shape.hpp"
 
 namespace frun {
@@ -16,11 +17,14 @@ class FirstRow final : public Operator {
   /// Whether it can run `node`, which is a TopNNode.
   static bool runs(const Node& node);
 
-  FirstRow(const Node& node, size_t partitions);
+  FirstRow(const Node& node, Expiry expiry, size_t partitions);
 
   void push(size_t port, const Batch& batch, const Task& task) override;
   size_t rounds() const override { return 1; }
-  Work plan_round(size_t /*round*/) override { return exchange_.work(); }
+  Work plan_round(size_t /*round*/) override {
+    expiry_.plan();
+    return exchange_.work();
+  }
   void run(size_t round, size_t partition, const Task& task) override;
 
  private:
@@ -38,6 +42,7 @@ class FirstRow final : public Operator {
 
   SortedShape shape_;
   bool with_rank_;
+  Expiry expiry_;
   Exchange exchange_;
   std::vector<RowTable> partitions_;
 };

@@ -15,6 +15,17 @@ GroupChange SortedGroups::apply(Group& group, std::span<RowChange> changes) {
   return {group.entry(), before, after, index_.edits()};
 }
 
+GroupChange SortedGroups::drop(Group& group, std::span<const PositionRange> ranges) {
+  deletes_.clear();
+  RowCursor cursor(OrderedRows(shape_->format(), group.root));
+  for (const PositionRange& range : ranges) {
+    cursor.for_each(range, [&](const std::byte* row, int64_t copies) {
+      deletes_.push_back({shape_->layout().prefix(row), row, -copies});
+    });
+  }
+  return apply(group, deletes_);
+}
+
 SortedGroups::ChangesByGroup SortedGroups::split(const Exchange::Parcels& parcels, uint64_t step) {
   table_.heap().reclaim(step);
   index_.heap().reclaim(step);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/data/column_list.hpp"
 #include "core/operators/exchange.hpp"
 #include "core/operators/windows/group_change.hpp"
 #include "core/operators/windows/sorted_shape.hpp"
@@ -51,16 +52,31 @@ class SortedGroups {
       group.turn = 0;
       visit(group, std::span(changes.rows).subspan(begin, turns[i].end - begin));
       begin = turns[i].end;
-      if (group.root == nullptr) table_.erase(turns[i].id);
-      if ((i + 1) % kBatchRows == 0 || i + 1 == turns.size()) {
-        settle();
-        index_.forget_old_versions();
-      }
+      end_turn(turns[i].id, turns.size() - i - 1, settle);
     }
   }
 
   /// `changes` may be in any order, and are reordered. The result is valid until the next call.
   GroupChange apply(Group& group, std::span<RowChange> changes);
+  /// As `apply`, for deletes of the rows in `ranges`.
+  GroupChange drop(Group& group, std::span<const PositionRange> ranges);
+
+  /// Calls `visit(group, rows)` for every group, and `settle` as `update` does. Gives how many
+  /// groups are left.
+  template <class Visit, class Settle>
+  size_t sweep(Visit visit, Settle settle) {
+    const std::vector<RowId> ids = table_.ids();
+    for (size_t i = 0; i < ids.size(); ++i) {
+      auto& group = *reinterpret_cast<Group*>(table_.entry(ids[i]));
+      visit(group, OrderedRows(shape_->format(), group.root));
+      end_turn(ids[i], ids.size() - i - 1, settle);
+    }
+    return table_.size();
+  }
+  /// Whether the group's value of `column`, one of PARTITION BY, is before `bound`.
+  bool is_before(Group& group, size_t column, Tick bound) const {
+    return table_.key_tick(position_of(column, shape_->keys()), group.entry()) < bound;
+  }
 
  private:
   struct Turn {
@@ -75,6 +91,14 @@ class SortedGroups {
     std::vector<Turn> turns;
   };
 
+  template <class Settle>
+  void end_turn(RowId id, size_t turns_left, Settle& settle) {
+    if (reinterpret_cast<Group*>(table_.entry(id))->root == nullptr) table_.erase(id);
+    if (turns_left % kBatchRows != 0) return;
+    settle();
+    index_.forget_old_versions();
+  }
+
   ChangesByGroup split(const Exchange::Parcels& parcels, uint64_t step);
   /// Asks for the groups, and then for the roots, that come soon after the first of `turns`.
   static void prefetch(std::span<const Turn> turns);
@@ -83,6 +107,7 @@ class SortedGroups {
   Admission admission_;
   RowTable table_;
   OrderedIndex index_;
+  std::vector<RowChange> deletes_;
 };
 
 }  // namespace frun

@@ -55,13 +55,14 @@ class TopN::Output {
   std::array<int64_t, kBatchRows> weights_;
 };
 
-TopN::TopN(const Node& node, size_t partitions)
+TopN::TopN(const Node& node, Expiry expiry, size_t partitions)
     : top_(std::get<TopNNode>(node.op)),
       shape_(node.inputs[0]->schema, top_.window),
       skipped_ranks_(std::min(top_.offset, kEndlessRank)),
       last_rank_(skipped_ranks_ + std::min(top_.limit.value_or(kEndlessRank), kEndlessRank)),
       forgets_(node.inputs[0]->properties.append_only && top_.limit),
       admission_(top_.ranking == WindowKind::RowNumber ? Admission::Earlier : Admission::Peers),
+      expiry_(std::move(expiry)),
       exchange_(shape_.keys().empty() ? 1 : partitions) {
   for (size_t i = 0; i < exchange_.partitions(); ++i) partitions_.emplace_back(shape_, admission_);
 }
@@ -117,14 +118,21 @@ std::span<RowChange> TopN::shortlist(std::span<RowChange> inserts) const {
 void TopN::run(size_t /*round*/, size_t partition, const Task& task) {
   SortedGroups& groups = partitions_[partition];
   Output output(*this, groups.table(), task);
-  std::vector<RowChange> scratch;
+  const size_t rows_changed = exchange_.waiting_rows(partition);
   const auto visit = [&](SortedGroups::Group& group, std::span<RowChange> changes) {
     const GroupChange change = groups.apply(group, forgets_ ? shortlist(changes) : changes);
     emit_change(group, change, output);
-    if (forgets_) trim(groups, group, change.after, scratch);
+    if (forgets_) trim(groups, group, change.after);
     if (shape_.keys().empty()) sole_cutoff_ = group.cutoff;
   };
   groups.update(exchange_.take(partition), task.step, visit, [&] { output.flush(); });
+  expiry_.after(partition, rows_changed, [&] {
+    const auto drop_if_old = [&](SortedGroups::Group& group, const OrderedRows& rows) {
+      if (!groups.is_before(group, expiry_.column(), expiry_.bound())) return;
+      groups.drop(group, std::array{PositionRange{0, rows.size()}});
+    };
+    return groups.sweep(drop_if_old, [] {});
+  });
 }
 
 PositionRange TopN::in_range(const OrderedRows& rows) const {
@@ -155,19 +163,13 @@ void TopN::emit_change(SortedGroups::Group& group, const GroupChange& change,
   change.walk(keep, remove, add);
 }
 
-void TopN::trim(SortedGroups& groups, SortedGroups::Group& group, OrderedRows rows,
-                std::vector<RowChange>& scratch) const {
+void TopN::trim(SortedGroups& groups, SortedGroups::Group& group, OrderedRows rows) const {
   const int64_t end = rows_up_to_rank(top_.ranking, rows, last_rank_);
   const bool full = top_.ranking == WindowKind::DenseRank
                         ? rows.size() != 0 && rows.peer_groups_before(end - 1) + 1 == last_rank_
                         : end >= last_rank_;
-  if (end < rows.size()) {
-    scratch.clear();
-    RowCursor(rows).for_each({end, rows.size()}, [&](const std::byte* row, int64_t copies) {
-      scratch.push_back({rows.layout().prefix(row), row, -copies});
-    });
-    rows = groups.apply(group, scratch).after;
-  }
+  if (end < rows.size())
+    rows = groups.drop(group, std::array{PositionRange{end, rows.size()}}).after;
   group.cutoff = full ? rows.row_at(end - 1) : nullptr;
 }
 

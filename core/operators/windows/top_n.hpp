@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "core/operators/time/expiry.hpp"
 #include "core/operators/windows/sorted_groups.hpp"
 
 namespace frun {
@@ -20,11 +21,14 @@ namespace frun {
 class TopN final : public Operator {
  public:
   /// `node` must outlive the operator.
-  TopN(const Node& node, size_t partitions);
+  TopN(const Node& node, Expiry expiry, size_t partitions);
 
   void push(size_t port, const Batch& batch, const Task& task) override;
   size_t rounds() const override { return 1; }
-  Work plan_round(size_t /*round*/) override { return exchange_.work(); }
+  Work plan_round(size_t /*round*/) override {
+    expiry_.plan();
+    return exchange_.work();
+  }
   void run(size_t round, size_t partition, const Task& task) override;
 
  private:
@@ -36,9 +40,8 @@ class TopN final : public Operator {
   std::span<RowChange> shortlist(std::span<RowChange> inserts) const;
   PositionRange in_range(const OrderedRows& rows) const;
   void emit_change(SortedGroups::Group& group, const GroupChange& change, Output& output) const;
-  /// Forgets the rows past the range, and sets the cutoff. `scratch` is room to work in.
-  void trim(SortedGroups& groups, SortedGroups::Group& group, OrderedRows rows,
-            std::vector<RowChange>& scratch) const;
+  /// Forgets the rows past the range, and sets the cutoff.
+  void trim(SortedGroups& groups, SortedGroups::Group& group, OrderedRows rows) const;
 
   const TopNNode& top_;
   SortedShape shape_;
@@ -47,6 +50,7 @@ class TopN final : public Operator {
   int64_t last_rank_;
   bool forgets_;
   Admission admission_;
+  Expiry expiry_;
   Exchange exchange_;
   std::deque<SortedGroups> partitions_;
   /// That of the only group, where there are no keys.

@@ -2,6 +2,7 @@
 
 #include "core/functions/aggregates/accumulator.hpp"
 #include "core/operators/row_versions.hpp"
+#include "core/operators/time/stale_rows.hpp"
 
 namespace frun {
 namespace {
@@ -117,11 +118,29 @@ class Window::Partition {
     };
     groups_.update(parcels, task.step, visit, [&] {
       flush(task);
-      for (const auto& evaluator : evaluators_) evaluator->settle(groups_.old_nodes());
+      settle();
     });
   }
 
+  /// Drops the rows that no later change can see, and emits nothing. Gives how many groups are
+  /// left.
+  size_t sweep(size_t column, Tick bound) {
+    const StaleRows stale(owner_.window_, owner_.shape_, column, bound);
+    const auto visit = [&](SortedGroups::Group& group, const OrderedRows& rows) {
+      affected_.clear();
+      stale.find(groups_, group, rows, affected_);
+      if (affected_.empty()) return;
+      const GroupChange change = groups_.drop(group, affected_);
+      for (const auto& evaluator : evaluators_) evaluator->begin_change(change);
+    };
+    return groups_.sweep(visit, [&] { settle(); });
+  }
+
  private:
+  void settle() {
+    for (const auto& evaluator : evaluators_) evaluator->settle(groups_.old_nodes());
+  }
+
   /// Output rows of one version.
   struct Results {
     Batch batch;
@@ -230,9 +249,10 @@ class Window::Partition {
   std::vector<PositionRange> affected_;
 };
 
-Window::Window(const Node& node, size_t partitions)
+Window::Window(const Node& node, Expiry expiry, size_t partitions)
     : window_(std::get<WindowNode>(node.op)),
       shape_(node.inputs[0]->schema, window_.window, window_.calls),
+      expiry_(std::move(expiry)),
       exchange_(shape_.keys().empty() ? 1 : partitions) {
   for (size_t i = 0; i < exchange_.partitions(); ++i) {
     partitions_.push_back(std::make_unique<Partition>(*this));
@@ -246,7 +266,10 @@ void Window::push(size_t /*port*/, const Batch& batch, const Task& task) {
 }
 
 void Window::run(size_t /*round*/, size_t partition, const Task& task) {
+  const size_t changes = exchange_.waiting_rows(partition);
   partitions_[partition]->update(exchange_.take(partition), task);
+  expiry_.after(partition, changes,
+                [&] { return partitions_[partition]->sweep(expiry_.column(), expiry_.bound()); });
 }
 
 }  // namespace frun

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/operators/time/expiry.hpp"
 #include "core/operators/windows/call_evaluator.hpp"
 #include "core/operators/windows/sorted_groups.hpp"
 
@@ -14,17 +15,20 @@ namespace frun {
 ///
 /// A row on which an aggregate fails is reported, and left out.
 ///
-/// State: every row, in an ordered index.
+/// State: every row, in an ordered index, until a waterline puts it out of reach.
 /// Cost:  O(log n) for each row in the change, and O(1) for each whose frame it touches.
 class Window final : public Operator {
  public:
   /// `node` must outlive the operator.
-  Window(const Node& node, size_t partitions);
+  Window(const Node& node, Expiry expiry, size_t partitions);
   ~Window() override;
 
   void push(size_t port, const Batch& batch, const Task& task) override;
   size_t rounds() const override { return 1; }
-  Work plan_round(size_t /*round*/) override { return exchange_.work(); }
+  Work plan_round(size_t /*round*/) override {
+    expiry_.plan();
+    return exchange_.work();
+  }
   void run(size_t round, size_t partition, const Task& task) override;
 
  private:
@@ -33,6 +37,7 @@ class Window final : public Operator {
 
   const WindowNode& window_;
   SortedShape shape_;
+  Expiry expiry_;
   Exchange exchange_;
   std::vector<std::unique_ptr<Partition>> partitions_;
 };

@@ -123,6 +123,13 @@ ExprPtr GroupBinder::bind_node(const ast::Expr& expr, const Clause& clause) {
   // A constant stays one even if it is a key, because some functions need constant arguments.
   if (!row_form || row_form->kind == ExprKind::Constant) return ExprBinder::bind_node(expr, clause);
   if (ExprPtr key = find_key(*row_form, expr.span)) return key;
+  // TUMBLE_END is its window's start plus a constant, though it is not written so.
+  if (row_form->name == "+" && row_form->args[0]->name == "tumble" &&
+      row_form->args[1]->kind == ExprKind::Constant) {
+    if (ExprPtr start = find_key(*row_form->args[0], expr.span)) {
+      return make_call("+", {std::move(start), row_form->args[1]}, expr.span);
+    }
+  }
   const Term* term = rows_.terms().find(*row_form);
   if (term && term->is<OuterTerm>()) return add_term(*term);
   if (term && term->is<AggregateTerm, GroupingTerm>()) {

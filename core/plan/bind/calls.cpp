@@ -7,6 +7,7 @@
 #include "core/plan/bind/expressions.hpp"
 #include "core/plan/bind/faults.hpp"
 #include "core/plan/bind/refusals.hpp"
+#include "core/plan/bind/time_series.hpp"
 #include "core/sql/characters.hpp"
 
 // The part of ExprBinder that binds calls of scalar and aggregate functions.
@@ -93,7 +94,6 @@ ExprPtr ExprBinder::bind_form(const ast::Call& call, const ast::Expr& expr, cons
     require_plain_call(call);
     return context_.definitions.call(call.name, bind_all(call.args, clause), expr.span);
   }
-  refuse_clock(call.name);
   if (call.over) return bind_window_call(call, expr.span, clause);
   if (is_aggregate(name) || is_grouping(name)) return bind_group_value(call, expr, clause);
   if (is_window_function(name)) {
@@ -101,6 +101,7 @@ ExprPtr ExprBinder::bind_form(const ast::Call& call, const ast::Expr& expr, cons
                           "write it like RANK() OVER (ORDER BY x)");
   }
   require_plain_call(call);
+  if (ExprPtr time = call.args.empty() ? bind_clock(name, expr.span) : nullptr) return time;
   if (name == "param") return bind_parameter(call, expr.span);
   if (call.args.size() == 2 && std::holds_alternative<ast::Lambda>(call.args[1]->node)) {
     return bind_lambda_call(call, expr.span, clause);

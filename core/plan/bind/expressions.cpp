@@ -10,6 +10,7 @@
 #include "core/plan/bind/query.hpp"
 #include "core/plan/bind/refusals.hpp"
 #include "core/plan/bind/select_list.hpp"
+#include "core/plan/bind/time_series.hpp"
 #include "core/plan/bind/types.hpp"
 #include "core/plan/build.hpp"
 
@@ -283,7 +284,8 @@ ExprPtr ExprBinder::bind_form(const ast::Name& name, const ast::Expr& expr, cons
   if (name.text == "pi") return make_call("pi", {}, expr.span);
   if (name.text == "unknown" && !name.quoted)
     return make_constant({TypeId::Boolean}, {}, expr.span);
-  refuse_clock(name);
+  if (ExprPtr time = name.quoted || name.text == "now" ? nullptr : bind_clock(name.text, expr.span))
+    return time;
   scope_.refuse_column(nullptr, name,
                        clause.aliases ? clause.aliases->names() : std::vector<std::string>());
 }

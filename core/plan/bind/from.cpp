@@ -4,6 +4,7 @@
 #include "core/plan/bind/pivot.hpp"
 #include "core/plan/bind/query.hpp"
 #include "core/plan/bind/refusals.hpp"
+#include "core/plan/bind/table_functions.hpp"
 #include "core/plan/bind/unnest.hpp"
 #include "core/plan/build.hpp"
 
@@ -41,6 +42,9 @@ Input bind_from(const Context& context, const ast::Source* source) {
   }
   if (const auto* unnest = std::get_if<ast::Unnest>(&source->node)) {
     return as_input(bind_unnest(context, *unnest, *source), *source);
+  }
+  if (const auto* function = std::get_if<ast::TableFunction>(&source->node)) {
+    return as_input(bind_table_function(context, *function, source->span), *source);
   }
   if (const auto* pivot = std::get_if<ast::Pivot>(&source->node)) {
     return as_input(bind_pivot(context, *pivot, source->span), *source);

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "core/plan/bind/asof.hpp"
 #include "core/plan/bind/correlation.hpp"
+#include "core/plan/bind/faults.hpp"
 #include "core/plan/bind/rows.hpp"
 #include "core/plan/bind/subquery_join.hpp"
 #include "core/plan/bind/types.hpp"
@@ -180,8 +182,16 @@ Input bind_join(const Context& context, const ast::Join& join) {
     conjuncts.push_back(make_call(
         "=", {column_of(both, column.left, span), column_of(both, column.right, span)}, span));
   }
-  joined.node = binder.terms().empty() ? sides.join(kind, std::move(conjuncts))
-                                       : join_with_terms(binder, kind, sides, conjuncts);
+  if (join.match_condition) {
+    const ExprPtr match = binder.bind(*join.match_condition, {"MATCH_CONDITION"});
+    if (sides.query || !binder.terms().empty())
+      refuse(join.keywords, "ASOF JOIN with LATERAL or a subquery");
+    joined.node = make_asof_join(kind, sides.left.node, sides.right.node, conjuncts, match);
+  } else if (binder.terms().empty()) {
+    joined.node = sides.join(kind, std::move(conjuncts));
+  } else {
+    joined.node = join_with_terms(binder, kind, sides, conjuncts);
+  }
   if (!shared.empty()) merge_columns(joined, kind, shared);
   context.limits.check(joined.node, join.keywords);
   return joined;

@@ -8,6 +8,7 @@
 #include "core/data/error.hpp"
 #include "core/data/text.hpp"
 #include "core/data/text_scanner.hpp"
+#include "core/functions/clock.hpp"
 #include "core/functions/evaluator.hpp"
 #include "core/sql/diagnostic.hpp"
 
@@ -85,6 +86,8 @@ ExprPtr bind_typed_text(const DataType& type, std::string_view text, const Span&
 
 Value constant_value(const Expr& expr, const Span& span) {
   if (expr.kind == ExprKind::Constant) return expr.value;
+  if (reads_clock(expr))
+    throw DiagnosticError(span, "this must be a constant, so cannot use NOW()");
   Batch row{.size = 1};
   RowMask active;
   active.set(0);

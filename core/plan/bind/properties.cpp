@@ -1,7 +1,9 @@
 #include "core/plan/bind/properties.hpp"
 
+#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <set>
@@ -27,8 +29,24 @@ void check_size_hint(const Property& property) {
                         fmt::format("property '{}' must be a whole number", property.key.text));
 }
 
-void refuse_property(const Property& property) {
-  refuse(property.key.span, fmt::format("property '{}'", property.key.text));
+/// The property names the column, or gives its number from 0.
+void set_final_column(const Property& property, View& view) {
+  if (view.local)
+    throw DiagnosticError(property.key.span,
+                          "a LOCAL view has no output for 'emit_final' to delay");
+  const std::string text(property.value->text());
+  auto found = std::ranges::find(view.schema, text, &Field::name);
+  if (found == view.schema.end())
+    found = std::ranges::find(view.schema, absl::AsciiStrToLower(text), &Field::name);
+  const auto number = parse_integer(text).value_or(found - view.schema.begin());
+  if (number >= 0 && number < std::ssize(view.schema)) {
+    view.final_column = static_cast<size_t>(number);
+    view.final_span = property.value_span;
+  } else if (view.root) {
+    throw DiagnosticError(property.value_span,
+                          fmt::format("view \"{}\" has no column \"{}\"", view.name, text),
+                          "give a column's name, or its number from 0");
+  }
 }
 
 [[noreturn]] void reject_key(const ast::Name& key, std::string_view owner, const Setters& setters) {
@@ -76,7 +94,7 @@ void apply_properties(const ast::Properties& properties, Table& table) {
 void apply_properties(const ast::Properties& properties, View& view) {
   apply_each(properties, "view",
              {{"connectors", [&](const Property& p) { view.connectors = p.value; }},
-              {"emit_final", refuse_property}});
+              {"emit_final", [&](const Property& p) { set_final_column(p, view); }}});
 }
 
 }  // namespace frun::binder

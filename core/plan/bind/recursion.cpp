@@ -50,6 +50,7 @@ NodeSet loop_of(const NodePtr& body, size_t id, bool but_subqueries = false) {
 std::string_view beyond_recursion(const Node& node) {
   if (std::holds_alternative<RecursionNode>(node.op)) return "another recursion";
   if (std::holds_alternative<WindowNode>(node.op)) return "a window function";
+  if (std::holds_alternative<TimeNode>(node.op)) return "HOP, SESSION or LATENESS";
   if (std::holds_alternative<TopNNode>(node.op)) return "LIMIT, OFFSET or DISTINCT ON";
   const auto* set = std::get_if<SetNode>(&node.op);
   if (set && set->kind == SetKind::IntersectAll) return "INTERSECT ALL";

@@ -1,20 +1,13 @@
 #include "core/plan/bind/refusals.hpp"
 
-#include <absl/strings/ascii.h>
 #include <fmt/core.h>
-
-#include <algorithm>
 
 #include "core/plan/bind/faults.hpp"
 
 namespace frun::binder {
 namespace {
 
-constexpr std::string_view kClockNames[] = {"now",       "current_timestamp", "current_date",
-                                            "localtime", "current_time",      "localtimestamp"};
-
 void check_join(const ast::Join& join) {
-  if (join.match_condition) refuse(join.keywords, "ASOF JOIN");
   if (join.kind == ast::Join::Kind::Semi) refuse(join.keywords, "SEMI JOIN", "use WHERE EXISTS");
   if (join.kind == ast::Join::Kind::Anti) {
     refuse(join.keywords, "ANTI JOIN", "use WHERE NOT EXISTS");
@@ -54,9 +47,6 @@ void refuse_window_in(std::string_view clause, const Span& span) {
 }
 
 void check_supported(const ast::Source& source) {
-  if (const auto* function = std::get_if<ast::TableFunction>(&source.node)) {
-    refuse(source.span, "the table function " + absl::AsciiStrToUpper(function->name.text));
-  }
   const auto* named = std::get_if<ast::NamedSource>(&source.node);
   if (named && !named->extension.empty()) refuse(source.span, "declaring columns in FROM");
   if (const auto* join = std::get_if<ast::Join>(&source.node)) check_join(*join);
@@ -73,12 +63,6 @@ void require_plain_call(const ast::Call& call) {
 const ast::Expr& order_expr(const ast::OrderItem& item, const Span& call) {
   if (!item.expr) throw DiagnosticError(call, "ORDER BY ALL can order only a query");
   return *item.expr;
-}
-
-void refuse_clock(const ast::Name& name) {
-  if (!name.quoted && std::ranges::count(kClockNames, name.text) > 0) {
-    refuse(name.span, absl::AsciiStrToUpper(name.text));
-  }
 }
 
 }  // namespace frun::binder

@@ -21,7 +21,4 @@ void require_plain_call(const ast::Call& call);
 /// What the ORDER BY within a call sorts by. Throws if that is ALL.
 const ast::Expr& order_expr(const ast::OrderItem& item, const Span& call);
 
-/// Throws if `name` is CURRENT_TIMESTAMP or the like.
-void refuse_clock(const ast::Name& name);
-
 }  // namespace frun::binder

@@ -8,6 +8,7 @@
 #include "core/plan/bind/recursion.hpp"
 #include "core/plan/bind/scope.hpp"
 #include "core/plan/bind/table.hpp"
+#include "core/plan/bind/time_series.hpp"
 #include "core/plan/bind/user_definitions.hpp"
 #include "core/plan/binder.hpp"
 #include "core/plan/build.hpp"
@@ -23,12 +24,14 @@ class ProgramBinder {
   ProgramBinder(const Parameters& parameters, const NativeLibraries& libraries)
       : libraries_(libraries), context_{catalog_, parameters, definitions_, limits_} {}
 
-  Program bind(const ast::Script& script, Diagnostics& diagnostics) && {
+  Program bind(const ast::Script& script, std::string_view text, Diagnostics& diagnostics) && {
+    if (needs_error_view(script, text)) add_error_view(program_, catalog_);
     for (const ast::Statement& statement : script.statements) {
       if (std::holds_alternative<ast::CreateTable>(statement.node) ||
           std::holds_alternative<ast::CreateView>(statement.node)) {
         catalog_.announce(statement.name.text);
       }
+      if (std::holds_alternative<ast::SetLateness>(statement.node)) view_lateness_.add(statement);
     }
     const auto attempt = [&](const auto& part) {
       try {
@@ -42,6 +45,7 @@ class ProgramBinder {
       attempt(
           [&] { std::visit([&](const auto& node) { define(statement, node); }, statement.node); });
     }
+    attempt([&] { view_lateness_.check_all_used(); });
     if (diagnostics.empty()) attempt([&] { recursive_views_.resolve(program_.views); });
     return std::move(program_);
   }
@@ -64,6 +68,7 @@ class ProgramBinder {
     // The view's own name is unknown to its query, and is taken even if that is faulty.
     FaultList faults;
     BoundQuery query;
+    view_lateness_.mark_used(statement.name.text);
     faults.attempt([&] { query = bind_view_query(statement.name, definition); });
     faults.attempt([&] {
       const bool recursive = recursive_views_.awaits(statement.name.text);
@@ -78,11 +83,12 @@ class ProgramBinder {
     faults.throw_if_any();
   }
 
-  BoundQuery bind_view_query(const ast::Name& name, const ast::CreateView& definition) const {
+  BoundQuery bind_view_query(const ast::Name& name, const ast::CreateView& definition) {
     BoundQuery query = bind_query(context_, *definition.query);
     query.relation.rename(definition.columns, name);
     TakenNames taken;
     for (ast::Name& column : query.relation.names) column.text = taken.take_free(column.text);
+    view_lateness_.apply(context_, name, query);
     return query;
   }
 
@@ -134,9 +140,8 @@ class ProgramBinder {
     relation = recursive_views_.declare(context_, statement.name, definition.columns);
   }
 
-  static void define(const ast::Statement& statement, const ast::SetLateness& /*definition*/) {
-    refuse(statement.span, "LATENESS");
-  }
+  /// It is applied with its view, which may come later.
+  static void define(const ast::Statement& /*statement*/, const ast::SetLateness& /*definition*/) {}
 
   Table& add_table(const ast::Statement& statement) {
     return program_.tables.emplace_back(Table{.name = statement.name.text, .span = statement.span});
@@ -156,6 +161,7 @@ class ProgramBinder {
   std::unordered_map<std::string, size_t> view_numbers_;
   std::set<std::string> indexes_;
   RecursiveViews recursive_views_;
+  ViewLateness view_lateness_;
 };
 
 }  // namespace
@@ -165,7 +171,7 @@ Program bind_program(const SourceText::Ptr& sql, const Parameters& parameters,
                      Diagnostics& diagnostics, const NativeLibraries& libraries) {
   Diagnostics faults;
   const ast::Script script = parse_sql(sql, faults);
-  Program program = binder::ProgramBinder(parameters, libraries).bind(script, faults);
+  Program program = binder::ProgramBinder(parameters, libraries).bind(script, sql->text(), faults);
   std::ranges::stable_sort(faults, {}, [](const Diagnostic& fault) { return fault.span.begin; });
   diagnostics.insert(diagnostics.end(), faults.begin(), faults.end());
   return program;

@@ -5,6 +5,7 @@
 #include "core/plan/bind/expressions.hpp"
 #include "core/plan/bind/faults.hpp"
 #include "core/plan/bind/literals.hpp"
+#include "core/plan/bind/time_series.hpp"
 #include "core/plan/bind/types.hpp"
 
 namespace frun::binder {
@@ -37,6 +38,7 @@ class TableBinder {
     faults.throw_if_any();
     table.schema = std::move(schema_);
     table.defaults = std::move(defaults_);
+    table.lateness = std::move(lateness_);
     table.primary_key = std::move(primary_key_);
   }
 
@@ -48,11 +50,14 @@ class TableBinder {
     std::set<ConstraintKind> seen;
     for (const ast::Constraint& constraint : column.constraints) {
       const ConstraintKind kind = constraint.kind;
-      if (kind == ConstraintKind::Lateness) refuse(constraint.span, "LATENESS");
+      if (kind == ConstraintKind::Lateness) {
+        lateness_.push_back(bind_lateness(context_, schema_[index], index, *constraint.value));
+      }
       if (kind == ConstraintKind::Watermark) refuse(constraint.span, "WATERMARK");
       if (kind == ConstraintKind::NotNull) schema_[index].nullable = false;
       if (kind == ConstraintKind::PrimaryKey && !seen.contains(kind)) primary_key_.push_back(index);
-      const bool repeated = !seen.insert(kind).second && kind == ConstraintKind::Default;
+      const bool repeated = !seen.insert(kind).second &&
+                            (kind == ConstraintKind::Default || kind == ConstraintKind::Lateness);
       if (repeated || (seen.contains(ConstraintKind::Null) && !schema_[index].nullable)) {
         throw DiagnosticError(constraint.span, "this contradicts an earlier part of the column");
       }
@@ -93,6 +98,7 @@ class TableBinder {
   Schema schema_;
   std::vector<Value> defaults_;
   std::vector<size_t> primary_key_;
+  std::vector<Lateness> lateness_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/functions/clock.hpp"
 #include "core/plan/bind/from.hpp"
 #include "core/plan/bind/literals.hpp"
 #include "core/plan/bind/query.hpp"
@@ -35,7 +36,7 @@ Relation bind_values(const Context& context, const ast::Values& values, const Sp
   const Schema& schema = common.schema();
   Relation relation;
   for (size_t i = 0; i < schema.size(); ++i) relation.names.push_back(unnamed_column(i, span));
-  // A row that reads a subquery or an enclosing query is a query of its own.
+  // A row that reads the clock, a subquery or an enclosing query is a query of its own.
   std::vector<NodePtr> parts;
   std::vector<WeightedRow> constants;
   for (size_t row = 0; row < bound.size(); ++row) {
@@ -44,7 +45,8 @@ Relation bind_values(const Context& context, const ast::Values& values, const Sp
     for (size_t i = 0; i < cells.size(); ++i) {
       cells[i] = make_cast(cells[i], schema[i].type, written[i]->span);
     }
-    if (!binder.terms().empty() && !binder.terms().reach(cells).terms.empty()) {
+    if (std::ranges::any_of(cells, [](const ExprPtr& cell) { return reads_clock(*cell); }) ||
+        (!binder.terms().empty() && !binder.terms().reach(cells).terms.empty())) {
       parts.push_back(Rows(binder, unit.node).project(cells, texts_of(relation.names)));
       continue;
     }

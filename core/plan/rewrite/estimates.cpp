@@ -105,6 +105,10 @@ struct NodeEstimation {
     return sized(input().rows * kRowsOfGroup, input().origins);
   }
 
+  std::optional<Estimate> operator()(const TimeNode&) const {
+    return node.inputs.empty() ? sized(1, {}) : input_with_more_columns();
+  }
+
   /// Nothing bounds a recursion.
   std::optional<Estimate> operator()(const auto&) const { return std::nullopt; }
 

@@ -21,6 +21,13 @@ Roots simplify_outer_joins(const Roots& roots);
 /// A bound on a rank turns its window into a top-N. Joins must have no keys yet.
 Roots push_filters(const Roots& roots);
 
+/// Makes NOW() a column. A comparison with it becomes a node that emits only the rows whose answer
+/// changes; any other use joins with the clock. Joins must have no keys yet.
+Roots read_clock(const Roots& roots);
+
+/// Aggregates the slices that hopping windows share, and then the windows from their slices.
+Roots slice_hops(const Roots& roots);
+
 /// Turns equalities between a join's inputs into its keys.
 Roots extract_join_keys(const Roots& roots);
 
@@ -52,6 +59,7 @@ Roots iterate_recursions(const Roots& roots);
 
 /// Lets joins that would each store the same rows by the same keys read one index, which has the
 /// columns that any of them needs.
-Roots share_join_inputs(const Roots& roots);
+/// Only `eligible` joins do.
+Roots share_join_inputs(const Roots& roots, const NodeTest& eligible);
 
 }  // namespace frun

@@ -167,6 +167,18 @@ struct NodePruning {
             }};
   }
 
+  Pruning operator()(TimeNode time) const {
+    if (node->inputs.empty()) return unchanged(node);
+    // A late row is rejected whole.
+    const bool whole = time.as<TimeNode::DropLate>() != nullptr;
+    const ColumnSet read =
+        narrow_input(time, input_width(), whole ? first_columns(input_width()) : needed);
+    const ColumnSet added = first_columns(node->schema.size() - input_width());
+    return {followed_by(read, added, input_width()), {read}, [time](std::vector<NodePtr> in) {
+              return make_time(time, in[0]);
+            }};
+  }
+
   Pruning operator()(const UnionNode&) const {
     return {needed, std::vector(node->inputs.size(), needed), make_union};
   }

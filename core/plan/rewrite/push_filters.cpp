@@ -109,7 +109,7 @@ ExprPtr below_node(const ExprPtr& conjunct, const Node& node) {
   if (!std::ranges::all_of(columns_read(*conjunct), can_pass)) return nullptr;
   const auto* set = std::get_if<SetNode>(&node.op);
   const bool drops_values =
-      set ? set->kind != SetKind::Distinct : is_any_of<TopNNode, UnnestNode>(node);
+      set ? set->kind != SetKind::Distinct : is_any_of<TopNNode, UnnestNode, TimeNode>(node);
   return drops_values && conjunct->can_fail ? nullptr : conjunct;
 }
 

@@ -153,9 +153,11 @@ NodePtr join_with_index(const IndexReader& reader, const SharedIndex& index,
 
 }  // namespace
 
-Roots share_join_inputs(const Roots& roots) {
+Roots share_join_inputs(const Roots& roots, const NodeTest& eligible) {
   const std::vector<NodePtr> nodes = topological_order(roots);
-  std::vector<SharedIndex> indexes = choose_indexes(nodes);
+  std::vector<NodePtr> candidates = nodes;
+  std::erase_if(candidates, [&](const NodePtr& node) { return !eligible(*node); });
+  std::vector<SharedIndex> indexes = choose_indexes(candidates);
   std::unordered_map<const Node*, std::pair<SharedIndex*, const IndexReader*>> reads;
   for (SharedIndex& index : indexes) {
     for (const IndexReader& reader : index.readers) reads[reader.join] = {&index, &reader};

@@ -13,6 +13,7 @@ struct NodeSignature {
   std::vector<ExprPtr> exprs;
   std::vector<std::string> functions;
   std::vector<WindowCall> window_calls;
+  std::optional<TimeNode> time;
 
   explicit NodeSignature(const Node& node) : numbers{node.op.index(), node.inputs.size()} {
     for (const NodePtr& input : node.inputs)
@@ -23,7 +24,8 @@ struct NodeSignature {
   bool operator==(const NodeSignature& other) const {
     const auto same = [](const ExprPtr& a, const ExprPtr& b) { return same_expr(*a, *b); };
     return numbers == other.numbers && functions == other.functions &&
-           window_calls == other.window_calls && std::ranges::equal(exprs, other.exprs, same);
+           window_calls == other.window_calls && time == other.time &&
+           std::ranges::equal(exprs, other.exprs, same);
   }
 
   struct Hash {
@@ -96,6 +98,7 @@ struct NodeSignature {
   }
 
   void add(const JoinIndexNode& index, const Schema&) { add_list(index.keys); }
+  void add(const TimeNode& node, const Schema&) { time = node; }
   void add(const OuterRowNode&, const Schema&) { FRUN_UNREACHABLE(); }
   void add(const UnionNode&, const Schema&) {}
   void add(const SetNode& set, const Schema&) { numbers.push_back(static_cast<size_t>(set.kind)); }

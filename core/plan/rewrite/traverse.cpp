@@ -37,6 +37,7 @@ struct InputReplacement {
   NodePtr operator()(const WindowNode& window) const { return make_window(window, inputs[0]); }
   NodePtr operator()(const TopNNode& top) const { return make_top_n(top, inputs[0]); }
   NodePtr operator()(const UnnestNode& unnest) const { return make_unnest(unnest, inputs[0]); }
+  NodePtr operator()(const TimeNode& time) const { return make_time(time, inputs[0]); }
   NodePtr operator()(const OuterRowNode&) const { return node; }
   NodePtr operator()(const FeedbackNode&) const { return node; }
   NodePtr operator()(const RecursionNode& recursion) const {

@@ -279,10 +279,6 @@ TEST_CASE("bind: what cannot run is refused by name") {
   const std::pair<const char*, const char*> cases[] = {
       {"SELECT name SIMILAR TO 'a' FROM t", "SIMILAR TO"},
       {"SELECT 1 FROM t ANTI JOIN u ON TRUE", "ANTI JOIN"},
-      {"SELECT 1 FROM t LEFT ASOF JOIN u MATCH_CONDITION (TRUE) ON TRUE", "ASOF JOIN"},
-      {"SELECT 1 FROM TABLE(TUMBLE(TABLE t))", "the table function TUMBLE"},
-      {"SELECT CURRENT_DATE", "CURRENT_DATE"},
-      {"SELECT 1; CREATE TABLE w (a INT LATENESS 1)", "LATENESS"},
   };
   for (const auto& entry : cases) {
     const std::string faults = query_faults(entry.first);

@@ -84,24 +84,24 @@ TEST_CASE("explain shows state, and a shared node once") {
       "CREATE VIEW low AS SELECT ak, MIN(ax) AS x FROM a GROUP BY ak;"
       "CREATE VIEW named AS SELECT pz, x FROM low JOIN p ON ak = pk;");
   CHECK(explain_plan(planned.program, planned.plan) == R"(table a (ak, ax, az)
-  state: a count for each different row, so that a delete can wait for its row
+  state: a count for each different row, so that a delete can wait for its row; unbounded
 table b ()
   state: none
 table c ()
   state: none
 table p (pk, pz)
-  state: one row for each key (pk)
+  state: one row for each key (pk); unbounded
 table log (), append-only
   state: none
 
 view low, key (ak)
   #1 aggregate min(ax) by (ak)
-    state: one entry for each group, with every different value for min(ax)
+    state: one entry for each group, with every different value for min(ax); unbounded
     scan a (ak, ax)
 
 view named, key (pz)
   inner join on ak = pk
-    state: every left row (ak, min(ax)) and every right row (pk, pz)
+    state: every left row (ak, min(ax)) and every right row (pk, pz); unbounded
     see #1
     scan p (pk, pz)
 )");

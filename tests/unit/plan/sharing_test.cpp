@@ -59,15 +59,15 @@ TEST_CASE("joins that store the same rows by the same keys share an index") {
   CHECK(explain_plan(planned.program, planned.plan).ends_with(R"(
 view v, key (az)
   inner join on ak = bk AND ax = bx
-    state: every right row (bk, bx)
+    state: every right row (bk, bx); unbounded
     #1 index by (ak, ax)
-      state: every row (ak, ax, az)
+      state: every row (ak, ax, az); unbounded
       scan a (ak, ax, az)
     scan b (bk, bx)
 
 view w, key (lk)
   left join on ly = ak AND lx = ax
-    state: every left row (lk, lx, ly)
+    state: every left row (lk, lx, ly); unbounded
     scan log (lk, lx, ly)
     see #1
 )"));

@@ -1,6 +1,7 @@
-#include "core/spec/cpus.hpp"
+#include "core/spec/machine.hpp"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
@@ -24,9 +25,15 @@ std::optional<size_t> quota_of_group(const std::filesystem::path& group, bool ve
   return (quota - 1) / period + 1;
 }
 
-}  // namespace
+std::optional<size_t> memory_of_group(const std::filesystem::path& group, bool version_2) {
+  size_t limit = 0;
+  std::ifstream(group / (version_2 ? "memory.max" : "memory.limit_in_bytes")) >> limit;
+  return limit == 0 ? std::nullopt : std::optional(limit);
+}
 
-std::optional<size_t> cgroup_cpu_quota(const std::filesystem::path& root) {
+std::optional<size_t> tightest_limit(const std::filesystem::path& root,
+                                     const std::string& controller,
+                                     decltype(&quota_of_group) limit_of_group) {
   std::optional<size_t> tightest;
   std::ifstream groups(root / "proc/self/cgroup");
   std::string id;
@@ -35,16 +42,32 @@ std::optional<size_t> cgroup_cpu_quota(const std::filesystem::path& root) {
   while (std::getline(groups, id, ':') && std::getline(groups, controllers, ':') &&
          std::getline(groups, name)) {
     const bool version_2 = controllers.empty();
-    if (!version_2 && (',' + controllers + ',').find(",cpu,") == std::string::npos) continue;
-    const auto mount = root / (version_2 ? "sys/fs/cgroup" : "sys/fs/cgroup/cpu");
+    if (!version_2 && (',' + controllers + ',').find(',' + controller + ',') == std::string::npos)
+      continue;
+    const auto mount = root / "sys/fs/cgroup" / (version_2 ? "" : controller);
     // Every ancestor's limit applies. In a container, the mount itself is the process's group.
     for (auto group = std::filesystem::path(name).relative_path();; group = group.parent_path()) {
-      const auto quota = quota_of_group(mount / group, version_2);
+      const auto quota = limit_of_group(mount / group, version_2);
       if (quota && (!tightest || *quota < *tightest)) tightest = quota;
       if (group.empty()) break;
     }
   }
   return tightest;
+}
+
+}  // namespace
+
+std::optional<size_t> cgroup_cpu_quota(const std::filesystem::path& root) {
+  return tightest_limit(root, "cpu", quota_of_group);
+}
+
+std::optional<size_t> cgroup_memory_limit(const std::filesystem::path& root) {
+  return tightest_limit(root, "memory", memory_of_group);
+}
+
+size_t usable_memory() {
+  const auto installed = static_cast<size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  return std::min(installed, cgroup_memory_limit("/").value_or(installed));
 }
 
 size_t usable_cpus() {

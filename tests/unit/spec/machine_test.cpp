@@ -1,4 +1,4 @@
-#include "core/spec/cpus.hpp"
+#include "core/spec/machine.hpp"
 
 #include "tests/unit/spec/scratch_folder.hpp"
 

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <algorithm>
+
+#include "core/data/ticks.hpp"
+
+namespace frun {
+
+/// How far an input has come in event time.
+struct EventTime {
+  /// Only times of one kind compare.
+  TypeId kind = TypeId::Null;
+  Tick latest = kFirstTick;
+};
+
+/// What a column's LATENESS allows, in ticks.
+class Tolerance {
+ public:
+  /// `amount` is in the physical form of `type`.
+  Tolerance(const DataType& type, const Value& amount);
+
+  /// The earliest time that is not late once `latest` has been seen.
+  Tick threshold(Tick latest) const {
+    if (latest == kFirstTick) return kFirstTick;
+    if (float_amount_ == 0) return latest < kFirstTick + amount_ ? kFirstTick : latest - amount_;
+    return to_tick(std::get<double>(from_tick(latest, {TypeId::Double})) - float_amount_);
+  }
+
+  /// Whether `time` is more than a day ahead of `neighbour`. Plain numbers never are.
+  bool is_wild(Tick time, Tick neighbour) const { return day_ != 0 && time - day_ > neighbour; }
+
+ private:
+  Tick amount_ = 0;
+  double float_amount_ = 0;
+  Tick day_ = 0;
+};
+
+/// Follows the times of one column in one lane, record by record. A wild time counts only if the
+/// next one confirms it, by being at most a day earlier.
+class LaneClock {
+ public:
+  /// The latest time that counts, or kFirstTick.
+  Tick latest() const { return latest_; }
+
+  /// Takes the next time, and gives the earliest that it may be.
+  Tick observe(Tick time, const Tolerance& tolerance) {
+    if (suspect_ != kFirstTick && !tolerance.is_wild(suspect_, time)) latest_ = suspect_;
+    const Tick threshold = tolerance.threshold(latest_);
+    const bool wild = tolerance.is_wild(time, latest_);
+    suspect_ = wild ? time : kFirstTick;
+    if (!wild) latest_ = std::max(latest_, time);
+    return threshold;
+  }
+
+ private:
+  Tick latest_ = kFirstTick;
+  Tick suspect_ = kFirstTick;
+};
+
+}  // namespace frun

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <deque>
+
+#include "core/operators/time/expiry.hpp"
+#include "core/operators/windows/sorted_groups.hpp"
+
+namespace frun {
+
+/// SESSION: each row, with the start and the end of its session.
+///
+/// Around each row that came or went, a step finds the sessions in both versions of the group. A
+/// session whose ends have moved is emitted again whole. Of any other, only the changed rows are.
+///
+/// State: every row, in an ordered index, until the waterline passes its session's end.
+/// Cost:  O(log n) for each gap's length of the sessions that change, plus the output.
+class SessionWindows final : public Operator {
+ public:
+  SessionWindows(const Node& node, Expiry expiry, size_t partitions);
+
+  void push(size_t port, const Batch& batch, const Task& task) override;
+  size_t rounds() const override { return 1; }
+  Work plan_round(size_t round) override;
+  void run(size_t round, size_t partition, const Task& task) override;
+
+ private:
+  class Output;
+  /// The times of a session's first and last rows.
+  struct Session {
+    Tick first;
+    Tick last;
+
+    auto operator<=>(const Session&) const = default;
+  };
+
+  Tick time_at(const OrderedRows& rows, int64_t position) const;
+  int64_t count_before(const OrderedRows& rows, Tick time) const;
+  /// The session of the row at `position`.
+  Session session_at(const OrderedRows& rows, int64_t position) const;
+  /// The sessions that have a row less than the gap from any of `edits`, in order.
+  std::vector<Session> sessions_near(const OrderedRows& rows, std::span<const RowEdit> edits) const;
+  void emit_change(const GroupChange& change, Output& output) const;
+  size_t sweep(SortedGroups& groups) const;
+
+  int64_t gap_;
+  SortedShape shape_;
+  Expiry expiry_;
+  Exchange exchange_;
+  std::deque<SortedGroups> partitions_;
+};
+
+}  // namespace frun
