@@ -64,8 +64,7 @@ def test_a_recursion_that_never_ends_stops_the_run(frun):
         ("DECLARE RECURSIVE VIEW r (a INT)", "declared, but not defined"),
         ("DECLARE RECURSIVE VIEW r (a INT); CREATE VIEW r AS SELECT 1, 2", "declared with 1"),
         (
-            "DECLARE RECURSIVE VIEW r (a INT);"
-            "CREATE VIEW r AS SELECT 1 EXCEPT ALL SELECT a FROM r",
+            "DECLARE RECURSIVE VIEW r (a INT);CREATE VIEW r AS SELECT 1 EXCEPT ALL SELECT a FROM r",
             "EXCEPT ALL within a recursion is not supported",
         ),
         (

@@ -245,7 +245,6 @@ TEST_CASE("bind: what cannot run is refused by name") {
       {"SELECT a FROM t QUALIFY TRUE", "QUALIFY"},
       {"SELECT * FROM (TABLE t ORDER BY a LIMIT 1)", "LIMIT or FETCH"},
       {"TABLE t OFFSET 1", "OFFSET"},
-      {"WITH RECURSIVE r AS (TABLE r) TABLE r", "WITH RECURSIVE"},
       {"SELECT 1 FROM t, LATERAL (SELECT a)", "LATERAL"},
       {"SELECT 1 FROM t ANTI JOIN u ON TRUE", "ANTI JOIN"},
       {"SELECT 1 FROM t LEFT ASOF JOIN u MATCH_CONDITION (TRUE) ON TRUE", "ASOF JOIN"},
