@@ -1,7 +1,8 @@
 """Checks that includes point one way. Usage: check_includes.py FILE...
 
 A folder of core sees those before it in core/CMakeLists.txt. Formats and transports see core,
-but not each other, and one format or transport never sees another. cli and tests see everything.
+but not each other, and one format or transport never sees another; formats/registry is no format,
+and serves those that have one. cli and tests see everything.
 """
 
 import re
@@ -27,6 +28,8 @@ def may_include(source: Path, header: Path, core_order: list[str]) -> bool:
             return True
         case ["cli", *_], [used_top, *_]:
             return used_top != "tests"
+        case ["formats", *_], ["formats", "registry"]:
+            return True
         case [top, user, *_], [used_top, used, *_]:
             return (top, user) == (used_top, used)
         case [top, *_], [used_top, *_]:
