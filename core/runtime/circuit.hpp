@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "core/connector/input_format.hpp"
+#include "core/data/byte_stream.hpp"
 #include "core/operators/operator.hpp"
 #include "core/runtime/table_lowering.hpp"
 #include "core/runtime/worker_pool.hpp"
@@ -67,6 +68,17 @@ class Circuit {
   /// Also brings ERROR_VIEW up to date with the rows that came late. Throws MemoryExhausted, with
   /// the largest operators.
   StepReport step(StepInput& input);
+
+  /// Between steps, and before any table has closed: writes all that later steps depend on, as
+  /// logical rows. Uses the calling thread alone.
+  void save(ByteSink& sink) const;
+  /// Before the first step, and after the consumers are attached: reads what `save` wrote, on any
+  /// number of workers, and no byte more. The plan must be the saved one's, or resume it. Views that
+  /// were added lie idle, so that a journal is replayed as it was written. Throws RunError.
+  void restore(ByteSource& source);
+  /// Returns whether any view lay idle. If so, the next step also puts out the contents of those
+  /// views. That step cannot be replayed from an earlier snapshot, so save one before it.
+  bool admit_added_views();
 
  private:
   struct Round {
