@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "core/connector/chunk.hpp"
+#include "core/connector/inference.hpp"
+#include "core/connector/time_reading.hpp"
 #include "core/data/batch.hpp"
 
 namespace frun {
@@ -25,6 +27,8 @@ struct DecodeTarget {
   std::vector<size_t> columns;
   /// Whether batches need `DecodedBatch::records`.
   bool locate_records = false;
+  /// For each column, or empty. A format fills it in its own copy, from Mapping::times.
+  std::vector<TimeReading> times;
 };
 
 struct DecodedBatch {
@@ -103,11 +107,19 @@ class InputFormat {
   /// A `preview` could still make `can_delete` false.
   virtual bool awaits_preview() const { return false; }
 
+  /// The character set of its text, as iconv names it; empty for UTF-8, or for a binary format.
+  virtual std::string encoding() const { return {}; }
+
   /// False promises that every record is an insert.
   virtual bool can_delete() const = 0;
 
   /// One for each byte stream, or one for all of a source's messages.
   virtual std::unique_ptr<Framer> make_framer(const DecodeTarget& target) const = 0;
+
+  /// The table that the sample's records fit. Throws RunError if it cannot tell.
+  virtual InferredTable infer(const Sample& /*sample*/) const {
+    throw RunError("this format has no schema to infer");
+  }
 };
 
 }  // namespace frun

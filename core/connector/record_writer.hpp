@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/connector/input_format.hpp"
+#include "core/connector/source_value.hpp"
 #include "core/connector/timestamp_text.hpp"
 #include "core/data/json_reader.hpp"
 
@@ -28,6 +29,8 @@ class RecordWriter {
 
     Kind kind() const { return kind_; }
     const Field& field() const { return *field_; }
+    /// A column whose times are not read by default is Other or Nested.
+    const TimeReading& times() const { return *times_; }
 
    private:
     friend class RecordWriter;
@@ -47,6 +50,7 @@ class RecordWriter {
     void* values_ = nullptr;
     ColumnBuilder* builder_ = nullptr;
     const Field* field_ = nullptr;
+    const TimeReading* times_ = nullptr;
     TimestampReader timestamps_;
   };
 
@@ -99,7 +103,17 @@ class RecordWriter {
   }
   void copy_bytes(Slot& slot, std::string_view bytes) { slot.builder_->set_string(row_, bytes); }
 
-  /// For a Binary or Nested slot: a copy of what `json` has read, which may be NULL.
+  /// Sets any slot from a copy of `value`, as `add_converted` fits it. False if it does not fit.
+  bool set_value(Slot& slot, const SourceValue& value);
+  /// For a slot that is not Skipped: a value of the column's physical type, which the caller has
+  /// checked against its SQL type.
+  template <class T>
+  void set_stored(Slot& slot, T value) {
+    if constexpr (std::is_same_v<T, double>) value = canonical(value);
+    slot.value<T>(row_) = value;
+  }
+
+  /// For a slot that is not Skipped: a copy of an item of its type, which may be NULL.
   void set_item(Slot& slot, Item item);
   JsonReader& json() { return json_ ? *json_ : json_.emplace(); }
 
@@ -120,6 +134,8 @@ class RecordWriter {
   /// Nested one, the reason is that of the last failure of `json`.
   void reject_value(std::string_view record, const Slot& slot, std::string_view value,
                     std::string_view hint = {});
+  /// Rejects the record because `set_value` failed.
+  void reject_value(std::string_view record, const Slot& slot, const SourceValue& value);
   /// Forgets the fields given so far.
   void discard();
 
@@ -171,6 +187,7 @@ class RecordWriter {
   std::optional<ColumnBuilder> weights_;
   std::optional<ColumnBuilder> updated_;
   std::optional<JsonReader> json_;
+  ItemWriter item_;
 };
 
 }  // namespace frun
