@@ -20,6 +20,10 @@ endif()
 
 # No fused multiply-add: floating-point results must not depend on the build.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # GCC 12 sees an overlap in "text" + std::string() where there is none.
+  add_compile_options(-Wno-restrict)
+endif()
 if(CMAKE_UNITY_BUILD)
   # GCC takes the sources of a unity build for headers, where an unnamed namespace would be a fault.
   add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)

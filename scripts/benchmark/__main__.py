@@ -8,6 +8,7 @@ from typing import Protocol
 
 from benchmark import latency, machine, product, reachability, report
 from benchmark.errors import BenchmarkError
+from benchmark.nexmark import scaling
 from benchmark.nexmark import suite as nexmark
 from benchmark.tpch import suite as tpch
 
@@ -24,6 +25,7 @@ class Suite(Protocol):
 SUITES: dict[str, Suite] = {
     "latency": latency,
     "nexmark": nexmark,
+    "scaling": scaling,
     "reachability": reachability,
     "tpch": tpch,
 }

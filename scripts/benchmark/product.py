@@ -28,7 +28,9 @@ def version() -> str:
         raise BenchmarkError(f"cannot run {BINARY}: {error}") from error
 
 
-def table_input(table: str, transport: str, data_format: str, **config: object) -> Connector:
+def table_input(
+    table: str, transport: str, data_format: str | None, /, **config: object
+) -> Connector:
     return {"table": table} | _connector(transport, data_format, config)
 
 
@@ -55,11 +57,17 @@ def write_spec(folder: Path, sql: str, connectors: list[Connector]) -> Path:
     return spec
 
 
-def run_once(spec: Path) -> Usage:
+def run_once(spec: Path, cores: int | None = None) -> Usage:
     """Runs `spec --once` in the spec's folder, and measures the whole process."""
     # A child's peak memory starts at its parent's, so a small parent measures it: GNU time.
     usage_file = spec.with_suffix(".usage")
     timer = ["time", "--format=%U %S %M", f"--output={usage_file}"]
+    if cores:
+        timer += [
+            "taskset",
+            "--cpu-list",
+            ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores])),
+        ]
     start = time.perf_counter()
     status = subprocess.call([*timer, BINARY, spec, "--once", "--quiet"], cwd=spec.parent)
     wall_seconds = time.perf_counter() - start

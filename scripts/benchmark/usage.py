@@ -11,6 +11,8 @@ class Usage:
     wall_seconds: float
     cpu_seconds: float
     peak_bytes: float
+    # The part of the CPU time that went into making up the input, where that is known.
+    generator_seconds: float = 0
 
 
 def median(runs: Sequence[Usage]) -> Usage:
@@ -18,6 +20,7 @@ def median(runs: Sequence[Usage]) -> Usage:
         statistics.median(run.wall_seconds for run in runs),
         statistics.median(run.cpu_seconds for run in runs),
         statistics.median(run.peak_bytes for run in runs),
+        statistics.median(run.generator_seconds for run in runs),
     )
 
 

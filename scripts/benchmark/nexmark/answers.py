@@ -23,7 +23,7 @@ def check(query: Query, dataset: Dataset) -> None:
 
         # In Feldera's dialect the average of integers is an integer, rounded toward zero.
         database.execute("CREATE MACRO avg(x) AS sum(x) // count(x)")
-        database.execute(f"CREATE VIEW expected AS\n{query.sql}")
+        database.execute(f"CREATE VIEW expected AS\n{duckdb_engine.translate(query)}")
         columns = {row[0]: row[1] for row in database.execute("DESCRIBE expected").fetchall()}
         ours = duckdb_engine.read_files("csv", [changes], columns | {"weight": "BIGINT"})
         database.execute(

@@ -9,18 +9,23 @@ from pathlib import Path
 
 import duckdb
 
-from benchmark import machine, report
+from benchmark import machine, product, report
 from benchmark.files import bring_into_cache
-from benchmark.nexmark.workload import TABLES
+from benchmark.nexmark.workload import SIDE_INPUT_ROWS, TABLES, create_table
 
 GENERATOR = (Path(__file__).parent / "generator.sql").read_text()
 COPY_OPTIONS = {"json": "FORMAT json", "csv": "FORMAT csv, HEADER false"}
-FORMATS = list(COPY_OPTIONS)
+# No format: each engine generates the events in its own process.
+GENERATED = "generator"
+FORMATS = [*COPY_OPTIONS, GENERATED]
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """The first `events` events in one format, with a file for each table and core."""
+    """The first `events` events in one format, with a file for each table and core.
+
+    The files of generated events are CSV copies, which serve only to check answers.
+    """
 
     cache: Path
     data_format: str
@@ -35,6 +40,23 @@ class Dataset:
 
     def files(self, table: str) -> list[Path]:
         return sorted((self.folder / table).iterdir())
+
+    @property
+    def file_format(self) -> str:
+        return "csv" if self.data_format == GENERATED else self.data_format
+
+    def inputs(self, table: str) -> list[product.Connector]:
+        """feldera-run's connectors for a table."""
+        if self.data_format != GENERATED:
+            paths = self.files(table)
+            return [
+                product.table_input(table, "file_input", self.data_format, path=path)
+                for path in paths
+            ]
+        if table == "side_input":
+            return [product.table_input(table, "datagen", None, plan=[{"limit": SIDE_INPUT_ROWS}])]
+        options = {"events": self.events, "seed": self.seed}
+        return [product.table_input(table, "nexmark", None, table=table, options=options)]
 
     def sample(self, events: int) -> "Dataset":
         """At most the first `events` of these events, prepared."""
@@ -57,12 +79,28 @@ class Dataset:
             unfinished = Path(scratch) / "files"
             for table in TABLES:
                 (unfinished / table).mkdir(parents=True)
-            with ThreadPoolExecutor(machine.cores()) as pool:
-                list(pool.map(partial(self._write_part, unfinished), range(machine.cores())))
+            if self.data_format == GENERATED:
+                self._copy_generated(unfinished)
+            else:
+                with ThreadPoolExecutor(machine.cores()) as pool:
+                    list(pool.map(partial(self._write_part, unfinished), range(machine.cores())))
             unfinished.rename(self.folder)
 
+    def _copy_generated(self, folder: Path) -> None:
+        for table in TABLES:
+            sql = f"{create_table(table)}; CREATE VIEW copy AS SELECT * FROM {table};"
+            output = product.view_output("copy", "file_output", None, path=folder / table / "0.csv")
+            output["format"] = {"name": "csv", "config": {"weights": False}}
+            with product.working_folder() as work:
+                product.run_once(product.write_spec(work, sql, [*self.inputs(table), output]))
+
     def _write_part(self, folder: Path, part: int) -> None:
-        variables = {"seed": self.seed, "events": self.events, "part": part}
+        variables = {
+            "seed": self.seed,
+            "events": self.events,
+            "part": part,
+            "side_rows": SIDE_INPUT_ROWS,
+        }
         with duckdb.connect(config={"threads": 1}) as database:
             for name, value in (variables | {"parts": machine.cores()}).items():
                 database.execute(f"SET VARIABLE {name} = {value}::BIGINT")

@@ -1,7 +1,6 @@
 """Nexmark on Flink SQL, in streaming mode, in one JVM on this machine."""
 
 import os
-import re
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from benchmark import machine, product, usage
 from benchmark.nexmark.dataset import Dataset
-from benchmark.nexmark.workload import Query, create_table
+from benchmark.nexmark.workload import LATENESS, Query, create_table, rewrite
 from benchmark.usage import Usage
 
 WARM_UP_EVENTS = 1_000_000
@@ -36,14 +35,22 @@ SETTINGS = {
 REWRITES = {
     r"\bVARCHAR\b": "STRING",
     r"\bTIMESTAMP\b": "TIMESTAMP(3)",
-    r"FORMAT_TIMESTAMP\('%H:%M', (\w+\(\w+\))\)": r"DATE_FORMAT(\1, 'HH:mm')",
+    r"FORMAT_TIMESTAMP\('%H:%M', (\w+(\(\w+\))?)\)": r"DATE_FORMAT(\1, 'HH:mm')",
+    r"FORMAT_TIMESTAMP\('%Y-%m-%d', (\w+)\)": r"DATE_FORMAT(\1, 'yyyy-MM-dd')",
+    r"SPLIT_PART\((\w+, '.'), (\d)\)": r"SPLIT_INDEX(\1, \2 - 1)",
+    r"(SESSION\(TABLE \w+)(, DESCRIPTOR\(\w+\)), DESCRIPTOR\((\w+)\)": r"\1 PARTITION BY \3\2",
 }
+# It has no OVER on rows that can be deleted.
+LACKS = {"q6"}
 
 
 def translate(sql: str) -> str:
-    for pattern, replacement in REWRITES.items():
-        sql = re.sub(pattern, replacement, sql)
-    return sql
+    return rewrite(sql, REWRITES)
+
+
+def declare_table(table: str, query: Query) -> str:
+    watermark = f", WATERMARK FOR date_time AS date_time - {LATENESS}" if query.has_windows else ""
+    return translate(create_table(table)).removesuffix(")") + f"{watermark})"
 
 
 def settings_for(query: Query) -> dict[str, str]:
@@ -110,7 +117,7 @@ class Jvm:
         for table in query.tables:
             path = str(dataset.folder / table).replace("'", "''")
             flink.execute_sql(
-                f"{translate(create_table(table))} WITH ('connector' = 'filesystem', "
+                f"{declare_table(table, query)} WITH ('connector' = 'filesystem', "
                 f"'path' = '{path}', 'format' = '{dataset.data_format}')"
             )
         answer = flink.sql_query(translate(query.sql))

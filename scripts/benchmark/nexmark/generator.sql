@@ -2,7 +2,7 @@
 --
 -- Events come in epochs of 50: a person, 3 auctions and 46 bids. Each value is a function of the
 -- seed and the event's number, so the events are the same in every format and however they are
--- split. The variables seed, events, part and parts choose them.
+-- split. The variables seed, events, part, parts and side_rows choose them.
 
 -- A number in [0, bound). Draws with different names are independent.
 CREATE MACRO draw(event, name, bound) AS
@@ -122,3 +122,7 @@ FROM (
     draw(event, 'channel', 10000) AS channel_number
   FROM events_at(4, 46)
 );
+
+CREATE VIEW side_input AS
+SELECT id, id::VARCHAR AS label
+FROM range(getvariable('part'), getvariable('side_rows'), getvariable('parts')) AS numbers(id);

@@ -36,12 +36,25 @@ TABLES = {
         "date_time": "TIMESTAMP",
         "extra": "VARCHAR",
     },
+    "side_input": {"id": "BIGINT", "label": "VARCHAR"},
 }
+SIDE_INPUT_ROWS = 10_000
+LATENESS = "INTERVAL '4' SECOND"
 
 
-def create_table(table: str) -> str:
-    columns = ", ".join(f"{column} {sql_type}" for column, sql_type in TABLES[table].items())
-    return f"CREATE TABLE {table} ({columns})"
+def create_table(table: str, after_time: str = "") -> str:
+    """`after_time` follows the type of the column date_time."""
+    columns = (
+        f"{column} {sql_type}{after_time if column == 'date_time' else ''}"
+        for column, sql_type in TABLES[table].items()
+    )
+    return f"CREATE TABLE {table} ({', '.join(columns)})"
+
+
+def rewrite(sql: str, rewrites: dict[str, str]) -> str:
+    for pattern, replacement in rewrites.items():
+        sql = re.sub(pattern, replacement, sql)
+    return sql
 
 
 @dataclass(frozen=True)
@@ -52,7 +65,15 @@ class Query:
     @property
     def tables(self) -> list[str]:
         """Those that it reads. No engine is given the others."""
-        return [table for table in TABLES if re.search(rf"\b(FROM|JOIN) {table}\b", self.sql)]
+        return [table for table in TABLES if re.search(rf"\b(FROM|JOIN|TABLE) {table}\b", self.sql)]
+
+    @property
+    def has_windows(self) -> bool:
+        return "DESCRIPTOR" in self.sql
+
+    @property
+    def groups_or_joins_by_time(self) -> bool:
+        return self.has_windows or bool(re.search(r"date_time (BETWEEN|AS DATE)", self.sql))
 
 
 def load_queries() -> dict[str, Query]:
