@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Protocol
 
-from benchmark import latency, machine, product, reachability, report
+from benchmark import latency, machine, product, reachability, report, windows
 from benchmark.errors import BenchmarkError
 from benchmark.nexmark import scaling
 from benchmark.nexmark import suite as nexmark
@@ -28,6 +28,7 @@ SUITES: dict[str, Suite] = {
     "scaling": scaling,
     "reachability": reachability,
     "tpch": tpch,
+    "windows": windows,
 }
 
 

@@ -7,13 +7,12 @@ is stored, so a step that misses a row, or takes back a wrong one, leaves its ma
 import itertools
 import json
 import random
-import time
 from collections import Counter
 
 import duckdb
 import pytest
 
-from support.specs import from_file, from_stdin, json_lines, to_stdout, transport
+from support.specs import from_file, json_lines, transport
 
 TABLE = "CREATE TABLE t (g INT, o INT, x INT, s VARCHAR, f DOUBLE)"
 COLUMNS = "g, o, x, s, f"
@@ -176,44 +175,6 @@ def test_many_calls_on_partitions_of_several_batches(frun):
 @pytest.mark.parametrize(("steps", "step_size"), [(150, 3), (3, 2500)])
 def test_top_n(frun, deletes, steps, step_size):
     check(frun, list(top_queries()), seed=5, steps=steps, step_size=step_size, deletes=deletes)
-
-
-@pytest.mark.parametrize(
-    ("call", "place"),
-    [
-        ("SUM(x) OVER (ORDER BY o)", "last"),
-        ("MIN(x) OVER (ORDER BY o ROWS 20000 PRECEDING)", "last"),
-        ("AVG(x) OVER (ORDER BY o RANGE 20000 PRECEDING)", "last"),
-        ("COUNT(DISTINCT x) OVER (ORDER BY o)", "last"),
-        ("DENSE_RANK() OVER (ORDER BY o)", "last"),
-        ("NTILE(4) OVER (ORDER BY o)", "last"),
-        ("LAG(x) OVER (ORDER BY o)", "early"),
-        ("FIRST_VALUE(x) OVER (ORDER BY o)", "early"),
-        ("MAX(x) OVER (ORDER BY o)", "early"),
-        ("MAX(x) OVER ()", "early"),
-        ("COUNT(DISTINCT x) OVER ()", "early"),
-    ],
-)
-def test_a_small_change_to_a_large_partition_is_cheap(frun, call, place):
-    """A step that visited the whole partition would take a good part of the load's time."""
-    size = 200_000
-    sql = f"""CREATE TABLE t (o INT, x INT, shown BOOLEAN);
-    CREATE VIEW v AS SELECT o, w FROM (SELECT *, {call} AS w FROM t) WHERE shown"""
-    load = "".join(f'{{"o":{o},"x":{o % 1000}}}\n' for o in range(size - 1))
-    load += json_lines([{"o": size - 1, "x": 5, "shown": True}])
-    process = frun.start({"sql": sql, "connectors": [from_stdin("t"), to_stdout("v")]})
-
-    def seconds_to_insert(lines, key):
-        start = time.monotonic()
-        process.send(lines)
-        process.wait_for_stdout(f'{{"insert":{{"o":{key},')
-        return time.monotonic() - start
-
-    load_seconds = seconds_to_insert(load, size - 1)
-    keys = [step + (size if place == "last" else 2000) for step in range(30)]
-    steps = [seconds_to_insert(json_lines([{"o": o, "x": 5, "shown": True}]), o) for o in keys]
-    process.finish()
-    assert sorted(steps)[len(steps) // 4] < load_seconds / 30
 
 
 @pytest.mark.parametrize(

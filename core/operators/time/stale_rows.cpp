@@ -27,7 +27,9 @@ void StaleRows::find(const SortedGroups& groups, SortedGroups::Group& group,
   for (const WindowCall* call : reach_->carried) {
     RowCursor cursor(rows, shape_.tally_of(*call));
     const int64_t counted = cursor.count_before(settled);
-    if (counted != 0) kept.push_back(std::min(cursor.position_of(counted - 1), end));
+    if (counted == 0) continue;
+    cursor.seek_counted(counted - 1);
+    kept.push_back(std::min(cursor.positions().end - 1, end));
   }
   std::ranges::sort(kept);
   int64_t begin = count_before(rows, kFirstTick);
