@@ -45,18 +45,23 @@ class Dataset:
     def file_format(self) -> str:
         return "csv" if self.data_format == GENERATED else self.data_format
 
-    def inputs(self, table: str) -> list[product.Connector]:
-        """feldera-run's connectors for a table."""
+    def inputs(self, tables: list[str]) -> list[product.Connector]:
+        """feldera-run's connectors for these tables."""
         if self.data_format != GENERATED:
-            paths = self.files(table)
             return [
                 product.table_input(table, "file_input", self.data_format, path=path)
-                for path in paths
+                for table in tables
+                for path in self.files(table)
             ]
-        if table == "side_input":
-            return [product.table_input(table, "datagen", None, plan=[{"limit": SIDE_INPUT_ROWS}])]
-        options = {"events": self.events, "seed": self.seed}
-        return [product.table_input(table, "nexmark", None, table=table, options=options)]
+        inputs = [
+            product.table_input(table, "datagen", None, plan=[{"limit": SIDE_INPUT_ROWS}])
+            if table == "side_input"
+            else product.table_input(table, "nexmark", None, table=table)
+            for table in tables
+        ]
+        if tables[0] != "side_input":
+            inputs[0]["transport"]["config"]["options"] = {"events": self.events, "seed": self.seed}
+        return inputs
 
     def sample(self, events: int) -> "Dataset":
         """At most the first `events` of these events, prepared."""
@@ -92,7 +97,7 @@ class Dataset:
             output = product.view_output("copy", "file_output", None, path=folder / table / "0.csv")
             output["format"] = {"name": "csv", "config": {"weights": False}}
             with product.working_folder() as work:
-                product.run_once(product.write_spec(work, sql, [*self.inputs(table), output]))
+                product.run_once(product.write_spec(work, sql, [*self.inputs([table]), output]))
 
     def _write_part(self, folder: Path, part: int) -> None:
         variables = {

@@ -12,7 +12,7 @@ def write_spec(folder: Path, query: Query, dataset: Dataset, output: product.Con
     lateness = f" LATENESS {LATENESS}" if query.groups_or_joins_by_time else ""
     statements = [create_table(table, lateness) for table in query.tables]
     statements.append(f"CREATE VIEW {query.name} AS\n{query.sql}")
-    inputs = [connector for table in query.tables for connector in dataset.inputs(table)]
+    inputs = dataset.inputs(query.tables)
     return product.write_spec(folder, ";\n".join(statements) + ";", [*inputs, output])
 
 
