@@ -222,37 +222,48 @@ Operator::Work Join::plan_round(size_t /*round*/) {
 void Join::run(size_t /*round*/, size_t partition, const Task& task) {
   partitions_[partition].reclaim(task.step);
   const size_t first = first_port(partition);
-  const std::array changes{inputs_[0].waiting_rows(partition), inputs_[1].waiting_rows(partition)};
-  apply(first, partition, task);
-  apply(1 - first, partition, task);
+  std::array<size_t, 2> stored{};
+  for (const size_t port : {first, 1 - first}) stored[port] = apply_waiting(port, partition, task);
   for (const size_t port : {0, 1}) {
     Expiry& expiry = expiries_[port];
-    expiry.after(partition, changes[port], [&] {
+    expiry.after(partition, stored[port], [&] {
       return partitions_[partition].sweep(port, expiry.column(), expiry.bound());
     });
   }
 }
 
-void Join::apply(size_t port, size_t partition, const Task& task) {
+size_t Join::apply_waiting(size_t port, size_t partition, const Task& task) {
+  const bool goes_last = inputs_[1 - port].waiting_rows(partition) == 0;
+  const bool stores = indexes_[port] == nullptr && !(goes_last && closed_[1 - port]);
+  size_t stored = 0;
+  for (const auto& [order, batch] : inputs_[port].take(partition)) {
+    const RowMask all = RowMask::first(batch.size);
+    const RowMask passing = !stores     ? all
+                            : goes_last ? expiries_[port].expired_rows(batch)
+                                        : RowMask();
+    if (passing.any()) apply(port, partition, batch.select(passing), false, task);
+    if (passing != all) apply(port, partition, batch.select(all & ~passing), true, task);
+    stored += batch.size - passing.count();
+  }
+  return stored;
+}
+
+void Join::apply(size_t port, size_t partition, const Batch& batch, bool stores, const Task& task) {
   const size_t other = 1 - port;
   JoinState& state = partitions_[partition];
   const JoinState* index = indexes_[other] ? &indexes_[other]->state(partition) : nullptr;
-  const bool stores =
-      indexes_[port] == nullptr && (!closed_[other] || inputs_[other].waiting_rows(partition) != 0);
   Lookup keys;
   Lookup indexed_keys;
-  for (const auto& [order, batch] : inputs_[port].take(partition)) {
-    const Batch key_columns = batch.project(sides_[port].keys);
-    if (index != nullptr) index->keys().find(key_columns.columns, batch.size, indexed_keys);
-    if (stores) {
-      state.keys().find_or_insert(key_columns.columns, batch.size, keys);
-    } else if (index == nullptr) {
-      state.keys().find(key_columns.columns, batch.size, keys);
-    }
-    Probe probe(*this, index != nullptr ? index->rows(0) : state.rows(other), port, batch, task);
-    probe.run(index != nullptr ? indexed_keys : keys);
-    if (stores) state.store(port, batch, keys, probe.matches());
+  const Batch key_columns = batch.project(sides_[port].keys);
+  if (index != nullptr) index->keys().find(key_columns.columns, batch.size, indexed_keys);
+  if (stores) {
+    state.keys().find_or_insert(key_columns.columns, batch.size, keys);
+  } else if (index == nullptr) {
+    state.keys().find(key_columns.columns, batch.size, keys);
   }
+  Probe probe(*this, index != nullptr ? index->rows(0) : state.rows(other), port, batch, task);
+  probe.run(index != nullptr ? indexed_keys : keys);
+  if (stores) state.store(port, batch, keys, probe.matches());
 }
 
 size_t Join::first_port(size_t partition) const {

@@ -14,7 +14,8 @@ namespace frun {
 /// preserved side keeps the total weight of its matches, and is padded with NULLs while that is
 /// zero. Without keys, every row meets every other, on one partition.
 ///
-/// Once an input has closed, the other side's rows are matched and dropped, not stored.
+/// Once an input has closed, the other side's rows are matched and dropped, not stored. So are
+/// those that are behind their horizon already.
 ///
 /// An input may be a JoinIndex, which already holds A + dA. Its change is then matched first.
 ///
@@ -50,7 +51,9 @@ class Join final : public Operator {
 
   ColumnSource source_of(size_t column) const;
   size_t first_port(size_t partition) const;
-  void apply(size_t port, size_t partition, const Task& task);
+  /// Gives how many rows it stored.
+  size_t apply_waiting(size_t port, size_t partition, const Task& task);
+  void apply(size_t port, size_t partition, const Batch& batch, bool stores, const Task& task);
   /// Emits rows of one side, with NULLs for the other.
   void emit_padded(size_t port, const Batch& rows, const Task& task) const;
 

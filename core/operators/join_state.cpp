@@ -62,17 +62,16 @@ size_t JoinState::sweep(size_t port, size_t column, Tick bound) {
   const size_t field = position_of(column, is_key ? side.keys : side.values);
   RowChains& rows = rows_[port];
   size_t kept = 0;
-  for (const RowId id : keys_.ids()) {
+  keys_.erase_if([&](RowId id) {
     std::byte* key = keys_.entry(id);
     if (!is_key) {
       kept += rows.sweep(key, [&](const std::byte* row) { return rows.tick(field, row) < bound; });
     } else if (keys_.key_tick(field, key) < bound) {
       rows.sweep(key, [](const std::byte* /*row*/) { return true; });
     }
-    const bool unused =
-        rows.head(key) == kNoRow && (forgotten_[1 - port] || rows_[1 - port].head(key) == kNoRow);
-    if (unused) keys_.erase(id);
-  }
+    return rows.head(key) == kNoRow &&
+           (forgotten_[1 - port] || rows_[1 - port].head(key) == kNoRow);
+  });
   return kept + keys_.size();
 }
 

@@ -90,7 +90,10 @@ std::vector<InputQueues::Share> InputQueues::take(
   shares.reserve(queues_.size());
   has_news_ = false;
   for (Queue& queue : queues_) {
-    shares.push_back(queue.take_step(held[shares.size()]));
+    const size_t input = shares.size();
+    shares.push_back(queue.take_step(held[input]));
+    if (times[input] && !shares[input].chunks.empty())
+      queue.time_before_step = times[input]->latest;
     has_news_ = has_news_ || !queue.chunks.empty();
   }
   return shares;
@@ -123,8 +126,12 @@ std::vector<bool> InputQueues::ahead_of_others(
   for (size_t input = 0; input < queues_.size(); ++input) {
     const std::optional<EventTime>& time = times[input];
     if (!time || queues_[input].chunks.empty()) continue;
-    Tick& tick = slowest.try_emplace(time->kind, time->latest).first->second;
-    tick = std::min(tick, time->latest);
+    const Tick before = queues_[input].time_before_step;
+    // Half of what its last step advanced it: an input that is less far ahead is level with it.
+    const Tick stride = before == kFirstTick ? 0 : std::max<Tick>(time->latest / 2 - before / 2, 0);
+    const Tick next = std::min(time->latest, kLastTick - stride) + stride;
+    Tick& tick = slowest.try_emplace(time->kind, next).first->second;
+    tick = std::min(tick, next);
   }
   std::vector<bool> ahead(queues_.size());
   for (size_t input = 0; input < queues_.size(); ++input) {

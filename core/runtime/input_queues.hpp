@@ -41,7 +41,7 @@ struct QueuedChunk {
 ///
 /// A step takes what is waiting, up to each input's next `ends_step`. It waits for a positional
 /// input to get that far, so the steps of such inputs do not depend on timing. It leaves
-/// out an input that is ahead, in event time, of another that has chunks waiting.
+/// out an input that is well ahead, in event time, of another that has chunks waiting.
 ///
 /// Threads: each source pushes to its own queue, and the step loop takes.
 class InputQueues {
@@ -94,6 +94,8 @@ class InputQueues {
     bool ended = false;
     /// How many steps in a row have left it out.
     size_t steps_held = 0;
+    /// Its event time before the last step that took from it.
+    Tick time_before_step = kFirstTick;
     std::optional<PartitionActivity> activity;
     std::condition_variable has_room;
 

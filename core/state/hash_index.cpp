@@ -50,13 +50,24 @@ bool HashIndex::erase(uint32_t hash, RowId row) {
   return true;
 }
 
-std::vector<RowId> HashIndex::rows() const {
-  std::vector<RowId> rows;
-  rows.reserve(size_);
+void HashIndex::erase_all(const RowIdSet& rows) {
+  std::vector<Slot> kept;
   for (const auto& segment : segments_) {
-    for (const Slot& slot : std::span(segment->slots, segment->mask + 1)) {
-      if (slot.row != kNoRow) rows.push_back(slot.row);
+    kept.resize(segment->size + 1);
+    size_t count = 0;
+    for (Slot& slot : std::span(segment->slots, segment->mask + 1)) {
+      kept[count] = std::exchange(slot, {});
+      count += size_t{kept[count].row != kNoRow} & size_t{!rows.contains(kept[count].row)};
     }
+    size_ -= std::exchange(segment->size, 0) - count;
+    for (const Slot& slot : std::span(kept).first(count)) segment->place(slot);
+  }
+}
+
+RowIdSet HashIndex::rows(RowId last) const {
+  RowIdSet rows(last);
+  for (const auto& segment : segments_) {
+    for (const Slot& slot : std::span(segment->slots, segment->mask + 1)) rows.insert(slot.row);
   }
   return rows;
 }

@@ -60,8 +60,11 @@ class HashIndex {
 
   /// Returns whether the row was there.
   bool erase(uint32_t hash, RowId row);
+  /// Erases many rows at once, in the time that it takes to read the index.
+  void erase_all(const RowIdSet& rows);
 
-  std::vector<RowId> rows() const;
+  /// `last` is at least every row's id.
+  RowIdSet rows(RowId last) const;
 
  private:
   struct Slot {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <vector>
 
@@ -10,6 +11,28 @@ namespace frun {
 /// Names a row of a RowArena in half the space of a pointer.
 using RowId = uint32_t;
 inline constexpr RowId kNoRow = 0;
+
+/// A set of the ids up to some last one.
+class RowIdSet {
+ public:
+  explicit RowIdSet(RowId last) : words_(last / 64 + 1) {}
+
+  void insert(RowId id) { words_[id / 64] |= uint64_t{1} << (id % 64); }
+  bool contains(RowId id) const { return (words_[id / 64] >> (id % 64) & 1) != 0; }
+
+  /// Calls `visit(id)` in ascending order, which is that of memory. It leaves out kNoRow.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (size_t i = 0; i < words_.size(); ++i) {
+      for (uint64_t word = words_[i] & ~uint64_t{i == 0}; word != 0; word &= word - 1) {
+        visit(static_cast<RowId>(i * 64 + std::countr_zero(word)));
+      }
+    }
+  }
+
+ private:
+  std::vector<uint64_t> words_;
+};
 
 /// Rows of one size that never move. Until one is released, ids count up from 1.
 class RowArena {
@@ -31,8 +54,7 @@ class RowArena {
   void release(RowId id) { released_.push_back(id); }
 
   std::byte* at(RowId id) const { return pages_[id / kPageRows] + id % kPageRows * row_size_; }
-  /// The different `ids`, ascending.
-  std::vector<RowId> in_order(std::vector<RowId> ids) const;
+  RowId last_id() const { return last_id_; }
 
  private:
   static constexpr size_t kPageRows = 1024;

@@ -108,8 +108,7 @@ std::vector<Column> RowLayout::decode(std::span<std::byte* const> rows, size_t o
   return columns;
 }
 
-Tick RowLayout::tick(size_t field, const std::byte* row) const {
-  const Slot& slot = fields_[field];
+Tick RowLayout::any_tick(const Slot& slot, const std::byte* row) {
   Tick tick = kLastTick;
   if (slot.nullable && (row[slot.null_bit / 8] & null_mask(slot.null_bit)) != std::byte{0}) {
     return tick;

@@ -38,7 +38,14 @@ class RowLayout {
   std::vector<Column> decode(std::span<std::byte* const> rows, size_t offset) const;
 
   /// A field that has ticks. NULL is kLastTick.
-  Tick tick(size_t field, const std::byte* row) const;
+  Tick tick(size_t field, const std::byte* row) const {
+    const Slot& slot = fields_[field];
+    int64_t value = 0;
+    const bool plain = slot.physical == Physical::Int64 && slot.width == sizeof value;
+    if (plain) std::memcpy(&value, row + slot.offset, sizeof value);
+    // A NULL's field is zero.
+    return value != 0 ? value : any_tick(slot, row);
+  }
 
   /// Points the row's long strings at copies in `heap`.
   void keep_strings(std::byte* row, StateHeap& heap) const {
@@ -72,6 +79,7 @@ class RowLayout {
     uint32_t null_bit = 0;
   };
 
+  static Tick any_tick(const Slot& slot, const std::byte* row);
   std::span<StringRef> strings(const std::byte* row) const {
     return {reinterpret_cast<StringRef*>(const_cast<std::byte*>(row) + fixed_words_ * 8),
             string_count_};

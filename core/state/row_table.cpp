@@ -103,7 +103,12 @@ void RowTable::discard(RowId id) {
   entries_.release(id);
 }
 
-std::vector<RowId> RowTable::ids() const { return entries_.in_order(index_.rows()); }
+std::vector<RowId> RowTable::ids() const {
+  std::vector<RowId> ids;
+  ids.reserve(size());
+  index_.rows(entries_.last_id()).for_each([&](RowId id) { ids.push_back(id); });
+  return ids;
+}
 
 std::vector<std::byte*> RowTable::entries() const {
   std::vector<std::byte*> entries;

@@ -55,6 +55,17 @@ class RowTable {
   void append(std::span<const Column> keys, size_t count, Lookup& out);
   /// Returns false if the entry was erased already. It keeps its bytes until the next insertion.
   bool erase(RowId id);
+  /// Erases every indexed entry for which `expired(id)`.
+  template <class Expired>
+  void erase_if(Expired expired) {
+    RowIdSet erased(entries_.last_id());
+    index_.rows(entries_.last_id()).for_each([&](RowId id) {
+      if (!expired(id)) return;
+      erased.insert(id);
+      discard(id);
+    });
+    index_.erase_all(erased);
+  }
   /// Frees an entry that was appended.
   void discard(RowId id);
   /// Erases the entries of `lookup` whose payload is back to zero.

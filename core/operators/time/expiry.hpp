@@ -28,6 +28,12 @@ class Expiry {
     if (waterlines_ != nullptr) bound_ = waterlines_->at(horizon_.waterline);
   }
 
+  /// The rows of `batch` that no later step needs.
+  RowMask expired_rows(const Batch& batch) const {
+    return waterlines_ == nullptr ? RowMask()
+                                  : rows_before(batch.columns[horizon_.column], batch.size, bound_);
+  }
+
   /// Called by a partition that has applied `rows`. If a sweep is due, calls `sweep()`, which gives
   /// how many rows it kept.
   template <class Sweep>
@@ -46,11 +52,11 @@ class Expiry {
                   Destroy destroy) {
     after(partition, rows, [&] {
       const size_t field = position_of(horizon_.column, keys);
-      for (const RowId id : table.ids()) {
-        if (table.key_tick(field, table.entry(id)) >= bound_) continue;
-        destroy(id);
-        table.erase(id);
-      }
+      table.erase_if([&](RowId id) {
+        const bool expired = table.key_tick(field, table.entry(id)) < bound_;
+        if (expired) destroy(id);
+        return expired;
+      });
       return table.size();
     });
   }

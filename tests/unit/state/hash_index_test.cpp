@@ -21,7 +21,9 @@ void check_inserts_and_erases(RowId count, Hash hash) {
   CHECK(wrong == 0);
   CHECK_FALSE(index.erase(hash(3), 3));
   CHECK(index.size() == count - count / 3);
-  CHECK(index.rows().size() == index.size());
+  size_t listed = 0;
+  index.rows(count).for_each([&](RowId) { ++listed; });
+  CHECK(listed == index.size());
 }
 
 }  // namespace
