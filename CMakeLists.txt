@@ -19,7 +19,7 @@ if(CCACHE)
 endif()
 
 # No fused multiply-add: floating-point results must not depend on the build.
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-missing-braces -ffp-contract=off)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # GCC 12 sees an overlap in "text" + std::string() where there is none.
   add_compile_options(-Wno-restrict)

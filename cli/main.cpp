@@ -23,7 +23,7 @@ void occupy_closed_standard_streams() {
 }  // namespace
 
 int main(int argc, char** argv) {
-  using namespace frun;
+  using namespace frun;  // NOLINT(google-build-using-namespace)
   occupy_closed_standard_streams();
   // A closed pipe and a file-size limit then show as failed writes.
   std::signal(SIGPIPE, SIG_IGN);

@@ -13,7 +13,8 @@ constexpr size_t kBytesBetweenMeasurements = size_t{16} << 20;
 
 std::atomic<size_t> memory_limit = 0;
 
-/// Leaves out mapped files, which the kernel can drop.
+}  // namespace
+
 size_t resident_bytes() {
   size_t total = 0;
   size_t resident = 0;
@@ -21,8 +22,6 @@ size_t resident_bytes() {
   std::ifstream("/proc/self/statm") >> total >> resident >> shared;
   return (resident - shared) * static_cast<size_t>(sysconf(_SC_PAGESIZE));
 }
-
-}  // namespace
 
 void set_memory_limit(size_t bytes) { memory_limit = bytes; }
 

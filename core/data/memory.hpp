@@ -15,16 +15,17 @@ using MemoryAccount = std::shared_ptr<std::atomic<size_t>>;
 /// While it lives, `account` pays for the Pages that this thread makes.
 class AccountScope {
  public:
-  explicit AccountScope(const MemoryAccount& account) : outer_(std::exchange(current_, &account)) {}
+  explicit AccountScope(const MemoryAccount& account)
+      : outer_(std::exchange(innermost, &account)) {}
   AccountScope(const AccountScope&) = delete;
   AccountScope& operator=(const AccountScope&) = delete;
-  ~AccountScope() { current_ = outer_; }
+  ~AccountScope() { innermost = outer_; }
 
   /// Null outside any scope.
-  static MemoryAccount current() { return current_ != nullptr ? *current_ : nullptr; }
+  static MemoryAccount current() { return innermost != nullptr ? *innermost : nullptr; }
 
  private:
-  static inline thread_local const MemoryAccount* current_ = nullptr;
+  static inline thread_local const MemoryAccount* innermost = nullptr;
   const MemoryAccount* outer_;
 };
 
@@ -39,6 +40,9 @@ void set_memory_limit(size_t bytes);
 /// Says that about so many bytes are being allocated. After every few MiB on a thread, measures the
 /// process, and throws MemoryExhausted if it is over the limit.
 void note_allocation(size_t bytes);
+
+/// What the process has resident, less mapped files, which the kernel can drop.
+size_t resident_bytes();
 
 /// Such as "1.5 GiB".
 std::string format_bytes(size_t bytes);

@@ -21,7 +21,7 @@ class StateHeap {
     const SizeClass size_class = classify(size);
     if (size_class.index < free_lists_.size() && free_lists_[size_class.index] != nullptr) {
       std::byte* block = free_lists_[size_class.index];
-      std::memcpy(static_cast<void*>(&free_lists_[size_class.index]), block, sizeof block);
+      std::memcpy(static_cast<void*>(&free_lists_[size_class.index]), block, sizeof(void*));
       return block;
     }
     return arena_.allocate(size_class.size);

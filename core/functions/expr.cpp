@@ -30,9 +30,10 @@ ExprPtr make_connective(ExprKind kind, bool decisive, std::vector<ExprPtr> args,
   }
   if (operands.empty()) return make_constant(kBooleanType, !decisive, span);
   if (operands.size() == 1) return operands.front();
+  const bool nullable = std::ranges::any_of(operands, is_nullable_expr);
   return finish_expr({.kind = kind,
                       .type = kBooleanType,
-                      .nullable = std::any_of(operands.begin(), operands.end(), is_nullable_expr),
+                      .nullable = nullable,
                       .args = std::move(operands),
                       .span = std::move(span)});
 }
@@ -96,9 +97,10 @@ ExprPtr make_constant(const DataType& type, Value value, Span span) {
   if (auto* number = std::get_if<double>(&value)) *number = canonical(*number);
   auto kernel = std::make_shared<Kernel>(
       [column = Column::constant(type.physical(), value)](const KernelCall&) { return column; });
+  const bool nullable = is_null(value);
   return std::make_shared<const Expr>(Expr{.kind = ExprKind::Constant,
                                            .type = type,
-                                           .nullable = is_null(value),
+                                           .nullable = nullable,
                                            .value = std::move(value),
                                            .kernel = std::move(kernel),
                                            .span = std::move(span)});
@@ -116,7 +118,7 @@ ExprPtr make_or(std::vector<ExprPtr> args, Span span) {
   return make_connective(ExprKind::Or, true, std::move(args), std::move(span));
 }
 
-ExprPtr make_case(std::vector<ExprPtr> args, Span span) {
+ExprPtr make_case(std::vector<ExprPtr> args, const Span& span) {
   FRUN_ASSERT(args.size() % 2 == 1);
   std::vector<ExprPtr> results;
   for (size_t i = 0; i + 1 < args.size(); i += 2) {

@@ -95,7 +95,7 @@ bool reads_lambda_parameter(const Expr& expr);
 /// Nested operands of the same kind are flattened. With no operands, TRUE and FALSE.
 ExprPtr make_and(std::vector<ExprPtr> args, Span span = {});
 ExprPtr make_or(std::vector<ExprPtr> args, Span span = {});
-ExprPtr make_case(std::vector<ExprPtr> args, Span span = {});
+ExprPtr make_case(std::vector<ExprPtr> args, const Span& span = {});
 
 /// The type to which both convert implicitly, as for UNION, CASE and comparisons.
 std::optional<DataType> common_type(const DataType& a, const DataType& b);

@@ -108,7 +108,7 @@ void DeleteGuard::end_waiting(RowId id, int64_t copies, Partition& partition) {
   if (deletes.empty()) partition.waiting.erase(id);
 }
 
-void DeleteGuard::reject_waiting(WaitingDeletes waiting, const Task& task) {
+void DeleteGuard::reject_waiting(WaitingDeletes&& waiting, const Task& task) {
   std::vector<WaitingDelete> deletes;
   for (auto& [id, of_row] : waiting) {
     std::move(of_row.begin(), of_row.end(), std::back_inserter(deletes));

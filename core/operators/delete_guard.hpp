@@ -56,7 +56,7 @@ class DeleteGuard final : public Operator {
   static void count(const Batch& fingerprints, size_t piece, Partition& partition,
                     const Task& task);
   static void end_waiting(RowId id, int64_t copies, Partition& partition);
-  static void reject_waiting(WaitingDeletes waiting, const Task& task);
+  static void reject_waiting(WaitingDeletes&& waiting, const Task& task);
   void emit_held(HeldBatch& held, const Task& task) const;
 
   std::vector<size_t> columns_;

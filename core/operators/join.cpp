@@ -203,6 +203,11 @@ void Join::push(size_t port, const Batch& batch, const Task& task) {
   for (size_t i = 0; i < keys.size(); ++i) {
     if (!keys[i].nulls_match) matchable &= batch.columns[sides_[port].keys[i]].valid();
   }
+  // Outside the keys, a horizon comes from a comparison, which no NULL satisfies.
+  if (const Expiry& expiry = expiries_[port];
+      expiry && std::ranges::count(sides_[port].keys, expiry.column()) == 0) {
+    matchable &= batch.columns[expiry.column()].valid();
+  }
   if (sides_[port].preserved && matchable != rows) {
     emit_padded(port, batch.select(rows & ~matchable), task);
   }

@@ -16,6 +16,7 @@ constexpr Roots (*kPasses[])(const Roots&) = {
     push_filters,
     read_clock,
     slice_hops,
+    bucket_interval_joins,
     extract_join_keys,
     drop_needless_distinct,
     // Before pruning, so that views share a join even if they select different columns of it.

@@ -150,6 +150,9 @@ std::string Circuit::describe_largest_stages() const {
     by_size.emplace(*stage.memory, stage.node ? describe_node(program_, plan_, *stage.node)
                                               : "the rows of an output");
   }
+  size_t rest = resident_bytes();
+  for (const auto& [bytes, name] : by_size) rest -= std::min(rest, bytes);
+  by_size.emplace(rest, "rows on their way between operators, and queues");
   std::string text;
   for (size_t shown = 0; const auto& [bytes, name] : by_size) {
     if (bytes != 0 && shown++ < kShown)

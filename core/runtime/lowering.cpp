@@ -86,6 +86,7 @@ struct NodeLowering {
         node.schema,
         {{drop.lateness, plan.time.horizon(node).value_or(Horizon()).waterline}}};
     shape.checks[0].lateness.column = column;
+    for (size_t i = 0; i < drop.names.size(); ++i) shape.schema[i].name = drop.names[i];
     const auto table = plan.time.lane_tables.find(&node);
     if (table != plan.time.lane_tables.end()) shape.table = table->second;
     shape.unordered = !shape.table && !node.properties.append_only;

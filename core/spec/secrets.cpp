@@ -1,5 +1,7 @@
 #include "core/spec/secrets.hpp"
 
+#include <absl/strings/str_replace.h>
+
 #include <algorithm>
 #include <functional>
 
@@ -14,6 +16,10 @@ void Secrets::add(const std::string& value) {
   // Longest first, since one may hold another.
   const auto size = [](const std::string& text) { return text.size(); };
   values_.insert(std::ranges::upper_bound(values_, value.size(), std::greater(), size), value);
+  // As a SQL literal shows it.
+  const std::string quoted = absl::StrReplaceAll(value, {{"'", "''"}});
+  if (quoted != value)
+    values_.insert(std::ranges::upper_bound(values_, quoted.size(), std::greater(), size), quoted);
 }
 
 std::string Secrets::redact(std::string message) const {

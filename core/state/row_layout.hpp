@@ -63,6 +63,8 @@ class RowLayout {
   void with_key_shape(Fn fn) const {
     if (fixed_words_ == 1 && string_count_ == 0) return fn(RowShape<1, 0>());
     if (fixed_words_ == 2 && string_count_ == 0) return fn(RowShape<2, 0>());
+    if (fixed_words_ == 3 && string_count_ == 0) return fn(RowShape<3, 0>());
+    if (fixed_words_ == 4 && string_count_ == 0) return fn(RowShape<4, 0>());
     if (fixed_words_ == 1 && string_count_ == 1) return fn(RowShape<1, 1>());
     if (fixed_words_ == 2 && string_count_ == 1) return fn(RowShape<2, 1>());
     fn(shape());

@@ -65,6 +65,13 @@ QUERIES = [
     (f"SELECT a.ts, a.s, b.ts, b.s FROM a FULL JOIN b ON a.k = b.k AND {NEAR}", SAME),
     (f"SELECT minute(b.ts), SUM(a.x) FROM a JOIN b ON a.k = b.k AND {NEAR} GROUP BY 1", SAME),
     (f"SELECT a.ts, COUNT(b.x) FROM a LEFT JOIN b ON a.k = b.k AND {NEAR} GROUP BY 1", SAME),
+    (f"SELECT a.ts, a.s, b.ts, b.s FROM a RIGHT JOIN b ON {NEAR}", SAME),
+    (f"SELECT a.ts, b.ts FROM b JOIN a ON {NEAR} AND a.x < b.x", SAME),
+    (
+        f"SELECT k, ts, LAST_VALUE(CASE WHEN x > 6 THEN x END IGNORE NULLS)"
+        f" OVER ({PAST} ROWS 2 PRECEDING) FROM a",
+        SAME,
+    ),
     ("SELECT ts, x FROM a WHERE NOT EXISTS (SELECT 1 FROM b WHERE b.ts = a.ts)", SAME),
     (f"SELECT k, window_start, window_end, {CALLS} FROM {{}} GROUP BY 1, 2, 3", hop("b", 6, 20)),
     (

@@ -29,9 +29,9 @@ std::string_view take_until(std::string_view& text, std::string_view ends) {
 char check_digit(std::string_view text, PhraseEnding scheme) {
   int sum = 0;
   int place = 0;  // From the right, where the check digit will be 0.
-  for (auto at = text.rbegin(); at != text.rend(); ++at) {
-    if (*at == '-') continue;
-    const int digit = *at - '0';
+  for (size_t at = text.size(); at-- > 0;) {
+    if (text[at] == '-') continue;
+    const int digit = text[at] - '0';
     const bool is_odd = ++place % 2 == 1;
     if (scheme == PhraseEnding::Isbn10) sum += digit * (place + 1);
     if (scheme == PhraseEnding::Isbn13) sum += is_odd ? 3 * digit : digit;

@@ -62,8 +62,9 @@ struct MostFrequent : KeepsValues<T, CountSummary::Peak> {
 };
 
 template <class Make>
-AggregateFunction over_sorted_values(std::string constants, const DataType& type, Make make) {
-  return {.name = std::move(constants),
+AggregateFunction over_sorted_values(const std::string& constants, const DataType& type,
+                                     Make make) {
+  return {.name = constants,
           .type = type,
           .keeps_values = true,
           .always_keeps_values = true,

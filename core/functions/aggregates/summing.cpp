@@ -1,8 +1,10 @@
 // SUM and AVG. Sums are held wider than their type, so only the final result can overflow.
 
 #include "core/functions/aggregates/accumulator.hpp"
+#include "core/functions/aggregates/average.hpp"
 #include "core/functions/aggregates/definitions.hpp"
 #include "core/functions/aggregates/float_sum.hpp"
+#include "core/functions/call_builder.hpp"
 
 namespace frun {
 namespace {
@@ -16,10 +18,10 @@ struct NarrowSum {
   void merge(const NarrowSum& other) { sum += other.sum; }
   /// Rounded towards zero.
   std::optional<int128> quotient(int64_t divisor) const {
-    if (divisor == 1) return sum;
+    if (divisor == 1) return int128{sum};
     // Dividing 64 bits is several times quicker.
     if (sum >= 0 && sum == static_cast<int64_t>(sum)) return static_cast<int64_t>(sum) / divisor;
-    return sum / divisor;
+    return int128{sum} / divisor;
   }
 };
 
@@ -119,6 +121,17 @@ std::optional<AggregateFunction> bind_total(AggregateRequest& call) {
 }
 
 }  // namespace
+
+ExprPtr make_average(ExprPtr sum, ExprPtr count) {
+  const DataType type = sum->type;
+  const CallBuilder call{"average", {std::move(sum), std::move(count)}};
+  // The sum is NULL where the count is 0.
+  Expr average = *call.strict(type, [](int128 total, int64_t rows) {
+    return NarrowSum{total}.quotient(std::max<int64_t>(rows, 1)).value_or(0);
+  });
+  average.standalone = true;
+  return std::make_shared<const Expr>(std::move(average));
+}
 
 void define_summing_aggregates(AggregateDefinitions& definitions) {
   definitions.push_back(

@@ -14,4 +14,8 @@ Tolerance::Tolerance(const DataType& type, const Value& amount) {
   if (type.id == TypeId::Date) day_ = 1;
 }
 
+Tick Tolerance::float_threshold(Tick latest) const {
+  return to_tick(std::get<double>(from_tick(latest, {TypeId::Double})) - float_amount_);
+}
+
 }  // namespace frun

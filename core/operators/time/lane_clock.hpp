@@ -22,14 +22,16 @@ class Tolerance {
   /// The earliest time that is not late once `latest` has been seen.
   Tick threshold(Tick latest) const {
     if (latest == kFirstTick) return kFirstTick;
-    if (float_amount_ == 0) return latest < kFirstTick + amount_ ? kFirstTick : latest - amount_;
-    return to_tick(std::get<double>(from_tick(latest, {TypeId::Double})) - float_amount_);
+    if (float_amount_ != 0) return float_threshold(latest);
+    return latest < kFirstTick + amount_ ? kFirstTick : latest - amount_;
   }
 
   /// Whether `time` is more than a day ahead of `neighbour`. Plain numbers never are.
   bool is_wild(Tick time, Tick neighbour) const { return day_ != 0 && time - day_ > neighbour; }
 
  private:
+  Tick float_threshold(Tick latest) const;
+
   Tick amount_ = 0;
   double float_amount_ = 0;
   Tick day_ = 0;

@@ -2,9 +2,20 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "core/data/text.hpp"
 
 namespace frun {
+namespace {
+
+template <class T>
+bool is_finite(T value) {
+  if constexpr (std::is_same_v<T, double>) return std::isfinite(value);
+  return true;
+}
+
+}  // namespace
 
 std::string late_reason(const Field& field, const Lateness& lateness, Tick time, Tick threshold) {
   return fmt::format("{} is {}, and LATENESS {} allows nothing before {}", field.name,
@@ -64,8 +75,10 @@ void LateFilter::judge(Judged& rows, size_t check, LaneClock& clock) const {
     for (size_t row = 0; row < batch.size; ++row) {
       const bool has_time = !times.is_null(row) && (!outside_key || weights[row] > 0);
       const Tick time = to_tick(values[row]);
+      // A delete tells nothing of how far time has come, and neither does NaN or infinity.
+      const bool advances = has_time && weights[row] > 0 && is_finite(values[row]);
       const Tick own =
-          has_time ? local.observe(time, tolerance) : tolerance.threshold(local.latest());
+          advances ? local.observe(time, tolerance) : tolerance.threshold(local.latest());
       const Tick threshold = unordered ? waterline : std::max(own, waterline);
       if (outside_key) thresholds.set(row, threshold);
       if (time >= threshold || !has_time || rows.late.test(row)) continue;
@@ -104,7 +117,7 @@ void LateFilter::run(size_t /*round*/, size_t index, const Task& task) {
 
 void LateFilter::reject(const Judged& rows, const LateRow& late, const Task& task) const {
   const std::vector<Column>& columns = rows.batch.columns;
-  Reject reject{.connector = "view " + shape_.name};
+  Reject reject{.connector = "view " + shape_.name, .position = "its LATENESS"};
   if (shape_.has_records) {
     reject =
         task.records.locate(task.order, columns[shape_.schema.size()].view<int64_t>()[late.row]);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/operators/windows/sorted_groups.hpp"
-#include "core/plan/time/windows.hpp"
+#include "core/plan/time/backward_reach.hpp"
 
 namespace frun {
 

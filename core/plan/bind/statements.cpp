@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/plan/bind/error_view.hpp"
 #include "core/plan/bind/faults.hpp"
 #include "core/plan/bind/properties.hpp"
 #include "core/plan/bind/query.hpp"

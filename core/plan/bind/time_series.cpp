@@ -1,6 +1,5 @@
 #include "core/plan/bind/time_series.hpp"
 
-#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -16,8 +15,6 @@
 
 namespace frun::binder {
 namespace {
-
-constexpr const char* kErrorViewName = "error_view";
 
 /// An interval in the units in which `type` is stored, rounded up. A month counts as 31 days.
 Value interval_in_units(const DataType& type, const DataType& interval, int64_t amount) {
@@ -73,18 +70,17 @@ void ViewLateness::apply(const Context& context, const ast::Name& view, BoundQue
   const auto found = by_view_.find(view.text);
   if (found == by_view_.end()) return;
   const ast::Names& names = query.relation.names;
-  NodePtr rows =
-      make_project(query.ordered_root, columns_of(query.ordered_root->schema), texts_of(names));
+  NodePtr rows = query.ordered_root;
   ast::Names columns;
   for (const ast::Statement* statement : found->second.statements) {
     const auto& lateness = std::get<ast::SetLateness>(statement->node);
     columns.push_back(lateness.column);
     const size_t column = find_columns(view, names, columns, "the view's LATENESS").back();
-    rows =
-        make_time({TimeNode::DropLate{
-                       bind_lateness(context, rows->schema[column], 0, *lateness.value), view.text},
-                   column},
-                  rows);
+    rows = make_time(
+        {TimeNode::DropLate{bind_lateness(context, rows->schema[column], 0, *lateness.value),
+                            view.text, texts_of(names)},
+         column},
+        rows);
   }
   query.ordered_root = rows;
   query.relation.node = select_columns(rows, first_columns(names.size()));
@@ -97,36 +93,6 @@ void ViewLateness::check_all_used() const {
                           fmt::format("there is no view \"{}\"", name),
                           "in a table, write LATENESS after the column's type");
   }
-}
-
-bool needs_error_view(const ast::Script& script, std::string_view text) {
-  const auto takes_name = [](const ast::Statement& statement) {
-    return statement.name.text == kErrorViewName;
-  };
-  const std::string lower = absl::AsciiStrToLower(std::string(text));
-  return (lower.find("lateness") != lower.npos || lower.find(kErrorViewName) != lower.npos) &&
-         std::ranges::none_of(script.statements, takes_name);
-}
-
-void add_error_view(Program& program, Catalog& catalog) {
-  Schema schema;
-  Relation relation;
-  for (const char* name : {"table_or_view_name", "message", "metadata"}) {
-    schema.push_back({name, {TypeId::Varchar}, false});
-    relation.names.push_back({name});
-  }
-  program.error_table = program.tables.size();
-  program.tables.push_back({.name = "feldera_error_table",
-                            .schema = schema,
-                            .defaults = std::vector<Value>(schema.size()),
-                            .append_only = true});
-  relation.node = make_scan(*program.error_table, schema);
-  program.views.push_back({.name = kErrorViewName,
-                           .schema = schema,
-                           .root = relation.node,
-                           .ordered_root = relation.node,
-                           .built_in = true});
-  catalog.add({kErrorViewName}, std::move(relation));
 }
 
 }  // namespace frun::binder

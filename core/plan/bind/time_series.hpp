@@ -3,9 +3,8 @@
 #include <map>
 
 #include "core/plan/bind/query.hpp"
-#include "core/plan/program.hpp"
 
-// Binds LATENESS, the clock and ERROR_VIEW.
+// Binds LATENESS and the clock.
 
 namespace frun::binder {
 
@@ -36,10 +35,5 @@ class ViewLateness {
 
   std::map<std::string, OfView> by_view_;
 };
-
-/// Whether the program speaks of LATENESS or of ERROR_VIEW, and leaves that name free.
-bool needs_error_view(const ast::Script& script, std::string_view text);
-/// Defines ERROR_VIEW, and the table behind it.
-void add_error_view(Program& program, Catalog& catalog);
 
 }  // namespace frun::binder

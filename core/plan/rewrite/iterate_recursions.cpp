@@ -147,7 +147,7 @@ struct IterationThreading {
     for (size_t& column : join.columns) column = shifted(column);
     if (inputs[0]->properties.in_loop) join.columns.push_back(new_width - 1);
     if (inputs[1]->properties.in_loop) join.columns.push_back(both.size() - 1);
-    const NodePtr joined = make_join(std::move(join), inputs[0], inputs[1]);
+    NodePtr joined = make_join(std::move(join), inputs[0], inputs[1]);
     if (joined->schema.size() == node.schema.size() + 1) return joined;
     std::vector<ExprPtr> exprs = columns_of(joined->schema);
     exprs.end()[-2] = make_call("greatest", {exprs.end()[-2], exprs.back()});

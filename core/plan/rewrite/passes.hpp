@@ -28,6 +28,9 @@ Roots read_clock(const Roots& roots);
 /// Aggregates the slices that hopping windows share, and then the windows from their slices.
 Roots slice_hops(const Roots& roots);
 
+/// Gives a join that bounds the distance between two timestamps a key: their bucket of time.
+Roots bucket_interval_joins(const Roots& roots);
+
 /// Turns equalities between a join's inputs into its keys.
 Roots extract_join_keys(const Roots& roots);
 

@@ -3,6 +3,7 @@
 #include "core/data/ticks.hpp"
 #include "core/functions/clock.hpp"
 #include "core/plan/build.hpp"
+#include "core/plan/rewrite/conjuncts.hpp"
 #include "core/plan/rewrite/expressions.hpp"
 #include "core/plan/rewrite/passes.hpp"
 #include "core/plan/rewrite/traverse.hpp"
@@ -88,34 +89,37 @@ class ClockColumns {
   NodePtr rows_;
 };
 
-/// Each conjunct sees only the rows that those before it leave, so the fewest are stored.
-NodePtr filter_by_clock(NodePtr rows, std::vector<ExprPtr> conjuncts) {
+/// Each conjunct sees only the rows that those before it leave. So the fewest rows are stored, and
+/// one that can fail comes after all that may guard it.
+NodePtr filter_by_clock(NodePtr rows, const std::vector<ExprPtr>& conjuncts) {
   const std::vector<size_t> columns = first_columns(rows->schema.size());
-  const auto timed = std::ranges::stable_partition(
-      conjuncts, [](const ExprPtr& conjunct) { return !reads_clock(*conjunct); });
-  if (timed.begin() != conjuncts.begin())
-    rows = make_filter(rows, {conjuncts.begin(), timed.begin()});
+  std::vector<ExprPtr> safe;
+  std::vector<ExprPtr> timed;
+  std::vector<ExprPtr> fallible;
+  for (const ExprPtr& conjunct : conjuncts) {
+    (reads_clock(*conjunct) ? timed : conjunct->can_fail ? fallible : safe).push_back(conjunct);
+  }
+  if (!safe.empty()) rows = make_filter(rows, std::move(safe));
   for (const ExprPtr& conjunct : timed) {
     ClockColumns extended(rows);
     std::vector<ExprPtr> condition = extended.rewrite({conjunct});
     rows = select_columns(make_filter(extended.rows(), std::move(condition)), columns);
   }
-  return rows;
+  return fallible.empty() ? rows : make_filter(rows, std::move(fallible));
 }
 
 NodePtr join_by_clock(JoinNode join, const NodePtr& left, const NodePtr& right) {
-  std::vector<ExprPtr> timed;
-  std::erase_if(join.conjuncts, [&](const ExprPtr& conjunct) {
-    if (reads_clock(*conjunct)) timed.push_back(conjunct);
-    return reads_clock(*conjunct);
-  });
-  const size_t width = left->schema.size() + right->schema.size();
-  if (join.kind == JoinKind::Inner) {
-    NodePtr pairs = make_join(join.kind, left, right, std::move(join.conjuncts));
-    return select_columns(filter_by_clock(std::move(pairs), std::move(timed)), join.columns);
+  if (join.kind != JoinKind::Inner) {
+    const size_t width = left->schema.size() + right->schema.size();
+    join.conjuncts = with_clock_at(std::move(join.conjuncts), width);
+    return make_join(std::move(join), left, beside_clock(right));
   }
-  std::ranges::copy(with_clock_at(std::move(timed), width), std::back_inserter(join.conjuncts));
-  return make_join(std::move(join), left, beside_clock(right));
+  const auto later = std::ranges::stable_partition(join.conjuncts, [](const ExprPtr& conjunct) {
+    return !reads_clock(*conjunct) && (!conjunct->can_fail || as_equality(*conjunct));
+  });
+  NodePtr pairs = make_join(join.kind, left, right, {join.conjuncts.begin(), later.begin()});
+  return select_columns(filter_by_clock(std::move(pairs), {later.begin(), later.end()}),
+                        join.columns);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/functions/aggregates/average.hpp"
 #include "core/plan/build.hpp"
 #include "core/plan/input_columns.hpp"
 #include "core/plan/rewrite/expressions.hpp"
@@ -47,7 +48,10 @@ class SlicedAggregate {
       if (!sliceable || !split(call)) return nullptr;
     }
 
-    const NodePtr slices = make_aggregate(make_project(rows_, inputs_.exprs()), keys_, partials_);
+    const NodePtr timed = make_filter(
+        rows_,
+        {make_call("not", {make_call("is_null", {column_of(rows_->schema, time_.column)})})});
+    const NodePtr slices = make_aggregate(make_project(timed, inputs_.exprs()), keys_, partials_);
     const NodePtr windows = make_time({time_.op, 0}, slices);
     std::vector<ExprPtr> keys;
     for (const size_t key : aggregate.keys) {
@@ -95,11 +99,11 @@ class SlicedAggregate {
   }
 
   /// The argument in a type in which a slice's sum overflows only if a window's is out of reach.
-  /// Null for floats, whose sums would be rounded twice.
+  /// Null where there is none, and for floats, whose sums would be rounded twice.
   ExprPtr widened_addend(const AggregateCall& call) const {
     if (call.args.size() != 1) return nullptr;
     const ExprPtr& arg = exprs_[call.args[0]];
-    if (!arg->type.is_numeric() || arg->type.is_float()) return nullptr;
+    if (!arg->type.is_numeric() || arg->type.physical() != Physical::Int64) return nullptr;
     return make_cast(arg, decimal_type(kMaxDecimalPrecision, arg->type.scale));
   }
 
@@ -126,7 +130,7 @@ class SlicedAggregate {
     for (const AggregateCall& call : aggregate.calls) {
       ExprPtr result = column_of(merged->schema, next++);
       if (!call.distinct && call.function.name == "avg") {
-        result = make_call("/", {result, column_of(merged->schema, next++)}, call.span);
+        result = make_average(result, column_of(merged->schema, next++));
       } else if (!call.distinct && call.function.name == "count") {
         result = make_call("coalesce", {result, make_constant(result->type, int64_t{0})});
       }

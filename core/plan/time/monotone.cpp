@@ -35,8 +35,7 @@ bool call_grows(const Expr& call, size_t varying) {
   const DataType& from = call.args[varying]->type;
   if (!has_ticks(call.type) || !has_ticks(from)) return false;
   // Times of day wrap around.
-  if (call.type.id == TypeId::Time && !is_named(call, {"floor", "ceil", "time_trunc"}))
-    return false;
+  if (call.type.id == TypeId::Time && !is_named(call, {"floor", "time_trunc"})) return false;
   if (call.name == "cast") {
     // NaN follows every number, and only floats have it.
     return (from.is_numeric() && call.type.is_numeric() &&
@@ -99,9 +98,11 @@ std::optional<ShiftedColumn> as_shifted_column(const ExprPtr& expr) {
     const Expr& arg = *inner->args[*varying];
     const bool exact = !inner->type.is_float() && !arg.type.is_float();
     if (!exact || !call_grows(*inner, *varying) || adds_months(*inner)) return std::nullopt;
-    if (is_named(*inner, {"+", "-"}) && is_instant(inner->type) == is_instant(arg.type) &&
-        inner->type.id != TypeId::Date) {
+    if (is_named(*inner, {"+", "-"}) && is_instant(inner->type) == is_instant(arg.type)) {
       unshift = make_call(inner->name == "+" ? "-" : "+", {unshift, inner->args[1 - *varying]});
+    } else if (inner->name == "timestampadd") {
+      const ExprPtr count = make_call("-", {make_cast(inner->args[1], {TypeId::BigInt})});
+      unshift = make_call("timestampadd", {inner->args[0], count, unshift});
     } else if (inner->name != "cast" || common_type(arg.type, inner->type) != inner->type) {
       return std::nullopt;
     }

@@ -43,6 +43,8 @@ struct TimeNode {
     /// Its `column` is not used.
     Lateness lateness;
     std::string view;
+    /// Those of the view's columns, which the optimizer may rename.
+    std::vector<std::string> names;
 
     bool operator==(const DropLate&) const = default;
   };

@@ -22,6 +22,9 @@ NodeProperties time_properties(const TimeNode& time, const Node& node) {
     for (std::vector<size_t>& key : properties.unique_keys) key.push_back(input.schema.size());
   } else if (!time.as<TimeNode::DropLate>()) {
     properties.append_only = false;
+  } else if (!properties.append_only) {
+    // A row whose delete is late stays beside the one that replaces it.
+    properties.unique_keys.clear();
   }
   return properties;
 }

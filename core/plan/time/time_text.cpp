@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/data/calendar.hpp"
+#include "core/plan/time/backward_reach.hpp"
 #include "core/plan/time/time_rules.hpp"
 
 namespace frun {
@@ -73,6 +74,14 @@ std::string time_state_text(const TimeNode& time) {
 
 std::string bound_text(const Node& node, const TimePlan& time) {
   std::string first = input_bound_text(node, 0, time);
+  const auto* window = std::get_if<WindowNode>(&node.op);
+  const std::optional<Horizon> horizon = time.horizon(node);
+  if (window && horizon && !window->window.partition.empty() &&
+      std::ranges::count(window->window.partition, horizon->column) == 0) {
+    const std::optional<BackwardReach> reach = backward_reach(*window);
+    if (reach && (reach->rows != 0 || !reach->carried.empty()))
+      first += ", but for the last rows of each partition";
+  }
   if (!std::holds_alternative<JoinNode>(node.op)) return first;
   const std::string second = input_bound_text(node, 1, time);
   return first == second ? first : fmt::format("left {}, right {}", first, second);

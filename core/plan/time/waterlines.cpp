@@ -9,6 +9,7 @@
 #include "core/plan/graph.hpp"
 #include "core/plan/program.hpp"
 #include "core/plan/rewrite/expressions.hpp"
+#include "core/plan/time/backward_reach.hpp"
 #include "core/plan/time/monotone.hpp"
 #include "core/plan/time/windows.hpp"
 #include "core/sql/diagnostic.hpp"
@@ -39,7 +40,7 @@ class WaterlineInference {
     // Within a loop, rows of any age are read again in each iteration.
     Lines lines = node.properties.in_loop
                       ? Lines()
-                      : std::visit([this](const auto& op) { return infer(op); }, node.op);
+                      : std::visit([this](const auto& op) { return this->infer(op); }, node.op);
     lines.resize(node.schema.size());
     lines_.emplace(&node, std::move(lines));
   }

@@ -197,7 +197,7 @@ Decoded TestInput::read_messages(const Lines& messages) const {
 
 Decoded TestInput::read_every_way(std::string_view bytes) const {
   INFO(std::string(bytes));
-  const Decoded whole = read(bytes);
+  Decoded whole = read(bytes);
   std::vector<size_t> every_byte(bytes.size());
   std::iota(every_byte.begin(), every_byte.end(), 1);
   for (const size_t max_records : {Framer::kNoLimit, size_t{1}, size_t{3}}) {

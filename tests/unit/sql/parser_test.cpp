@@ -92,9 +92,10 @@ TEST_CASE("every query of Feldera's grammar is read") {
            "SELECT /*+ shard(t) */ DISTINCT ON (a) t.* EXCEPT (b), * REPLACE (1 AS c) FROM t",
            "SELECT ROW(t.* EXCLUDE (a), 1).x, (a, b), ARRAY[1][1], MAP['a', 1], ARRAY(SELECT 1)",
            "SELECT 1 FROM t GROUP BY DISTINCT GROUPING SETS ((), (a, b), CUBE (a), ROLLUP (b))",
-           "SELECT SUM(a) FILTER (WHERE b) OVER (w PARTITION BY c ORDER BY d DESC NULLS LAST RANGE "
-           "BETWEEN INTERVAL 1 DAY PRECEDING AND CURRENT ROW), LAG(a) IGNORE NULLS OVER w FROM t "
-           "WINDOW w AS (ROWS UNBOUNDED PRECEDING) QUALIFY RANK() OVER () = 1",
+           ("SELECT SUM(a) FILTER (WHERE b) OVER (w PARTITION BY c ORDER BY d DESC NULLS LAST "
+            "RANGE "
+            "BETWEEN INTERVAL 1 DAY PRECEDING AND CURRENT ROW), LAG(a) IGNORE NULLS OVER w FROM t "
+            "WINDOW w AS (ROWS UNBOUNDED PRECEDING) QUALIFY RANK() OVER () = 1"),
            "SELECT ARRAY_AGG(DISTINCT a RESPECT NULLS ORDER BY b), f(a) WITHIN GROUP (ORDER BY b)",
            "SELECT f(a, x -> x > 0, (x, y) -> x, () -> 1), (a, b) IMMEDIATELY PRECEDES (c, d)",
            "SELECT a NOT IN ((SELECT 1)), a IN ((SELECT 1), 2), a < SOME (VALUES 1), EXISTS (TABLE "
