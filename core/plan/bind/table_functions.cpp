@@ -146,8 +146,9 @@ Relation bind_table_function(const Context& context, const ast::TableFunction& f
   const WindowFunction& kind = find_window_function(function.name);
   const WindowArguments args(context, kind, function.args, span);
   Relation relation = args.table();
-  const NodePtr rows = relation.node;
   const size_t column = args.time_column(relation);
+  const ExprPtr is_null = make_call("is_null", {column_of(relation.node->schema, column)});
+  const NodePtr rows = make_filter(relation.node, {make_call("not", {is_null})});
   const ExprPtr time = column_of(rows->schema, column, span);
   const int64_t size = args.length("size");
   if (kind.name == "tumble") {
@@ -164,9 +165,7 @@ Relation bind_table_function(const Context& context, const ast::TableFunction& f
     relation.node = make_time({hop, column}, rows);
   } else {
     const auto keys = args.has("key") ? args.columns("key", relation) : std::vector<size_t>();
-    relation.node =
-        make_time({TimeNode::Session{size}, column, keys},
-                  make_filter(rows, {make_call("not", {make_call("is_null", {time})})}));
+    relation.node = make_time({TimeNode::Session{size}, column, keys}, rows);
   }
   relation.names.push_back({"window_start", false, span});
   relation.names.push_back({"window_end", false, span});
