@@ -10,27 +10,25 @@
 namespace frun {
 namespace {
 
-using HttpResult = HttpGet::Outcome::Kind;
+using HttpResult = HttpRequest::Outcome::Kind;
 
 constexpr long kPartialContent = 206;
 constexpr long kRangeNotSatisfiable = 416;
 
-HttpGet::Outcome body_changed() {
+HttpRequest::Outcome body_changed() {
   return {HttpResult::Permanent, "its content changed while it was being read"};
 }
 
-HttpGet::Outcome refusal(long status) {
-  const bool transient =
-      status == 408 || status == 425 || status == 429 || (status >= 500 && status != 501);
+HttpRequest::Outcome refusal(long status) {
   std::string_view meaning;
   if (status == 401 || status == 403) meaning = " (access denied)";
   if (status == 404 || status == 410) meaning = " (not found)";
-  return {transient ? HttpResult::Transient : HttpResult::Permanent,
+  return {is_transient_http_status(status) ? HttpResult::Transient : HttpResult::Permanent,
           fmt::format("HTTP status {}{}", status, meaning)};
 }
 
 /// A validator that changes whenever a byte does (RFC 9110, 8.8), or nothing.
-std::string strong_validator(const HttpGet& get) {
+std::string strong_validator(const HttpRequest& get) {
   // Ranges would count compressed bytes.
   if (!get.header("Content-Encoding").empty()) return {};
   if (std::string tag = get.header("ETag"); !tag.empty()) return tag.starts_with("W/") ? "" : tag;
@@ -61,7 +59,7 @@ struct Download::Response {
   uint64_t total = 0;
   std::string validator;
   /// Why we hung up.
-  std::optional<HttpGet::Outcome> failure;
+  std::optional<HttpRequest::Outcome> failure;
 };
 
 Download::Download(std::string url, std::chrono::seconds timeout, Feed& feed)
@@ -72,26 +70,26 @@ Download::Download(std::string url, std::chrono::seconds timeout, Feed& feed)
 
 Download::~Download() = default;
 
-HttpGet::Outcome Download::attempt(const std::stop_token& stop) {
+HttpRequest::Outcome Download::attempt(const std::stop_token& stop) {
   std::vector<std::string> headers;
   if (!validator_.empty()) {
     headers = {fmt::format("Range: bytes={}-", delivered_), "If-Range: " + validator_};
   }
-  HttpGet get(url_, headers, timeout_);
+  HttpRequest get(url_, headers, timeout_);
   Response response;
   const auto on_body = [&](std::string_view bytes) {
     begin(response, get);
     if (!response.failure) receive(response, bytes);
     return !response.failure;
   };
-  HttpGet::Outcome outcome = get.run({on_body, [this] { feed_.flush(); }}, stop);
+  HttpRequest::Outcome outcome = get.run({on_body, [this] { feed_.flush(); }}, stop);
   retry_after_ = get.retry_after();
   if (outcome.kind != HttpResult::Answered) return outcome;
   begin(response, get);
   return end(response);
 }
 
-void Download::begin(Response& response, const HttpGet& get) {
+void Download::begin(Response& response, const HttpRequest& get) {
   if (std::exchange(response.begun, true)) return;
   const long status = get.status();
   response.validator = strong_validator(get);
@@ -102,7 +100,7 @@ void Download::begin(Response& response, const HttpGet& get) {
   }
 }
 
-void Download::begin_partial(Response& response, const HttpGet& get) {
+void Download::begin_partial(Response& response, const HttpRequest& get) {
   const std::string range = get.header("Content-Range");
   const bool same_version = response.validator.empty() || response.validator == validator_;
   if (!same_version || !range.starts_with(fmt::format("bytes {}-", delivered_))) {
@@ -138,7 +136,7 @@ void Download::receive(Response& response, std::string_view bytes) {
   }
 }
 
-HttpGet::Outcome Download::end(const Response& response) const {
+HttpRequest::Outcome Download::end(const Response& response) const {
   if (response.failure) return *response.failure;
   if (response.position < delivered_) return body_changed();
   if (response.position < response.total) {

@@ -6,8 +6,8 @@
 #include <stop_token>
 #include <string>
 
+#include "core/connector/http_request.hpp"
 #include "core/connector/source.hpp"
-#include "transports/url/http_get.hpp"
 
 namespace frun {
 
@@ -22,7 +22,7 @@ class Download {
   ~Download();
 
   /// `Answered` means that the body is now complete.
-  HttpGet::Outcome attempt(const std::stop_token& stop);
+  HttpRequest::Outcome attempt(const std::stop_token& stop);
 
   uint64_t delivered() const { return delivered_; }
   /// The pause that the server asked for in the last attempt.
@@ -33,10 +33,10 @@ class Download {
   /// What is known of one attempt's response.
   struct Response;
 
-  void begin(Response& response, const HttpGet& get);
-  void begin_partial(Response& response, const HttpGet& get);
+  void begin(Response& response, const HttpRequest& get);
+  void begin_partial(Response& response, const HttpRequest& get);
   void receive(Response& response, std::string_view bytes);
-  HttpGet::Outcome end(const Response& response) const;
+  HttpRequest::Outcome end(const Response& response) const;
 
   std::string url_;
   std::chrono::seconds timeout_;

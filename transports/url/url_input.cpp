@@ -29,14 +29,14 @@ class UrlInput final : public Source {
   }
 
   void run(Feed& feed, const std::stop_token& stop) override {
-    using Kind = HttpGet::Outcome::Kind;
+    using Kind = HttpRequest::Outcome::Kind;
     const std::string name = redact_url(options_.path);
     feed.begin_stream(name);
     Download download(options_.path, std::chrono::seconds(options_.stall_timeout_secs), feed);
     Retry retry(patience_, [&](std::string_view text) { feed.warn(text); });
     do {
       const uint64_t delivered_before = download.delivered();
-      const HttpGet::Outcome outcome = download.attempt(stop);
+      const HttpRequest::Outcome outcome = download.attempt(stop);
       if (outcome.kind == Kind::Answered) {
         feed.end_stream();
         return;

@@ -14,8 +14,24 @@ namespace frun {
 /// Why `url` is no http or https URL, or nothing. Never quotes it.
 std::string check_http_url(const std::string& url);
 
-/// One GET request, with its redirects. Servers' certificates are verified.
-class HttpGet {
+/// A response with this status may be another one later.
+bool is_transient_http_status(long status);
+
+/// What sets a request apart from a plain GET.
+struct HttpSettings {
+  /// Makes it a POST.
+  std::optional<std::string> body;
+  /// Basic authentication, if `username` is given.
+  std::optional<std::string> username;
+  std::string password;
+  /// Empty leaves it to the environment.
+  std::string proxy;
+  /// Headers of one's own go along to wherever a redirect points.
+  bool follow_redirects = true;
+};
+
+/// One request, with its redirects. Servers' certificates are verified.
+class HttpRequest {
  public:
   struct Receiver {
     /// Takes the next bytes of the final response, whatever its status. False hangs up.
@@ -37,9 +53,9 @@ class HttpGet {
   };
 
   /// `headers` are whole lines. The request fails after `timeout` of waiting without a byte.
-  HttpGet(const std::string& url, const std::vector<std::string>& headers,
-          std::chrono::seconds timeout);
-  ~HttpGet();
+  HttpRequest(const std::string& url, const std::vector<std::string>& headers,
+              std::chrono::seconds timeout, const HttpSettings& settings = {});
+  ~HttpRequest();
 
   /// Lets the receiver's exceptions pass.
   Outcome run(const Receiver& receiver, const std::stop_token& stop);

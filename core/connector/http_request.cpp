@@ -1,4 +1,4 @@
-#include "transports/url/http_get.hpp"
+#include "core/connector/http_request.hpp"
 
 #include <curl/curl.h>
 #include <fmt/core.h>
@@ -66,7 +66,11 @@ std::string check_http_url(const std::string& url) {
   return code == CURLUE_OK ? "" : curl_url_strerror(code);
 }
 
-struct HttpGet::State {
+bool is_transient_http_status(long status) {
+  return status == 408 || status == 425 || status == 429 || (status >= 500 && status != 501);
+}
+
+struct HttpRequest::State {
   State() {
     [[maybe_unused]] static const CURLcode kInitialized = curl_global_init(CURL_GLOBAL_DEFAULT);
     multi.reset(curl_multi_init());
@@ -129,8 +133,8 @@ struct HttpGet::State {
   std::exception_ptr exception;
 };
 
-HttpGet::HttpGet(const std::string& url, const std::vector<std::string>& headers,
-                 std::chrono::seconds timeout)
+HttpRequest::HttpRequest(const std::string& url, const std::vector<std::string>& headers,
+                         std::chrono::seconds timeout, const HttpSettings& settings)
     : state_(std::make_unique<State>()) {
   State& state = *state_;
   state.secure = has_scheme(url, "https://");
@@ -144,7 +148,16 @@ HttpGet::HttpGet(const std::string& url, const std::vector<std::string>& headers
   // Asks for the bytes as they are, but unpacks a body that comes compressed all the same.
   state.set(CURLOPT_ACCEPT_ENCODING, "identity");
   state.set(CURLOPT_PROTOCOLS_STR, state.secure ? "https" : "http,https");
-  state.set(CURLOPT_FOLLOWLOCATION, 1L);
+  if (settings.body) {
+    state.set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(settings.body->size()));
+    state.set(CURLOPT_COPYPOSTFIELDS, settings.body->data());
+  }
+  if (settings.username) {
+    state.set(CURLOPT_USERNAME, settings.username->c_str());
+    state.set(CURLOPT_PASSWORD, settings.password.c_str());
+  }
+  if (!settings.proxy.empty()) state.set(CURLOPT_PROXY, settings.proxy.c_str());
+  state.set(CURLOPT_FOLLOWLOCATION, settings.follow_redirects ? 1L : 0L);
   state.set(CURLOPT_MAXREDIRS, kMaxRedirects);
   if (const char* bundle = ca_bundle_from_environment()) state.set(CURLOPT_CAINFO, bundle);
   state.set(CURLOPT_NOSIGNAL, 1L);
@@ -156,9 +169,9 @@ HttpGet::HttpGet(const std::string& url, const std::vector<std::string>& headers
   State::check(curl_multi_add_handle(state.multi.get(), state.easy.get()));
 }
 
-HttpGet::~HttpGet() = default;
+HttpRequest::~HttpRequest() = default;
 
-HttpGet::Outcome HttpGet::run(const Receiver& receiver, const std::stop_token& stop) {
+HttpRequest::Outcome HttpRequest::run(const Receiver& receiver, const std::stop_token& stop) {
   State& state = *state_;
   CURLM* multi = state.multi.get();
   state.receiver = &receiver;
@@ -185,24 +198,24 @@ HttpGet::Outcome HttpGet::run(const Receiver& receiver, const std::stop_token& s
   return {Outcome::Kind::Stopped};
 }
 
-long HttpGet::status() const {
+long HttpRequest::status() const {
   long status = 0;
   curl_easy_getinfo(state_->easy.get(), CURLINFO_RESPONSE_CODE, &status);
   return status;
 }
 
-std::string HttpGet::header(const char* name) const {
+std::string HttpRequest::header(const char* name) const {
   curl_header* found = nullptr;
   const CURLHcode code = curl_easy_header(state_->easy.get(), name, 0, CURLH_HEADER, -1, &found);
   return code == CURLHE_OK ? found->value : "";
 }
 
-std::optional<int64_t> HttpGet::date_header(const char* name) const {
+std::optional<int64_t> HttpRequest::date_header(const char* name) const {
   const time_t date = curl_getdate(header(name).c_str(), nullptr);
   return date < 0 ? std::nullopt : std::optional<int64_t>(date);
 }
 
-std::chrono::seconds HttpGet::retry_after() const {
+std::chrono::seconds HttpRequest::retry_after() const {
   curl_off_t seconds = 0;
   curl_easy_getinfo(state_->easy.get(), CURLINFO_RETRY_AFTER, &seconds);
   return std::clamp(std::chrono::seconds(seconds), std::chrono::seconds(0), kLongestRetryAfter);
