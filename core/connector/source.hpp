@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "core/connector/chunk.hpp"
+#include "core/connector/position.hpp"
 
 namespace frun {
 
@@ -40,6 +41,9 @@ class Feed {
 
   /// Starts a byte stream, such as one file. `name` appears in positions, so holds no credentials.
   virtual void begin_stream(std::string name) = 0;
+  /// In place of the first `begin_stream`: goes on with the stream of the position that
+  /// Source::resume was given. The next bytes are those at its `offset`.
+  virtual void resume_stream() {}
   /// Room, never empty, into which to read the stream's next bytes.
   virtual std::span<char> reserve() = 0;
   /// Adds the first `size` bytes of that room to the stream.
@@ -53,6 +57,13 @@ class Feed {
 
   /// Copies one message.
   virtual void message(std::string_view bytes, MessagePosition position) = 0;
+
+  /// A partition's next message is at `next` or later, though no message just before it was given.
+  virtual void skip_to(MessagePosition /*next*/) {}
+
+  /// Sets InputPosition::cursor for all that is given from now on. A source of byte streams calls
+  /// it only just before it begins or resumes one.
+  virtual void set_cursor(std::string /*cursor*/) {}
 
   /// Hands on a ticket for records of about `record_bytes` each.
   virtual void ticket(Ticket records, size_t record_bytes, StepEnd end) = 0;
@@ -72,6 +83,11 @@ class Feed {
 struct SourceInfo {
   /// The same bytes come on every run and then end, so steps can be cut by position.
   bool positional = false;
+  /// After a crash, it can give the same streams again from an earlier position, so the journal
+  /// holds only their checksums. Otherwise the journal holds all that it gives.
+  bool rereads = false;
+  /// What it gives depends on when it runs, so a run without --once keeps state by default.
+  bool live = false;
   /// Reading starts after the beginning, so a delete's row may never come.
   bool starts_midway = false;
   bool is_standard_input = false;
@@ -91,6 +107,22 @@ class Source {
 
   /// The first bytes, up to `limit`, if reading them is quick and consumes nothing. Never throws.
   virtual std::string preview(size_t /*limit*/) const { return {}; }
+
+  /// Makes the beginning the default start, for a source that has a choice.
+  virtual void prefer_beginning() {}
+
+  /// Where it reads, such as a path or a topic, without credentials, addresses or tuning. State
+  /// is refused if this changes.
+  virtual std::string identity() const { return {}; }
+
+  /// Called before `open` in a run that keeps state: steps have taken all before `position`, which
+  /// is empty at first. `open` or `run` throws a RunError that names the gap if what follows it is
+  /// gone, or what precedes it has changed. A source that cannot go back, such as a pipe, ignores it.
+  virtual void resume(const InputPosition& /*position*/) {}
+
+  /// All before `position` is durable, and will never be asked for again unless it `rereads`.
+  /// Called from another thread than `run`, also after that has returned. Must not block or throw.
+  virtual void acknowledge(const InputPosition& /*position*/) {}
 
   /// Called before any output is opened. Throws RunError for faults that are quick to find,
   /// such as a missing file.

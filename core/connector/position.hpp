@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace frun {
+
+/// Stands for some bytes, to tell later whether they are still the same.
+struct Fingerprint {
+  uint64_t size = 0;
+  uint64_t hash = 0;
+
+  static Fingerprint of(std::string_view bytes);
+  bool operator==(const Fingerprint&) const = default;
+};
+
+/// A boundary between two records of a byte stream.
+struct StreamPosition {
+  /// The most bytes that `head` and `tail` stand for.
+  static constexpr size_t kFingerprintBytes = 1024;
+
+  /// As given to Feed::begin_stream.
+  std::string name;
+  /// How many of the stream's bytes lie before it.
+  uint64_t offset = 0;
+  /// The first of those, and the last.
+  Fingerprint head;
+  Fingerprint tail;
+};
+
+/// How far steps have taken an input. The runtime works it out from what the source gave its Feed.
+struct InputPosition {
+  /// The source's own note: see Feed::set_cursor. Holds no credentials.
+  std::string cursor;
+  /// The last stream of which a record was taken.
+  std::optional<StreamPosition> stream;
+  /// For each partition, the offset of its next message. For a generator, partition 0 has the
+  /// number of its next record.
+  std::map<int32_t, int64_t> offsets;
+};
+
+}  // namespace frun
