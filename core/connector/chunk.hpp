@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "core/data/column.hpp"
@@ -19,6 +20,8 @@ inline constexpr size_t kMaxRecordBytes = size_t{256} << 20;
 struct MessagePosition {
   int32_t partition = 0;
   int64_t offset = 0;
+
+  static auto fields(auto& self) { return std::tie(self.partition, self.offset); }
 };
 
 /// Whole input records, which one worker decodes.
@@ -27,6 +30,8 @@ struct InputChunk {
     /// Offset of its end in `bytes`. It starts where the one before ends.
     uint32_t end = 0;
     MessagePosition position;
+
+    static auto fields(auto& self) { return std::tie(self.end, self.position); }
   };
 
   /// Immutable.
@@ -44,6 +49,12 @@ struct OutputChunk {
   /// Only for sinks that take messages, and views that can delete: for each message, a number
   /// that is the same for all changes to one key.
   std::vector<uint64_t> key_hashes;
+  /// In place of those, from a format that writes keys: the end of each message's key in `keys`.
+  /// An empty message is then a tombstone.
+  std::string keys;
+  std::vector<size_t> key_ends;
+  /// Empty, or for each message the value of its header "op", which is static text.
+  std::vector<std::string_view> operations;
 };
 
 }  // namespace frun

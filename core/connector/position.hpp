@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 
 namespace frun {
 
@@ -15,6 +16,7 @@ struct Fingerprint {
 
   static Fingerprint of(std::string_view bytes);
   bool operator==(const Fingerprint&) const = default;
+  static auto fields(auto& self) { return std::tie(self.size, self.hash); }
 };
 
 /// A boundary between two records of a byte stream.
@@ -29,17 +31,33 @@ struct StreamPosition {
   /// The first of those, and the last.
   Fingerprint head;
   Fingerprint tail;
+  /// For the Feed alone: what the Framer knows there, and the lines before it, if it counted them.
+  std::string framer;
+  std::optional<uint64_t> lines;
+
+  /// As bytes for a note, and back. `parse` throws RunError.
+  std::string serialize() const;
+  static StreamPosition parse(std::string_view bytes);
+  static auto fields(auto& self) {
+    return std::tie(self.name, self.offset, self.head, self.tail, self.framer, self.lines);
+  }
 };
 
 /// How far steps have taken an input. The runtime works it out from what the source gave its Feed.
 struct InputPosition {
   /// The source's own note: see Feed::set_cursor. Holds no credentials.
   std::string cursor;
-  /// The last stream of which a record was taken.
+  /// The same for Feed::set_note.
+  std::map<std::string, std::string> notes;
+  /// In the last stream that was begun, unless that was left.
   std::optional<StreamPosition> stream;
   /// For each partition, the offset of its next message. For a generator, partition 0 has the
   /// number of its next record.
   std::map<int32_t, int64_t> offsets;
+
+  static auto fields(auto& self) {
+    return std::tie(self.cursor, self.notes, self.stream, self.offsets);
+  }
 };
 
 }  // namespace frun

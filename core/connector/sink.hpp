@@ -6,6 +6,7 @@
 #include <stop_token>
 
 #include "core/connector/chunk.hpp"
+#include "core/connector/file_system.hpp"
 #include "core/connector/warning.hpp"
 
 namespace frun {
@@ -18,6 +19,18 @@ struct SinkInfo {
   bool is_standard_output = false;
   /// The local file that it writes.
   std::optional<std::filesystem::path> file;
+  /// The topic that it writes.
+  std::string topic;
+};
+
+/// What a sink is told in a run that keeps state. It is then given again all steps after the
+/// snapshot's, unless `committed_step` says that it has them.
+struct SinkRecovery {
+  /// The same for each run on this state, and unlike that of any other sink or state. Markers in
+  /// the outside world carry it.
+  std::string id;
+  /// What `checkpoint` returned for the snapshot; nothing if the sink is new.
+  std::optional<std::string> mark;
 };
 
 /// What a sink needs while it waits for the outside world.
@@ -26,6 +39,10 @@ struct SinkContext {
   Warn warn = [](std::string_view /*text*/) {};
   /// Makes an `open` that is still waiting fail. Deliveries go on regardless.
   std::stop_token stop;
+  /// The run is meant to end, so retries must too.
+  bool once = true;
+  FileSystem* files = &local_file_system();
+  std::optional<SinkRecovery> recovery;
 };
 
 /// Thrown by a sink whose reader has gone, as in `| head`. The run ends quietly.
@@ -45,6 +62,20 @@ class Sink {
   /// Called between steps when nothing more is queued. Returns once all that was written has been
   /// delivered.
   virtual void flush() = 0;
+
+  // These are called only in a run that keeps state. Steps are numbered from 1, and are in the
+  // journal before a sink sees them.
+
+  /// After `open`: the last step that it is known to hold whole, of a sink that commits steps.
+  virtual std::optional<uint64_t> committed_step() const { return std::nullopt; }
+  /// Follows the last `write` of a step.
+  virtual void end_step(uint64_t /*step*/) {}
+  /// All the journal's steps have been given again; those that follow are new.
+  virtual void end_replay() {}
+  /// Called after a `flush`. Makes all that was written durable, and returns the mark from which
+  /// a later run goes on. With an empty one, each run starts a stream of its own.
+  virtual std::string checkpoint() { return {}; }
+
   /// Called once, after a last `flush`.
   virtual void close() = 0;
 };

@@ -41,9 +41,9 @@ class Feed {
 
   /// Starts a byte stream, such as one file. `name` appears in positions, so holds no credentials.
   virtual void begin_stream(std::string name) = 0;
-  /// In place of the first `begin_stream`: goes on with the stream of the position that
-  /// Source::resume was given. The next bytes are those at its `offset`.
-  virtual void resume_stream() {}
+  /// In place of `begin_stream`: goes on from a position that Source::resume was given, or that
+  /// `leave_stream` returned. The next bytes are those at its `offset`.
+  virtual void resume_stream(const StreamPosition& position) { begin_stream(position.name); }
   /// Room, never empty, into which to read the stream's next bytes.
   virtual std::span<char> reserve() = 0;
   /// Adds the first `size` bytes of that room to the stream.
@@ -55,6 +55,13 @@ class Feed {
   /// The stream is complete, so its last record needs no terminator.
   virtual void end_stream() = 0;
 
+  /// As `end_stream` if `complete`; otherwise hands on the whole records, and drops the rest.
+  /// Returns the position reached, and clears InputPosition::stream.
+  virtual StreamPosition leave_stream(bool /*complete*/) {
+    end_stream();
+    return {};
+  }
+
   /// Copies one message.
   virtual void message(std::string_view bytes, MessagePosition position) = 0;
 
@@ -64,6 +71,10 @@ class Feed {
   /// Sets InputPosition::cursor for all that is given from now on. A source of byte streams calls
   /// it only just before it begins or resumes one.
   virtual void set_cursor(std::string /*cursor*/) {}
+
+  /// Sets an entry of InputPosition::notes; an empty value erases it. It becomes durable together
+  /// with a `leave_stream` just before it, even if no record follows.
+  virtual void set_note(std::string /*key*/, std::string /*value*/) {}
 
   /// Hands on a ticket for records of about `record_bytes` each.
   virtual void ticket(Ticket records, size_t record_bytes, StepEnd end) = 0;
@@ -131,6 +142,9 @@ class Source {
   /// Reads on its own thread, and returns at the end of the input, or promptly on `stop`.
   /// Retries what is transient, and throws RunError for what is not.
   virtual void run(Feed& feed, const std::stop_token& stop) = 0;
+
+  /// Called once the run is over, and after the last `acknowledge`. Must not throw.
+  virtual void close() {}
 };
 
 }  // namespace frun
