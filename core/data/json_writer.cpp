@@ -106,4 +106,12 @@ void append_json(std::string& out, const DataType& type, Item item) {
   JsonText(out).value(type, item);
 }
 
+std::string json_quoted(std::string_view text) {
+  ItemWriter item;
+  item.add_string(text);
+  std::string json;
+  append_json(json, {TypeId::Varchar}, item.item());
+  return json;
+}
+
 }  // namespace frun

@@ -8,4 +8,7 @@ namespace frun {
 /// not a string becomes one that holds its JSON text.
 void append_json(std::string& out, const DataType& type, Item item);
 
+/// `text` as a JSON string, with its quotes.
+std::string json_quoted(std::string_view text);
+
 }  // namespace frun

@@ -58,8 +58,8 @@ class SchemaRegistry {
   /// answer is kept. Throws ReadingStopped on a stop.
   std::shared_ptr<const RegisteredSchema> find(uint32_t id);
 
-  /// Registers a schema, or finds that it is registered, and returns its id. Retries always end, and
-  /// a stop is a RunError.
+  /// Registers a schema, or finds that it is registered, and returns its id. Retries always end,
+  /// and a stop is a RunError.
   uint32_t publish(const std::string& subject, SchemaType type, std::string_view text,
                    const std::vector<SchemaReference>& references = {});
 
