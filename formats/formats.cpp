@@ -1,8 +1,11 @@
 #include "formats/formats.hpp"
 
+#include "formats/avro/avro.hpp"
 #include "formats/csv/csv.hpp"
 #include "formats/json/json.hpp"
+#include "formats/protobuf/protobuf.hpp"
 #include "formats/raw/raw.hpp"
+#include "formats/xml/xml.hpp"
 
 namespace frun {
 
@@ -13,6 +16,11 @@ void register_formats(ConnectorRegistry& registry) {
   register_csv_output(registry);
   register_raw_input(registry);
   register_raw_output(registry);
+  register_avro_input(registry);
+  register_avro_output(registry);
+  register_protobuf_input(registry);
+  register_protobuf_output(registry);
+  register_xml_input(registry);
 }
 
 }  // namespace frun

@@ -1,0 +1,163 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "core/connector/change_writer.hpp"
+#include "core/connector/registry.hpp"
+#include "formats/protobuf/proto_options.hpp"
+#include "formats/protobuf/proto_writer.hpp"
+#include "formats/protobuf/protobuf.hpp"
+#include "formats/registry/confluent_frame.hpp"
+#include "formats/registry/schema_registry.hpp"
+
+namespace frun {
+namespace {
+
+struct ProtoOutputOptions : ProtoOptions {
+  std::optional<SubjectStrategy> subject_name_strategy;
+};
+
+/// The view's columns, and then the weight if it has a field. Throws ProtoError.
+std::vector<ProtoWriting> plan_proto_output(const ProtoOptions& options, Schema columns) {
+  if (options.weight_field) columns.push_back({*options.weight_field, {TypeId::BigInt}});
+  return plan_proto_writing(*options.type, columns);
+}
+
+class ProtoEncoder final : public Encoder {
+ public:
+  /// `prefix` starts every message.
+  ProtoEncoder(const EncodeTarget& target, const ProtoOptions& options, std::string prefix)
+      : schema_(options.schema),
+        columns_(target.schema),
+        plan_(plan_proto_output(options, target.schema)),
+        prefix_(std::move(prefix)),
+        is_delimited_(options.framing_of(target.messages) == ProtoFraming::Delimited),
+        has_weight_(options.weight_field.has_value()),
+        grouping_{.messages = target.messages, .max_records = 1} {}
+
+  void encode(const Batch& batch, std::span<const uint64_t> key_hashes,
+              OutputChunk& out) const override {
+    const std::vector<ColumnText> columns = ColumnText::of(columns_, batch);
+    const ColumnView<int64_t> weights = batch.weights.view<int64_t>();
+    ChangeWriter changes(grouping_, batch.size, key_hashes, out);
+    ProtoWriter message;
+    for (size_t row = 0; row < batch.size; ++row) {
+      if (weights[row] == 0) continue;
+      write(message, columns, row, weights[row]);
+      const std::string_view bytes = message.bytes();
+      char* at = changes.reserve(changes.begin_record(row),
+                                 prefix_.size() + kMaxVarintSize + bytes.size());
+      at = is_delimited_ ? write_wire_varint(at, bytes.size()) : std::ranges::copy(prefix_, at).out;
+      changes.end_record(std::ranges::copy(bytes, at).out, row, has_weight_ ? 1 : weights[row]);
+    }
+    changes.finish();
+  }
+
+ private:
+  void write(ProtoWriter& message, const std::vector<ColumnText>& columns, size_t row,
+             int64_t weight) const {
+    message.clear();
+    try {
+      for (const ProtoWriting& writing : plan_) {
+        if (writing.source == columns.size()) {
+          message.add_integer(writing, weight);
+        } else {
+          message.add_column(writing, columns[writing.source], row);
+        }
+      }
+    } catch (const ProtoError& error) {
+      throw RunError(error.what());
+    }
+  }
+
+  /// Owns the fields that `plan_` points to.
+  ProtoSchema::Ptr schema_;
+  Schema columns_;
+  std::vector<ProtoWriting> plan_;
+  std::string prefix_;
+  bool is_delimited_;
+  bool has_weight_;
+  ChangeGrouping grouping_;
+};
+
+class ProtoOutput final : public OutputFormat {
+ public:
+  explicit ProtoOutput(ProtoOutputOptions options) : options_(std::move(options)) {}
+
+  std::string check(const EncodeTarget& target) const override {
+    if (!target.messages && options_.framing_of(false) != ProtoFraming::Delimited) {
+      return "messages in a byte stream would run together; use the framing \"delimited\", and no "
+             "registry";
+    }
+    try {
+      plan_proto_output(options_, target.schema);
+    } catch (const ProtoError& error) {
+      return error.what();
+    }
+    if (options_.weight_field) return {};
+    return check_only_inserts(target, "Protobuf without a `weight_field`");
+  }
+
+  void attach(const FormatContext& context) override { context_ = context; }
+
+  std::unique_ptr<Encoder> make_encoder(const EncodeTarget& target) const override {
+    return std::make_unique<ProtoEncoder>(
+        target, options_, options_.has_registry() ? confluent_prefix(publish(target)) : "");
+  }
+
+ private:
+  /// As Confluent's serializers do, it registers each import under its own path.
+  uint32_t publish(const EncodeTarget& target) const {
+    SchemaRegistry registry(options_, context_);
+    std::map<std::string, SchemaReference> published;
+    const auto references = [&](const ProtoSource& source) {
+      std::vector<SchemaReference> found;
+      found.reserve(source.imports.size());
+      for (const std::string& import : source.imports) found.push_back(published.at(import));
+      return found;
+    };
+    const std::vector<ProtoSource> sources = options_.schema->sources(*options_.type);
+    for (const ProtoSource& source : std::span(sources).first(sources.size() - 1)) {
+      published[source.name] = registry.publish_dependency(
+          source.name, source.name, SchemaType::Protobuf, source.text, references(source));
+    }
+    const SubjectStrategy strategy =
+        options_.subject_name_strategy.value_or(SubjectStrategy::Topic);
+    return registry.publish(subject_name(strategy, target.topic, options_.type->name),
+                            SchemaType::Protobuf, sources.back().text, references(sources.back()));
+  }
+
+  std::string confluent_prefix(uint32_t schema_id) const {
+    std::string prefix = confluent_header(schema_id);
+    const auto add = [&](int64_t number) {
+      std::array<char, kMaxVarintSize> bytes{};
+      prefix.append(bytes.data(), write_wire_varint(bytes.data(), to_zigzag_bits(number)));
+    };
+    const std::vector<int64_t>& indexes = options_.type->indexes;
+    if (indexes != std::vector<int64_t>{0}) add(std::ssize(indexes));
+    std::ranges::for_each(indexes, add);
+    return prefix;
+  }
+
+  ProtoOutputOptions options_;
+  FormatContext context_;
+};
+
+}  // namespace
+
+void register_protobuf_output(ConnectorRegistry& registry) {
+  auto spec = with_subject_strategy(
+      with_registry(proto_spec<ProtoOutputOptions>(
+          "Writes each row as a Protocol Buffers message, whose fields match columns by name.")),
+      &ProtoOutputOptions::subject_name_strategy, "the first.");
+  spec.validate([](ProtoOutputOptions& options, const OptionCheck& check) {
+    load_proto_options(options, check, true);
+    if (options.framing == ProtoFraming::Confluent && !options.has_registry()) {
+      check.fail("framing", "the framing \"confluent\" needs `registry_urls`");
+    }
+  });
+  registry.add_output_format<ProtoOutput>(spec);
+}
+
+}  // namespace frun

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "core/connector/source_value.hpp"
+#include "formats/protobuf/proto_scanner.hpp"
+
+namespace frun {
+
+/// How a field is read as a SQL type.
+struct ProtoReading {
+  /// Null for a field of a ROW that the message lacks.
+  const ProtoField* field = nullptr;
+  /// It takes all values of a repeated field, and not one.
+  bool takes_list = false;
+  DataType type;
+  /// A ROW's fields, a MAP's key and value, or an ARRAY's element.
+  std::vector<ProtoReading> members;
+
+  /// Throws ProtoError if the two can never fit.
+  static ProtoReading of(const ProtoField& field, bool takes_list, const DataType& type);
+
+  /// One value gives one SourceValue.
+  bool is_scalar() const { return !takes_list && field->holds_scalars() && members.empty(); }
+};
+
+/// For each of `names`, the field of `message` that goes by it, or null.
+std::vector<const ProtoField*> match_proto_fields(const ProtoMessage& message,
+                                                  std::span<const Field> names);
+
+bool is_proto_text(std::string_view bytes);
+
+/// Turns fields into SQL values, on one thread. A function that returns false has set `fault`.
+///
+/// Scanned messages stand on a stack. `level` is the place of the one that holds the field.
+class ProtoValues {
+ public:
+  ProtoFields& fields(size_t level) { return levels_[level]; }
+  bool scan(size_t level, const ProtoMessage& type, std::string_view bytes) {
+    return level < levels_.size() ? levels_[level].scan(type, bytes, fault) : refuse_nesting();
+  }
+
+  /// The value of a field that is not repeated: given, or its default. Nothing stands for NULL.
+  bool find(size_t level, const ProtoField& field, std::optional<WireValue>& value) {
+    ProtoFields& message = levels_[level];
+    if (field.has_presence && !message.has(field)) {
+      if (field.required) return refuse_missing(field);
+      if (!field.has_default) return true;
+    }
+    value = message.single(field);
+    return true;
+  }
+
+  /// One value of a field that `holds_scalars`. An enum gives its name, unless `type` is numeric.
+  bool to_scalar(size_t level, const ProtoField& field, WireValue value, const DataType& type,
+                 SourceValue& scalar);
+
+  // These add to `items`.
+  bool add_field(size_t level, const ProtoReading& reading);
+  bool add_value(size_t level, const ProtoReading& reading, WireValue value);
+
+  ItemWriter items;
+  /// Of the column at hand.
+  const TimeReading* times = nullptr;
+  std::string fault;
+
+ private:
+  bool refuse_nesting();
+  bool refuse_missing(const ProtoField& field);
+  bool message_to_scalar(size_t level, const ProtoMessage& message, const DataType& type,
+                         SourceValue& scalar);
+  bool add_scalar(size_t level, const ProtoField& field, WireValue value, const DataType& type);
+  bool add_list(size_t level, const ProtoReading& reading);
+  bool add_row(size_t level, const ProtoReading& reading);
+  bool add_variant_field(size_t level, const ProtoField& field);
+  bool add_variant_value(size_t level, const ProtoField& field, WireValue value);
+  bool add_variant_message(size_t level, const ProtoMessage& message);
+  /// Makes the VARIANT that was added from `start` on a `type`, which is VARIANT or text.
+  void recast_variant(size_t start, const DataType& type);
+
+  std::array<ProtoFields, kMaxProtoNesting> levels_;
+  std::string json_;
+};
+
+}  // namespace frun

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "core/data/text_scanner.hpp"
+
+// Protobuf's wire format. A message is a series of fields, each a varint tag, which is
+// `number << 3 | wire type`, and a value. Readers return the end of what they read, or null if it
+// is malformed or does not end by `end`.
+
+namespace frun {
+
+enum class WireType : uint8_t { Varint, Fixed64, Bytes, GroupStart, GroupEnd, Fixed32 };
+
+inline constexpr size_t kMaxVarintSize = 10;
+/// How many messages may enclose one another. As a VARIANT each takes up to two levels.
+inline constexpr size_t kMaxProtoNesting = 64;
+
+/// A number's bits; or the bytes of a string, a message, a group or a packed list.
+struct WireValue {
+  /// The size of the bytes, if there are any.
+  uint64_t bits = 0;
+  const char* data = "";
+
+  static WireValue of(std::string_view bytes) { return {bytes.size(), bytes.data()}; }
+  std::string_view bytes() const { return {data, bits}; }
+};
+
+constexpr uint64_t wire_tag(uint32_t number, WireType type) {
+  return uint64_t{number} << 3 | static_cast<uint8_t>(type);
+}
+constexpr WireType wire_type_of(uint64_t tag) { return static_cast<WireType>(tag & 7); }
+
+constexpr uint64_t to_zigzag_bits(int64_t value) {
+  return static_cast<uint64_t>(value) << 1 ^ static_cast<uint64_t>(value >> 63);
+}
+constexpr int64_t from_zigzag_bits(uint64_t bits) {
+  return static_cast<int64_t>(bits >> 1 ^ -(bits & 1));
+}
+
+inline const char* read_wire_varint(const char* at, const char* end, uint64_t& value) {
+  if (at != end && static_cast<int8_t>(*at) >= 0) {
+    value = static_cast<uint8_t>(*at);
+    return at + 1;
+  }
+  uint64_t bits = 0;
+  for (size_t shift = 0; shift < 7 * kMaxVarintSize && at != end; shift += 7) {
+    const auto byte = static_cast<uint8_t>(*at++);
+    bits |= uint64_t{byte & 0x7FU} << shift;
+    if (byte < 0x80) {
+      value = bits;
+      return at;
+    }
+  }
+  return nullptr;
+}
+
+/// Needs kMaxVarintSize bytes of room.
+inline char* write_wire_varint(char* out, uint64_t value) {
+  for (; value >= 0x80; value >>= 7) *out++ = static_cast<char>(value | 0x80);
+  *out = static_cast<char>(value);
+  return out + 1;
+}
+
+/// Reads the value that follows `tag`. Groups may enclose one another `levels` deep.
+inline const char* read_wire_value(uint64_t tag, const char* at, const char* end, WireValue& value,
+                                   size_t levels = kMaxProtoNesting);
+
+[[gnu::noinline]] inline const char* read_wire_group(uint64_t start_tag, const char* at,
+                                                     const char* end, WireValue& value,
+                                                     size_t levels) {
+  if (levels == 0) return nullptr;
+  for (const char* body = at; at != nullptr;) {
+    const char* field = at;
+    uint64_t tag = 0;
+    at = read_wire_varint(at, end, tag);
+    if (at == nullptr) break;
+    if (tag == wire_tag(start_tag >> 3, WireType::GroupEnd)) {
+      value = WireValue::of({body, field});
+      break;
+    }
+    at = read_wire_value(tag, at, end, value, levels - 1);
+  }
+  return at;
+}
+
+inline const char* read_wire_value(uint64_t tag, const char* at, const char* end, WireValue& value,
+                                   size_t levels) {
+  const WireType type = wire_type_of(tag);
+  if (type == WireType::Varint) return read_wire_varint(at, end, value.bits);
+  if (type == WireType::Bytes) {
+    at = read_wire_varint(at, end, value.bits);
+    if (at == nullptr || value.bits > static_cast<size_t>(end - at)) return nullptr;
+    value.data = at;
+    return at + value.bits;
+  }
+  if (type == WireType::Fixed64 && end - at >= 8) {
+    value.bits = load_bytes<uint64_t>(at);
+    return at + 8;
+  }
+  if (type == WireType::Fixed32 && end - at >= 4) {
+    value.bits = load_bytes<uint32_t>(at);
+    return at + 4;
+  }
+  return type == WireType::GroupStart ? read_wire_group(tag, at, end, value, levels) : nullptr;
+}
+
+}  // namespace frun
