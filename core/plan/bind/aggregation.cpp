@@ -120,9 +120,11 @@ ExprPtr GroupBinder::find_key(const Expr& row_form, const Span& span) const {
 
 ExprPtr GroupBinder::bind_node(const ast::Expr& expr, const Clause& clause) {
   const ExprPtr row_form = rows_.row_form(expr);
+  if (!row_form) return ExprBinder::bind_node(expr, clause);
   // A constant stays one even if it is a key, because some functions need constant arguments.
-  if (!row_form || row_form->kind == ExprKind::Constant) return ExprBinder::bind_node(expr, clause);
-  if (ExprPtr key = find_key(*row_form, expr.span)) return key;
+  const bool is_constant = row_form->kind == ExprKind::Constant;
+  if (ExprPtr key = find_key(*row_form, expr.span)) return is_constant ? row_form : key;
+  if (is_constant) return ExprBinder::bind_node(expr, clause);
   // TUMBLE_END is its window's start plus a constant, though it is not written so.
   if (row_form->name == "+" && row_form->args[0]->name == "tumble" &&
       row_form->args[1]->kind == ExprKind::Constant) {

@@ -32,6 +32,11 @@ bool equates_columns(const Expr& conjunct) {
          });
 }
 
+bool share_a_column(const Expr& a, const Expr& b) {
+  const std::vector<size_t> columns = columns_read(a);
+  return std::ranges::find_first_of(columns, columns_read(b)) != columns.end();
+}
+
 }  // namespace
 
 void Rows::add_windows(const std::vector<ExprPtr>& exprs) {
@@ -91,9 +96,19 @@ void Rows::filter(const std::vector<ExprPtr>& conjuncts) {
   std::vector<ExprPtr> plain;
   std::vector<ExprPtr> joinless;
   std::vector<ExprPtr> last;
+  // An equality goes before the subqueries even if it can fail, and takes along what may guard it.
+  std::vector<ExprPtr> failing_keys = conjuncts;
+  std::erase_if(failing_keys, [&](const ExprPtr& conjunct) {
+    return !conjunct->can_fail || !equates_columns(*conjunct) || terms_.has<SubqueryTerm>(conjunct);
+  });
+  const auto goes_with_key = [&](const Expr& conjunct) {
+    return equates_columns(conjunct) || std::ranges::any_of(failing_keys, [&](const ExprPtr& key) {
+             return share_a_column(conjunct, *key);
+           });
+  };
   for (const ExprPtr& conjunct : conjuncts) {
     if (terms_.has<SubqueryTerm>(conjunct) ||
-        (conjunct->can_fail && !last.empty() && !equates_columns(*conjunct))) {
+        (conjunct->can_fail && !last.empty() && !goes_with_key(*conjunct))) {
       last.push_back(conjunct);
     } else {
       const bool waits = terms_.has_any(conjunct) || (conjunct->can_fail && !joinless.empty());

@@ -317,10 +317,8 @@ ExprPtr look_up(NodePtr& rows, const std::vector<size_t>& columns, const NodePtr
   const Schema both = join_input_schema(*rows, *table);
   std::vector<ExprPtr> conjuncts;
   for (size_t i = 0; i < columns.size(); ++i) {
-    const ExprPtr key = column_of(both, columns[i]);
     conjuncts.push_back(
-        make_call(key->nullable || key->type.is_nested() ? "is_not_distinct_from" : "=",
-                  {key, column_of(both, rows->schema.size() + i)}));
+        make_same_value(column_of(both, columns[i]), column_of(both, rows->schema.size() + i)));
   }
   rows = make_join(JoinKind::Left, rows, table, std::move(conjuncts));
   return column_of(rows->schema, both.size() - 1);

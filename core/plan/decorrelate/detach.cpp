@@ -192,8 +192,7 @@ Detached Detacher::over_domain(const Chain& chain, const std::vector<size_t>& co
   for (size_t key = 0; key < columns.size(); ++key) {
     replay.positions[columns[key]] = key;
     const ExprPtr outer = column_of(outer_->schema, columns[key]);
-    conditions.push_back(make_call(outer->nullable ? "is_not_distinct_from" : "=",
-                                   {outer, make_column(outer_width + key, outer->type, true)}));
+    conditions.push_back(make_same_value(outer, make_column(outer_width + key, outer->type, true)));
   }
   return {keys_then_outputs(first_columns(columns.size()), replay.add_all(chain)), columns.size(),
           std::move(conditions)};

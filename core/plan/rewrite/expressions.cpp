@@ -74,4 +74,9 @@ size_t ExprList::add(const ExprPtr& expr) {
   return entry->second;
 }
 
+ExprPtr make_same_value(ExprPtr original, ExprPtr copy) {
+  const bool is_plain = !original->nullable && !original->type.is_nested();
+  return make_call(is_plain ? "=" : "is_not_distinct_from", {std::move(original), std::move(copy)});
+}
+
 }  // namespace frun

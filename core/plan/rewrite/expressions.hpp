@@ -25,6 +25,9 @@ bool is_comparison(const Expr& expr);
 /// The columns that `expr` reads, in ascending order.
 std::vector<size_t> columns_read(const Expr& expr);
 
+/// Whether `copy` holds the value of `original`, NULL included. It is `=` where that says the same.
+ExprPtr make_same_value(ExprPtr original, ExprPtr copy);
+
 /// The number of operations in `expr`.
 size_t expr_size(const Expr& expr);
 
