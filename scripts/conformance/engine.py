@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -62,7 +63,7 @@ def _attempt(
 ) -> tuple[dict[Relation, Outcome], list[list[Relation]]]:
     """The outcomes that one run settles, and smaller batches of the other views."""
     relations = with_needs(views)
-    with product.working_folder() as folder:
+    with product.working_folder(_memory_folder()) as folder:
         fault = _run(_write_spec(folder, relations, views), workers)
         if fault is None:
             return {view: _output(folder, view).read_text() for view in views}, []
@@ -74,6 +75,12 @@ def _attempt(
     named = set(FAILED_VIEW.findall(fault.message))
     suspects = [view for view in views if view.name in named] or views[: len(views) // 2]
     return {}, [[view for view in views if view not in suspects], suspects]
+
+
+def _memory_folder() -> Path | None:
+    """A run syncs each output file, which on a disk takes ten times as long as all else."""
+    folder = Path("/dev/shm")
+    return folder if folder.is_dir() and shutil.disk_usage(folder).free > 1 << 30 else None
 
 
 def _output(folder: Path, view: Relation) -> Path:

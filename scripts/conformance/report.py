@@ -65,7 +65,9 @@ def print_table(tallies: Mapping[str, Tally]) -> None:
     for name, tally in tallies.items():
         counts = tally.counts()
         cells = [f"{n:,}" for n in (counts.total(), *(counts[verdict] for verdict in Verdict))]
-        print(f"| {name} |", " | ".join(cells), f"| {tally.share_passed():.3%} |")
+        # Rounded down, so that only a clean sheet shows 100%.
+        percent = 100_000 * tally.passed // max(counts.total(), 1) / 1000
+        print(f"| {name} |", " | ".join(cells), f"| {percent:.3f}% |")
 
 
 def print_findings(findings: Iterable[Finding]) -> None:

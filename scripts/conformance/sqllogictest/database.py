@@ -39,7 +39,9 @@ class Database:
             if kind == "view":
                 new = Relation(name, sql, needs=self.read_by(sql, but=name))
             else:
-                new = Relation(name, sql, records=self._records(name))
+                # SQLite has enforced UNIQUE, which Feldera's dialect lacks.
+                definition = re.sub(r"(?i) UNIQUE\b(?! ?\()", "", sql)
+                new = Relation(name, definition, records=self._records(name))
             if name not in self._relations or vars(self._relations[name]) != vars(new):
                 self._relations[name] = new
         return self._relations[name]

@@ -39,9 +39,12 @@ def _packed(value: Value) -> Value:
 
 
 class Oracle:
-    def __init__(self) -> None:
+    def __init__(self, optimize: bool = True) -> None:
+        """DuckDB's optimizer has faults of its own, so is best left out where tables are small."""
         self._database = duckdb.connect(config={"threads": 1})
         self._database.execute(DEFINITIONS.duckdb)
+        if not optimize:
+            self._database.execute("PRAGMA disable_optimizer")
         # For each table and view, the tables that it reads.
         self._reads = {table.name: {table.name} for table in TABLES}
         self._answers: Contents = {}

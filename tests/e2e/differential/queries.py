@@ -18,6 +18,7 @@ SET_OPERATIONS = ["UNION", "UNION ALL", "INTERSECT", "INTERSECT ALL", "EXCEPT", 
 # Each makes a query with columns of its own choice.
 DERIVED_TABLES = [
     joins.join_by_name,
+    joins.join_by_name,
     recursion.recursive_table,
     reshaping.distinct_on,
     reshaping.lateral_aliases,
@@ -190,7 +191,7 @@ class QueryGenerator:
         if fitting and self.rng.random() < derived_share:
             relation = self.rng.choice(fitting)
         elif depth > 0 and self.rng.random() < 0.5:
-            make = self.rng.choice([QueryGenerator.query, self.rng.choice(DERIVED_TABLES)])
+            make = self.rng.choice([QueryGenerator.query] * 6 + DERIVED_TABLES)
             relation = make(self, depth - 1, min(limit, TABLE_SIZE**3)).in_parentheses()
         else:
             relation = self.rng.choice(self.tables)

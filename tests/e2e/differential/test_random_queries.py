@@ -1,7 +1,6 @@
 """Random programs over short histories, checked after every step."""
 
-import functools
-import os
+import itertools
 import random
 import re
 from collections import Counter
@@ -12,29 +11,23 @@ import pytest
 from differential.histories import Change, History
 from differential.oracle import Contents, Oracle
 from differential.programs import random_views
-from differential.relations import View, program_text
+from differential.relations import View
 from differential.runner import check_steps, stepwise_test
+from support.seeds import chosen_seeds
 
 VIEWS = 10
 CHANGES = 60
-DEFAULT_SEEDS = "0-19"
 
-# Patterns that the default seeds must all produce, in views that DuckDB accepts.
+# Each seed has views that match two of these patterns, so the default seeds cover them all.
 CONSTRUCTS = (
     r"\(EXISTS|NOT EXISTS|\bIN \(SELECT|NOT IN \(SELECT|ANY \(|= ALL \(|LATERAL|APPLY|USING|LIMIT|"
     r"NATURAL|OFFSET|DISTINCT ON|QUALIFY|GROUPING SETS|ROLLUP|CUBE|\bPIVOT|UNPIVOT|\(VALUES|UNNEST|"
     r"ORDINALITY|AS a\d|\* EXCLUDE|REPLACE|ROWS BETWEEN|RANGE BETWEEN|LAG\(|NTILE|NTH_VALUE|"
     r"AS place|WITH RECURSIVE|DECLARE RECURSIVE|_odd|ARRAY\[|MAP\[|spot\(|VARIANT|e ->|"
-    r"distance\(t|ARRAY_AGG|WITHIN GROUP|STDDEV|ARG_M"
+    r"distance\(t|ARRAY_AGG|WITHIN GROUP|STDDEV|ARG_M|\w\) IN \(SELECT"
 )
 
 
-def seeds(text: str) -> range:
-    first, _, last = text.partition("-")
-    return range(int(first), int(last or first) + 1)
-
-
-@functools.lru_cache(maxsize=len(seeds(DEFAULT_SEEDS)))
 def random_case(seed: int) -> tuple[list[View], list[Change], list[Contents]]:
     """Views, a history, and what the views hold before it and after each of its changes."""
     rng = random.Random(seed)
@@ -43,20 +36,30 @@ def random_case(seed: int) -> tuple[list[View], list[Change], list[Contents]]:
         (change, list(history.rows(change.table)))
         for change in history.changes(CHANGES, delete_shares=[0.0, 0.05, 0.25, 0.7])
     ]
-    oracle, halfway = Oracle(), Oracle()
+    oracle, halfway = Oracle(optimize=False), Oracle(optimize=False)
     for table, rows in {change.table: rows for change, rows in steps[: CHANGES // 2]}.items():
         halfway.load(table, rows)
 
+    patterns = CONSTRUCTS.split("|")
+    wanted = [patterns[(2 * seed + i) % len(patterns)] for i in range(2)]
+    attempts = itertools.count()
+
     def is_useful(view: View) -> bool:
         """Half of all random queries match no rows. Few such are kept."""
+        assert next(attempts) < 20_000, f"no query that DuckDB accepts has {wanted}"
+        if wanted and (view.local or not re.search(wanted[-1], view.definition())):
+            return False
         try:
             oracle.define(view)
             halfway.define(view)
             before, after = (Counter(map(repr, source.rows(view))) for source in (oracle, halfway))
-        except (duckdb.BinderException, duckdb.InternalException):
+        except duckdb.Error:
             # DuckDB cannot plan a few, such as a subquery in a lambda.
             return False
-        return before != after or rng.random() < 0.05
+        if wanted and before != after:
+            wanted.pop()
+            return True
+        return not wanted and (before != after or rng.random() < 0.05)
 
     views = random_views(rng, VIEWS, is_useful)
     answers = [oracle.contents(views)]
@@ -66,14 +69,9 @@ def random_case(seed: int) -> tuple[list[View], list[Change], list[Contents]]:
     return views, [change for change, _ in steps], answers
 
 
-@pytest.mark.parametrize("seed", seeds(os.environ.get("FRUN_SEEDS", DEFAULT_SEEDS)))
+@pytest.mark.parametrize("seed", chosen_seeds("0-23"))
 def test_views_equal_duckdb_after_every_step(frun, seed):
     views, changes, answers = random_case(seed)
     tests = [stepwise_test(changes, answers, step_size) for step_size in (1, 3, CHANGES)]
     for workers in (1, 2):
         check_steps(frun, views, tests, workers)
-
-
-def test_the_default_seeds_cover_every_construct():
-    programs = "\n".join(program_text(random_case(seed)[0]) for seed in seeds(DEFAULT_SEEDS))
-    assert [pattern for pattern in CONSTRUCTS.split("|") if not re.search(pattern, programs)] == []
