@@ -27,11 +27,11 @@ constexpr std::array kCommands{
     Command{"check", check_command, "Report every fault in the spec, touching no connector."},
     Command{"explain", explain_command, "Print the plan, and what bounds each operator's state."},
     Command{"test", test_command, "Run the specs' tests, with no connector."},
+    Command{"infer", infer_command, "Print a spec that reads a file, a URL or a topic."},
 };
 
-constexpr std::array<std::string_view, 3> kUnsupportedCommands{"infer", "query", "export"};
-constexpr std::array<std::string_view, 6> kUnsupportedFlags{"--listen", "--state-dir", "--no-state",
-                                                            "--fresh",  "--replica",   "--analyze"};
+constexpr std::array<std::string_view, 2> kUnsupportedCommands{"query", "export"};
+constexpr std::array<std::string_view, 3> kUnsupportedFlags{"--listen", "--replica", "--analyze"};
 
 std::string commands_help() {
   std::string text = "Commands (each has its own --help; without one, SPEC is run):";
@@ -55,9 +55,14 @@ class CommandParser {
     app_.set_help_flag("-h,--help", "Print this help");
     app_.set_version_flag("--version", "feldera-run " FRUN_VERSION, "Print the version");
     if (!named) app_.footer(commands_help());
+    if (command.run == infer_command) {
+      add_infer_flags();
+      return;
+    }
     app_.add_option("SPEC", specs_, "A YAML or JSON spec, or a bare .sql file")->type_name("FILE");
     if (!is_test) add_run_flags();
     if (is_test) add_value("--junit", junit_, "FILE", "Also write the results as JUnit XML");
+    if (is_test) add_switch("--restarts", restarts_, "Save and restore the state before each step");
     if (command.run == explain_command) add_value("--format", format_, "text", "The plan's form");
     add_value("--workers", workers_, "N", "Worker threads (default: the CPUs it may use)");
     add_value("--set", assignments_, "NAME=VALUE", "Give a parameter its value; repeatable");
@@ -78,8 +83,10 @@ class CommandParser {
       fail(error.what());
     }
     for (const std::string& word : app_.remaining()) {
+      if (command_.run == infer_command && !word.starts_with('-')) fail("infer takes one source");
       if (word != "--") fail_unknown_flag(word.substr(0, word.find('=')));
     }
+    if (command_.run == infer_command) return infer_arguments();
     check_specs();
     check_format();
     return arguments();
@@ -91,7 +98,63 @@ class CommandParser {
     add_switch("--final", flags_.final_contents, "As --once, but write only the final contents");
     add_value("--print", flags_.print, "VIEW", "Write a view to standard output; repeatable");
     add_value("--rejects", rejects_, "FILE", "Where rejects go (default: NAME.rejects.jsonl)");
+    add_value("--state-dir", state_dirs_, "DIR", "Keep state here (default: .feldera-run/NAME)");
+    add_switch("--no-state", flags_.no_state, "Keep no state, even with a live input");
+    add_switch("--fresh", flags_.fresh, "Set the old state aside, and start from empty");
     add_switch("--quiet", flags_.quiet, "Print only errors and the first rejects");
+  }
+
+  void add_infer_flags() {
+    app_.option_defaults()->take_last();
+    app_.add_option("SOURCE", infer_.source,
+                    "A file, a URL, kafka://HOST:PORT/TOPIC, or - for standard input")
+        ->type_name("");
+    add_value("--rows", rows_, "N", "How many records to look at (default: 10000)");
+    app_.add_option("--format", infer_.format, "The format (default: by the bytes and the name)")
+        ->type_name("NAME");
+    add_value("--option", options_, "KEY=VALUE", "An option of the format; repeatable");
+    add_value("--transport-option", transport_options_, "KEY=VALUE",
+              "An option of the transport; repeatable");
+    app_.add_option("--brokers", infer_.brokers, "Take SOURCE for a topic on these brokers")
+        ->type_name("HOST:PORT");
+    add_value("--dates", dates_, "ORDER",
+              "day-first or month-first, where the sample leaves it open");
+    app_.add_option("--table", infer_.table, "The table's name (default: the source's)")
+        ->type_name("NAME");
+  }
+
+  Arguments infer_arguments() {
+    constexpr int64_t kMaxRows = 1'000'000'000;
+    if (infer_.source.empty()) fail("no source is given");
+    for (const std::string& rows : rows_) infer_.rows = integer_flag("--rows", rows, kMaxRows);
+    for (const std::string& order : dates_) {
+      if (order != "day-first" && order != "month-first")
+        fail("--dates takes day-first or month-first");
+      infer_.day_first = order == "day-first";
+    }
+    infer_.options = option_pairs("--option", options_);
+    infer_.transport_options = option_pairs("--transport-option", transport_options_);
+    return {.infer = infer_};
+  }
+
+  std::map<std::string, std::string> option_pairs(const std::string& flag,
+                                                  const std::vector<std::string>& words) const {
+    std::map<std::string, std::string> pairs;
+    for (const std::string& word : words) {
+      const size_t equals = word.find('=');
+      if (equals == std::string::npos || equals == 0) fail(flag + " takes KEY=VALUE");
+      pairs[word.substr(0, equals)] = word.substr(equals + 1);
+    }
+    return pairs;
+  }
+
+  /// From 1 to `max`.
+  int64_t integer_flag(const std::string& flag, const std::string& text, int64_t max) const {
+    try {
+      return ConfigNode{.kind = ConfigNode::Kind::Scalar, .text = text}.as_integer(1, max);
+    } catch (const DiagnosticError& error) {
+      fail(flag + ": " + error.diagnostics().front().message);
+    }
   }
 
   /// `--once=false` overrides the spec, too.
@@ -144,14 +207,11 @@ class CommandParser {
   Arguments arguments() const {
     Arguments arguments{{specs_.begin(), specs_.end()}, flags_};
     if (!junit_.empty()) arguments.junit = junit_.back();
+    arguments.restarts = restarts_.value_or(false);
     if (!rejects_.empty()) arguments.flags.rejects = rejects_.back();
+    if (!state_dirs_.empty()) arguments.flags.state_dir = state_dirs_.back();
     for (const std::string& workers : workers_) {
-      const ConfigNode value{.kind = ConfigNode::Kind::Scalar, .text = workers};
-      try {
-        arguments.flags.workers = value.as_integer(1, kMaxWorkers);
-      } catch (const DiagnosticError& error) {
-        fail("--workers: " + error.diagnostics().front().message);
-      }
+      arguments.flags.workers = integer_flag("--workers", workers, kMaxWorkers);
     }
     for (const std::string& assignment : assignments_) {
       const size_t equals = assignment.find('=');
@@ -170,8 +230,15 @@ class CommandParser {
   std::vector<std::string> assignments_;
   std::vector<std::string> workers_;
   std::vector<std::string> rejects_;
+  std::vector<std::string> state_dirs_;
   std::vector<std::string> junit_;
+  std::optional<bool> restarts_;
   std::vector<std::string> format_;
+  InferArguments infer_;
+  std::vector<std::string> rows_;
+  std::vector<std::string> dates_;
+  std::vector<std::string> options_;
+  std::vector<std::string> transport_options_;
 };
 
 }  // namespace

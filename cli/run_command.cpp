@@ -17,6 +17,8 @@ int run_command(const Arguments& arguments) {
   RunOutcome outcome;
   try {
     outcome = run_pipeline(pipeline, planned.plan, signals.token());
+  } catch (const DiagnosticError&) {
+    throw;
   } catch (const std::runtime_error& error) {
     throw RunError(pipeline.secrets.redact(error.what()));
   }

@@ -152,6 +152,12 @@ FileSystem& local_file_system() {
   return files;
 }
 
+bool is_special_file(const std::filesystem::path& path) {
+  std::error_code ignored;
+  const std::filesystem::file_status status = std::filesystem::status(path, ignored);
+  return exists(status) && !is_regular_file(status);
+}
+
 FileMark FileMark::at(const File* file, uint64_t size) {
   const size_t tail = std::min<uint64_t>(size, StreamPosition::kFingerprintBytes);
   const bool has_tail = file != nullptr && tail != 0;

@@ -61,6 +61,9 @@ class FileSystem {
 
 FileSystem& local_file_system();
 
+/// It exists, and is something else than a regular file, such as a FIFO or a device.
+bool is_special_file(const std::filesystem::path& path);
+
 /// A place in a file that is only appended to, which tells whether a file is still that one.
 struct FileMark {
   uint64_t size = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <span>
 #include <stop_token>
@@ -9,6 +10,7 @@
 
 #include "core/connector/chunk.hpp"
 #include "core/connector/position.hpp"
+#include "core/connector/warning.hpp"
 
 namespace frun {
 
@@ -38,6 +40,9 @@ enum class StepEnd : uint8_t {
 class Feed {
  public:
   virtual ~Feed() = default;
+
+  /// That of the input's format. A source of byte streams leaves it to StreamIntake.
+  virtual std::optional<std::string> text_encoding() const { return std::nullopt; }
 
   /// Starts a byte stream, such as one file. `name` appears in positions, so holds no credentials.
   virtual void begin_stream(std::string name) = 0;
@@ -104,6 +109,8 @@ struct SourceInfo {
   bool is_standard_input = false;
   /// The local file that it reads.
   std::optional<std::filesystem::path> file;
+  /// For a glob or a folder: whether it would read a file that was made at this path.
+  std::function<bool(const std::filesystem::path&)> covers;
   /// How many records it will give, where that is known.
   std::optional<uint64_t> records;
 };
@@ -126,9 +133,13 @@ class Source {
   /// is refused if this changes.
   virtual std::string identity() const { return {}; }
 
+  /// Called before `open`, for a source that has to warn outside `run`. Any thread may call `warn`.
+  virtual void attach(const Warn& /*warn*/) {}
+
   /// Called before `open` in a run that keeps state: steps have taken all before `position`, which
   /// is empty at first. `open` or `run` throws a RunError that names the gap if what follows it is
-  /// gone, or what precedes it has changed. A source that cannot go back, such as a pipe, ignores it.
+  /// gone, or what precedes it has changed. A source that cannot go back, such as a pipe, ignores
+  /// it.
   virtual void resume(const InputPosition& /*position*/) {}
 
   /// All before `position` is durable, and will never be asked for again unless it `rereads`.

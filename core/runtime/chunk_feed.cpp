@@ -29,6 +29,18 @@ std::shared_ptr<char[]> padded_copy(std::string_view bytes, size_t capacity) {
 
 }  // namespace
 
+std::unique_ptr<Framer> restored_framer(const InputFormat& format, const DecodeTarget& target,
+                                        std::string_view state) {
+  std::unique_ptr<Framer> framer = format.make_framer(target);
+  if (!state.empty()) framer->restore(state);
+  return framer;
+}
+
+std::shared_ptr<const Decoder> cut_off_decoder() {
+  static const auto decoder = std::make_shared<CutOffRecord>();
+  return decoder;
+}
+
 size_t count_lines(std::string_view text) {
   // Sums that fit a byte let the compiler compare a whole vector at a time.
   constexpr size_t kBlock = 224;
@@ -47,11 +59,26 @@ ChunkFeed::ChunkFeed(Settings settings, const InputFormat& format, DecodeTarget 
       format_(format),
       target_(std::move(target)),
       deliver_(std::move(deliver)),
-      chunk_bytes_(std::clamp(settings_.step_bytes, kMinChunkBytes, kChunkBytes)) {}
+      chunk_bytes_(std::clamp(settings_.step_bytes, kMinChunkBytes, kChunkBytes)),
+      places_(settings_.resumption ? settings_.resumption->progress.framer : "") {
+  if (auto encoding = format.text_encoding()) transcoder_.emplace(std::move(*encoding));
+}
 
 void ChunkFeed::begin_stream(std::string name) {
-  framer_ = format_.make_framer(target_);
-  stream_ = std::make_shared<InputStream>(InputStream{std::move(name)});
+  StreamPosition start{
+      .name = std::move(name), .head = Fingerprint::of(""), .tail = Fingerprint::of("")};
+  // The lines of a file that is read at full speed are left for the workers to count.
+  if (!settings_.positional) start.lines = 0;
+  resume_stream(start);
+}
+
+void ChunkFeed::resume_stream(const StreamPosition& position) {
+  framer_ = restored_framer(format_, target_, position.framer);
+  stream_ = std::make_shared<InputStream>(InputStream{position.name, position.lines.value_or(0)});
+  if (!position.lines && position.offset != 0 && settings_.resumption) {
+    stream_->lines = settings_.resumption->progress.lines[position.name];
+  }
+  places_.enter_stream(position);
   skipped_lines_ = 0;
   renew_buffer({}, chunk_bytes_);
 }
@@ -68,6 +95,13 @@ void ChunkFeed::end_stream() {
   stream_ = nullptr;
 }
 
+StreamPosition ChunkFeed::leave_stream(bool complete) {
+  cut_stream(complete);
+  stream_ = nullptr;
+  size_ = 0;
+  return places_.leave_stream(*framer_);
+}
+
 size_t ChunkFeed::lend(std::string_view bytes, const Keepalive& owner) {
   size_t taken = 0;
   while (bytes.size() - taken >= chunk_bytes_) {
@@ -79,13 +113,17 @@ size_t ChunkFeed::lend(std::string_view bytes, const Keepalive& owner) {
 }
 
 size_t ChunkFeed::cut_records(std::string_view bytes, bool at_end, const Keepalive& owner) {
-  std::string_view rest = bytes;
-  while (!rest.empty()) {
+  cutting_ = true;
+  std::string_view rest = bytes.substr(cut_rereads(bytes, owner));
+  // What is left of a stream that ends too early is dropped, and the replay reports that.
+  if (at_end && expects_reread()) rest = {};
+  while (!rest.empty() && !expects_reread()) {
     const bool limited = settings_.step_records != Framer::kNoLimit;
     const Framer::Cut cut = framer_->cut(
         rest, at_end, limited ? settings_.step_records - records_in_step_ : Framer::kNoLimit);
     if (cut.skip + cut.size == 0) break;
     skipped_lines_ += count_lines(rest.substr(0, cut.skip));
+    places_.pass(rest.substr(0, cut.skip + cut.size));
     if (cut.size != 0) {
       const std::string_view records = rest.substr(cut.skip, cut.size);
       deliver({.chunk = owner ? InputChunk{records, owner} : chunk_of(records),
@@ -93,7 +131,43 @@ size_t ChunkFeed::cut_records(std::string_view bytes, bool at_end, const Keepali
     }
     rest.remove_prefix(cut.skip + cut.size);
   }
+  cutting_ = false;
   return bytes.size() - rest.size();
+}
+
+size_t ChunkFeed::cut_rereads(std::string_view bytes, const Keepalive& owner) {
+  std::string_view rest = bytes;
+  const auto pass = [&](size_t size) {
+    places_.pass(rest.substr(0, size));
+    rest.remove_prefix(size);
+  };
+  for (bool is_first = true; expects_reread();) {
+    std::deque<JournalChunk>& rereads = settings_.resumption->rereads;
+    const JournalChunk& known = rereads.front();
+    const uint64_t start = known.place.stream->offset - known.content.size;
+    pass(std::min<uint64_t>(rest.size(), start - std::min(start, places_.offset())));
+    if (rest.size() < known.content.size) break;
+
+    const std::string_view records = rest.substr(0, known.content.size);
+    pass(records.size());
+    places_.pass_known(known.place);
+    stream_->lines = known.lines_after;
+    if (std::exchange(is_first, false) || known.place.framer) {
+      framer_ = restored_framer(format_, target_, places_.framer_state());
+    }
+    for (rereads.pop_front();
+         !rereads.empty() && rereads.front().kind == JournalChunk::Kind::PlaceOnly;
+         rereads.pop_front()) {
+      places_.pass_known(rereads.front().place);
+    }
+    deliver_({.chunk = owner ? InputChunk{records, owner} : chunk_of(records), .ends_step = true});
+  }
+  return bytes.size() - rest.size();
+}
+
+bool ChunkFeed::expects_reread() const {
+  return settings_.resumption && !settings_.resumption->rereads.empty() &&
+         settings_.resumption->rereads.front().place.stream->name == stream_->name;
 }
 
 void ChunkFeed::cut_stream(bool at_end) {
@@ -109,11 +183,12 @@ void ChunkFeed::cut_stream(bool at_end) {
 }
 
 void ChunkFeed::message(std::string_view bytes, MessagePosition position) {
+  if (transcoder_) bytes = transcoder_->convert(bytes, true);
   if (bytes.size() > kMaxRecordBytes) {
     throw RunError(fmt::format("the message at partition {}, offset {} is over the limit of {} MiB",
                                position.partition, position.offset, kMaxRecordBytes >> 20));
   }
-  if (!framer_) framer_ = format_.make_framer(target_);
+  ensure_framer();
   if (settings_.report && !messages_.empty() &&
       messages_.back().position.partition != position.partition) {
     deliver_messages();
@@ -140,17 +215,34 @@ void ChunkFeed::deliver_messages() {
   renew_buffer({}, chunk_bytes_);
 }
 
+void ChunkFeed::ensure_framer() {
+  if (!framer_) framer_ = restored_framer(format_, target_, places_.framer_state());
+}
+
+void ChunkFeed::skip_to(MessagePosition next) {
+  if (settings_.resumption) places_.pending().skips.push_back(next);
+}
+
+void ChunkFeed::set_cursor(std::string cursor) { places_.pending().cursor = std::move(cursor); }
+
+void ChunkFeed::set_note(std::string key, std::string value) {
+  if (settings_.resumption) places_.pending().notes[std::move(key)] = std::move(value);
+}
+
 void ChunkFeed::ticket(Ticket records, size_t record_bytes, StepEnd end) {
-  if (!framer_) framer_ = format_.make_framer(target_);
+  ensure_framer();
   if (end != StepEnd::BySize) {
+    skip_to({0, static_cast<int64_t>(records.first + records.count)});
     return deliver_({.chunk = chunk_of_ticket(records),
                      .decoder = framer_->decoder(),
                      .records = records.count,
-                     .ends_step = end == StepEnd::After});
+                     .ends_step = end == StepEnd::After,
+                     .place = take_place()});
   }
   while (records.count != 0) {
     const size_t count = std::min(records.count, settings_.step_records - records_in_step_);
     bytes_in_step_ += count * record_bytes;
+    skip_to({0, static_cast<int64_t>(records.first + count)});
     deliver({.chunk = chunk_of_ticket({records.first, count}), .records = count});
     records = {records.first + count, records.count - count};
   }
@@ -167,17 +259,35 @@ void ChunkFeed::report(Progress progress, int32_t partition) {
 }
 
 void ChunkFeed::finish(bool reject_rest) {
-  if (!stream_) return deliver_messages();
-  cut_stream(false);
-  const std::string_view rest(buffer_.get(), size_);
-  if (reject_rest && rest.find_first_not_of(" \t\r\n") != std::string_view::npos) {
-    deliver({.chunk = chunk_of(rest), .decoder = std::make_shared<CutOffRecord>()});
+  if (cutting_) return;
+  if (!stream_) {
+    deliver_messages();
+  } else {
+    cut_stream(false);
+    const std::string_view rest(buffer_.get(), size_);
+    if (reject_rest && rest.find_first_not_of(" \t\r\n") != std::string_view::npos) {
+      deliver({.chunk = chunk_of(rest), .decoder = cut_off_decoder()});
+    }
   }
+  deliver_place();
+}
+
+void ChunkFeed::deliver_place() {
+  if (!settings_.resumption || !settings_.resumption->rereads.empty() || !places_.has_news())
+    return;
+  deliver_({.stream = stream_,
+            .skipped_lines = std::exchange(skipped_lines_, 0),
+            .place = take_place()});
+}
+
+ChunkPlace ChunkFeed::take_place() {
+  return settings_.resumption ? places_.take(framer_.get(), stream_ != nullptr) : ChunkPlace();
 }
 
 void ChunkFeed::deliver(QueuedChunk chunk) {
   if (!chunk.decoder) chunk.decoder = framer_->decoder();
   chunk.stream = stream_;
+  chunk.place = take_place();
   chunk.skipped_lines = std::exchange(skipped_lines_, 0);
   bytes_in_step_ += chunk.chunk.bytes.size();
   records_in_step_ += chunk.records;

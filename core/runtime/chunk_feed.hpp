@@ -3,8 +3,10 @@
 #include <functional>
 
 #include "core/connector/source.hpp"
+#include "core/connector/transcoder.hpp"
 #include "core/connector/warning.hpp"
 #include "core/runtime/input_queues.hpp"
+#include "core/runtime/recovery/place_tracker.hpp"
 
 namespace frun {
 
@@ -22,34 +24,51 @@ class ChunkFeed final : public Feed {
     size_t step_records = Framer::kNoLimit;
     /// Given for an input that has waterlines. Each of its chunks is then of one partition.
     std::function<void(Progress, int32_t partition)> report;
+    /// Given where state is kept. Each chunk then has its place, and the first ones are its
+    /// `rereads`, cut as they were before.
+    std::optional<InputResumption> resumption;
   };
   using Deliver = std::function<void(QueuedChunk)>;
 
   /// `format` must outlive the feed.
   ChunkFeed(Settings settings, const InputFormat& format, DecodeTarget target, Deliver deliver);
 
+  std::optional<std::string> text_encoding() const override { return format_.text_encoding(); }
   void begin_stream(std::string name) override;
+  void resume_stream(const StreamPosition& position) override;
   std::span<char> reserve() override;
   void commit(size_t size) override;
   size_t lend(std::string_view bytes, const Keepalive& owner) override;
   void end_stream() override;
+  StreamPosition leave_stream(bool complete) override;
   void message(std::string_view bytes, MessagePosition position) override;
+  void skip_to(MessagePosition next) override;
+  void set_cursor(std::string cursor) override;
+  void set_note(std::string key, std::string value) override;
   void ticket(Ticket records, size_t record_bytes, StepEnd end) override;
   void flush() override;
   void report(Progress progress, int32_t partition) override;
   void warn(std::string_view text) override { settings_.warn(text); }
 
-  /// After the source has returned: hands on the whole records that are left. With `reject_rest`,
-  /// a record that was cut off is rejected, because the source cannot give it again.
+  /// After the source has returned or thrown: hands on the whole records that are left. With
+  /// `reject_rest`, a record that was cut off is rejected, because the source cannot give it again.
   void finish(bool reject_rest);
 
  private:
   /// Delivers the whole records at the front of `bytes`, and returns their size. `owner` is null
   /// for bytes in the buffer.
   size_t cut_records(std::string_view bytes, bool at_end, const Keepalive& owner);
+  /// The same, for the chunks that the journal expects next.
+  size_t cut_rereads(std::string_view bytes, const Keepalive& owner);
+  bool expects_reread() const;
   void cut_stream(bool at_end);
   void deliver_messages();
   void deliver(QueuedChunk chunk);
+  /// Hands on what the source has said since the last chunk.
+  void deliver_place();
+  ChunkPlace take_place();
+  /// Makes the one framer of a source of messages or tickets.
+  void ensure_framer();
   /// A chunk of these bytes of the buffer, which must not be written again.
   InputChunk chunk_of(std::string_view bytes) const;
   /// Moves `rest` to the start of a new buffer.
@@ -61,7 +80,12 @@ class ChunkFeed final : public Feed {
   Deliver deliver_;
   size_t chunk_bytes_;
 
+  /// For messages of text.
+  std::optional<Transcoder> transcoder_;
+  PlaceTracker places_;
   std::unique_ptr<Framer> framer_;
+  /// Stays set if a cut throws, after which the buffer may hold what was delivered.
+  bool cutting_ = false;
   std::shared_ptr<InputStream> stream_;
   std::shared_ptr<char[]> buffer_;
   size_t capacity_ = 0;
@@ -71,6 +95,13 @@ class ChunkFeed final : public Feed {
   size_t bytes_in_step_ = 0;
   size_t records_in_step_ = 0;
 };
+
+/// A framer that goes on from what Framer::save gave.
+std::unique_ptr<Framer> restored_framer(const InputFormat& format, const DecodeTarget& target,
+                                        std::string_view state);
+
+/// Rejects each chunk as a record that a stop has cut off.
+std::shared_ptr<const Decoder> cut_off_decoder();
 
 /// The number of line feeds.
 size_t count_lines(std::string_view text);

@@ -24,6 +24,7 @@ class ChunkInput::PieceOutput final : public DecodeOutput {
   void reject(std::string_view record, std::string reason) override {
     piece_.bad_records.push_back({record, std::move(reason)});
   }
+  void unpacked(const InputChunk& plain) override { piece_.unpacked = plain; }
 
  private:
   Piece& piece_;
@@ -31,12 +32,13 @@ class ChunkInput::PieceOutput final : public DecodeOutput {
 };
 
 void ChunkInput::add(size_t input, const InputConnector& connector, bool starts_midway,
-                     QueuedChunk chunk) {
+                     QueuedChunk chunk, bool rereads) {
   bytes_ += chunk.is_ticket() ? chunk.records * kTypicalRecordBytes : chunk.chunk.bytes.size();
   Piece& piece = pieces_.emplace_back();
   piece.input = input;
   piece.connector = &connector;
   piece.starts_midway = starts_midway;
+  if (rereads && chunk.stream) piece.content.emplace();
   piece.queued = std::move(chunk);
 }
 
@@ -44,10 +46,12 @@ Operator::Work ChunkInput::work() const { return {pieces_.size(), bytes_ / kTypi
 
 void ChunkInput::read(size_t piece, const Push& push) {
   Piece& read = pieces_[piece];
+  if (!read.queued.decoder) return;
   PieceOutput out(read, push);
   read.queued.decoder->decode(read.queued.chunk, out);
   // Afterwards, when the bytes are in cache: decoding hides the wait for memory, and this cannot.
   if (read.queued.stream) read.lines = count_lines(read.queued.chunk.bytes);
+  if (read.content) read.content = Fingerprint::of(read.queued.chunk.bytes);
 }
 
 void ChunkInput::end_reading() {
@@ -64,15 +68,23 @@ Reject ChunkInput::locate(size_t piece, int64_t record) const {
     return {.connector = pieces_[piece].connector->name,
             .position = fmt::format("record {}", record)};
   }
-  const std::string_view bytes = pieces_[piece].queued.chunk.bytes;
+  const std::string_view bytes = pieces_[piece].record_bytes();
   return locate(pieces_[piece], bytes.substr(record >> 32, static_cast<uint32_t>(record)));
+}
+
+std::vector<size_t> ChunkInput::inputs_of_inserts_only() const {
+  std::vector<size_t> inputs;
+  for (const Piece& piece : pieces_) {
+    if (piece.queued.decoder && piece.queued.decoder->inserts_only()) inputs.push_back(piece.input);
+  }
+  return inputs;
 }
 
 std::vector<ChunkInput::Outcome> ChunkInput::outcomes() const {
   std::vector<Outcome> outcomes;
   for (const Piece& piece : pieces_) {
     Outcome& outcome = outcomes.emplace_back(Outcome{piece.input, piece.rows});
-    const char* previous_end = piece.queued.chunk.bytes.data();
+    const char* previous_end = piece.record_bytes().data();
     bool leading = true;
     for (const auto& [record, reason] : piece.bad_records) {
       outcome.rejects.emplace_back(locate(piece, record)).reason = reason;
@@ -86,9 +98,35 @@ std::vector<ChunkInput::Outcome> ChunkInput::outcomes() const {
   return outcomes;
 }
 
+std::vector<JournalChunk> ChunkInput::take_for_journal() {
+  using Kind = JournalChunk::Kind;
+  std::vector<JournalChunk> chunks;
+  for (Piece& piece : pieces_) {
+    QueuedChunk& queued = piece.queued;
+    JournalChunk& taken =
+        chunks.emplace_back(JournalChunk{.input = static_cast<uint32_t>(piece.input),
+                                         .starts_midway = piece.starts_midway,
+                                         .place = std::move(queued.place),
+                                         .records = queued.records});
+    if (queued.stream) {
+      taken.lines_before = piece.first_line - 1;
+      taken.lines_after = taken.lines_before + piece.lines;
+    }
+    if (!queued.decoder) continue;
+    if (piece.content) {
+      taken.kind = Kind::Reread;
+      taken.content = *piece.content;
+    } else {
+      taken.kind = queued.decoder == cut_off_decoder() ? Kind::CutOff : Kind::Kept;
+      taken.chunk = std::move(queued.chunk);
+    }
+  }
+  return chunks;
+}
+
 Reject ChunkInput::locate(const Piece& piece, std::string_view record) {
   return {.connector = piece.connector->name,
-          .position = position(piece, record.data() - piece.queued.chunk.bytes.data()),
+          .position = position(piece, record.data() - piece.record_bytes().data()),
           .record = std::string(record)};
 }
 
@@ -101,6 +139,8 @@ std::string ChunkInput::position(const Piece& piece, size_t offset) {
     return fmt::format("partition {}, offset {}", message->position.partition,
                        message->position.offset);
   }
+  // Lines mean nothing in a binary format.
+  if (!piece.connector->format->has_lines()) return piece.queued.stream->name;
   std::call_once(piece.indexing, [&] {
     for (size_t at = chunk.bytes.find('\n'); at != std::string_view::npos;
          at = chunk.bytes.find('\n', at + 1)) {

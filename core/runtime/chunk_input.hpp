@@ -20,7 +20,9 @@ class ChunkInput final : public StepInput {
     size_t leading_rejects = 0;
   };
 
-  void add(size_t input, const InputConnector& connector, bool starts_midway, QueuedChunk chunk);
+  /// With `rereads`, the journal will hold only the chunk's fingerprint.
+  void add(size_t input, const InputConnector& connector, bool starts_midway, QueuedChunk chunk,
+           bool rereads = false);
 
   Operator::Work work() const override;
   void read(size_t piece, const Push& push) override;
@@ -31,8 +33,13 @@ class ChunkInput final : public StepInput {
     return {pieces_[piece].input, pieces_[piece].queued.partition()};
   }
 
+  /// The input of each chunk whose decoder has ruled out deletes.
+  std::vector<size_t> inputs_of_inserts_only() const;
+
   /// After the step: one for each chunk, in order.
   std::vector<Outcome> outcomes() const;
+  /// After that: gives up its chunks, in the form that the journal keeps.
+  std::vector<JournalChunk> take_for_journal();
 
  private:
   struct BadRecord {
@@ -44,6 +51,10 @@ class ChunkInput final : public StepInput {
     const InputConnector* connector = nullptr;
     bool starts_midway = false;
     QueuedChunk queued;
+    /// Only of a chunk whose records are compressed.
+    InputChunk unpacked;
+    /// Only of a chunk that its source can give again.
+    std::optional<Fingerprint> content;
     size_t rows = 0;
     std::vector<BadRecord> bad_records;
     size_t lines = 0;
@@ -51,6 +62,10 @@ class ChunkInput final : public StepInput {
     /// The offset of each line feed; found when first needed.
     mutable std::once_flag indexing;
     mutable std::vector<uint32_t> line_ends;
+
+    std::string_view record_bytes() const {
+      return (unpacked.owner ? unpacked : queued.chunk).bytes;
+    }
   };
   class PieceOutput;
 

@@ -13,29 +13,54 @@ constexpr size_t kHopelessRejects = 100;
 
 }  // namespace
 
-FaultPolicy::FaultPolicy(const Pipeline& pipeline)
-    : pipeline_(pipeline),
-      rejects_(pipeline.settings.rejects_file, pipeline.secrets),
-      starts_(pipeline.inputs.size()) {
+FaultPolicy::FaultPolicy(const Pipeline& pipeline, RejectsFile& rejects)
+    : pipeline_(pipeline), rejects_(rejects), starts_(pipeline.inputs.size()) {
   for (const InputConnector& input : pipeline.inputs) {
     if (input.stop_on_error) strict_inputs_.push_back(input.name);
   }
 }
 
-void FaultPolicy::review(const std::vector<ChunkInput::Outcome>& chunks, const StepReport& report) {
-  for (const ChunkInput::Outcome& chunk : chunks) {
-    reject(chunk.rejects);
-    review_start(chunk);
+std::vector<Reject> FaultPolicy::review(const std::vector<ChunkInput::Outcome>& chunks,
+                                        const StepReport& report) {
+  size_t passed = 0;
+  try {
+    for (const ChunkInput::Outcome& chunk : chunks) {
+      ++passed;
+      review_rejects(chunk.rejects);
+      review_start(chunk);
+    }
+    ++passed;
+    review_rejects(report.rejects);
+    review_errors(report.errors);
+  } catch (const RunError&) {
+    for (size_t i = 0; i < passed; ++i) {
+      rejects_.append(i < chunks.size() ? chunks[i].rejects : report.rejects);
+    }
+    throw;
   }
-  reject(report.rejects);
-  review_errors(report.errors);
+  return collect(chunks, report);
 }
 
-void FaultPolicy::reject(const std::vector<Reject>& rejects) {
+std::vector<Reject> FaultPolicy::collect(const std::vector<ChunkInput::Outcome>& chunks,
+                                         const StepReport& report) const {
+  std::vector<Reject> rejects;
+  for (const ChunkInput::Outcome& chunk : chunks) {
+    rejects.insert(rejects.end(), chunk.rejects.begin(), chunk.rejects.end());
+  }
+  rejects.insert(rejects.end(), report.rejects.begin(), report.rejects.end());
+  for (const SqlError& error : report.errors) {
+    // The delete of a skipped row has nothing to take back.
+    if (error.weight <= 0) continue;
+    Reject& reject = rejects.emplace_back(reject_for(error, pipeline_.program));
+    if (error.weight > 1) reject.reason += fmt::format(" ({} equal rows)", error.weight);
+  }
+  return rejects;
+}
+
+void FaultPolicy::review_rejects(const std::vector<Reject>& rejects) const {
   const auto fatal = std::find_if(rejects.begin(), rejects.end(), [this](const Reject& reject) {
     return std::count(strict_inputs_.begin(), strict_inputs_.end(), reject.connector) != 0;
   });
-  rejects_.append(rejects);
   if (fatal == rejects.end()) return;
   throw RunError(fmt::format("connector {}: {}: {}\n  hint: the connector has `on_error: stop`",
                              fatal->connector, fatal->position, one_line(fatal->reason)));
@@ -55,21 +80,11 @@ void FaultPolicy::review_start(const ChunkInput::Outcome& chunk) {
       pipeline_.inputs[chunk.input].name, kHopelessRejects, one_line(start.first_reason)));
 }
 
-void FaultPolicy::review_errors(const std::vector<SqlError>& errors) {
-  if (errors.empty()) return;
-  if (!pipeline_.settings.skip_sql_errors) {
-    throw RunError(
-        describe(errors.front(), pipeline_.program) +
-        "\n  hint: `runtime: {on_sql_error: skip}` sends such rows to the rejects instead");
-  }
-  std::vector<Reject> rejects;
-  for (const SqlError& error : errors) {
-    // The delete of a skipped row has nothing to take back.
-    if (error.weight <= 0) continue;
-    Reject& reject = rejects.emplace_back(reject_for(error, pipeline_.program));
-    if (error.weight > 1) reject.reason += fmt::format(" ({} equal rows)", error.weight);
-  }
-  rejects_.append(rejects);
+void FaultPolicy::review_errors(const std::vector<SqlError>& errors) const {
+  if (errors.empty() || pipeline_.settings.skip_sql_errors) return;
+  throw RunError(
+      describe(errors.front(), pipeline_.program) +
+      "\n  hint: `runtime: {on_sql_error: skip}` sends such rows to the rejects instead");
 }
 
 }  // namespace frun

@@ -9,13 +9,19 @@ namespace frun {
 /// line in the rejects file, or the end of the run.
 class FaultPolicy {
  public:
-  /// `pipeline` must outlive this.
-  explicit FaultPolicy(const Pipeline& pipeline);
+  /// The arguments must outlive this.
+  FaultPolicy(const Pipeline& pipeline, RejectsFile& rejects);
 
-  /// Throws RunError if the run must stop.
-  void review(const std::vector<ChunkInput::Outcome>& chunks, const StepReport& report);
+  /// Earlier runs have read records of this input, so its start is behind it.
+  void pass_start(size_t input) { starts_[input].has_good_record = true; }
 
-  uint64_t rejected_records() const { return rejects_.count(); }
+  /// Returns what the step adds to the rejects file. If the run must stop, writes that itself, and
+  /// throws RunError.
+  std::vector<Reject> review(const std::vector<ChunkInput::Outcome>& chunks,
+                             const StepReport& report);
+  /// The same for a step of the journal, which has passed before, whatever the settings are now.
+  std::vector<Reject> collect(const std::vector<ChunkInput::Outcome>& chunks,
+                              const StepReport& report) const;
 
  private:
   /// How an input began.
@@ -26,11 +32,11 @@ class FaultPolicy {
   };
 
   void review_start(const ChunkInput::Outcome& chunk);
-  void review_errors(const std::vector<SqlError>& errors);
-  void reject(const std::vector<Reject>& rejects);
+  void review_errors(const std::vector<SqlError>& errors) const;
+  void review_rejects(const std::vector<Reject>& rejects) const;
 
   const Pipeline& pipeline_;
-  RejectsFile rejects_;
+  RejectsFile& rejects_;
   std::vector<Start> starts_;
   /// The names of inputs with `on_error: stop`.
   std::vector<std::string> strict_inputs_;

@@ -22,16 +22,21 @@ bool InputQueues::Queue::is_full() const {
   return bytes >= limits.max_bytes || records >= limits.max_records;
 }
 
+QueuedChunk InputQueues::Queue::pop() {
+  QueuedChunk chunk = std::move(chunks.front());
+  chunks.pop_front();
+  bytes -= queued_size(chunk);
+  records -= chunk.records;
+  step_ends -= chunk.ends_step ? 1 : 0;
+  if (activity && chunk.decoder) activity->chunk_taken(chunk.partition());
+  return chunk;
+}
+
 InputQueues::Share InputQueues::Queue::take_step(bool held) {
   Share share;
   steps_held = held ? steps_held + 1 : 0;
   while (!held && !chunks.empty() && (share.chunks.empty() || !share.chunks.back().ends_step)) {
-    const QueuedChunk& chunk = share.chunks.emplace_back(std::move(chunks.front()));
-    chunks.pop_front();
-    bytes -= queued_size(chunk);
-    records -= chunk.records;
-    step_ends -= chunk.ends_step ? 1 : 0;
-    if (activity) activity->chunk_taken(chunk.partition());
+    share.chunks.push_back(pop());
   }
   if (activity) share.active_partitions = activity->active(Clock::now());
   share.last = ended && chunks.empty();
@@ -54,7 +59,7 @@ void InputQueues::push(size_t input, QueuedChunk chunk) {
   queue.bytes += queued_size(chunk);
   queue.records += chunk.records;
   queue.step_ends += chunk.ends_step ? 1 : 0;
-  if (queue.activity) queue.activity->chunk_queued(chunk.partition());
+  if (queue.activity && chunk.decoder) queue.activity->chunk_queued(chunk.partition());
   queue.chunks.push_back(std::move(chunk));
   has_news_ = true;
   if (queue.limits.positional && !queue.holds_step()) return;
@@ -94,6 +99,15 @@ std::vector<InputQueues::Share> InputQueues::take(
     has_news_ = has_news_ || !queue.chunks.empty();
   }
   return shares;
+}
+
+std::optional<QueuedChunk> InputQueues::take_chunk(size_t input) {
+  std::unique_lock lock(mutex_);
+  Queue& queue = queues_[input];
+  changed_.wait(lock, [&] { return queue.ended || !queue.chunks.empty(); });
+  if (queue.chunks.empty()) return std::nullopt;
+  queue.has_room.notify_one();
+  return queue.pop();
 }
 
 void InputQueues::wait_for_step(std::unique_lock<std::mutex>& lock,

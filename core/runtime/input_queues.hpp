@@ -8,6 +8,7 @@
 #include "core/connector/input_format.hpp"
 #include "core/operators/time/lane_clock.hpp"
 #include "core/runtime/partition_activity.hpp"
+#include "core/runtime/recovery/input_progress.hpp"
 
 namespace frun {
 
@@ -20,6 +21,7 @@ struct InputStream {
 
 struct QueuedChunk {
   InputChunk chunk;
+  /// Null if it has no records, and only brings its `place`.
   std::shared_ptr<const Decoder> decoder;
   /// Null for messages.
   std::shared_ptr<InputStream> stream;
@@ -29,9 +31,11 @@ struct QueuedChunk {
   size_t records = 0;
   /// A step takes no later chunk of the input together with this one.
   bool ends_step = false;
+  /// Only where state is kept.
+  ChunkPlace place;
 
   /// It stands for `records` records of a generator.
-  bool is_ticket() const { return !stream && chunk.messages.empty(); }
+  bool is_ticket() const { return decoder && !stream && chunk.messages.empty(); }
   int32_t partition() const {
     return chunk.messages.empty() ? 0 : chunk.messages[0].position.partition;
   }
@@ -78,6 +82,8 @@ class InputQueues {
   /// input.
   std::vector<Share> take(std::optional<Clock::time_point> deadline,
                           const std::vector<std::optional<EventTime>>& times);
+  /// Waits for the input's next chunk alone. Nothing if it has ended.
+  std::optional<QueuedChunk> take_chunk(size_t input);
   /// Makes `take` return, though nothing may be waiting.
   void wake();
   /// No more steps will run: drops all that is pushed, so that no source blocks.
@@ -102,6 +108,7 @@ class InputQueues {
       return step_ends > (chunks.empty() || !chunks.back().ends_step ? 0 : 1);
     }
     bool is_full() const;
+    QueuedChunk pop();
     Share take_step(bool held);
   };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/runtime/chunk_feed.hpp"
+#include "core/runtime/recovery/stored_state.hpp"
 #include "core/runtime/warnings.hpp"
 
 namespace frun {
@@ -16,9 +17,21 @@ size_t queue_bytes(const InputConnector& input, const RunSettings& settings) {
   return input.max_queued_bytes.value_or(2 * kStepBytesPerWorker * settings.workers);
 }
 
+std::vector<std::optional<InputResumption>> resume_sources(Pipeline& pipeline, StoredState* state) {
+  std::vector<std::optional<InputResumption>> resumptions(pipeline.inputs.size());
+  for (size_t i = 0; state != nullptr && i < resumptions.size(); ++i) {
+    InputConnector& input = pipeline.inputs[i];
+    resumptions[i] = state->take_resumption(i);
+    naming_connector(input.name,
+                     [&] { input.source->resume(resumptions[i]->progress.source_position()); });
+  }
+  return resumptions;
+}
+
 std::vector<SourceInfo> open_sources(Pipeline& pipeline) {
   std::vector<SourceInfo> infos;
   for (InputConnector& input : pipeline.inputs) {
+    input.source->attach(warnings_of(input.name, pipeline.secrets));
     naming_connector(input.name, [&] { input.source->open(pipeline.settings.once); });
     infos.push_back(input.source->info(pipeline.settings.once));
   }
@@ -50,20 +63,31 @@ DecodeTarget decode_target(const Table& table, const TablePlan& plan) {
 
 }  // namespace
 
-Inputs::Inputs(Pipeline& pipeline, const Plan& plan, Shutdown& shutdown)
+Inputs::Inputs(Pipeline& pipeline, const Plan& plan, StoredState* state, Shutdown& shutdown)
     : pipeline_(pipeline),
       plan_(plan),
       shutdown_(shutdown),
+      resumptions_(resume_sources(pipeline, state)),
       infos_(open_sources(pipeline)),
       queues_(queue_limits(pipeline, plan, infos_)) {}
 
 Inputs::~Inputs() {
   shutdown_.request();
   queues_.abandon();
+  threads_.clear();
+  for (InputConnector& input : pipeline_.inputs) input.source->close();
+}
+
+DecodeTarget Inputs::target(size_t input) const {
+  const size_t table = pipeline_.inputs[input].table;
+  return decode_target(pipeline_.program.tables[table], plan_.tables[table]);
 }
 
 void Inputs::start() {
   for (size_t input = 0; input < infos_.size(); ++input) {
+    const InputConnector& connector = pipeline_.inputs[input];
+    connector.format->attach({warnings_of(connector.name, pipeline_.secrets), shutdown_.token(),
+                              pipeline_.settings.once});
     threads_.emplace_back([this, input] {
       try {
         naming_connector(pipeline_.inputs[input].name, [&] { read(input); });
@@ -81,19 +105,25 @@ void Inputs::read(size_t input) {
   std::function<void(Progress, int32_t)> report;
   if (plan_.tables[connector.table].has_lanes)
     report = std::bind_front(&InputQueues::report, &queues_, input);
-  ChunkFeed feed(
-      {.warn = warnings_of(connector.name, pipeline_.secrets),
-       .positional = infos_[input].positional,
-       .step_bytes =
-           std::min(queue_bytes(connector, settings) / 2, kStepBytesPerWorker * settings.workers),
-       .step_records = std::min(connector.max_batch_size.value_or(Framer::kNoLimit),
-                                connector.max_queued_records.value_or(Framer::kNoLimit)),
-       .report = std::move(report)},
-      *connector.format,
-      decode_target(pipeline_.program.tables[connector.table], plan_.tables[connector.table]),
-      [this, input](QueuedChunk chunk) { queues_.push(input, std::move(chunk)); });
-  connector.source->run(feed, shutdown_.token());
-  feed.finish(infos_[input].is_standard_input && !infos_[input].positional);
+  ChunkFeed feed({.warn = warnings_of(connector.name, pipeline_.secrets),
+                  .positional = infos_[input].positional,
+                  .step_bytes = std::min(queue_bytes(connector, settings) / 2,
+                                         kStepBytesPerWorker * settings.workers),
+                  .step_records = std::min(connector.max_batch_size.value_or(Framer::kNoLimit),
+                                           connector.max_queued_records.value_or(Framer::kNoLimit)),
+                  .report = std::move(report),
+                  .resumption = std::move(resumptions_[input])},
+                 *connector.format, target(input),
+                 [this, input](QueuedChunk chunk) { queues_.push(input, std::move(chunk)); });
+  try {
+    connector.source->run(feed, shutdown_.token());
+    feed.finish(infos_[input].is_standard_input && !infos_[input].positional);
+  } catch (const ReadingStopped&) {
+    feed.finish(false);
+  } catch (const RunError&) {
+    feed.finish(false);  // The records before the fault are not lost.
+    throw;
+  }
 }
 
 }  // namespace frun

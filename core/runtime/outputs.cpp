@@ -1,7 +1,11 @@
 #include "core/runtime/outputs.hpp"
 
+#include <fmt/core.h>
+
 #include "core/data/hash.hpp"
 #include "core/operators/mailbox.hpp"
+#include "core/runtime/recovery/journal.hpp"
+#include "core/runtime/recovery/stored_state.hpp"
 #include "core/runtime/warnings.hpp"
 #include "core/spec/planning.hpp"
 
@@ -16,13 +20,12 @@ constexpr size_t kDefaultQueuedOutputBytes = size_t{32} << 20;
 class Outputs::Encoding final : public Operator {
  public:
   Encoding(OutputConnector& output, const EncodeTarget& target, std::vector<size_t> key,
-           SinkWriter& writer)
+           bool starts_stream)
       : output_(output),
         encoder_(output.format->make_encoder(target)),
         key_(std::move(key)),
-        routes_by_key_(target.messages && !target.append_only),
-        writer_(writer) {
-    OutputChunk header{target.messages ? std::string() : encoder_->header()};
+        routes_by_key_(target.messages && !target.append_only) {
+    OutputChunk header{target.messages || !starts_stream ? std::string() : encoder_->header()};
     if (!header.bytes.empty()) chunks_.post(0, std::move(header));
   }
 
@@ -34,11 +37,12 @@ class Outputs::Encoding final : public Operator {
     chunks_.post(task.order, std::move(chunk));
   }
 
-  void publish() {
-    if (chunks_.peek().empty()) return;
+  std::vector<OutputChunk> take() {
     std::vector<OutputChunk> chunks;
+    if (chunks_.peek().empty()) return chunks;
     for (auto& [order, chunk] : chunks_.take()) chunks.push_back(std::move(chunk));
-    writer_.write(output_, std::move(chunks));
+    for (OutputChunk& chunk : chunks) encoder_->sequence(chunk);
+    return chunks;
   }
 
  private:
@@ -46,26 +50,31 @@ class Outputs::Encoding final : public Operator {
   std::unique_ptr<Encoder> encoder_;
   std::vector<size_t> key_;
   bool routes_by_key_;
-  SinkWriter& writer_;
   Mailbox<OutputChunk> chunks_;
 };
 
-Outputs::Outputs(Pipeline& pipeline, const Plan& plan, Circuit& circuit, Shutdown& shutdown) {
-  const bool final_contents = pipeline.settings.final_contents;
-  for (OutputConnector& output : pipeline.outputs) {
-    output.sink->attach({warnings_of(output.name, pipeline.secrets), shutdown.token()});
-    naming_connector(output.name, [&] { output.sink->open(); });
-    const SinkInfo info = output.sink->info();
-    if (info.discards) continue;
-    const ViewPlan& view = plan.views[output.view];
-    const std::vector<size_t>& key = output.index.empty() ? view.key : output.index;
-    const EncodeTarget target = encode_target(pipeline, plan, output);
-    Encoding& encoding = *encodings_.emplace_back(
-        std::make_unique<Encoding>(output, target, key, writer_for(output, shutdown)));
-    if (final_contents) {
-      circuit.watch_contents(output.view, encoding);
+Outputs::Outputs(Pipeline& pipeline, const Plan& plan, Circuit& circuit, const Context& context)
+    : context_(context) {
+  for (OutputConnector& connector : pipeline.outputs) {
+    SinkContext sink{warnings_of(connector.name, pipeline.secrets), context.shutdown.token(),
+                     pipeline.settings.once, &context.files};
+    if (context.state != nullptr) sink.recovery = context.state->sink_recovery(connector);
+    Output& output = outputs_.emplace_back(Output{connector, writer_for(connector)});
+    naming_connector(connector.name, [&] { open(output, sink); });
+    if (connector.sink->info().discards) continue;
+
+    const std::vector<size_t>& key =
+        connector.index.empty() ? plan.views[connector.view].key : connector.index;
+    const bool starts_stream = !sink.recovery || sink.recovery->mark.value_or("").empty();
+    connector.format->attach({sink.warn, sink.stop, sink.once});
+    naming_connector(connector.name, [&] {
+      output.encoding = std::make_unique<Encoding>(
+          connector, encode_target(pipeline, plan, connector), key, starts_stream);
+    });
+    if (pipeline.settings.final_contents) {
+      circuit.watch_contents(connector.view, *output.encoding);
     } else {
-      circuit.watch_changes(output.view, key, encoding);
+      circuit.watch_changes(connector.view, key, *output.encoding);
     }
   }
   for (SinkWriter& writer : writers_) writer.start();
@@ -73,17 +82,62 @@ Outputs::Outputs(Pipeline& pipeline, const Plan& plan, Circuit& circuit, Shutdow
 
 Outputs::~Outputs() = default;
 
-void Outputs::publish() {
-  for (const auto& encoding : encodings_) encoding->publish();
+void Outputs::open(Output& output, const SinkContext& context) const {
+  Sink& sink = *output.connector.sink;
+  sink.attach(context);
+  sink.open();
+  if (context_.state == nullptr) return;
+  output.committed_step = sink.committed_step();
+  if (output.committed_step.value_or(0) <= context_.state->last_step()) return;
+  throw RunError(fmt::format(
+      "it holds step {}, but the state in {} ends at step {}\n"
+      "  hint: the state is damaged, or is an old copy; --fresh starts again from empty",
+      *output.committed_step, context_.state->folder().path().string(),
+      context_.state->last_step()));
 }
 
-SinkWriter& Outputs::writer_for(OutputConnector& output, Shutdown& shutdown) {
+void Outputs::publish(uint64_t step) {
+  for (Output& output : outputs_) {
+    if (!output.encoding) continue;
+    std::vector<OutputChunk> chunks = output.encoding->take();
+    if (chunks.empty() || (output.committed_step && step <= *output.committed_step)) continue;
+    size_t bytes = 0;
+    for (const OutputChunk& chunk : chunks) {
+      bytes += sizeof chunk + chunk.bytes.capacity() + chunk.keys.size();
+    }
+    output.writer.post(output.connector, bytes,
+                       [journal = context_.journal, step, chunks = std::move(chunks)](Sink& sink) {
+                         if (journal != nullptr) journal->await(step);
+                         for (const OutputChunk& chunk : chunks) sink.write(chunk);
+                         if (journal != nullptr) sink.end_step(step);
+                       });
+  }
+}
+
+void Outputs::end_replay() {
+  for (Output& output : outputs_) output.writer.post(output.connector, 0, &Sink::end_replay);
+}
+
+std::vector<std::future<std::string>> Outputs::checkpoint() {
+  std::vector<std::future<std::string>> marks;
+  for (Output& output : outputs_) {
+    auto mark = std::make_shared<std::promise<std::string>>();
+    marks.push_back(mark->get_future());
+    output.writer.post(output.connector, 0, [mark = std::move(mark)](Sink& sink) {
+      sink.flush();
+      mark->set_value(sink.checkpoint());
+    });
+  }
+  return marks;
+}
+
+SinkWriter& Outputs::writer_for(OutputConnector& output) {
   const bool is_standard_output = output.sink->info().is_standard_output;
   SinkWriter& writer =
       is_standard_output && standard_output_ != nullptr
           ? *standard_output_
           : writers_.emplace_back(output.max_queued_bytes.value_or(kDefaultQueuedOutputBytes),
-                                  shutdown);
+                                  context_.shutdown);
   if (is_standard_output) standard_output_ = &writer;
   writer.add_output(output);
   return writer;

@@ -1,11 +1,9 @@
 #include "core/runtime/rejects_file.hpp"
 
 #include <absl/strings/escaping.h>
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <rapidjson/stringbuffer.h>
 #include <rapidjson/writer.h>
-#include <unistd.h>
 #include <utf8proc.h>
 
 #include "core/data/error.hpp"
@@ -61,13 +59,61 @@ void RejectsFile::append(std::span<const Reject> rejects) {
   if (rejects.empty()) return;
   rapidjson::StringBuffer lines;
   for (const Reject& reject : rejects) {
-    if (count_ < kRejectsShown) show(reject);
-    if (count_++ == kRejectsShown) {
+    ++count_;
+    const size_t start = lines.GetSize();
+    append_line(reject, secrets_, lines);
+    const std::string_view line(lines.GetString() + start, lines.GetSize() - start);
+    if (!early_lines_.empty() && early_lines_.extract(Fingerprint::of(line).hash)) {
+      lines.Pop(line.size());
+      continue;
+    }
+    if (shown_ < kRejectsShown) show(reject);
+    if (shown_++ == kRejectsShown) {
       warn("more rejected records go only to " + path_.string(), secrets_);
     }
-    append_line(reject, secrets_, lines);
   }
-  write({lines.GetString(), lines.GetSize()});
+  try {
+    file().append({lines.GetString(), lines.GetSize()});
+  } catch (const RunError& error) {
+    throw RunError(
+        fmt::format("{}\n  hint: that is the rejects file; --rejects names another", error.what()));
+  }
+}
+
+void RejectsFile::resume(const RejectsMark& mark) {
+  constexpr size_t kReadBytes = size_t{1} << 20;
+  count_ = mark.unreported;
+  const std::unique_ptr<File> written = open_for_reading();
+  if (!written) return;
+  const bool is_same_file = mark.file.is_in(written.get());
+  if (is_same_file) early_lines_.insert(mark.early_lines.begin(), mark.early_lines.end());
+
+  uint64_t offset = is_same_file ? mark.file.size : 0;
+  std::string rest;
+  for (std::string more; !(more = written->read(offset, kReadBytes)).empty();
+       offset += more.size()) {
+    size_t end = rest.size();
+    rest += more;
+    size_t start = 0;
+    for (; (end = rest.find('\n', end)) != std::string::npos; start = ++end) {
+      early_lines_.insert(
+          Fingerprint::of(std::string_view(rest).substr(start, end + 1 - start)).hash);
+    }
+    rest.erase(0, start);
+  }
+  // A crash cut this line off, and it will come again.
+  if (!rest.empty()) file().truncate(offset - rest.size());
+}
+
+RejectsMark RejectsFile::checkpoint() {
+  const std::unique_ptr<File> written = open_for_reading();
+  if (written) {
+    written->sync();
+    files_.sync_folder(path_.parent_path());
+  }
+  return {FileMark::at(written.get(), written ? written->size() : 0),
+          {early_lines_.begin(), early_lines_.end()},
+          count_};
 }
 
 void RejectsFile::show(const Reject& reject) const {
@@ -76,14 +122,13 @@ void RejectsFile::show(const Reject& reject) const {
        secrets_);
 }
 
-void RejectsFile::write(std::string_view bytes) {
-  if (!file_)
-    file_ = Descriptor(::open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
-  while (!bytes.empty()) {
-    const ssize_t written = file_ ? ::write(file_.get(), bytes.data(), bytes.size()) : -1;
-    if (written < 0) throw_system_error("cannot write the rejects file " + path_.string());
-    bytes.remove_prefix(written);
-  }
+File& RejectsFile::file() {
+  if (!file_) file_ = files_.open(path_, FileSystem::Mode::AppendPrivate);
+  return *file_;
+}
+
+std::unique_ptr<File> RejectsFile::open_for_reading() const {
+  return is_special_file(path_) ? nullptr : files_.open(path_, FileSystem::Mode::Read);
 }
 
 }  // namespace frun

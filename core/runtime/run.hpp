@@ -2,6 +2,7 @@
 
 #include <stop_token>
 
+#include "core/connector/file_system.hpp"
 #include "core/plan/plan.hpp"
 #include "core/spec/pipeline.hpp"
 
@@ -19,8 +20,10 @@ struct RunOutcome {
 };
 
 /// Opens the connectors and runs steps until the end. `plan` must have every view that has an
-/// output. Throws RunError on failure, after delivering the steps before it. The caller ignores
+/// output. Where state is kept, recovers first, and throws a DiagnosticError if it is of another
+/// program. Throws RunError on failure, after delivering the steps before it. The caller ignores
 /// SIGPIPE and SIGXFSZ.
-RunOutcome run_pipeline(Pipeline& pipeline, const Plan& plan, const std::stop_token& stop);
+RunOutcome run_pipeline(Pipeline& pipeline, const Plan& plan, const std::stop_token& stop,
+                        FileSystem& files = local_file_system());
 
 }  // namespace frun

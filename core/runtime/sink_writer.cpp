@@ -22,19 +22,19 @@ void SinkWriter::start() {
       shutdown_.fail(std::current_exception());
       const std::lock_guard lock(mutex_);
       failed_ = true;
+      items_.clear();
       has_room_.notify_one();
     }
   });
 }
 
-void SinkWriter::write(OutputConnector& output, std::vector<OutputChunk> chunks) {
-  size_t bytes = sizeof(Item);
-  for (const OutputChunk& chunk : chunks) bytes += sizeof chunk + chunk.bytes.capacity();
+void SinkWriter::post(OutputConnector& output, size_t bytes, Job job) {
+  bytes += sizeof(Item);
   {
     std::unique_lock lock(mutex_);
     has_room_.wait(lock, [this] { return failed_ || queued_bytes_ < max_queued_bytes_; });
     if (failed_) return;
-    items_.push_back({&output, std::move(chunks), bytes});
+    items_.push_back({&output, std::move(job), bytes});
     queued_bytes_ += bytes;
   }
   has_items_.notify_one();
@@ -50,15 +50,14 @@ void SinkWriter::drain() {
     }
     has_items_.wait(lock, [this] { return finishing_ || !items_.empty(); });
     if (items_.empty()) return;
-    Item item = std::move(items_.front());
-    items_.pop_front();
+    // It stays queued, so that a job that fails is dropped only after the Shutdown has failed.
+    Item& item = items_.front();
     lock.unlock();
-    naming_connector(item.output->name, [&] {
-      for (const OutputChunk& chunk : item.chunks) item.output->sink->write(chunk);
-    });
-    item.chunks.clear();
+    naming_connector(item.output->name, [&] { item.job(*item.output->sink); });
+    item.job = nullptr;
     lock.lock();
     queued_bytes_ -= item.bytes;
+    items_.pop_front();
     has_room_.notify_one();
   }
 }

@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <deque>
+#include <functional>
 #include <thread>
 
 #include "core/runtime/shutdown.hpp"
@@ -9,25 +10,27 @@
 
 namespace frun {
 
-/// A thread that writes chunks to sinks, from a queue that is bounded in bytes. A sink that fails
-/// fails the Shutdown, and what is queued after that is dropped.
+/// A thread that works on sinks, from a queue that is bounded in bytes. A sink that fails fails the
+/// Shutdown, and what is queued after that is dropped.
 class SinkWriter {
  public:
+  using Job = std::function<void(Sink&)>;
+
   SinkWriter(size_t max_queued_bytes, Shutdown& shutdown);
   /// Delivers all that is queued, and closes the sinks.
   ~SinkWriter();
 
-  /// Before the first `write`. Several outputs share a writer when they share a stream.
+  /// Before the first `post`. Several outputs share a writer when they share a stream.
   void add_output(OutputConnector& output) { outputs_.push_back(&output); }
   void start();
 
-  /// Queues one step's chunks; blocks while the queue is full.
-  void write(OutputConnector& output, std::vector<OutputChunk> chunks);
+  /// Queues a job that holds `bytes`; blocks while the queue is full.
+  void post(OutputConnector& output, size_t bytes, Job job);
 
  private:
   struct Item {
     OutputConnector* output;
-    std::vector<OutputChunk> chunks;
+    Job job;
     size_t bytes;
   };
 

@@ -7,32 +7,20 @@
 #include <array>
 #include <map>
 
+#include "core/spec/signature.hpp"
+
+#include "core/connector/decompressor.hpp"
+
 namespace frun {
 namespace {
 
 /// Transports and formats that users of Feldera may expect, and that are therefore no typos.
-constexpr auto kUnsupportedComponents = std::to_array<std::string_view>({"avro",
-                                                                         "clock_input",
-                                                                         "delta_table_input",
-                                                                         "delta_table_output",
-                                                                         "dynamodb_output",
-                                                                         "empty_input",
-                                                                         "http_input",
-                                                                         "http_output",
-                                                                         "iceberg_input",
-                                                                         "kinetica_input",
-                                                                         "kinetica_output",
-                                                                         "nats_input",
-                                                                         "parquet",
-                                                                         "postgres_cdc_input",
-                                                                         "postgres_input",
-                                                                         "postgres_output",
-                                                                         "protobuf",
-                                                                         "pub_sub_input",
-                                                                         "redis_output",
-                                                                         "s3_input",
-                                                                         "webhook_output",
-                                                                         "xml"});
+constexpr auto kUnsupportedComponents = std::to_array<std::string_view>(
+    {"clock_input", "delta_table_input", "delta_table_output", "dynamodb_output", "empty_input",
+     "http_input",  "http_output",       "iceberg_input",      "kinetica_input",  "kinetica_output",
+     "nats_input",  "parquet",           "postgres_cdc_input", "postgres_input",  "postgres_output",
+     "protobuf",    "pub_sub_input",     "redis_output",       "s3_input",        "webhook_output",
+     "xml"});
 
 ConfigNode scalar_node(std::string text, Span span) {
   return {.kind = ConfigNode::Kind::Scalar, .text = std::move(text), .span = std::move(span)};
@@ -41,7 +29,8 @@ ConfigNode scalar_node(std::string text, Span span) {
 /// Also for a URL with a query.
 bool names_csv_file(const std::string& path) {
   const bool is_url = absl::StrContains(path, "://");
-  return absl::EndsWithIgnoreCase(is_url ? path.substr(0, path.find_first_of("?#")) : path, ".csv");
+  const std::string name = is_url ? path.substr(0, path.find_first_of("?#")) : path;
+  return absl::EndsWithIgnoreCase(std::string(without_compression_suffix(name)), ".csv");
 }
 
 Diagnostic unknown_component(const ConfigNode& name, std::string_view role,
@@ -128,7 +117,12 @@ void ConnectorReader::read_input(const ConfigNode& connector, std::optional<size
   }
   if (!input.source) return;
   if (generator != nullptr) bind_generator(*generator, target, transport->name.span);
+  if (input.format->needs_history()) input.source->prefer_beginning();
   input.table = *table;
+  input.signature =
+      generator != nullptr
+          ? component_signature(transport->name.text, transport->config)
+          : transport->name.text + ", " + component_signature(format->name.text, format->config);
   input.span = transport->name.span;
   pipeline_.inputs.push_back(std::move(input));
   input_names_.push_back(
@@ -165,10 +159,13 @@ void ConnectorReader::read_output(const ConfigNode& connector, std::optional<siz
   context_.attempt([&] { refuse_local_view(source, named_at); });
   if (!output.sink || !output.format) return;
 
+  if (output.index.empty()) output.index = output.format->key_columns(source.schema);
   const SinkInfo info = output.sink->info();
   if (info.discards) output.format.reset();
   if (info.is_standard_output && format->name.text == "json") printed_views_.insert(*view);
   output.view = *view;
+  output.signature =
+      transport->name.text + ", " + component_signature(format->name.text, format->config);
   output.span = transport->name.span;
   output.format_span = format->name.span;
   pipeline_.outputs.push_back(std::move(output));

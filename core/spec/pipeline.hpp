@@ -28,6 +28,8 @@ struct InputConnector {
   std::optional<size_t> max_queued_bytes;
   /// `on_error: stop`.
   bool stop_on_error = false;
+  /// Its transport and format, as far as state depends on them.
+  std::string signature;
   /// Where its transport is named.
   Span span;
 };
@@ -42,6 +44,7 @@ struct OutputConnector {
   /// The columns of its `index`; empty without one.
   std::vector<size_t> index;
   std::optional<size_t> max_queued_bytes;
+  std::string signature;
   /// Where its transport and its format are named.
   Span span;
   Span format_span;
@@ -62,6 +65,10 @@ struct RunSettings {
   std::chrono::microseconds clock_resolution{};
   /// What NOW() adds to UTC.
   std::chrono::microseconds clock_offset{};
+  /// Nothing unless the run keeps state.
+  std::optional<std::filesystem::path> state_folder;
+  bool fresh = false;
+  std::chrono::microseconds snapshot_interval{};
 };
 
 /// A checked spec, ready to plan and run. Nothing outside has been touched yet.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/connector/transcoder.hpp"
 #include "core/spec/fault_report.hpp"
 
 namespace frun {
@@ -16,7 +17,9 @@ bool input_only_inserts(const Pipeline& pipeline, const InputConnector& input, P
     const bool has_preview = input.source->info(pipeline.settings.once).file.has_value();
     if (has_preview && input.format->awaits_preview()) return true;
   } else if (const std::string head = input.source->preview(kPreviewBytes); !head.empty()) {
-    input.format->preview(pipeline.program.tables[input.table].schema, head);
+    const std::optional<std::string> encoding = input.format->text_encoding();
+    input.format->preview(pipeline.program.tables[input.table].schema,
+                          encoding ? to_utf8(head, *encoding) : head);
   }
   return !input.format->can_delete();
 }
@@ -35,6 +38,7 @@ double expected_lines(const Source& source, bool once) {
 
 PlanRequest plan_request(const Pipeline& pipeline, Purpose purpose) {
   PlanRequest request{.ordered = pipeline.settings.final_contents && purpose != Purpose::Test};
+  request.keeps_state = pipeline.settings.state_folder.has_value();
   request.inputs_only_insert.resize(pipeline.program.tables.size());
   for (const InputConnector& input : pipeline.inputs)
     request.inputs_only_insert[input.table] = true;
@@ -78,10 +82,16 @@ Plan plan_pipeline(Spec& spec, Purpose purpose) {
 EncodeTarget encode_target(const Pipeline& pipeline, const Plan& plan,
                            const OutputConnector& output) {
   const bool final_contents = pipeline.settings.final_contents;
-  return {.schema = pipeline.program.views[output.view].schema,
+  const View& view = pipeline.program.views[output.view];
+  const auto index = std::ranges::find(view.indexes, output.index, &ViewIndex::columns);
+  return {.schema = view.schema,
           .append_only = final_contents || plan.views[output.view].root->properties.append_only,
           .final_contents = final_contents,
-          .messages = output.sink->info().takes_messages};
+          .messages = output.sink->info().takes_messages,
+          .view = view.name,
+          .topic = output.sink->info().topic,
+          .index = output.index,
+          .index_name = index == view.indexes.end() ? "" : index->name};
 }
 
 }  // namespace frun

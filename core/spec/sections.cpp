@@ -116,7 +116,17 @@ const ConnectorSpec<RuntimeSection>& runtime_section() {
                   [](S& runtime, const ConfigNode& node) {
                     runtime.clock_timezone_offset = read_utc_offset(node);
                   })
-          .unsupported({"listen", "state_dir", "no_state", "fresh", "replica", "snapshot_interval"})
+          .optional("state_dir", &S::state_dir,
+                    "Keep state, in this folder. Default: `.feldera-run/NAME` in the working "
+                    "folder, if an input is live and the run is not `once`.")
+          .optional("no_state", &S::no_state, "Keep no state, and leave any that exists alone.")
+          .optional("fresh", &S::fresh, "Set the old state aside, and start from empty.")
+          .custom("snapshot_interval", "duration",
+                  "The longest time between two snapshots of state that changes. Default: `60s`.",
+                  [](S& runtime, const ConfigNode& node) {
+                    runtime.snapshot_interval = read_duration(node);
+                  })
+          .unsupported({"listen", "replica"})
           .example("Load files, and go on past bad rows",
                    R"({"once": true, "workers": 2, "on_sql_error": "skip"})");
   return spec;

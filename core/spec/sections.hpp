@@ -48,6 +48,10 @@ struct RuntimeSection {
   std::chrono::microseconds idle_timeout = std::chrono::seconds(5);
   int64_t clock_resolution_usecs = 100'000;
   std::chrono::microseconds clock_timezone_offset{};
+  std::filesystem::path state_dir;
+  bool no_state = false;
+  bool fresh = false;
+  std::chrono::microseconds snapshot_interval = std::chrono::seconds(60);
 };
 const ConnectorSpec<RuntimeSection>& runtime_section();
 

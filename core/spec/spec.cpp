@@ -65,6 +65,7 @@ class SpecLoader {
     if (sql) bind(sql, is_bare_sql);
     if (sql && top_.tests) spec_.tests = read_tests(*top_.tests, pipeline_.program, context_);
     if (registry_) read_connectors(sql != nullptr);
+    if (registry_) context_.attempt([&] { choose_state_folder(); });
 
     spec_.parameters = references_.parameter_names();
     for (auto& path : references_.files()) spec_.files.push_back(std::move(path));
@@ -137,8 +138,32 @@ class SpecLoader {
     settings.idle_timeout = runtime_.idle_timeout;
     settings.clock_resolution = std::chrono::microseconds(runtime_.clock_resolution_usecs);
     settings.clock_offset = runtime_.clock_timezone_offset;
+    settings.fresh = flags_.fresh.value_or(runtime_.fresh);
+    settings.snapshot_interval = runtime_.snapshot_interval;
     settings.rejects_file = flags_.rejects.empty() ? runtime_.rejects : flags_.rejects;
     if (settings.rejects_file.empty()) settings.rejects_file = pipeline_.name + ".rejects.jsonl";
+  }
+
+  void choose_state_folder() {
+    RunSettings& settings = pipeline_.settings;
+    const bool flag_names_folder = !flags_.state_dir.empty();
+    if (flag_names_folder && flags_.no_state == true) {
+      throw DiagnosticError({}, "--state-dir and --no-state contradict each other",
+                            "keep one of them");
+    }
+    if (flags_.no_state.value_or(runtime_.no_state && !flag_names_folder)) return;
+
+    const std::filesystem::path& named = flag_names_folder ? flags_.state_dir : runtime_.state_dir;
+    const auto is_live = [](const InputConnector& input) { return input.source->info(false).live; };
+    if (named.empty()) {
+      if (settings.once || std::ranges::none_of(pipeline_.inputs, is_live)) return;
+      settings.state_folder = std::filesystem::path(".feldera-run") / pipeline_.name;
+    } else if (settings.final_contents) {
+      throw DiagnosticError({}, "--final cannot keep state, since it ends every view for good",
+                            "use --once, or pass --no-state in place of a state folder");
+    } else {
+      settings.state_folder = named;
+    }
   }
 
   SourceText::Ptr read_sql() {

@@ -21,6 +21,9 @@ struct Flags {
   std::optional<bool> quiet;
   std::vector<std::string> print;
   std::filesystem::path rejects;
+  std::filesystem::path state_dir;
+  std::optional<bool> no_state;
+  std::optional<bool> fresh;
 };
 
 /// A loaded spec. Unless it is free of faults, it holds only what could be understood.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <random>
 
+#include "core/connector/fields.hpp"
 #include "core/connector/generator.hpp"
 #include "core/connector/registry.hpp"
 #include "core/data/text.hpp"
@@ -89,7 +90,14 @@ class DatagenInput final : public Generator {
             .records = records() < kEndless ? std::optional(records()) : std::nullopt};
   }
 
+  void resume(const InputPosition& position) override {
+    if (position.offsets.empty()) return;
+    seed_ = unpack_fields<uint64_t>(position.cursor);
+    first_ = position.offsets.at(0);
+  }
+
   void run(Feed& feed, const std::stop_token& stop) override {
+    feed.set_cursor(pack_fields(seed_));
     for (const BoundPlan& plan : plans_) run_plan(plan, feed, stop);
   }
 
@@ -110,9 +118,10 @@ class DatagenInput final : public Generator {
     std::optional<Pace> pace;
     if (plan.rate != 0) pace.emplace(plan.rate, plan.burst, stop);
 
-    for (uint64_t next = plan.first; next < plan.end && !stop.stop_requested();) {
+    const uint64_t start = std::max(plan.first, first_);
+    for (uint64_t next = start; next < plan.end && !stop.stop_requested();) {
       uint64_t count = std::min(ticket_size, plan.end - next);
-      if (pace) count = std::min(count, pace->wait_for(next - plan.first));
+      if (pace) count = std::min(count, pace->wait_for(next - start));
       StepEnd end = StepEnd::BySize;
       if (transaction != 0) {
         const uint64_t left = transaction - next % transaction;
@@ -127,6 +136,8 @@ class DatagenInput final : public Generator {
   DatagenOptions options_;
   std::vector<BoundPlan> plans_;
   uint64_t seed_ = 0;
+  /// The first record that no earlier run has given.
+  uint64_t first_ = 0;
 };
 
 const ConnectorSpec<PlanOptions>& plan_spec() {

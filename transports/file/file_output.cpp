@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -11,14 +10,12 @@
 #include "core/connector/registry.hpp"
 #include "core/connector/retry.hpp"
 #include "core/data/error.hpp"
+#include "transports/file/file_output_log.hpp"
 
 namespace frun {
 namespace {
 
 constexpr const char* kStdoutPath = "/dev/stdout";
-
-/// The disk is set to work after this many bytes, so that the last fsync finds little to do.
-constexpr size_t kWritebackBytes = size_t{16} << 20;
 
 struct FileOutputOptions {
   /// Only stdout_output leaves it so.
@@ -41,26 +38,30 @@ class FileOutput final : public Sink {
   void attach(const SinkContext& context) override { context_ = context; }
 
   void open() override {
+    if (!is_stdout_ && !is_special_file(path_)) {
+      regular_.emplace(path_, context_);
+      return;
+    }
     // Opening standard output anew would truncate a file that the shell opened for appending.
     file_ = Descriptor(is_stdout_ ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) : open_path());
-    struct stat status = {};
-    if (!file_ || fstat(file_.get(), &status) != 0) throw_system_error(failure_);
-    durable_ = !is_stdout_ && S_ISREG(status.st_mode);
+    if (!file_) throw_system_error(failure_);
   }
 
   void write(const OutputChunk& chunk) override {
+    if (regular_) return regular_->write(chunk.bytes);
     for (std::string_view rest = chunk.bytes; !rest.empty();) rest.remove_prefix(write_some(rest));
-    unsynced_ += chunk.bytes.size();
-    if (durable_ && unsynced_ >= kWritebackBytes) {
-      sync_file_range(file_.get(), 0, 0, SYNC_FILE_RANGE_WRITE);  // fsync reports any failure.
-      unsynced_ = 0;
-    }
   }
 
   void flush() override {}
 
+  void end_replay() override {
+    if (regular_) regular_->drop_unconfirmed();
+  }
+
+  std::string checkpoint() override { return regular_ ? regular_->checkpoint() : ""; }
+
   void close() override {
-    if (durable_ && fsync(file_.get()) != 0 && errno != EINVAL) throw_system_error(failure_);
+    if (regular_) return regular_->sync();
     if (::close(file_.release()) != 0) throw_system_error(failure_);
   }
 
@@ -71,8 +72,7 @@ class FileOutput final : public Sink {
     const bool is_fifo = std::filesystem::is_fifo(path_, ignored);
     Retry retry(std::nullopt, context_.warn);
     for (;;) {
-      const int descriptor =
-          ::open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NONBLOCK, 0666);
+      const int descriptor = ::open(path_.c_str(), O_WRONLY | O_CLOEXEC | O_NONBLOCK);
       if (descriptor >= 0 || errno != ENXIO || !is_fifo) return descriptor;
       const std::string cause = failure_ + ": the FIFO has no reader";
       retry.failed(cause);
@@ -95,9 +95,9 @@ class FileOutput final : public Sink {
   /// How every error message starts.
   std::string failure_;
   SinkContext context_;
+  /// After `open`, one of these is set: a regular file, or a pipe or a device.
+  std::optional<FileOutputLog> regular_;
   Descriptor file_;
-  bool durable_ = false;
-  size_t unsynced_ = 0;
 };
 
 }  // namespace
@@ -106,7 +106,9 @@ void register_file_outputs(ConnectorRegistry& registry) {
   using Options = FileOutputOptions;
   registry.add_output<FileOutput>(
       ConnectorSpec<Options>("file_output", "Writes a local file or a FIFO.")
-          .required("path", &Options::path, "File to write. One that exists is emptied first.")
+          .required(
+              "path", &Options::path,
+              "File to write. One that exists is emptied first, unless the run goes on from state.")
           .example("Write a file", R"({"path": "changes.jsonl"})"));
   registry.add_output<FileOutput>(
       ConnectorSpec<Options>("stdout_output", "Writes to standard output."));

@@ -16,7 +16,24 @@ constexpr std::chrono::milliseconds kLongestKafkaRequest{16000};
 /// How long a cluster may stay silent, without any error, before that counts as a failure.
 constexpr std::chrono::seconds kKafkaConnectGrace{2};
 
-bool is_transient(rd_kafka_resp_err_t code, std::string_view reason) {
+/// Cuts the broker's name from the front of librdkafka's text, and timings from its end.
+std::string_view essence_of(std::string_view reason) {
+  constexpr std::string_view kBootstrap = "/bootstrap: ";
+  const size_t name = reason.find(kBootstrap);
+  if (name != std::string_view::npos) reason.remove_prefix(name + kBootstrap.size());
+  return reason.substr(0, reason.rfind(" (after "));
+}
+
+KafkaPartitionList offset_query(const std::string& topic, const std::vector<int32_t>& partitions,
+                                int64_t time) {
+  std::map<int32_t, int64_t> times;
+  for (const int32_t partition : partitions) times[partition] = time;
+  return kafka_offset_list(topic, times);
+}
+
+}  // namespace
+
+bool is_transient_kafka_error(rd_kafka_resp_err_t code, std::string_view reason) {
   switch (code) {
     case RD_KAFKA_RESP_ERR__SSL: return reason.find("verif") == std::string_view::npos;
     case RD_KAFKA_RESP_ERR__TRANSPORT:
@@ -41,27 +58,14 @@ bool is_transient(rd_kafka_resp_err_t code, std::string_view reason) {
   }
 }
 
-/// Cuts the broker's name from the front of librdkafka's text, and timings from its end.
-std::string_view essence_of(std::string_view reason) {
-  constexpr std::string_view kBootstrap = "/bootstrap: ";
-  const size_t name = reason.find(kBootstrap);
-  if (name != std::string_view::npos) reason.remove_prefix(name + kBootstrap.size());
-  return reason.substr(0, reason.rfind(" (after "));
-}
-
-using KafkaPartitionList =
-    KafkaHandle<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;
-
-KafkaPartitionList offset_query(const std::string& topic, const std::vector<int32_t>& partitions,
-                                int64_t time) {
-  KafkaPartitionList list(rd_kafka_topic_partition_list_new(static_cast<int>(partitions.size())));
-  for (const int32_t partition : partitions) {
-    rd_kafka_topic_partition_list_add(list.get(), topic.c_str(), partition)->offset = time;
+KafkaPartitionList kafka_offset_list(const std::string& topic,
+                                     const std::map<int32_t, int64_t>& offsets) {
+  KafkaPartitionList list(rd_kafka_topic_partition_list_new(static_cast<int>(offsets.size())));
+  for (const auto& [partition, offset] : offsets) {
+    rd_kafka_topic_partition_list_add(list.get(), topic.c_str(), partition)->offset = offset;
   }
   return list;
 }
-
-}  // namespace
 
 KafkaClient::KafkaClient(rd_kafka_type_t role, const KafkaSettings& settings, Warn warn)
     : role_(role), settings_(settings), warn_(std::move(warn)) {
@@ -117,7 +121,9 @@ std::optional<std::vector<int64_t>> KafkaClient::offsets_at(const std::vector<in
   rd_kafka_resp_err_t code = rd_kafka_offsets_for_times(
       handle(), list.get(), static_cast<int>(4 * request_timeout_.count()));
   std::vector<int64_t> offsets;
-  for (const rd_kafka_topic_partition_t& answer : std::span(list->elems, partitions.size())) {
+  for (const int32_t partition : partitions) {
+    const rd_kafka_topic_partition_t& answer =
+        *rd_kafka_topic_partition_list_find(list.get(), settings_.topic.c_str(), partition);
     if (code == RD_KAFKA_RESP_ERR_NO_ERROR) code = answer.err;
     offsets.push_back(answer.offset);
   }
@@ -134,12 +140,12 @@ void KafkaClient::wake_fetchers(const std::vector<int32_t>& partitions) {
 
 void KafkaClient::serve_events(std::chrono::milliseconds timeout) {
   rd_kafka_poll(handle(), static_cast<int>(timeout.count()));
-  if (failure_) throw RunError(*failure_);
+  if (failure_) throw KafkaError(*failure_);
 }
 
 void KafkaClient::note_failure(rd_kafka_resp_err_t code, std::string_view reason) {
   record(code, reason);
-  if (failure_) throw RunError(*failure_);
+  if (failure_) throw KafkaError(*failure_);
 }
 
 std::string KafkaClient::describe(std::string_view cause) const {
@@ -154,14 +160,14 @@ void KafkaClient::on_error(rd_kafka_t* handle, int code, const char* reason, voi
   const auto error = static_cast<rd_kafka_resp_err_t>(code);
   if (error == RD_KAFKA_RESP_ERR__FATAL) {
     std::array<char, 512> cause{};
-    rd_kafka_fatal_error(handle, cause.data(), cause.size());
-    client.fail_later(cause.data());
+    const rd_kafka_resp_err_t fatal = rd_kafka_fatal_error(handle, cause.data(), cause.size());
+    client.fail_later(fatal, cause.data());
     return;
   }
   // librdkafka reports these only once the cluster's metadata has confirmed them.
   if (error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART ||
       error == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION) {
-    client.fail_later("the topic was deleted");
+    client.fail_later(RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC, "the topic was deleted");
     return;
   }
   // That all brokers are down follows the errors that say why.
@@ -187,20 +193,21 @@ void KafkaClient::on_delivery(rd_kafka_t* /*handle*/, const rd_kafka_message_t* 
   if (message->err == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE) {
     advice = "; the topic's max.message.bytes must hold each message, and batch.size too";
   }
-  client.fail_later(fmt::format("a message of {} bytes was not delivered: {}{}", message->len,
+  client.fail_later(message->err,
+                    fmt::format("a message of {} bytes was not delivered: {}{}", message->len,
                                 rd_kafka_err2str(message->err), advice));
 }
 
 void KafkaClient::record(rd_kafka_resp_err_t code, std::string_view reason) {
-  if (is_transient(code, reason)) {
+  if (is_transient_kafka_error(code, reason)) {
     trouble_ = describe(reason);
   } else {
-    fail_later(reason);
+    fail_later(code, reason);
   }
 }
 
-void KafkaClient::fail_later(std::string_view cause) {
-  if (!failure_) failure_ = describe(cause);
+void KafkaClient::fail_later(rd_kafka_resp_err_t code, std::string_view cause) {
+  if (!failure_) failure_.emplace(code, describe(cause));
 }
 
 void KafkaClient::note_unanswered(rd_kafka_resp_err_t code) {

@@ -1,15 +1,36 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
 
 #include "core/connector/retry.hpp"
+#include "core/data/error.hpp"
 #include "transports/kafka/kafka_settings.hpp"
 
 namespace frun {
+
+/// A failure that librdkafka has a code for.
+class KafkaError : public RunError {
+ public:
+  KafkaError(rd_kafka_resp_err_t code, const std::string& message)
+      : RunError(message), code_(code) {}
+
+  rd_kafka_resp_err_t code() const { return code_; }
+
+ private:
+  rd_kafka_resp_err_t code_;
+};
+
+/// A request that failed so may succeed later, as it is.
+bool is_transient_kafka_error(rd_kafka_resp_err_t code, std::string_view reason);
+
+/// `offsets` has one for each partition.
+KafkaPartitionList kafka_offset_list(const std::string& topic,
+                                     const std::map<int32_t, int64_t>& offsets);
 
 /// A producer's or a consumer's connection to one topic. Used by one thread at a time.
 ///
@@ -54,7 +75,7 @@ class KafkaClient {
   static void on_delivery(rd_kafka_t* handle, const rd_kafka_message_t* message, void* opaque);
 
   void record(rd_kafka_resp_err_t code, std::string_view reason);
-  void fail_later(std::string_view cause);
+  void fail_later(rd_kafka_resp_err_t code, std::string_view cause);
   void note_unanswered(rd_kafka_resp_err_t code);
 
   rd_kafka_type_t role_;
@@ -68,7 +89,7 @@ class KafkaClient {
   /// What the connection last failed with, which says more than a request's time-out does.
   std::string connection_error_;
   /// Kept by callbacks, through which no exception may pass.
-  std::optional<std::string> failure_;
+  std::optional<KafkaError> failure_;
   KafkaHandle<rd_kafka_t, rd_kafka_destroy> handle_;
   KafkaHandle<rd_kafka_topic_t, rd_kafka_topic_destroy> topic_;
 };

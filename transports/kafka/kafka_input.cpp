@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/connector/registry.hpp"
+#include "transports/kafka/group_offsets.hpp"
 #include "transports/kafka/topic_range.hpp"
 #include "transports/kafka/topic_reader.hpp"
 
@@ -21,26 +22,51 @@ struct KafkaInputOptions : KafkaSettings {
   std::optional<int32_t> group_join_timeout_secs;
 };
 
+constexpr const char* kStartedMidway = "midway";
+
 class KafkaInput final : public Source {
  public:
   explicit KafkaInput(KafkaInputOptions options) : options_(std::move(options)) {}
 
   SourceInfo info(bool once) const override {
-    return {.starts_midway = start(once).kind != KafkaStart::Kind::Earliest};
+    return {.live = !once, .starts_midway = starts_midway(once)};
   }
+
+  void prefer_beginning() override {
+    if (!options_.start_from && !options_.from_beginning) options_.from_beginning = true;
+  }
+
+  std::string identity() const override {
+    std::string text = "topic " + options_.topic;
+    for (const int32_t partition :
+         std::set(options_.partitions.begin(), options_.partitions.end())) {
+      text += fmt::format(" {}", partition);
+    }
+    return text;
+  }
+
+  void attach(const Warn& warn) override { warn_ = warn; }
+
+  void resume(const InputPosition& position) override { resumed_ = position; }
+
+  void acknowledge(const InputPosition& position) override {
+    if (lag_) lag_->report(position.offsets);
+  }
+
+  void close() override { lag_.reset(); }
 
   /// One attempt, so that a missing topic fails before any output is opened, and "latest" is
   /// settled before anything shows that the run has begun.
   void open(bool once) override {
     once_ = once;
-    client_.emplace(RD_KAFKA_CONSUMER, options_, [this](std::string_view text) { log(text); });
+    client_.emplace(RD_KAFKA_CONSUMER, options_, warn_);
     find_range({});
+    if (!resumed_ || options_.group.empty()) return;
+    lag_.emplace(options_, warn_);
+    lag_->report(resumed_->offsets);
   }
 
   void run(Feed& feed, const std::stop_token& stop) override {
-    feed_ = &feed;
-    for (const std::string& line : std::exchange(early_log_, {})) feed.warn(line);
-
     std::optional<std::chrono::seconds> patience;
     if (once_) patience = std::chrono::seconds(options_.retry_timeout_secs);
     Retry retry(patience, [&](std::string_view text) { feed.warn(text); });
@@ -50,6 +76,7 @@ class KafkaInput final : public Source {
       find_range(stop);
     }
     retry.progressed();
+    feed.set_cursor(starts_midway(once_) ? kStartedMidway : "");
     TopicReader(*client_, *ranges_, once_, feed).run(retry, patience, stop);
   }
 
@@ -60,23 +87,23 @@ class KafkaInput final : public Source {
                                                    : KafkaStart::Kind::Latest};
   }
 
-  void find_range(const std::stop_token& stop) {
-    ranges_ = find_topic_range(*client_, options_.partitions, start(once_), stop);
+  /// The first run on a state decides that.
+  bool starts_midway(bool once) const {
+    if (resumed_ && !resumed_->offsets.empty()) return resumed_->cursor == kStartedMidway;
+    return start(once).kind != KafkaStart::Kind::Earliest;
   }
 
-  void log(std::string_view text) {
-    if (feed_ != nullptr) {
-      feed_->warn(text);
-    } else {
-      early_log_.emplace_back(text);
-    }
+  void find_range(const std::stop_token& stop) {
+    ranges_ = find_topic_range(*client_, options_.partitions, start(once_),
+                               resumed_.value_or(InputPosition()).offsets, stop);
   }
 
   KafkaInputOptions options_;
   bool once_ = false;
-  Feed* feed_ = nullptr;
-  /// What librdkafka logged before there was a feed.
-  std::vector<std::string> early_log_;
+  Warn warn_ = [](std::string_view /*text*/) {};
+  /// Nothing unless state is kept.
+  std::optional<InputPosition> resumed_;
+  std::optional<LagReporter> lag_;
   std::optional<KafkaClient> client_;
   std::optional<std::vector<PartitionRange>> ranges_;
 };

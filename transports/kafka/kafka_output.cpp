@@ -2,129 +2,103 @@
 
 #include <fmt/core.h>
 
+#include "core/connector/fields.hpp"
 #include "core/connector/registry.hpp"
 #include "core/data/error.hpp"
-#include "transports/kafka/kafka_client.hpp"
+#include "transports/kafka/step_transactions.hpp"
 
 namespace frun {
 namespace {
 
-/// While deliveries are awaited, how often we look for trouble to report.
-constexpr std::chrono::milliseconds kDeliveryCheckInterval{200};
+/// What a Kafka output keeps with a snapshot.
+struct KafkaMark {
+  /// Keys are spread over the partitions that there were at first, so that they stay where they
+  /// are.
+  int32_t partitions = 0;
+  bool has_committed = false;
 
-struct KafkaHeader {
-  std::string key;
-  std::optional<std::string> value;
-};
-
-struct KafkaOutputOptions : KafkaSettings {
-  std::vector<KafkaHeader> headers;
-  int32_t initialization_timeout_secs = 60;
+  static auto fields(auto& self) { return std::tie(self.partitions, self.has_committed); }
 };
 
 class KafkaOutput final : public Sink {
  public:
   explicit KafkaOutput(KafkaOutputOptions options) : options_(std::move(options)) {}
 
-  SinkInfo info() const override { return {.takes_messages = true}; }
+  SinkInfo info() const override { return {.takes_messages = true, .topic = options_.topic}; }
 
   void attach(const SinkContext& context) override { context_ = context; }
 
   void open() override {
-    client_.emplace(RD_KAFKA_PRODUCER, options_, context_.warn);
-    Retry retry(std::chrono::seconds(options_.initialization_timeout_secs), context_.warn);
-    while (!(partition_count_ = client_->partition_count(context_.stop).value_or(0))) {
-      const std::string cause = *client_->take_trouble();
-      retry.failed(cause);
-      if (!retry.back_off(context_.stop)) throw RunError(cause);
-    }
     // message.timeout.ms is what ends the retries of a delivery.
-    deliveries_.emplace(std::nullopt, context_.warn);
-    prepare_fields();
+    producer_.emplace(options_, context_.warn,
+                      [retry = Retry(std::nullopt, context_.warn)](std::string_view cause) mutable {
+                        retry.failed(cause);
+                      });
+    partitions_ = count_partitions();
+    if (context_.recovery) begin_transactions();
   }
 
   void write(const OutputChunk& chunk) override {
-    size_t start = 0;
-    for (size_t i = 0; i < chunk.message_ends.size(); ++i) {
-      const size_t end = chunk.message_ends[i];
-      produce(std::string_view(chunk.bytes).substr(start, end - start),
-              chunk.key_hashes.empty() ? RD_KAFKA_PARTITION_UA : partition_of(chunk.key_hashes[i]));
-      start = end;
-    }
-    check_deliveries();
+    if (transactions_) return transactions_->write(chunk);
+    producer_->send(chunk, partitions_);
   }
 
   void flush() override {
-    // Unlike polling, this sends at once what would otherwise linger.
-    while (rd_kafka_flush(client_->handle(), static_cast<int>(kDeliveryCheckInterval.count())) !=
-           RD_KAFKA_RESP_ERR_NO_ERROR) {
-      check_deliveries();
-    }
-    client_->serve_events();
-    client_->take_trouble();  // It is over.
+    if (transactions_) return transactions_->commit();
+    producer_->flush();
   }
 
-  void close() override { client_.reset(); }
+  std::optional<uint64_t> committed_step() const override {
+    return transactions_->committed_step();
+  }
+  void end_step(uint64_t step) override { transactions_->end_step(step); }
+  std::string checkpoint() override {
+    return pack_fields(KafkaMark{partitions_, committed_step().has_value()});
+  }
+
+  void close() override {
+    transactions_.reset();
+    producer_.reset();
+  }
 
  private:
-  enum Field : uint8_t { Topic, Flags, Partition, Payload, FirstHeader };
-
-  void prepare_fields() {
-    fields_.resize(FirstHeader);
-    fields_[Topic] = {RD_KAFKA_VTYPE_RKT, {.rkt = client_->topic()}};
-    fields_[Flags] = {RD_KAFKA_VTYPE_MSGFLAGS, {.i = RD_KAFKA_MSG_F_COPY}};
-    for (const auto& [key, value] : options_.headers) {
-      const char* bytes = value ? value->data() : nullptr;
-      const auto size = static_cast<ssize_t>(value ? value->size() : 0);
-      fields_.push_back({RD_KAFKA_VTYPE_HEADER, {.header = {key.c_str(), bytes, size}}});
+  int32_t count_partitions() {
+    std::optional patience = std::chrono::seconds(options_.initialization_timeout_secs);
+    // Brokers that an earlier run has reached are no typo, and may come back at any time.
+    if (!context_.once && context_.recovery && context_.recovery->mark) patience.reset();
+    Retry retry(patience, context_.warn);
+    for (KafkaClient& client = producer_->client();;) {
+      if (const std::optional<int32_t> count = client.partition_count(context_.stop)) return *count;
+      const std::string cause = *client.take_trouble();
+      retry.failed(cause);
+      if (!retry.back_off(context_.stop)) throw RunError(cause);
     }
   }
 
-  /// The count is the one at the start, so a key stays where it is if partitions are added.
-  int32_t partition_of(uint64_t key_hash) const {
-    return static_cast<int32_t>(key_hash % static_cast<uint64_t>(partition_count_));
-  }
-
-  void produce(std::string_view bytes, int32_t partition) {
-    fields_[Partition] = {RD_KAFKA_VTYPE_PARTITION, {.i32 = partition}};
-    fields_[Payload] = {RD_KAFKA_VTYPE_VALUE,
-                        {.mem = {const_cast<char*>(bytes.data()), bytes.size()}}};
-    for (;;) {
-      const KafkaHandle<rd_kafka_error_t, rd_kafka_error_destroy> error(
-          rd_kafka_produceva(client_->handle(), fields_.data(), fields_.size()));
-      if (!error) return;
-      const rd_kafka_resp_err_t code = rd_kafka_error_code(error.get());
-      if (code != RD_KAFKA_RESP_ERR__QUEUE_FULL || rd_kafka_outq_len(client_->handle()) == 0) {
-        refuse(bytes.size(), code);
-      }
-      check_deliveries(kDeliveryCheckInterval);
+  void begin_transactions() {
+    const std::optional<std::string>& stored = context_.recovery->mark;
+    const KafkaMark mark = stored ? unpack_fields<KafkaMark>(*stored) : KafkaMark{partitions_};
+    if (mark.partitions > partitions_) {
+      throw RunError(producer_->client().describe(
+          fmt::format("it had {} partitions and now has {}, so it was replaced\n"
+                      "  hint: --fresh starts again from empty",
+                      mark.partitions, partitions_)));
     }
-  }
-
-  /// Delivers the messages before the one that librdkafka did not take, and fails.
-  [[noreturn]] void refuse(size_t size, rd_kafka_resp_err_t code) {
-    flush();
-    std::string_view reason = rd_kafka_err2str(code);
-    if (code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE) reason = "it is over message.max.bytes";
-    if (code == RD_KAFKA_RESP_ERR__QUEUE_FULL) reason = "it is over queue.buffering.max.kbytes";
-    throw RunError(
-        client_->describe(fmt::format("a message of {} bytes was not sent: {}", size, reason)));
-  }
-
-  void check_deliveries(std::chrono::milliseconds timeout = {}) {
-    client_->serve_events(timeout);
-    if (const std::optional<std::string> trouble = client_->take_trouble()) {
-      deliveries_->failed(*trouble);
-    }
+    partitions_ = mark.partitions;
+    producer_.reset();
+    transactions_.emplace(options_, context_, partitions_);
+    if (!mark.has_committed || committed_step()) return;
+    context_.warn(
+        "the brokers no longer know which step was committed last (offsets.retention.minutes); "
+        "if the last run crashed, its steps since the last snapshot may be repeated");
   }
 
   KafkaOutputOptions options_;
   SinkContext context_;
-  std::optional<KafkaClient> client_;
-  std::optional<Retry> deliveries_;
-  int32_t partition_count_ = 0;
-  /// The arguments of rd_kafka_produceva, by Field.
-  std::vector<rd_kafka_vu_t> fields_;
+  int32_t partitions_ = 0;
+  /// After `open`, one of these is set.
+  std::optional<KafkaProducer> producer_;
+  std::optional<StepTransactions> transactions_;
 };
 
 std::optional<std::string> read_kafka_header_value(const ConfigNode& node) {

@@ -113,7 +113,11 @@ bool KafkaSettings::add_property(rd_kafka_type_t role, const ConfigEntry& entry)
   refuse_unsafe_override(role, conf.get(), entry);
   if (secret) secrets.push_back(value);
   // As in Feldera, an input reads its partitions itself and joins no group.
-  if (entry.key != "group.id") properties.emplace_back(entry.key, value);
+  if (entry.key == "group.id") {
+    group = value;
+  } else {
+    properties.emplace_back(entry.key, value);
+  }
   return true;
 }
 

@@ -17,6 +17,10 @@ namespace frun {
 template <class T, auto kDestroy>
 using KafkaHandle = std::unique_ptr<T, std::integral_constant<decltype(kDestroy), kDestroy>>;
 using KafkaConf = KafkaHandle<rd_kafka_conf_t, rd_kafka_conf_destroy>;
+using KafkaQueue = KafkaHandle<rd_kafka_queue_t, rd_kafka_queue_destroy>;
+using KafkaErrorHandle = KafkaHandle<rd_kafka_error_t, rd_kafka_error_destroy>;
+using KafkaPartitionList =
+    KafkaHandle<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;
 
 /// How long a fetcher sleeps when its queue is full. Before librdkafka 2.2 there is no such
 /// property, and it sleeps for a second.
@@ -26,6 +30,8 @@ inline constexpr const char* kFetchQueueBackoff = "fetch.queue.backoff.ms";
 struct KafkaSettings {
   std::string brokers;
   std::string topic;
+  /// Its `group.id`, which is not among the `properties`.
+  std::string group;
   /// As in syslog.
   std::optional<int> log_level;
   /// librdkafka's own, each of which it has accepted.

@@ -42,6 +42,24 @@ void start_at_offset(const KafkaClient& client, PartitionRange& range, int64_t o
   range.start = offset;
 }
 
+/// The same, for the offset at which an earlier run ended.
+void resume_at_offset(const KafkaClient& client, PartitionRange& range, int64_t offset) {
+  if (offset >= range.start && offset <= range.end) {
+    range.start = offset;
+    return;
+  }
+  const std::string gap =
+      offset < range.start
+          ? fmt::format("offsets {} to {} have expired before they were read", offset,
+                        range.start - 1)
+          : fmt::format(
+                "it was read up to offset {}, but now ends at {}, so the topic was "
+                "replaced or truncated",
+                offset, range.end);
+  throw RunError(client.describe(fmt::format(
+      "partition {}: {}\n  hint: --fresh starts again from empty", range.partition, gap)));
+}
+
 }  // namespace
 
 KafkaStart read_kafka_start(const ConfigNode& node) {
@@ -65,10 +83,10 @@ KafkaStart read_kafka_start(const ConfigNode& node) {
   return start;
 }
 
-std::optional<std::vector<PartitionRange>> find_topic_range(KafkaClient& client,
-                                                            std::vector<int32_t> partitions,
-                                                            const KafkaStart& start,
-                                                            const std::stop_token& stop) {
+std::optional<std::vector<PartitionRange>> find_topic_range(
+    KafkaClient& client, std::vector<int32_t> partitions, const KafkaStart& first_start,
+    const std::map<int32_t, int64_t>& resumed, const std::stop_token& stop) {
+  const KafkaStart start = resumed.empty() ? first_start : KafkaStart();
   const std::optional<int32_t> count = client.partition_count(stop);
   if (!count) return std::nullopt;
   if (partitions.empty()) {
@@ -76,6 +94,7 @@ std::optional<std::vector<PartitionRange>> find_topic_range(KafkaClient& client,
     std::iota(partitions.begin(), partitions.end(), 0);
   }
   check_partitions(client, partitions, *count, start);
+  if (!resumed.empty()) check_partitions(client, {resumed.rbegin()->first}, *count, start);
 
   // The ends come first: a partition with no message after the timestamp starts at its end, and
   // must not skip one that came between the two questions.
@@ -90,6 +109,8 @@ std::optional<std::vector<PartitionRange>> find_topic_range(KafkaClient& client,
     const int64_t end = (*ends)[i];
     ranges.push_back({partitions[i], (*starts)[i] < 0 ? end : (*starts)[i], end});
     if (!start.offsets.empty()) start_at_offset(client, ranges.back(), start.offsets[i]);
+    const auto next = resumed.find(partitions[i]);
+    if (next != resumed.end()) resume_at_offset(client, ranges.back(), next->second);
   }
   return ranges;
 }

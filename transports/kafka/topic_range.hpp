@@ -30,9 +30,11 @@ struct PartitionRange {
 
 /// Asks the cluster where `start` and the end lie in `partitions` (if empty, in all). Nothing on
 /// a transient failure.
-std::optional<std::vector<PartitionRange>> find_topic_range(KafkaClient& client,
-                                                            std::vector<int32_t> partitions,
-                                                            const KafkaStart& start,
-                                                            const std::stop_token& stop);
+///
+/// Unless `resumed` is empty, it has the next offsets in place of `start`, and a partition that it
+/// lacks is new, so is read from its beginning. Throws RunError if one of those offsets is gone.
+std::optional<std::vector<PartitionRange>> find_topic_range(
+    KafkaClient& client, std::vector<int32_t> partitions, const KafkaStart& start,
+    const std::map<int32_t, int64_t>& resumed, const std::stop_token& stop);
 
 }  // namespace frun

@@ -43,6 +43,7 @@ TopicReader::TopicReader(KafkaClient& client, const std::vector<PartitionRange>&
     const auto index = static_cast<size_t>(range.partition);
     unread_.resize(std::max(unread_.size(), index + 1));
     unread_[index] = {range.start, to_end ? range.end : std::numeric_limits<int64_t>::max()};
+    feed_.skip_to({range.partition, range.start});
   }
   const rd_kafka_conf_t* conf = rd_kafka_conf(client.handle());
   if (kafka_property(conf, kFetchQueueBackoff).empty()) {
@@ -153,15 +154,18 @@ void TopicReader::take(const rd_kafka_message_t& message) {
   Unread& unread = unread_[static_cast<size_t>(message.partition)];
   if (!unread.fetching || message.offset < unread.next) return;
   unread.at_end = at_end;
-  if (at_end) feed_.report(Progress::AtEnd, message.partition);
   // Transaction markers and compaction leave gaps, so the last offset may never come.
   if (at_end || message.offset >= unread.end) {
+    if (message.offset > unread.next) feed_.skip_to({message.partition, message.offset});
+    if (at_end) feed_.report(Progress::AtEnd, message.partition);
     advance(message.partition, message.offset);
     return;
   }
   if (message.payload != nullptr) {
     feed_.message({static_cast<const char*>(message.payload), message.len},
                   {message.partition, message.offset});
+  } else {
+    feed_.skip_to({message.partition, message.offset + 1});
   }
   advance(message.partition, message.offset + 1);
 }

@@ -27,8 +27,6 @@ class TopicReader {
   void run(Retry& retry, std::optional<std::chrono::seconds> patience, const std::stop_token& stop);
 
  private:
-  using Queue = KafkaHandle<rd_kafka_queue_t, rd_kafka_queue_destroy>;
-
   /// The offsets of a partition that are still to be read.
   struct Unread {
     int64_t next = 0;
@@ -57,8 +55,8 @@ class TopicReader {
   Feed& feed_;
   /// Signalled when either queue stops being empty.
   Wakeup arrived_;
-  Queue messages_;
-  Queue events_;
+  KafkaQueue messages_;
+  KafkaQueue events_;
   /// By partition number.
   std::vector<Unread> unread_;
   size_t fetching_count_ = 0;

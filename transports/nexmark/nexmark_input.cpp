@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "core/connector/fields.hpp"
 #include "core/connector/generator.hpp"
 #include "core/connector/registry.hpp"
 #include "transports/nexmark/events.hpp"
@@ -48,7 +49,7 @@ class NexmarkStream {
   /// steps that another has begun, so that all tables end at the same event.
   bool may_begin(uint64_t step, const std::stop_token& stop) {
     const std::lock_guard lock(mutex_);
-    if (step == steps_begun_ && !stop.stop_requested()) ++steps_begun_;
+    if (step >= steps_begun_ && !stop.stop_requested()) steps_begun_ = step + 1;
     return step < steps_begun_;
   }
 
@@ -106,15 +107,21 @@ class NexmarkInput final : public Generator {
     return {.positional = true, .records = records_before(stream_->options().events)};
   }
 
+  void resume(const InputPosition& position) override {
+    if (!position.cursor.empty()) first_step_ = unpack_fields<uint64_t>(position.cursor);
+  }
+
   void run(Feed& feed, const std::stop_token& stop) override {
     const uint64_t events = stream_->options().events;
     const uint64_t step_events = stream_->options().step_events();
-    uint64_t next = 0;
-    for (uint64_t step = 0; step * step_events < events && stream_->may_begin(step, stop); ++step) {
+    uint64_t next = records_before(std::min(first_step_ * step_events, events));
+    for (uint64_t step = first_step_; step * step_events < events && stream_->may_begin(step, stop);
+         ++step) {
       const uint64_t end = records_before(std::min((step + 1) * step_events, events));
       for (; end - next > kBatchRows; next += kBatchRows) {
         feed.ticket({next, kBatchRows}, 0, StepEnd::Later);
       }
+      feed.set_cursor(pack_fields(step + 1));
       feed.ticket({next, end - next}, 0, StepEnd::After);
       next = end;
     }
@@ -132,6 +139,7 @@ class NexmarkInput final : public Generator {
   }
 
   NexmarkInputOptions given_;
+  uint64_t first_step_ = 0;
   std::span<const NexmarkColumn> columns_;
   std::shared_ptr<NexmarkStream> stream_ = std::make_shared<NexmarkStream>();
 };

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <thread>
+
+#include "core/runtime/outputs.hpp"
+#include "core/runtime/recovery/journal.hpp"
+#include "core/runtime/recovery/stored_state.hpp"
+
+namespace frun {
+
+/// Takes snapshots between steps, writes them in the background, and publishes each with its
+/// checkpoint once the outputs have caught up with it. A failure fails the Shutdown.
+///
+/// Threads: the step loop's.
+class Checkpointer {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  /// All must outlive the checkpointer.
+  struct Parts {
+    const Pipeline& pipeline;
+    const StoredState& state;
+    const Circuit& circuit;
+    Journal& journal;
+    Outputs& outputs;
+    RejectsFile& rejects;
+    Shutdown& shutdown;
+  };
+
+  enum class Occasion : uint8_t {
+    /// The state is new, or views or outputs have changed: no earlier snapshot leads here.
+    NewProgram,
+    Routine,
+    /// The run is over, and will report its rejects.
+    End,
+  };
+
+  explicit Checkpointer(const Parts& parts);
+
+  /// After a replay: gives the journal a file for the steps of this run.
+  void begin(bool views_were_added);
+  /// When `after_step` must be called even if no input has come.
+  std::optional<Clock::time_point> deadline() const;
+  /// Starts a snapshot if one is due.
+  void after_step();
+  /// Returns once the state is a snapshot of the last step.
+  void finish();
+
+ private:
+  void take(Occasion occasion);
+  Checkpoint describe(Occasion occasion);
+  bool outputs_have_changed() const;
+  /// Waits for the snapshot that is being written. Throws the run's failure, if there is one.
+  void wait();
+
+  Parts parts_;
+  std::string plan_;
+  uint64_t generation_;
+  uint64_t snapshot_step_;
+  Clock::time_point due_;
+  /// Of the newest checkpoint; the thread has it while `writing_`.
+  uint64_t published_generation_;
+  std::atomic<uint64_t> snapshot_bytes_;
+  std::atomic<bool> writing_ = false;
+  std::jthread thread_;
+};
+
+}  // namespace frun

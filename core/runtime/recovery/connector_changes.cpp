@@ -1,0 +1,77 @@
+#include "core/runtime/recovery/connector_changes.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace frun {
+namespace {
+
+std::string describe_connector_change(std::string_view role, std::string_view name,
+                                      std::string_view before, std::string_view now) {
+  return fmt::format("{} \"{}\" has changed\n    from {}\n    to   {}", role, name, before, now);
+}
+
+void compare_inputs(const Checkpoint& checkpoint, const Pipeline& pipeline,
+                    std::vector<std::string>& lines) {
+  for (const Checkpoint::Input& stored : checkpoint.inputs) {
+    const auto input = std::ranges::find(pipeline.inputs, stored.name, &InputConnector::name);
+    if (input == pipeline.inputs.end()) {
+      lines.push_back(fmt::format("input \"{}\" was removed", stored.name));
+    } else if (const std::string now = signature_of(pipeline, *input); now != stored.signature) {
+      lines.push_back(describe_connector_change("input", stored.name, stored.signature, now));
+    }
+  }
+  for (const InputConnector& input : pipeline.inputs) {
+    if (std::ranges::count(checkpoint.inputs, input.name, &Checkpoint::Input::name) != 0) continue;
+    lines.push_back(fmt::format("input \"{}\" was added", input.name));
+  }
+}
+
+void compare_outputs(const Checkpoint& checkpoint, const Pipeline& pipeline,
+                     std::vector<std::string>& lines) {
+  for (const OutputConnector& output : pipeline.outputs) {
+    // Nobody expects these to hold what earlier runs wrote.
+    const SinkInfo info = output.sink->info();
+    if (info.is_standard_output || info.discards) continue;
+
+    const std::string& view = pipeline.program.views[output.view].name;
+    const auto has_view = [&](const auto& entry) { return entry.second.view == view; };
+    const auto stored = checkpoint.outputs.find(output.name);
+    if (stored != checkpoint.outputs.end()) {
+      const std::string& before = stored->second.signature;
+      const std::string now = signature_of(pipeline, output);
+      if (now != before)
+        lines.push_back(describe_connector_change("output", output.name, before, now));
+    } else if (std::ranges::any_of(checkpoint.outputs, has_view)) {
+      lines.push_back(
+          fmt::format("output \"{}\" was added, and would lack the changes that view "
+                      "\"{}\" has had so far",
+                      output.name, view));
+    }
+  }
+}
+
+}  // namespace
+
+std::string signature_of(const Pipeline& pipeline, const InputConnector& input) {
+  return fmt::format("table {}: {} {}", pipeline.program.tables[input.table].name, input.signature,
+                     pipeline.secrets.redact(input.source->identity()));
+}
+
+std::string signature_of(const Pipeline& pipeline, const OutputConnector& output) {
+  const SinkInfo info = output.sink->info();
+  // The file's mark tells whether it is the same one, so its folder may move.
+  return fmt::format(
+      "view {}: {} {}", pipeline.program.views[output.view].name, output.signature,
+      pipeline.secrets.redact(info.file ? info.file->filename().string() : info.topic));
+}
+
+std::vector<std::string> connector_changes(const Checkpoint& checkpoint, const Pipeline& pipeline) {
+  std::vector<std::string> lines;
+  compare_inputs(checkpoint, pipeline, lines);
+  compare_outputs(checkpoint, pipeline, lines);
+  return lines;
+}
+
+}  // namespace frun
