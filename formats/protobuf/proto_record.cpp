@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "core/data/calendar.hpp"
 #include "core/data/text.hpp"
 #include "formats/protobuf/proto_schema.hpp"
 
@@ -15,20 +14,6 @@ struct ProtoLayout::Binder {
   const DecodeTarget& target;
   std::vector<bool>& has_column;
 
-  static Copy copy_of(const ProtoReading& reading) {
-    const ProtoField& field = *reading.field;
-    const DataType& type = reading.type;
-    if (reading.takes_list) return Copy::Convert;
-    if (field.is_integer() && !field.is_unsigned_64() && type.is_integer() &&
-        type.physical() == Physical::Int64) {
-      return Copy::Integer;
-    }
-    if (field.type == ProtoType::Double && type.id == TypeId::Double) return Copy::Double;
-    if (field.type == ProtoType::Bool && type.id == TypeId::Boolean) return Copy::Boolean;
-    if (field.type == ProtoType::String && type.is_text()) return Copy::Text;
-    return field.type == ProtoType::Bytes && type.is_binary() ? Copy::Binary : Copy::Convert;
-  }
-
   Column column(size_t index, const ProtoField& field, bool takes_list) const {
     const Field& declared = target.schema[index];
     Column column{index};
@@ -37,8 +22,8 @@ struct ProtoLayout::Binder {
     } catch (const ProtoError& error) {
       throw ProtoError(fmt::format("column \"{}\": {}", declared.name, error.what()));
     }
-    const bool is_read = std::ranges::binary_search(target.columns, index);
-    column.copy = is_read ? copy_of(column.reading) : Copy::Skip;
+    column.is_read = std::ranges::binary_search(target.columns, index);
+
     ItemWriter absent;
     absent.add(declared.type, target.defaults[index]);
     column.absent = absent.bytes();
@@ -175,7 +160,7 @@ bool ProtoRecords::read_lists(size_t level, const Place& place) {
   for (const Column& column : place.columns) {
     RecordWriter::Slot& slot = writer_.slot(column.index);
     writer_.claim(slot);
-    if (column.copy == ProtoLayout::Copy::Skip) continue;
+    if (!column.is_read) continue;
     values_.items.clear();
     values_.times = &slot.times();
     if (!values_.add_field(level, column.reading)) return blame(column);
@@ -215,11 +200,11 @@ bool ProtoRecords::choose(size_t& level, const Place& place, std::optional<WireV
 }
 
 inline bool ProtoRecords::store(size_t level, const Column& column, WireValue value) {
-  using Copy = ProtoLayout::Copy;
+  using Copy = ProtoCopy;
   RecordWriter::Slot& slot = writer_.slot(column.index);
   writer_.claim(slot);
-  switch (column.copy) {
-    case Copy::Skip: return true;
+  if (!column.is_read) return true;
+  switch (column.reading.copy) {
     case Copy::Integer:
       if (writer_.set_integer(slot, column.reading.field->integer(value.bits))) return true;
       break;
@@ -229,6 +214,12 @@ inline bool ProtoRecords::store(size_t level, const Column& column, WireValue va
       if (!is_proto_text(value.bytes())) break;
       [[fallthrough]];
     case Copy::Binary: store_bytes(slot, value.bytes()); return true;
+    case Copy::Timestamp:
+      if (int64_t micros = 0; read_usual_timestamp(value.bytes(), micros)) {
+        writer_.set_stored(slot, micros);
+        return true;
+      }
+      break;
     case Copy::Convert: break;
   }
   return convert(level, column, value) || blame(column);
@@ -242,7 +233,6 @@ inline void ProtoRecords::store_bytes(RecordWriter::Slot& slot, std::string_view
 }
 
 bool ProtoRecords::convert(size_t level, const Column& column, WireValue value) {
-  using Kind = RecordWriter::Slot::Kind;
   RecordWriter::Slot& slot = writer_.slot(column.index);
   const ProtoReading& reading = column.reading;
   if (!reading.is_scalar()) {
@@ -254,14 +244,9 @@ bool ProtoRecords::convert(size_t level, const Column& column, WireValue value) 
   }
   SourceValue scalar;
   if (!values_.to_scalar(level, *reading.field, value, reading.type, scalar)) return false;
-  if (scalar.kind == SourceValue::Kind::Instant && slot.kind() == Kind::Timestamp &&
-      scalar.number >= kMinTimestamp && scalar.number <= kMaxTimestamp) {
-    writer_.set_stored(slot, static_cast<int64_t>(scalar.number));
-  } else if (!writer_.set_value(slot, scalar)) {
-    values_.fault = cannot_convert(reading.type, scalar, slot.times());
-    return false;
-  }
-  return true;
+  if (writer_.set_value(slot, scalar)) return true;
+  values_.fault = cannot_convert(reading.type, scalar, slot.times());
+  return false;
 }
 
 void ProtoRecords::store_absent(const Place& place) {
@@ -270,7 +255,7 @@ void ProtoRecords::store_absent(const Place& place) {
     writer_.claim(slot);
     if (const Item absent(column.absent); absent.is_null()) {
       writer_.set_null(slot);
-    } else if (column.copy != ProtoLayout::Copy::Skip) {
+    } else if (column.is_read) {
       writer_.set_item(slot, absent);
     }
   }

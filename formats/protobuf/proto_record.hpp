@@ -25,12 +25,9 @@ class ProtoLayout {
  private:
   friend class ProtoRecords;
 
-  /// How a value gets into its column, where the wire's form is the column's.
-  enum class Copy : uint8_t { Convert, Skip, Integer, Double, Boolean, Text, Binary };
-
   struct Column {
     size_t index = 0;
-    Copy copy = Copy::Convert;
+    bool is_read = false;
     ProtoReading reading;
     /// The item that stands for an absent value.
     std::string absent;

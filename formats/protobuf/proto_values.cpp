@@ -96,6 +96,8 @@ bool is_proto_text(std::string_view bytes) {
 
 ProtoReading ProtoReading::of(const ProtoField& field, bool takes_list, const DataType& type) {
   ProtoReading reading{&field, takes_list, type};
+  if (!takes_list) reading.copy = proto_copy_of(field, type);
+  if (reading.copy == ProtoCopy::Integer) reading.range = exact_range(type);
   const auto whole = [](const ProtoField& inner, const DataType& as) {
     return of(inner, inner.repeated, as);
   };
@@ -182,18 +184,6 @@ bool ProtoValues::message_to_scalar(size_t level, const ProtoMessage& message, c
 
 bool ProtoValues::add_scalar(size_t level, const ProtoField& field, WireValue value,
                              const DataType& type) {
-  if (field.type == ProtoType::String && type.is_text() && is_proto_text(value.bytes())) {
-    items.add_string(value.bytes());
-    return true;
-  }
-  if (type.id == TypeId::BigInt && field.is_integer() && !field.is_unsigned_64()) {
-    items.add_integer(field.integer(value.bits));
-    return true;
-  }
-  if (type.id == TypeId::Double && field.type == ProtoType::Double) {
-    items.add_real(std::bit_cast<double>(value.bits));
-    return true;
-  }
   SourceValue scalar;
   if (!to_scalar(level, field, value, type, scalar)) return false;
   if (add_converted(items, type, scalar, *times)) return true;
@@ -212,6 +202,18 @@ bool ProtoValues::add_field(size_t level, const ProtoReading& reading) {
 
 bool ProtoValues::add_value(size_t level, const ProtoReading& reading, WireValue value) {
   const ProtoField& field = *reading.field;
+  if (reading.copy == ProtoCopy::Integer && reading.range.contains(field.integer(value.bits))) {
+    items.add_integer(field.integer(value.bits));
+    return true;
+  }
+  if (reading.copy == ProtoCopy::Text && is_proto_text(value.bytes())) {
+    items.add_string(value.bytes());
+    return true;
+  }
+  if (reading.copy == ProtoCopy::Double) {
+    items.add_real(canonical(std::bit_cast<double>(value.bits)));
+    return true;
+  }
   if (reading.is_scalar()) return add_scalar(level, field, value, reading.type);
   if (reading.type.id == TypeId::Row) {
     return scan(level + 1, *field.message, value.bytes()) && add_row(level + 1, reading);

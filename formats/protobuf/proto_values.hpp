@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "core/connector/source_value.hpp"
+#include "core/data/calendar.hpp"
+#include "formats/protobuf/proto_copy.hpp"
 #include "formats/protobuf/proto_scanner.hpp"
 
 namespace frun {
@@ -18,6 +20,9 @@ struct ProtoReading {
   DataType type;
   /// A ROW's fields, a MAP's key and value, or an ARRAY's element.
   std::vector<ProtoReading> members;
+  ProtoCopy copy = ProtoCopy::Convert;
+  /// For ProtoCopy::Integer.
+  ExactRange range{};
 
   /// Throws ProtoError if the two can never fit.
   static ProtoReading of(const ProtoField& field, bool takes_list, const DataType& type);
@@ -31,6 +36,19 @@ std::vector<const ProtoField*> match_proto_fields(const ProtoMessage& message,
                                                   std::span<const Field> names);
 
 bool is_proto_text(std::string_view bytes);
+
+/// Reads a Timestamp from 1970 on, in the form that libraries write. False says nothing of it.
+inline bool read_usual_timestamp(std::string_view bytes, int64_t& micros) {
+  const char* at = bytes.data();
+  const char* end = at + bytes.size();
+  uint64_t seconds = 0;
+  uint64_t nanos = 0;
+  if (at != end && *at == kProtoSecondsTag) at = read_wire_varint(at + 1, end, seconds);
+  if (at != nullptr && at != end && *at == kProtoNanosTag)
+    at = read_wire_varint(at + 1, end, nanos);
+  micros = static_cast<int64_t>(seconds * kMicrosPerSecond + nanos / kNanosPerMicro);
+  return at == end && seconds < kMaxTimestamp / kMicrosPerSecond && nanos < kNanosPerSecond;
+}
 
 /// Turns fields into SQL values, on one thread. A function that returns false has set `fault`.
 ///

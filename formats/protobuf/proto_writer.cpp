@@ -41,6 +41,7 @@ bool proto_field_holds(const ProtoField& field, const DataType& type) {
 
 ProtoWriting plan_proto_field(const ProtoField& field, bool is_list, const DataType& type) {
   ProtoWriting writing{.field = &field, .type = type, .is_list = is_list};
+  if (!is_list) writing.copy = proto_copy_of(field, type);
   if (is_list && type.id == TypeId::Array) {
     writing.members = {plan_proto_field(field, false, type.element())};
   } else if (is_list && type.id == TypeId::Map && field.is_map()) {
@@ -59,15 +60,17 @@ ProtoWriting plan_proto_field(const ProtoField& field, bool is_list, const DataT
   throw ProtoError(fmt::format("{} cannot hold {}", field.title, shown));
 }
 
-uint64_t proto_integer_bits(const ProtoField& field, int128 value) {
+[[noreturn, gnu::cold]] void refuse_proto_integer(const ProtoField& field, int128 value) {
+  refuse_proto_value(field, format_value(decimal_type(kMaxDecimalPrecision, 0), value));
+}
+
+inline uint64_t proto_integer_bits(const ProtoField& field, int128 value) {
   const auto bits = static_cast<uint64_t>(value);
   const bool zigzag = field.type == ProtoType::SInt32 || field.type == ProtoType::SInt64;
   uint64_t wire = zigzag ? to_zigzag_bits(static_cast<int64_t>(bits)) : bits;
   if (wire_type_of(field.tag) == WireType::Fixed32) wire = static_cast<uint32_t>(wire);
   const int128 read_back = field.is_unsigned_64() ? int128{wire} : int128{field.integer(wire)};
-  if (read_back != value) {
-    refuse_proto_value(field, format_value(decimal_type(kMaxDecimalPrecision, 0), value));
-  }
+  if (read_back != value) refuse_proto_integer(field, value);
   return wire;
 }
 
@@ -94,7 +97,7 @@ uint64_t proto_number_bits(const ProtoField& field, const DataType& type, int128
 }
 
 /// The fields of a message that stands for a time.
-std::array<int64_t, 4> proto_time_parts(ProtoMeaning meaning, int64_t value) {
+inline std::array<int64_t, 4> proto_time_parts(ProtoMeaning meaning, int64_t value) {
   if (meaning == ProtoMeaning::Timestamp) {
     return {floor_div(value, kMicrosPerSecond),
             floor_mod(value, kMicrosPerSecond) * kNanosPerMicro};
@@ -141,7 +144,7 @@ void ProtoWriter::clear() {
 void ProtoWriter::add_column(const ProtoWriting& writing, const ColumnText& column, size_t row) {
   if (column.is_null(row)) return add_null(writing);
   Datum datum;
-  switch (writing.type.physical()) {
+  switch (writing.physical) {
     case Physical::Bool: datum.integer = column.value<bool>(row) ? 1 : 0; break;
     case Physical::Int64: datum.integer = column.value<int64_t>(row); break;
     case Physical::Int128: datum.integer = column.value<int128>(row); break;
@@ -155,12 +158,12 @@ void ProtoWriter::add_integer(const ProtoWriting& writing, int64_t value) {
   add_field(writing, {value});
 }
 
-ProtoWriter::Datum ProtoWriter::datum_of(const DataType& type, Item item) {
-  switch (type.physical()) {
+ProtoWriter::Datum ProtoWriter::datum_of(const ProtoWriting& writing, Item item) {
+  switch (writing.physical) {
     case Physical::Bool: return {item.boolean() ? 1 : 0};
     case Physical::Double: return {.real = item.real()};
     case Physical::String:
-      return {.bytes = type.is_nested() ? item.bytes() : item.string(unescaped_)};
+      return {.bytes = writing.type.is_nested() ? item.bytes() : item.string(unescaped_)};
     default: return {item.integer()};
   }
 }
@@ -169,18 +172,20 @@ void ProtoWriter::add_null(const ProtoWriting& writing) const {
   if (writing.field->required) refuse_proto_value(*writing.field, "NULL, since it is required");
 }
 
-void ProtoWriter::add_field(const ProtoWriting& writing, const Datum& datum) {
+inline void ProtoWriter::add_field(const ProtoWriting& writing, const Datum& datum) {
   const ProtoField& field = *writing.field;
   if (writing.is_list) return add_list(writing, Item(datum.bytes));
-  if (field.oneof != ProtoField::kNoOneof) {
-    for (const ProtoField* other : std::span(chosen_).subspan(first_chosen_)) {
-      if (other->oneof != field.oneof) continue;
-      throw ProtoError(fmt::format("{} and {} are members of one oneof, so one must be NULL",
-                                   other->title, field.title));
-    }
-    chosen_.push_back(&field);
-  }
+  if (field.oneof != ProtoField::kNoOneof) choose(field);
   add_value(writing, field, datum, !field.has_presence);
+}
+
+void ProtoWriter::choose(const ProtoField& field) {
+  for (const ProtoField* other : std::span(chosen_).subspan(first_chosen_)) {
+    if (other->oneof != field.oneof) continue;
+    throw ProtoError(fmt::format("{} and {} are members of one oneof, so one must be NULL",
+                                 other->title, field.title));
+  }
+  chosen_.push_back(&field);
 }
 
 void ProtoWriter::add_list(const ProtoWriting& writing, Item list) {
@@ -189,7 +194,7 @@ void ProtoWriter::add_list(const ProtoWriting& writing, Item list) {
   const auto next = [&](const ProtoWriting& member) {
     const Item item = items.next();
     if (item.is_null()) refuse_proto_value(field, "NULL among its values");
-    return datum_of(member.type, item);
+    return datum_of(member, item);
   };
   const ProtoWriting& element = writing.members[0];
   if (field.packed && !items.at_end()) {
@@ -215,8 +220,29 @@ void ProtoWriter::add_list(const ProtoWriting& writing, Item list) {
   }
 }
 
-void ProtoWriter::add_value(const ProtoWriting& writing, const ProtoField& field,
-                            const Datum& datum, bool drops_zero) {
+inline void ProtoWriter::add_value(const ProtoWriting& writing, const ProtoField& field,
+                                   const Datum& datum, bool drops_zero) {
+  uint64_t bits = 0;
+  switch (writing.copy) {
+    case ProtoCopy::Integer:
+      bits = proto_integer_bits(field, static_cast<int64_t>(datum.integer));
+      break;
+    case ProtoCopy::Double: bits = std::bit_cast<uint64_t>(datum.real); break;
+    case ProtoCopy::Boolean: bits = datum.integer; break;
+    case ProtoCopy::Text:
+    case ProtoCopy::Binary:
+      if (!datum.bytes.empty() || !drops_zero) put_bytes(field, datum.bytes);
+      return;
+    case ProtoCopy::Timestamp: return put_timestamp(field, static_cast<int64_t>(datum.integer));
+    case ProtoCopy::Convert: return add_converted(writing, field, datum, drops_zero);
+  }
+  if (bits == 0 && drops_zero) return;
+  put_varint(field.tag);
+  put_number(field, bits);
+}
+
+void ProtoWriter::add_converted(const ProtoWriting& writing, const ProtoField& field,
+                                const Datum& datum, bool drops_zero) {
   if (field.message != nullptr) {
     const size_t start = open(field.tag);
     add_message(writing, *field.message, datum);
@@ -238,7 +264,7 @@ void ProtoWriter::add_message(const ProtoWriting& writing, const ProtoMessage& m
   if (writing.type.id == TypeId::Row) return add_row(writing, Item(datum.bytes));
   if (message.is_json()) return add_json(message, Item(datum.bytes));
   if (message.meaning == ProtoMeaning::Wrapper) {
-    return add_value(writing, message.fields[0], datum, true);
+    return add_converted(writing, message.fields[0], datum, true);
   }
   std::array<int64_t, 4> parts{0, writing.type.precision, writing.type.scale};
   if (message.meaning == ProtoMeaning::Decimal) {
@@ -266,7 +292,7 @@ void ProtoWriter::add_row(const ProtoWriting& writing, Item row) {
   const size_t outer_chosen = std::exchange(first_chosen_, chosen_.size());
   for (const ProtoWriting& member : writing.members) {
     const Item item = row_items_[first_item + member.source];
-    item.is_null() ? add_null(member) : add_field(member, datum_of(member.type, item));
+    item.is_null() ? add_null(member) : add_field(member, datum_of(member, item));
   }
   chosen_.resize(std::exchange(first_chosen_, outer_chosen));
   row_items_.resize(first_item);
@@ -310,8 +336,8 @@ void ProtoWriter::add_json(const ProtoMessage& message, Item variant) {
     if (type.is_binary()) refuse_proto_value(fields[String], "binary data");
     const ValueField other = type.is_numeric() ? Number : String;
     const ProtoField& field = fields[kind == VariantKind::Boolean ? Bool : other];
-    add_value({.field = &field, .type = type}, field, datum_of(type, Variant(variant).content()),
-              false);
+    const ProtoWriting scalar{.field = &field, .type = type};
+    add_value(scalar, field, datum_of(scalar, Variant(variant).content()), false);
   }
 }
 
@@ -342,7 +368,22 @@ inline void ProtoWriter::put_varint(uint64_t value) {
   size_ += write_wire_varint(at, value) - at;
 }
 
-void ProtoWriter::put_number(const ProtoField& field, uint64_t bits) {
+void ProtoWriter::put_timestamp(const ProtoField& field, int64_t micros) {
+  char* const start = reserve(3 * (kMaxVarintSize + 1));
+  char* const size = write_wire_varint(start, field.tag);
+  char* at = size + 1;
+  const std::array<int64_t, 4> parts = proto_time_parts(ProtoMeaning::Timestamp, micros);
+  for (const auto& [tag, part] :
+       {std::pair(kProtoSecondsTag, parts[0]), {kProtoNanosTag, parts[1]}}) {
+    if (part == 0) continue;
+    *at = tag;
+    at = write_wire_varint(at + 1, part);
+  }
+  *size = static_cast<char>(at - size - 1);
+  size_ += at - start;
+}
+
+inline void ProtoWriter::put_number(const ProtoField& field, uint64_t bits) {
   const WireType type = wire_type_of(field.tag);
   if (type == WireType::Varint) return put_varint(bits);
   std::memcpy(reserve(sizeof bits), &bits, sizeof bits);
@@ -350,10 +391,9 @@ void ProtoWriter::put_number(const ProtoField& field, uint64_t bits) {
 }
 
 void ProtoWriter::put_bytes(const ProtoField& field, std::string_view bytes) {
-  put_varint(field.tag);
-  put_varint(bytes.size());
-  std::ranges::copy(bytes, reserve(bytes.size()));
-  size_ += bytes.size();
+  char* const start = reserve(2 * kMaxVarintSize + bytes.size());
+  char* const at = write_wire_varint(write_wire_varint(start, field.tag), bytes.size());
+  size_ += std::ranges::copy(bytes, at).out - start;
 }
 
 size_t ProtoWriter::open(uint64_t tag) {

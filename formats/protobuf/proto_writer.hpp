@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/connector/column_text.hpp"
-#include "formats/protobuf/proto_types.hpp"
+#include "formats/protobuf/proto_copy.hpp"
 
 namespace frun {
 
@@ -18,6 +18,8 @@ struct ProtoWriting {
   bool is_list = false;
   /// A ROW's fields by their numbers, a MAP's key and value, or an ARRAY's element.
   std::vector<ProtoWriting> members;
+  ProtoCopy copy = ProtoCopy::Convert;
+  Physical physical = type.physical();
 };
 
 /// For each of `columns`, in the order of field numbers. Throws ProtoError for one that has no
@@ -44,19 +46,24 @@ class ProtoWriter {
     std::string_view bytes;
   };
 
-  Datum datum_of(const DataType& type, Item item);
+  Datum datum_of(const ProtoWriting& writing, Item item);
   void add_null(const ProtoWriting& writing) const;
   void add_field(const ProtoWriting& writing, const Datum& datum);
+  /// Notes that a member of a oneof is set.
+  void choose(const ProtoField& field);
   void add_list(const ProtoWriting& writing, Item list);
   /// With its tag. With `drops_zero`, a zero or an empty string is left out.
   void add_value(const ProtoWriting& writing, const ProtoField& field, const Datum& datum,
                  bool drops_zero);
+  void add_converted(const ProtoWriting& writing, const ProtoField& field, const Datum& datum,
+                     bool drops_zero);
   void add_message(const ProtoWriting& writing, const ProtoMessage& message, const Datum& datum);
   void add_row(const ProtoWriting& writing, Item row);
   void add_json(const ProtoMessage& message, Item variant);
   void add_json_field(const ProtoField& field, Item variant);
   std::string_view text_of(const DataType& type, const Datum& datum);
 
+  void put_timestamp(const ProtoField& field, int64_t micros);
   void put_varint(uint64_t value);
   void put_number(const ProtoField& field, uint64_t bits);
   void put_bytes(const ProtoField& field, std::string_view bytes);
