@@ -9,6 +9,10 @@ target_link_libraries(frun_reference INTERFACE frun_spec frun_formats frun_trans
 target_compile_definitions(frun_reference
                            INTERFACE FRUN_REFERENCE_PAGE="${PROJECT_SOURCE_DIR}/docs/reference.md")
 
+# unit/recovery runs whole pipelines on a file system that fails.
+add_library(frun_recovery INTERFACE)
+target_link_libraries(frun_recovery INTERFACE frun_runtime frun_formats frun_transports)
+
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
 foreach(folder IN LISTS folders)
   file(GLOB sources CONFIGURE_DEPENDS unit/${folder}/*.cpp)
@@ -22,3 +26,7 @@ endforeach()
 
 target_compile_definitions(functions_tests
                            PRIVATE FRUN_FUNCTIONS_PAGE="${PROJECT_SOURCE_DIR}/docs/functions.md")
+
+if(FRUN_FUZZ)
+  add_subdirectory(fuzz)
+endif()
