@@ -38,9 +38,11 @@ def test_reads_of_one_byte_give_the_same_rows(frun: Runner) -> None:
 
 
 @pytest.mark.parametrize(
-    ("path", "cause"), [("absent.json", "No such file or directory"), (".", "it is a folder")]
+    ("path", "cause"),
+    [("absent.json", "No such file or directory"), ("in.json/x", "Not a directory")],
 )
 def test_an_unreadable_input_leaves_the_output_alone(frun: Runner, path: str, cause: str) -> None:
+    frun.write("in.json", "")
     output = frun.write("out.json", "precious")
     spec = copy_spec(transport("file_input", path=path), transport("file_output", path="out.json"))
     assert cause in frun.run(spec, "--once", code=1).stderr

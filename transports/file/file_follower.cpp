@@ -1,44 +1,127 @@
 #include "transports/file/file_follower.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
+#include <utility>
+
+#include "core/data/error.hpp"
+#include "transports/file/rotated_files.hpp"
 
 namespace frun {
 namespace {
 
 constexpr size_t kFollowedTailBytes = 1024;
 
+/// The note that holds the id of the file being read.
+constexpr const char* kFollowedFileNote = "file";
+
 }  // namespace
 
-FileFollower::FileFollower(const std::filesystem::path& path, InputFile file, size_t max_read)
-    : watch_(path), max_read_(max_read) {
-  add(std::move(file));
+FileFollower::FileFollower(std::filesystem::path path, std::optional<InputFile> file,
+                           const FileReadOptions& options, std::optional<InputPosition> position,
+                           bool once)
+    : path_(std::move(path)), options_(options), position_(std::move(position)) {
+  if (!once) watch_.emplace(path_);
+  if (!file) return;
+  size_at_start_ = file->size();
+  add(std::move(*file));
+}
+
+bool FileFollower::has_begun(const InputPosition& position) {
+  return position.notes.contains(kFollowedFileNote);
 }
 
 void FileFollower::run(Feed& feed, const std::stop_token& stop) {
-  const Waiter waiter(stop);
-  feed.begin_stream(current().name());
-  for (;;) {
-    // Events are taken before reading, so that a later write ends the wait below.
-    for (InputFile& file : watch_.new_files(feed)) add(std::move(file));
-    const bool superseded = successor_has_data();
-    read_to_end(feed, stop);
-    if (superseded && !stop.stop_requested()) {
-      watch_.forget(files_.front().watch);
-      files_.pop_front();
-      restart_stream(feed);
-      continue;
-    }
-    feed.report(Progress::AtEnd, 0);
-    if (waiter.wait(watch_.descriptor()) == Waiter::Woken::Stopped) return;
-  }
+  position_&& has_begun(*position_) ? resume(feed, stop) : begin_stream(feed);
+  watch_ ? follow(feed, stop) : read_once(feed, stop);
 }
 
 void FileFollower::add(InputFile file) {
   const auto is_known = [&](const Watched& known) { return known.file.is_same_file(file); };
   if (std::ranges::any_of(files_, is_known)) return;
-  const int watch = watch_.watch_writes(file);
+  const int watch = watch_ ? watch_->watch_writes(file) : -1;
   files_.push_back({std::move(file), watch});
+}
+
+void FileFollower::resume(Feed& feed, const std::stop_token& stop) {
+  const std::string& id = position_->notes.at(kFollowedFileNote);
+  const uint64_t offset = position_->stream ? position_->stream->offset : 0;
+  const RotatedFiles rotated(path_);
+  for (const std::filesystem::path& place : rotated.places_of(id)) {
+    std::deque<Watched> present = std::exchange(files_, {});
+    const bool found = resume_at(place, feed, stop);
+    if (found) {
+      for (const std::filesystem::path& successor : rotated.successors_of(place)) {
+        if (auto file = InputFile::open_if_present(successor)) add(std::move(*file));
+      }
+    }
+    for (Watched& watched : present) add(std::move(watched.file));
+    if (found && offset == 0 && current().status().id != id) {
+      feed.warn(path_.string() + " was replaced since the last run, which had read none of it");
+    }
+    if (found) return;
+    if (offset == 0) break;  // Any file would pass for a copy.
+  }
+  if (files_.empty() || current().status().id != id) {
+    throw RunError(fmt::format(
+        "cannot go on with {0}: the file that an earlier run read up to byte {1} is no longer in "
+        "its folder, so what followed there would be lost; put it back, or start over with --fresh",
+        path_.string(), offset));
+  }
+  feed.warn(
+      fmt::format("{} was truncated since the last run, which erased anything after byte {}; "
+                  "reading it from its start",
+                  path_.string(), offset));
+  begin_stream(feed);
+}
+
+bool FileFollower::resume_at(const std::filesystem::path& place, Feed& feed,
+                             const std::stop_token& stop) {
+  std::optional<InputFile> file = InputFile::open_if_present(place);
+  if (!file) return false;
+  files_.push_back({std::move(*file)});
+  stream_.emplace(current(), options_, feed, position_->stream);
+  if (!stream_->catch_up(stop)) {
+    stream_.reset();
+    files_.clear();
+    return false;
+  }
+  feed.set_note(kFollowedFileNote, current().status().id);
+  if (watch_) files_.front().watch = watch_->watch_writes(current());
+  tail_.resize(std::min(stream_->offset(), kFollowedTailBytes));
+  current().read_at(stream_->offset() - tail_.size(), tail_);
+  return true;
+}
+
+void FileFollower::follow(Feed& feed, const std::stop_token& stop) {
+  const Waiter waiter(stop);
+  while (!stop.stop_requested()) {
+    // Events are taken before reading, so that a later write ends the wait below.
+    for (InputFile& file : watch_->new_files(feed)) add(std::move(file));
+    const bool superseded = successor_has_data();
+    read_to_end(feed, stop);
+    if (stop.stop_requested()) return;
+    if (superseded) {
+      leave_file(feed);
+      continue;
+    }
+    feed.report(Progress::AtEnd, 0);
+    waiter.wait(watch_->descriptor());
+  }
+}
+
+void FileFollower::read_once(Feed& feed, const std::stop_token& stop) {
+  for (; files_.size() > 1; leave_file(feed)) {
+    if (!stream_->read_to(current().size(), stop)) return;
+  }
+  // The next run takes the last line, if its writer may still be at it.
+  const bool unfinished = position_ && current().has_writer().value_or(false);
+  const size_t size = size_at_start_ != 0 ? size_at_start_ : current().size();
+  if (!stream_->read_settled(size, size, stop) || unfinished) return;
+  stream_->complete();
+  feed.end_stream();
 }
 
 bool FileFollower::successor_has_data() const {
@@ -48,38 +131,47 @@ bool FileFollower::successor_has_data() const {
 
 void FileFollower::read_to_end(Feed& feed, const std::stop_token& stop) {
   while (!stop.stop_requested()) {
-    const std::span<char> room = feed.reserve();
-    const size_t size = current().read_at(offset_, room.first(std::min(room.size(), max_read_)));
+    const std::span<const char> bytes = stream_->fetch();
     // Checked after the read, whose bytes could otherwise come from the middle of new content.
     if (was_truncated()) {
       feed.warn(current().name() + " was truncated; reading it from its start");
-      restart_stream(feed);
+      stream_->complete();
+      feed.leave_stream(true);
+      begin_stream(feed);
       continue;
     }
-    if (size == 0) return;
-    advance(room.first(size));
-    feed.commit(size);
+    if (bytes.empty()) return;
+    keep_tail(bytes);
+    stream_->take(bytes.size());
   }
 }
 
 bool FileFollower::was_truncated() const {
   std::array<char, kFollowedTailBytes> found;
-  const size_t size = current().read_at(offset_ - tail_.size(), {found.data(), tail_.size()});
+  const size_t size =
+      current().read_at(stream_->offset() - tail_.size(), {found.data(), tail_.size()});
   return std::string_view(found.data(), size) != tail_;
 }
 
-void FileFollower::advance(std::span<const char> bytes) {
-  offset_ += bytes.size();
+void FileFollower::keep_tail(std::span<const char> bytes) {
   bytes = bytes.last(std::min(bytes.size(), kFollowedTailBytes));
   tail_.append(bytes.data(), bytes.size());
   if (tail_.size() > kFollowedTailBytes) tail_.erase(0, tail_.size() - kFollowedTailBytes);
 }
 
-void FileFollower::restart_stream(Feed& feed) {
-  feed.end_stream();
-  feed.begin_stream(current().name());
-  offset_ = 0;
+void FileFollower::begin_stream(Feed& feed) {
+  feed.set_note(kFollowedFileNote, current().status().id);
+  stream_.emplace(current(), options_, feed);
   tail_.clear();
+}
+
+void FileFollower::leave_file(Feed& feed) {
+  stream_->complete();
+  feed.leave_stream(true);
+  stream_.reset();
+  if (watch_) watch_->forget(files_.front().watch);
+  files_.pop_front();
+  begin_stream(feed);
 }
 
 }  // namespace frun

@@ -2,10 +2,12 @@
 
 #include <deque>
 #include <filesystem>
+#include <optional>
 #include <stop_token>
 #include <string>
 
 #include "core/connector/source.hpp"
+#include "transports/file/file_stream.hpp"
 #include "transports/file/input_file.hpp"
 #include "transports/file/rotation_watch.hpp"
 
@@ -17,31 +19,47 @@ namespace frun {
 /// using a file that was renamed, so we leave a file only once a successor holds data.
 class FileFollower {
  public:
-  FileFollower(const std::filesystem::path& path, InputFile file, size_t max_read);
+  /// `file` is what `path` holds now, which only a run that resumes may lack. `position` is set if
+  /// the run keeps state. With `once`, it reads only as far as `file` reaches now.
+  FileFollower(std::filesystem::path path, std::optional<InputFile> file,
+               const FileReadOptions& options, std::optional<InputPosition> position, bool once);
 
-  /// Returns only on `stop`.
+  /// Whether a run has been at `position`.
+  static bool has_begun(const InputPosition& position);
+
   void run(Feed& feed, const std::stop_token& stop);
 
  private:
   struct Watched {
     InputFile file;
-    int watch;
+    int watch = -1;
   };
 
   void add(InputFile file);
+  /// Starts `stream_` where the last run stopped.
+  void resume(Feed& feed, const std::stop_token& stop);
+  /// As `resume`, if the file at `place` holds what was read. It then comes first in `files_`.
+  bool resume_at(const std::filesystem::path& place, Feed& feed, const std::stop_token& stop);
+  void follow(Feed& feed, const std::stop_token& stop);
+  void read_once(Feed& feed, const std::stop_token& stop);
   bool successor_has_data() const;
   void read_to_end(Feed& feed, const std::stop_token& stop);
   bool was_truncated() const;
-  void advance(std::span<const char> bytes);
-  void restart_stream(Feed& feed);
+  void keep_tail(std::span<const char> bytes);
+  void begin_stream(Feed& feed);
+  void leave_file(Feed& feed);
   const InputFile& current() const { return files_.front().file; }
 
-  RotationWatch watch_;
-  size_t max_read_;
+  std::filesystem::path path_;
+  FileReadOptions options_;
+  std::optional<InputPosition> position_;
+  /// Unset under --once.
+  std::optional<RotationWatch> watch_;
+  size_t size_at_start_ = 0;
   /// The file being read, then its successors.
   std::deque<Watched> files_;
-  size_t offset_ = 0;
-  /// The last bytes before `offset_`. They show a truncation even if the file has grown again.
+  std::optional<FileStream> stream_;
+  /// The last bytes that were read. They show a truncation even if the file has grown again.
   std::string tail_;
 };
 

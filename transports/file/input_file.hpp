@@ -2,12 +2,32 @@
 
 #include <sys/stat.h>
 
+#include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
+#include <tuple>
 
 #include "core/connector/descriptor.hpp"
 
 namespace frun {
+
+/// What is known of a regular file at one moment.
+struct FileStatus {
+  /// Stays the same through renames and restarts.
+  std::string id;
+  /// A later file may get the same `id`, since the file system keeps no times of birth.
+  bool id_is_reused = false;
+  uint64_t size = 0;
+  /// In nanoseconds since 1970.
+  int64_t modified = 0;
+
+  /// Nothing for what is missing, or is no regular file. Follows links.
+  static std::optional<FileStatus> of(const std::filesystem::path& path);
+  static auto fields(auto& self) {
+    return std::tie(self.id, self.id_is_reused, self.size, self.modified);
+  }
+};
 
 /// A file, pipe or device that is open for reading. Failures are RunErrors that name it.
 class InputFile {
@@ -16,10 +36,18 @@ class InputFile {
   /// folder.
   InputFile(int descriptor, const std::string& name);
 
+  /// Opens `path` without waiting for a FIFO's writer; nothing if it is missing.
+  static std::optional<InputFile> open_if_present(const std::filesystem::path& path);
+
   int descriptor() const { return descriptor_.get(); }
   const std::string& name() const { return name_; }
   bool is_regular() const { return S_ISREG(opened_as_.st_mode); }
   bool is_same_file(const InputFile& other) const;
+
+  /// Of a regular file.
+  FileStatus status() const;
+  /// Whether a process has it open for writing. Only its owner can tell, on a local file system.
+  std::optional<bool> has_writer() const;
 
   /// The size now.
   size_t size() const;

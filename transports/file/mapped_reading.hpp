@@ -6,12 +6,11 @@
 namespace frun {
 
 /// Lends `feed` the bulk of a regular file straight from the page cache, a window at a time, since
-/// copying bytes out of it costs about as much as decoding them. Starts at the file's position, and
-/// leaves that at the first byte not taken: the rest, which includes the file's end, is to be read.
-/// Returns how many bytes it took, at most `limit`.
+/// copying bytes out of it costs about as much as decoding them. Starts at `start`, and returns
+/// where it stopped, which is before `end`: the rest is to be read.
 ///
 /// If the file shrinks meanwhile, the process says so and exits 1.
-size_t lend_mapped_file(const InputFile& file, size_t limit, Feed& feed,
+size_t lend_mapped_file(const InputFile& file, size_t start, size_t end, Feed& feed,
                         const std::stop_token& stop);
 
 }  // namespace frun

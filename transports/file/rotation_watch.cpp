@@ -2,13 +2,8 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/inotify.h>
-#include <unistd.h>
 
-#include <array>
 #include <cerrno>
-
-#include "core/data/error.hpp"
 
 namespace frun {
 
@@ -17,8 +12,7 @@ bool RotationWatch::Place::is_subject_of(const inotify_event& event) const {
 }
 
 RotationWatch::RotationWatch(std::filesystem::path path)
-    : inotify_(inotify_init1(IN_CLOEXEC | IN_NONBLOCK)), place_{.path = std::move(path)} {
-  if (!inotify_) throw_system_error("cannot watch " + place_.path.string());
+    : inotify_(path), place_{.path = std::move(path)} {
   place_ = watch_place(place_.path);
   watch_link_target();
   // The path may have changed hands since the caller opened it.
@@ -26,10 +20,10 @@ RotationWatch::RotationWatch(std::filesystem::path path)
 }
 
 int RotationWatch::watch_writes(const InputFile& file) {
-  return add_watch(fmt::format("/proc/self/fd/{}", file.descriptor()), IN_MODIFY);
+  return inotify_.watch(fmt::format("/proc/self/fd/{}", file.descriptor()), IN_MODIFY);
 }
 
-void RotationWatch::forget(int watch) { inotify_rm_watch(inotify_.get(), watch); }
+void RotationWatch::forget(int watch) { inotify_.forget(watch); }
 
 std::vector<InputFile> RotationWatch::new_files(Feed& feed) {
   take_events();
@@ -49,17 +43,9 @@ std::vector<InputFile> RotationWatch::new_files(Feed& feed) {
   return files;
 }
 
-int RotationWatch::add_watch(const std::filesystem::path& path, uint32_t events) {
-  const int watch = inotify_add_watch(inotify_.get(), path.c_str(), events);
-  if (watch >= 0) return watch;
-  const std::string what = "cannot watch " + place_.path.string();
-  if (errno == ENOSPC) throw RunError(what + ": the limit fs.inotify.max_user_watches is reached");
-  throw_system_error(what);
-}
-
 RotationWatch::Place RotationWatch::watch_place(const std::filesystem::path& path) {
   const std::filesystem::path folder = path.has_parent_path() ? path.parent_path() : ".";
-  return {add_watch(folder, IN_CREATE | IN_DELETE | IN_MOVE), path};
+  return {inotify_.watch(folder, IN_CREATE | IN_DELETE | IN_MOVE), path};
 }
 
 void RotationWatch::watch_link_target() {
@@ -70,17 +56,8 @@ void RotationWatch::watch_link_target() {
 
 bool RotationWatch::take_events() {
   bool changed = false;
-  alignas(inotify_event) std::array<char, 4096> buffer;
-  for (;;) {
-    const ssize_t size = TEMP_FAILURE_RETRY(read(inotify_.get(), buffer.data(), buffer.size()));
-    if (size < 0 && errno == EAGAIN) return changed;
-    if (size < 0) throw_system_error("cannot watch " + place_.path.string());
-    for (const char* next = buffer.data(); next < buffer.data() + size;) {
-      const auto& event = *reinterpret_cast<const inotify_event*>(next);
-      changed |= apply(event);
-      next += sizeof(event) + event.len;
-    }
-  }
+  inotify_.take([&](const inotify_event& event) { changed |= apply(event); });
+  return changed;
 }
 
 bool RotationWatch::apply(const inotify_event& event) {

@@ -5,9 +5,8 @@
 #include <vector>
 
 #include "core/connector/source.hpp"
+#include "transports/file/inotify.hpp"
 #include "transports/file/input_file.hpp"
-
-struct inotify_event;
 
 namespace frun {
 
@@ -20,7 +19,7 @@ class RotationWatch {
   explicit RotationWatch(std::filesystem::path path);
 
   /// Readable when something has happened since the last `new_files`.
-  int descriptor() const { return inotify_.get(); }
+  int descriptor() const { return inotify_.descriptor(); }
 
   /// Also watches `file` for writes, until the returned number is given to `forget`.
   int watch_writes(const InputFile& file);
@@ -46,7 +45,6 @@ class RotationWatch {
     uint32_t rename_cookie = 0;
   };
 
-  int add_watch(const std::filesystem::path& path, uint32_t events);
   Place watch_place(const std::filesystem::path& path);
   void watch_link_target();
   /// True if the events moved, added or removed an arrival.
@@ -54,7 +52,7 @@ class RotationWatch {
   bool apply(const inotify_event& event);
   std::vector<InputFile> open_arrivals() const;
 
-  Descriptor inotify_;
+  Inotify inotify_;
   Place place_;
   /// The same as `place_`, but for a symbolic link.
   Place target_;

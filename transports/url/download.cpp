@@ -7,6 +7,8 @@
 #include <cstdlib>
 #include <utility>
 
+#include "core/connector/redaction.hpp"
+
 namespace frun {
 namespace {
 
@@ -14,6 +16,11 @@ using HttpResult = HttpRequest::Outcome::Kind;
 
 constexpr long kPartialContent = 206;
 constexpr long kRangeNotSatisfiable = 416;
+
+/// Fewer bytes are quicker to read than another request is to make.
+constexpr uint64_t kWorthSkippingBytes = 1 << 20;
+
+constexpr const char* kUrlVersionNote = "version";
 
 HttpRequest::Outcome body_changed() {
   return {HttpResult::Permanent, "its content changed while it was being read"};
@@ -58,19 +65,32 @@ struct Download::Response {
   /// The size of the whole body, as a partial response gives it.
   uint64_t total = 0;
   std::string validator;
-  /// Why we hung up.
+  bool skips_ahead = false;
+  /// Why else we hung up.
   std::optional<HttpRequest::Outcome> failure;
 };
 
-Download::Download(std::string url, std::chrono::seconds timeout, Feed& feed)
+Download::Download(std::string url, std::chrono::seconds timeout, const UnpackOptions& options,
+                   const InputPosition& position, Feed& feed)
     : url_(std::move(url)),
       timeout_(timeout),
       feed_(feed),
-      delivered_digest_(std::make_unique<Digest>()) {}
+      resumed_from_(position.stream),
+      intake_(feed, redact_url(url_), options, position.stream),
+      delivered_digest_(std::make_unique<Digest>()) {
+  const auto version = position.notes.find(kUrlVersionNote);
+  if (position.stream && version != position.notes.end()) version_ = version->second;
+}
 
 Download::~Download() = default;
 
 HttpRequest::Outcome Download::attempt(const std::stop_token& stop) {
+  for (;;) {
+    if (std::optional<HttpRequest::Outcome> outcome = request(stop)) return std::move(*outcome);
+  }
+}
+
+std::optional<HttpRequest::Outcome> Download::request(const std::stop_token& stop) {
   std::vector<std::string> headers;
   if (!validator_.empty()) {
     headers = {fmt::format("Range: bytes={}-", delivered_), "If-Range: " + validator_};
@@ -80,11 +100,12 @@ HttpRequest::Outcome Download::attempt(const std::stop_token& stop) {
   const auto on_body = [&](std::string_view bytes) {
     begin(response, get);
     if (!response.failure) receive(response, bytes);
-    return !response.failure;
+    return !response.failure && !response.skips_ahead;
   };
   HttpRequest::Outcome outcome = get.run({on_body, [this] { feed_.flush(); }}, stop);
   retry_after_ = get.retry_after();
   if (outcome.kind != HttpResult::Answered) return outcome;
+  if (response.skips_ahead) return std::nullopt;
   begin(response, get);
   return end(response);
 }
@@ -97,6 +118,9 @@ void Download::begin(Response& response, const HttpRequest& get) {
     begin_partial(response, get);
   } else if (status / 100 != 2 || status == kPartialContent) {
     response.failure = refusal(status);
+  } else if (intake_.missing() != 0 && !version_.empty() && !response.validator.empty() &&
+             response.validator != version_) {
+    fail_to_resume();
   }
 }
 
@@ -120,7 +144,8 @@ void Download::receive(Response& response, std::string_view bytes) {
     response.position += repeated.size();
     bytes.remove_prefix(repeated.size());
     if (response.position < delivered_) return;
-    if (response.repeated.value() != delivered_digest_->value()) {
+    const bool same_version = !version_.empty() && response.validator == version_;
+    if (!(skipped_ && same_version) && response.repeated.value() != delivered_digest_->value()) {
       response.failure = body_changed();
       return;
     }
@@ -128,20 +153,27 @@ void Download::receive(Response& response, std::string_view bytes) {
   validator_ = response.validator;
   delivered_digest_->add(bytes);
   delivered_ = response.position += bytes.size();
-  while (!bytes.empty()) {
-    const std::span<char> room = feed_.reserve();
-    const size_t size = bytes.copy(room.data(), room.size());
-    feed_.commit(size);
-    bytes.remove_prefix(size);
+  if (version_ != validator_) feed_.set_note(kUrlVersionNote, version_ = validator_);
+  intake_.write(bytes);
+  if (intake_.differs()) fail_to_resume();
+  if (const uint64_t size = intake_.skippable();
+      size > kWorthSkippingBytes && !validator_.empty()) {
+    intake_.skip(size);
+    delivered_ += size;
+    response.skips_ahead = skipped_ = true;
   }
 }
 
-HttpRequest::Outcome Download::end(const Response& response) const {
+void Download::fail_to_resume() const { throw_stream_changed(redact_url(url_), *resumed_from_); }
+
+HttpRequest::Outcome Download::end(const Response& response) {
   if (response.failure) return *response.failure;
   if (response.position < delivered_) return body_changed();
   if (response.position < response.total) {
     return {HttpResult::Transient, "the server sent only a part of the rest"};
   }
+  intake_.complete();
+  if (intake_.missing() != 0 || intake_.differs()) fail_to_resume();
   return {};
 }
 

@@ -11,7 +11,10 @@
 namespace frun {
 namespace {
 
-struct UrlInputOptions {
+/// Set once the whole body has been read.
+constexpr const char* kUrlDoneNote = "done";
+
+struct UrlInputOptions : UnpackOptions {
   std::string path;
   int32_t stall_timeout_secs = 30;
   int32_t retry_timeout_secs = 30;
@@ -24,6 +27,10 @@ class UrlInput final : public Source {
 
   SourceInfo info(bool once) const override { return {.positional = once}; }
 
+  std::string identity() const override { return redact_url(options_.path); }
+
+  void resume(const InputPosition& position) override { position_ = position; }
+
   void open(bool once) override {
     if (once) patience_ = std::chrono::seconds(options_.retry_timeout_secs);
   }
@@ -31,14 +38,16 @@ class UrlInput final : public Source {
   void run(Feed& feed, const std::stop_token& stop) override {
     using Kind = HttpRequest::Outcome::Kind;
     const std::string name = redact_url(options_.path);
-    feed.begin_stream(name);
-    Download download(options_.path, std::chrono::seconds(options_.stall_timeout_secs), feed);
+    if (position_.notes.contains(kUrlDoneNote)) return;
+    Download download(options_.path, std::chrono::seconds(options_.stall_timeout_secs), options_,
+                      position_, feed);
     Retry retry(patience_, [&](std::string_view text) { feed.warn(text); });
     do {
       const uint64_t delivered_before = download.delivered();
       const HttpRequest::Outcome outcome = download.attempt(stop);
       if (outcome.kind == Kind::Answered) {
-        feed.end_stream();
+        feed.leave_stream(true);
+        feed.set_note(kUrlDoneNote, "true");
         return;
       }
       feed.flush();
@@ -53,6 +62,7 @@ class UrlInput final : public Source {
 
  private:
   UrlInputOptions options_;
+  InputPosition position_;
   std::optional<std::chrono::seconds> patience_;
 };
 
@@ -60,7 +70,7 @@ class UrlInput final : public Source {
 
 void register_url_input(ConnectorRegistry& registry) {
   using Options = UrlInputOptions;
-  registry.add_input<UrlInput>(
+  registry.add_input<UrlInput>(with_unpack_options(
       ConnectorSpec<Options>("url_input", "Reads the body of an HTTP or HTTPS URL.")
           .required("path", &Options::path, "URL to read.")
           .secret()
@@ -78,7 +88,7 @@ void register_url_input(ConnectorRegistry& registry) {
             const std::string fault = check_http_url(options.path);
             if (!fault.empty()) check.fail("path", "bad URL: " + fault);
           })
-          .example("Read a file on the web", R"({"path": "https://example.com/price.json"})"));
+          .example("Read a file on the web", R"({"path": "https://example.com/price.json"})")));
 }
 
 }  // namespace frun

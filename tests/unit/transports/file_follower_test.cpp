@@ -34,7 +34,7 @@ class FollowedLog : public Feed {
   Streams follow(std::deque<std::function<void()>> actions) {
     actions_ = std::move(actions);
     InputFile file(open(at("log").c_str(), O_RDONLY), "log");
-    FileFollower(at("log"), std::move(file), room_.size()).run(*this, stop_.get_token());
+    FileFollower(at("log"), std::move(file), {}, {}, false).run(*this, stop_.get_token());
     return streams_;
   }
 

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/connector/source.hpp"
+#include "transports/file/input_file.hpp"
+
+namespace frun {
+
+/// How far each file of a glob has been read. It is kept in the input's notes, one for each file.
+class FileLedger {
+ public:
+  struct Entry {
+    enum class State : uint8_t {
+      Reading,     ///< The input's position may be further on than `position`.
+      Unfinished,  ///< More is to come.
+      Finished,
+    };
+
+    /// Empty once the file has been seen to leave.
+    std::string name;
+    /// As it was before the last reading.
+    FileStatus status;
+    State state = State::Unfinished;
+    StreamPosition position;
+
+    static auto fields(auto& self) {
+      return std::tie(self.name, self.status, self.state, self.position);
+    }
+  };
+
+  FileLedger(const InputPosition& position, Feed& feed);
+
+  /// Entries stay where they are until they are erased, or others depart.
+  const Entry* with_id(const std::string& id) const;
+  const Entry* with_name(const std::string& name) const;
+  /// The names that start with `prefix`.
+  std::vector<std::string> names(const std::string& prefix = {}) const;
+
+  /// Replaces the entry with its id. Another that had its name departs.
+  void put(Entry entry);
+  void erase(std::string id);
+  /// The file has lost this name. It is remembered for a while, since it may turn up under another.
+  void depart(const std::string& name);
+
+ private:
+  Feed& feed_;
+  std::map<std::string, Entry> entries_;
+  std::map<std::string, std::string> ids_by_name_;
+  /// Oldest first. Some may have turned up since.
+  std::deque<std::string> departed_;
+};
+
+}  // namespace frun

@@ -1,0 +1,93 @@
+#include "transports/file/rotated_files.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <set>
+
+#include "core/connector/decompressor.hpp"
+
+namespace frun {
+namespace {
+
+std::string unpacked_name(const std::filesystem::path& path) {
+  return std::string(without_compression_suffix(path.filename().native()));
+}
+
+bool is_numeral(char c) { return c >= '0' && c <= '9'; }
+
+/// "log.#" for "log.12.gz".
+std::string rotation_scheme(const std::filesystem::path& path) {
+  std::string scheme;
+  for (const char c : unpacked_name(path)) {
+    if (!is_numeral(c) || !scheme.ends_with('#')) scheme += is_numeral(c) ? '#' : c;
+  }
+  return scheme;
+}
+
+/// Of two files with one modification time. Dates grow with time, and logrotate's counters with
+/// age.
+bool is_named_as_newer(const std::filesystem::path& a, const std::filesystem::path& b) {
+  constexpr int kDateDigits = 6;
+  const std::string first = unpacked_name(a);
+  const std::string second = unpacked_name(b);
+  const auto is_dated = [](const std::string& name) {
+    return std::ranges::count_if(name, is_numeral) >= kDateDigits;
+  };
+  if (is_dated(first) != is_dated(second)) return is_dated(first);
+  const int order = strverscmp(first.c_str(), second.c_str());
+  return is_dated(first) ? order > 0 : order < 0;
+}
+
+}  // namespace
+
+RotatedFiles::RotatedFiles(std::filesystem::path log) : log_(std::move(log)) {
+  std::error_code error;
+  target_ = std::filesystem::weakly_canonical(log_, error);
+  if (const std::optional<FileStatus> status = FileStatus::of(log_)) log_id_ = status->id;
+  const std::set<std::filesystem::path> folders{
+      target_.parent_path(),
+      std::filesystem::weakly_canonical(std::filesystem::absolute(log_).parent_path(), error)};
+  for (const std::filesystem::path& folder : folders) {
+    for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
+      std::optional<FileStatus> status = FileStatus::of(entry.path());
+      if (status && status->id != log_id_)
+        neighbours_.push_back({entry.path(), std::move(*status)});
+    }
+  }
+  std::ranges::sort(neighbours_, [](const Neighbour& a, const Neighbour& b) {
+    return a.status.modified != b.status.modified ? a.status.modified > b.status.modified
+                                                  : is_named_as_newer(a.path, b.path);
+  });
+}
+
+std::vector<std::filesystem::path> RotatedFiles::places_of(const std::string& id) const {
+  std::vector<std::filesystem::path> places{log_};
+  for (const auto& [path, status] : neighbours_) {
+    const std::string name = path.filename();
+    if (status.id == id) {
+      places.insert(places.begin(), path);
+    } else if (name.starts_with(log_.stem().native()) ||
+               name.starts_with(target_.stem().native())) {
+      places.push_back(path);
+    }
+  }
+  return places;
+}
+
+std::vector<std::filesystem::path> RotatedFiles::successors_of(
+    const std::filesystem::path& rotated) const {
+  const auto found = std::ranges::find(neighbours_, rotated, &Neighbour::path);
+  if (found == neighbours_.end()) return {};
+  const std::string scheme = rotation_scheme(rotated);
+  std::set<std::string> names{unpacked_name(rotated)};
+  std::vector<std::filesystem::path> successors;
+  for (auto newer = std::make_reverse_iterator(found); newer != neighbours_.rend(); ++newer) {
+    // A file and its compressed copy count once.
+    if (rotation_scheme(newer->path) == scheme && names.insert(unpacked_name(newer->path)).second) {
+      successors.push_back(newer->path);
+    }
+  }
+  return successors;
+}
+
+}  // namespace frun

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "transports/file/input_file.hpp"
+
+namespace frun {
+
+/// The files beside a log, among which are those that it was rotated to while nobody watched.
+class RotatedFiles {
+ public:
+  /// If `log` is a symbolic link, it looks beside the link's target too.
+  explicit RotatedFiles(std::filesystem::path log);
+
+  /// Where the content of the file `id` may be now, the likeliest first: that file under any name,
+  /// the log itself, then copies named after the log.
+  std::vector<std::filesystem::path> places_of(const std::string& id) const;
+
+  /// The files that were the log after `rotated` was, oldest first, but for the present one. They
+  /// are newer, and their names differ from its name only in numbers and compression.
+  std::vector<std::filesystem::path> successors_of(const std::filesystem::path& rotated) const;
+
+ private:
+  struct Neighbour {
+    std::filesystem::path path;
+    FileStatus status;
+  };
+
+  std::filesystem::path log_;
+  std::filesystem::path target_;
+  std::string log_id_;
+  /// Newest first. Neither the log nor a link to it is among them.
+  std::vector<Neighbour> neighbours_;
+};
+
+}  // namespace frun
