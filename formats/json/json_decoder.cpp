@@ -3,18 +3,13 @@
 #include <fmt/core.h>
 
 #include "core/connector/text_input.hpp"
+#include "core/data/text_scanner.hpp"
+#include "formats/json/json_events.hpp"
 #include "formats/json/json_scanner.hpp"
 #include "formats/json/json_shapes.hpp"
 
 namespace frun {
 namespace {
-
-struct JsonReading {
-  DecodeTarget target;
-  ColumnMatcher columns;
-  std::optional<JsonForm> form;
-  bool single_line;
-};
 
 /// Decodes one chunk.
 class JsonChunkReader {
@@ -22,17 +17,22 @@ class JsonChunkReader {
   JsonChunkReader(const JsonReading& reading, const InputChunk& chunk, DecodeOutput& out)
       : reading_(reading),
         writer_(reading.target, chunk, chunk.bytes.find('}') + 1, out),
-        parser_(reading.columns, reading.form),
+        fields_(reading.mapping, reading.target.schema.size()),
+        parser_(reading.columns, fields_, reading.form),
         values_(writer_, reading.form, reading.single_line),
-        shapes_(writer_, values_) {}
+        shapes_(writer_, values_),
+        rows_(writer_, values_, fields_),
+        events_(reading, writer_, values_, rows_) {
+    values_.use_flavors(std::vector(reading.target.schema.size(), reading.flavor));
+  }
 
   void read(std::string_view text) {
     for (size_t at = 0; (at = shapes_.read_records(text, at)) < text.size();) {
       const auto [size, fault] = *JsonScanner(reading_.single_line).scan(text.substr(at), true);
       const std::string_view record = text.substr(at, size);
       if (fault == JsonScanner::Fault::None) {
-        read_record(record);
-      } else {
+        reading_.form > JsonForm::Plain ? read_event(record) : read_record(record);
+      } else if (!is_tombstone(record)) {
         writer_.reject(record, explain(fault));
       }
       at += size;
@@ -68,31 +68,33 @@ class JsonChunkReader {
     }
     shapes_.learn(text, record);
     for (const JsonRecord::Member& member : record.row) {
-      if (member.column && !read_field(text, writer_.slot(*member.column), member.value)) return;
+      if (member.column && !rows_.read_column(text, *member.column, member.value)) return;
+      if (member.routes && !rows_.read_routes(text, *member.routes, member.value)) return;
     }
-    writer_.commit(text, record.kind);
+    if (rows_.read_whole(text, record.row_text)) writer_.commit(text, record.kind);
   }
 
-  bool read_field(std::string_view record, RecordWriter::Slot& slot, std::string_view value) {
-    using Kind = RecordWriter::Slot::Kind;
-    if (!writer_.claim(slot)) {
-      writer_.reject(record, fmt::format("column \"{}\" is given twice", slot.field().name));
-      return false;
-    }
-    const char* end = value.data() + value.size();
-    if (values_.read(slot, value.data(), end) == end || slot.kind() == Kind::Skipped) return true;
-    std::string_view hint;
-    if (slot.kind() == Kind::Text) hint = "expected a string";
-    if (slot.kind() == Kind::Binary) hint = "expected an array of numbers from 0 to 255";
-    writer_.reject_value(record, slot, value, hint);
-    return false;
+  void read_event(std::string_view text) {
+    const bool is_json = reading_.form == JsonForm::Debezium ? events_.read_debezium(text)
+                                                             : events_.read_weighted(text);
+    if (is_json) return;
+    const std::string& fault = parser_.parse(text).fault;
+    writer_.reject(text, fault.empty() ? "malformed JSON" : fault);
+  }
+
+  /// Some tools write a tombstone as this.
+  bool is_tombstone(std::string_view record) const {
+    return reading_.form == JsonForm::Debezium && trim_ascii_space(record) == "null";
   }
 
   const JsonReading& reading_;
   RecordWriter writer_;
+  JsonFields fields_;
   JsonParser parser_;
   JsonValueReader values_;
   JsonShapes shapes_;
+  JsonRowReader rows_;
+  JsonEventReader events_;
 };
 
 class JsonDecoder final : public Decoder {
@@ -113,10 +115,8 @@ class JsonDecoder final : public Decoder {
 
 }  // namespace
 
-std::shared_ptr<const Decoder> make_json_decoder(const DecodeTarget& target,
-                                                 std::optional<JsonForm> form, bool single_line) {
-  return std::make_shared<JsonDecoder>(
-      JsonReading{target, ColumnMatcher(target.schema), form, single_line});
+std::shared_ptr<const Decoder> make_json_decoder(JsonReading reading) {
+  return std::make_shared<JsonDecoder>(std::move(reading));
 }
 
 }  // namespace frun

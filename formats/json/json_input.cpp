@@ -2,21 +2,24 @@
 #include "core/connector/text_input.hpp"
 #include "formats/json/json.hpp"
 #include "formats/json/json_decoder.hpp"
+#include "formats/json/json_inference.hpp"
 #include "formats/json/json_options.hpp"
 #include "formats/json/json_scanner.hpp"
 
 namespace frun {
 namespace {
 
-struct JsonInputOptions : JsonOptions {
+struct JsonInputOptions : JsonOptions, MappingOptions {
   bool single_line = false;
 };
 
 class JsonFramer final : public TextFramer {
  public:
-  JsonFramer(DecodeTarget target, const JsonInputOptions& options)
-      : target_(std::move(target)),
+  JsonFramer(const DecodeTarget& target, const JsonInputOptions& options)
+      : mapping_(options, target.schema),
+        target_(mapping_.applied_to(target)),
         columns_(target_.schema),
+        flavor_(options.json_flavor != nullptr ? *options.json_flavor : JsonFlavor()),
         single_line_(options.single_line),
         form_(options.update_format),
         scanner_(single_line_) {}
@@ -26,8 +29,26 @@ class JsonFramer final : public TextFramer {
   }
 
   std::shared_ptr<const Decoder> decoder() override {
-    if (!decoder_) decoder_ = make_json_decoder(target_, form_, single_line_);
+    if (!decoder_) {
+      decoder_ = make_json_decoder({target_, columns_, mapping_, form_, flavor_, single_line_});
+    }
     return decoder_;
+  }
+
+  std::string save() const override {
+    return TextFramer::save() + (form_ == JsonForm::Plain      ? "p"
+                                 : form_ == JsonForm::Envelope ? "e"
+                                                               : "");
+  }
+
+  void restore(std::string_view state) override {
+    TextFramer::restore(state);
+    const std::optional<JsonForm> known = form_;
+    if (state.ends_with('p')) form_ = JsonForm::Plain;
+    if (state.ends_with('e')) form_ = JsonForm::Envelope;
+    if (form_ != known) decoder_.reset();
+    scanner_ = JsonScanner(single_line_);
+    searched_ = 0;
   }
 
   /// The form of a stream that starts with `head`, if that shows it.
@@ -67,12 +88,15 @@ class JsonFramer final : public TextFramer {
   void settle_form(std::string_view record) {
     std::string padded(record);
     padded.append(kChunkPadding, ' ');
-    form_ = JsonParser(columns_).parse({padded.data(), record.size()}).form;
+    JsonFields fields(mapping_, target_.schema.size());
+    form_ = JsonParser(columns_, fields).parse({padded.data(), record.size()}).form;
     if (form_) decoder_.reset();
   }
 
+  Mapping mapping_;
   DecodeTarget target_;
   ColumnMatcher columns_;
+  JsonFlavor flavor_;
   bool single_line_;
   std::optional<JsonForm> form_;
   JsonScanner scanner_;
@@ -83,7 +107,13 @@ class JsonFramer final : public TextFramer {
 
 class JsonInput final : public InputFormat {
  public:
-  explicit JsonInput(JsonInputOptions options) : options_(options) {}
+  explicit JsonInput(JsonInputOptions options) : options_(std::move(options)) {}
+
+  std::string check(const Schema& schema) const override {
+    return Mapping::check(options_, schema);
+  }
+
+  std::optional<std::string> text_encoding() const override { return options_.encoding; }
 
   void preview(const Schema& schema, std::string_view head) override {
     options_.update_format = JsonFramer({.schema = schema}, options_).form_of(head);
@@ -92,6 +122,10 @@ class JsonInput final : public InputFormat {
   bool awaits_preview() const override { return !options_.update_format; }
 
   bool can_delete() const override { return options_.update_format != JsonForm::Plain; }
+
+  bool needs_history() const override { return options_.update_format == JsonForm::Debezium; }
+
+  InferredTable infer(const Sample& sample) const override { return infer_json(sample); }
 
   std::unique_ptr<Framer> make_framer(const DecodeTarget& target) const override {
     return std::make_unique<JsonFramer>(target, options_);
@@ -104,10 +138,11 @@ class JsonInput final : public InputFormat {
 }  // namespace
 
 void register_json_input(ConnectorRegistry& registry) {
+  auto spec =
+      json_spec<JsonInputOptions>("Reads JSON objects, one after another or in arrays.", false,
+                                  "Records come in arrays. They are recognised without this too.");
   registry.add_input_format<JsonInput>(
-      json_spec<JsonInputOptions>("Reads JSON objects, one after another or in arrays.",
-                                  "the first record settles it.",
-                                  "Records come in arrays. They are recognised without this too.")
+      declare_encoding(declare_mapping(spec, PathSyntax::JsonPath))
           .choice("lines", &JsonInputOptions::single_line, "How many lines a record may span.",
                   {{"multiple", false}, {"single", true}})
           .example("Plain objects, one a line", R"({"update_format": "raw", "lines": "single"})"));

@@ -4,30 +4,38 @@
 #include <string>
 
 #include "core/connector/options.hpp"
+#include "formats/json/json_flavor.hpp"
 #include "formats/json/json_record.hpp"
 
 namespace frun {
 
 /// The options of both directions.
 struct JsonOptions {
-  enum class Flavor : uint8_t { Default };
-
   std::optional<JsonForm> update_format;
   bool array = false;
-  Flavor json_flavor = Flavor::Default;
+  const JsonFlavor* json_flavor = nullptr;
 };
 
 template <class Options>
-ConnectorSpec<Options> json_spec(std::string summary, const std::string& when_form_is_unset,
+ConnectorSpec<Options> json_spec(std::string summary, bool is_output,
                                  std::string array_description) {
+  std::vector<std::pair<const char*, std::optional<JsonForm>>> forms{
+      {"insert_delete", JsonForm::Envelope},
+      {"raw", JsonForm::Plain},
+      {"debezium", JsonForm::Debezium},
+      {"weighted", JsonForm::Weighted}};
+  if (is_output) forms.emplace_back("snowflake", JsonForm::Snowflake);
   ConnectorSpec<Options> spec("json", std::move(summary));
   spec.choice("update_format", &JsonOptions::update_format,
-              "Changes in envelopes such as `{\"insert\": ROW}`, or plain rows. Unset, " +
-                  when_form_is_unset,
-              {{"insert_delete", JsonForm::Envelope}, {"raw", JsonForm::Plain}})
+              is_output ? "How a record tells of a change. Unset, `insert_delete`."
+                        : "How a record tells of a change. Unset, the first record chooses "
+                          "`insert_delete` or `raw`.",
+              std::move(forms))
       .optional("array", &JsonOptions::array, std::move(array_description))
-      .choice("json_flavor", &JsonOptions::json_flavor, "How values are spelled.",
-              {{"default", JsonOptions::Flavor::Default}});
+      .choice("json_flavor", &JsonOptions::json_flavor,
+              is_output ? "How values are spelled. Unset, as `update_format` needs."
+                        : "How values are spelled. Unset, `default`.",
+              json_flavors());
   return spec;
 }
 

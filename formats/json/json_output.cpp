@@ -1,165 +1,247 @@
-#include <algorithm>
-#include <cmath>
+#include <fmt/core.h>
 
-#include "core/connector/change_writer.hpp"
-#include "core/connector/column_text.hpp"
+#include <numeric>
+#include <random>
+
 #include "core/connector/registry.hpp"
-#include "core/data/json_syntax.hpp"
+#include "formats/json/connect_schema.hpp"
 #include "formats/json/json.hpp"
 #include "formats/json/json_options.hpp"
+#include "formats/json/json_row_writer.hpp"
+#include "formats/row_changes.hpp"
 
 namespace frun {
 namespace {
 
+constexpr std::string_view kConnectFlavorName = "kafka_connect_json_converter";
+
 struct JsonOutputOptions : JsonOptions, PackingOptions {
   bool quote_decimals = false;
-};
+  std::vector<std::string> key_fields;
+  bool tombstones = true;
 
-/// Text between values, padded so that it is copied in whole vectors.
-class JsonFragment {
- public:
-  explicit JsonFragment(std::string text) : size_(text.size()), padded_(std::move(text)) {
-    padded_.append(sizeof(ByteVector), ' ');
+  const JsonFlavor& flavor() const {
+    if (json_flavor != nullptr) return *json_flavor;
+    if (update_format == JsonForm::Debezium) return json_flavor_named(kConnectFlavorName);
+    return json_flavor_named(update_format == JsonForm::Snowflake ? "snowflake" : "default");
   }
 
-  size_t room() const { return padded_.size(); }
-
-  char* write(char* out) const {
-    const char* text = padded_.data();
-    const size_t size = size_;
-    std::memcpy(out, text, sizeof(ByteVector));
-    if (size > sizeof(ByteVector)) std::memcpy(out, text, size);
-    return out + size;
+  ChangeGrouping json_grouping(const EncodeTarget& target) const {
+    ChangeGrouping groups = grouping(target);
+    if (!array) return groups;
+    groups.open = "[";
+    groups.separator = ",";
+    groups.close = "]\n";
+    return groups;
   }
 
- private:
-  size_t size_;
-  std::string padded_;
+  /// `text`, as the end of a record.
+  JsonFragment closing(const std::string& text) const {
+    return JsonFragment(array ? text : text + '\n');
+  }
 };
 
-class JsonEncoder final : public Encoder {
+/// Writes the forms that have one row in a record.
+class JsonEncoder : public Encoder {
  public:
-  JsonEncoder(const EncodeTarget& target, const JsonOutputOptions& options)
-      : JsonEncoder(target, options,
-                    !target.final_contents && options.update_format != JsonForm::Plain) {}
+  /// What stands around a row's members.
+  struct Wrapping {
+    std::string opening;
+    std::string closing;
+  };
+
+  JsonEncoder(const EncodeTarget& target, const JsonOutputOptions& options, const Wrapping& insert,
+              const Wrapping& erase)
+      : rows_(target.schema, options.flavor(), options.quote_decimals),
+        grouping_(options.json_grouping(target)),
+        has_weights_(options.update_format == JsonForm::Weighted && !target.final_contents),
+        insert_{JsonFragment(insert.opening), options.closing(insert.closing)},
+        delete_{JsonFragment(erase.opening), options.closing(erase.closing)} {}
 
   void encode(const Batch& batch, std::span<const uint64_t> key_hashes,
               OutputChunk& out) const override {
-    std::vector<ColumnText> columns = ColumnText::of(schema_, batch);
+    JsonRowWriter::Rows rows = rows_.prepare(batch);
     const ColumnView<int64_t> weights = batch.weights.view<int64_t>();
     ChangeWriter writer(grouping_, batch.size, key_hashes, out);
     for (size_t row = 0; row < batch.size; ++row) {
       const int64_t weight = weights[row];
       if (weight == 0) continue;
-      const JsonFragment& opening = weight > 0 ? insert_ : delete_;
-      char* at = opening.write(writer.reserve(writer.begin_record(row), opening.room()));
-      ColumnText* column = columns.data();
-      for (const Member& member : members_) {
-        at = member.key.write(writer.reserve(at, member.key.room() + kValueRoom));
-        at = write_value(writer, at, member.style, *column++, row);
+      const auto& [opening, closing] = weight > 0 ? insert_ : delete_;
+      char* at = writer.begin_record(row);
+      if (has_weights_) {
+        at = write_integer(writer.reserve(weight_.append(writer, at), kMaxScalarTextSize), weight);
       }
-      at = closing_.write(writer.reserve(at, closing_.room()));
-      writer.end_record(at, row, static_cast<uint64_t>(magnitude(weight)));
+      at = closing.append(writer, rows_.write(writer, opening.append(writer, at), rows, row));
+      writer.end_record(at, row, has_weights_ ? 1 : static_cast<uint64_t>(magnitude(weight)));
     }
     writer.finish();
   }
 
  private:
-  /// Enough for anything that is not stored as a string.
-  static constexpr size_t kValueRoom = kMaxScalarTextSize + 2;
-
-  enum class Style : uint8_t { Bare, Text, Quoted, Float, Bytes, Nested };
-  struct Member {
-    JsonFragment key;
-    Style style;
-  };
-
-  JsonEncoder(const EncodeTarget& target, const JsonOutputOptions& options, bool envelopes)
-      : schema_(target.schema),
-        grouping_(options.grouping(target)),
-        insert_(envelopes ? R"({"insert":{)" : "{"),
-        delete_(R"({"delete":{)"),
-        closing_(std::string(envelopes ? "}}" : "}") + (options.array ? "" : "\n")) {
-    if (options.array) {
-      grouping_.open = "[";
-      grouping_.separator = ",";
-      grouping_.close = "]\n";
-    }
-    for (const Field& field : schema_) {
-      std::string name((field.name.size() + 1) * kMaxJsonEscapeSize, '\0');
-      const char* end =
-          write_json_escaped(name.data(), field.name, [](char* at, size_t) { return at; });
-      name.resize(end - name.data());
-      members_.push_back({JsonFragment((members_.empty() ? "\"" : ",\"") + name + "\":"),
-                          style_of(field.type, options.quote_decimals)});
-    }
-  }
-
-  static Style style_of(const DataType& type, bool quote_decimals) {
-    if (type.is_text()) return Style::Text;
-    if (type.is_binary()) return Style::Bytes;
-    if (type.is_nested()) return Style::Nested;
-    if (type.is_float()) return Style::Float;
-    if (type.id == TypeId::Decimal && quote_decimals) return Style::Quoted;
-    return type.is_numeric() || type.id == TypeId::Boolean ? Style::Bare : Style::Quoted;
-  }
-
-  static char* write_value(ChangeWriter& writer, char* at, Style style, ColumnText& column,
-                           size_t row) {
-    if (column.is_null(row)) return std::copy_n("null", 4, at);
-    if (style == Style::Text) return write_string(writer, at, column.value<StringRef>(row));
-    if (style == Style::Bytes) return write_bytes(writer, at, column.value<StringRef>(row).view());
-    // JSON has no number for NaN and the infinities.
-    if (style == Style::Bare ||
-        (style == Style::Float && std::isfinite(column.value<double>(row)))) {
-      return column.write_scalar(at, row);
-    }
-    if (style == Style::Nested) {
-      const std::string_view json = column.json(row);
-      return std::copy(json.begin(), json.end(), writer.reserve(at, json.size()));
-    }
-    *at++ = '"';
-    at = column.write_scalar(at, row);
-    *at++ = '"';
-    return at;
-  }
-
-  static char* write_string(ChangeWriter& writer, char* at, const StringRef& text) {
-    at = writer.reserve(at, text.size() + kValueRoom);
-    *at++ = '"';
-    if (copy_if_plain(at, text, kNeedsJsonEscape)) {
-      at += text.size();
-    } else {
-      at = write_json_escaped(at, text.view(),
-                              [&](char* out, size_t size) { return writer.reserve(out, size); });
-    }
-    *at++ = '"';
-    return at;
-  }
-
-  static char* write_bytes(ChangeWriter& writer, char* at, std::string_view bytes) {
-    return write_json_bytes(writer.reserve(at, 4 * bytes.size() + kValueRoom), bytes);
-  }
-
-  Schema schema_;
+  JsonRowWriter rows_;
   ChangeGrouping grouping_;
-  JsonFragment insert_;
-  JsonFragment delete_;
+  bool has_weights_;
+  JsonFragment weight_{R"({"weight":)"};
+  std::pair<JsonFragment, JsonFragment> insert_;
+  std::pair<JsonFragment, JsonFragment> delete_;
+};
+
+/// Workers leave a zero byte, which JSON has nowhere else, where each record's number belongs.
+class SnowflakeEncoder final : public JsonEncoder {
+ public:
+  SnowflakeEncoder(const EncodeTarget& target, const JsonOutputOptions& options, uint64_t stream)
+      : JsonEncoder(target, options, wrapping("insert", stream), wrapping("delete", stream)) {}
+
+  void sequence(OutputChunk& chunk) override {
+    std::string numbered;
+    auto end = chunk.message_ends.begin();
+    for (size_t at = 0; at < chunk.bytes.size();) {
+      const size_t gap = std::min(chunk.bytes.find('\0', at), chunk.bytes.size());
+      for (; end != chunk.message_ends.end() && *end <= gap; ++end) *end += numbered.size() - at;
+      numbered.append(chunk.bytes, at, gap - at);
+      if (gap != chunk.bytes.size()) numbered += std::to_string(next_number_++);
+      at = gap + 1;
+    }
+    chunk.bytes = std::move(numbered);
+  }
+
+ private:
+  static Wrapping wrapping(std::string_view action, uint64_t stream) {
+    return {"{", fmt::format(R"(,"__action":"{}","__stream_id":{},"__seq_number":{}}})", action,
+                             stream, '\0')};
+  }
+
+  uint64_t next_number_ = 0;
+};
+
+class DebeziumJsonEncoder final : public Encoder {
+ public:
+  DebeziumJsonEncoder(const EncodeTarget& target, const JsonOutputOptions& options)
+      : target_(target),
+        key_(key_of(target)),
+        adds_tombstones_(options.tombstones && target.messages && !target.index.empty()),
+        grouping_(options.json_grouping(target)),
+        rows_(target.schema, options.flavor(), options.quote_decimals),
+        keys_(key_schema(), options.flavor(), options.quote_decimals),
+        opening_(envelope(options, connect_envelope_schema(target.schema)) + R"("op":")"),
+        key_opening_(envelope(options, connect_key_schema(key_schema()))),
+        closing_(options.closing("}}")) {}
+
+  void encode(const Batch& batch, std::span<const uint64_t> key_hashes,
+              OutputChunk& out) const override {
+    JsonRowWriter::Rows rows = rows_.prepare(batch);
+    JsonRowWriter::Rows keys = keys_.prepare(batch.project(key_));
+    // A whole row is no key to place a message by.
+    if (!target_.index.empty()) key_hashes = {};
+    ChangeWriter writer(grouping_, batch.size, key_hashes, out);
+    KeyWriter key_writer(batch.size);
+    for (const OutputChange& change : list_changes(batch, target_.index)) {
+      const size_t row = change.row();
+      writer.end_record(write_event(writer, writer.begin_record(row), rows, change), row,
+                        change.copies);
+      if (!target_.messages) continue;
+      const bool adds_tombstone = adds_tombstones_ && !change.after;
+      if (adds_tombstone) writer.end_record(writer.begin_record(row), row);
+      key_writer.add(row, change.copies + (adds_tombstone ? 1 : 0),
+                     [&](ChangeWriter& key, char* at) {
+                       at = keys_.write(key, key_opening_.append(key, at), keys, row);
+                       return append_text(key, at, "}}");
+                     });
+    }
+    writer.finish();
+    key_writer.finish(out);
+  }
+
+ private:
+  static std::vector<size_t> key_of(const EncodeTarget& target) {
+    if (!target.messages) return {};
+    std::vector<size_t> all(target.schema.size());
+    std::iota(all.begin(), all.end(), 0);
+    return target.index.empty() ? all : target.index;
+  }
+
+  Schema key_schema() const {
+    Schema schema;
+    for (const size_t column : key_) schema.push_back(target_.schema[column]);
+    return schema;
+  }
+
+  static std::string envelope(const JsonOutputOptions& options, const std::string& schema) {
+    if (&options.flavor() != &json_flavor_named(kConnectFlavorName)) return R"({"payload":{)";
+    return fmt::format(R"({{"schema":{},"payload":{{)", schema);
+  }
+
+  char* write_event(ChangeWriter& writer, char* at, JsonRowWriter::Rows& rows,
+                    const OutputChange& change) const {
+    at = append_text(writer, opening_.append(writer, at), change.spelled("c\"", "u\"", "d\""));
+    const auto write_row = [&](std::string_view opening, std::optional<RowIndex> row) {
+      if (!row) return;
+      at = append_text(writer, rows_.write(writer, append_text(writer, at, opening), rows, *row),
+                       "}");
+    };
+    write_row(R"(,"before":{)", change.before);
+    write_row(R"(,"after":{)", change.after);
+    return closing_.append(writer, at);
+  }
+
+  EncodeTarget target_;
+  std::vector<size_t> key_;
+  bool adds_tombstones_;
+  ChangeGrouping grouping_;
+  JsonRowWriter rows_;
+  JsonRowWriter keys_;
+  JsonFragment opening_;
+  JsonFragment key_opening_;
   JsonFragment closing_;
-  std::vector<Member> members_;
 };
 
 class JsonOutput final : public OutputFormat {
  public:
-  explicit JsonOutput(JsonOutputOptions options) : options_(options) {}
+  explicit JsonOutput(JsonOutputOptions options) : options_(std::move(options)) {}
+
+  std::vector<size_t> key_columns(const Schema& schema) const override {
+    const ColumnMatcher matcher(schema);
+    std::vector<size_t> columns;
+    for (const std::string& name : options_.key_fields) {
+      if (const std::optional<size_t> column = matcher.find(name)) columns.push_back(*column);
+    }
+    return columns;
+  }
 
   std::string check(const EncodeTarget& target) const override {
+    for (const std::string& name : options_.key_fields) {
+      if (ColumnMatcher(target.schema).find(name)) continue;
+      return fmt::format("`key_fields` names \"{}\", which is none of its columns", name);
+    }
+    if (!options_.key_fields.empty() && key_columns(target.schema) != target.index) {
+      return "`key_fields` differs from the connector's `index`; keep one of them";
+    }
+    if (options_.update_format == JsonForm::Debezium && target.messages &&
+        (options_.array || options_.buffer_size_records.value_or(1) != 1)) {
+      return "a Debezium message holds one change, so takes no `array` or `buffer_size_records`";
+    }
     if (options_.update_format != JsonForm::Plain) return {};
     return check_only_inserts(target, "`update_format: raw`");
   }
 
   std::unique_ptr<Encoder> make_encoder(const EncodeTarget& target) const override {
-    return std::make_unique<JsonEncoder>(target, options_);
+    const auto wrapped = [&](const char* insert, const char* erase, const char* closing) {
+      return std::make_unique<JsonEncoder>(target, options_, JsonEncoder::Wrapping{insert, closing},
+                                           JsonEncoder::Wrapping{erase, closing});
+    };
+    switch (target.final_contents ? JsonForm::Plain
+                                  : options_.update_format.value_or(JsonForm::Envelope)) {
+      case JsonForm::Plain: return wrapped("{", "{", "}");
+      case JsonForm::Envelope: return wrapped(R"({"insert":{)", R"({"delete":{)", "}}");
+      case JsonForm::Weighted: return wrapped(R"(,"data":{)", R"(,"data":{)", "}}");
+      case JsonForm::Debezium: return std::make_unique<DebeziumJsonEncoder>(target, options_);
+      case JsonForm::Snowflake: {
+        std::random_device random;
+        const int64_t stream = std::uniform_int_distribution<int64_t>()(random);
+        return std::make_unique<SnowflakeEncoder>(target, options_, stream);
+      }
+    }
+    FRUN_UNREACHABLE();
   }
 
  private:
@@ -169,14 +251,26 @@ class JsonOutput final : public OutputFormat {
 }  // namespace
 
 void register_json_output(ConnectorRegistry& registry) {
+  using Options = JsonOutputOptions;
   registry.add_output_format<JsonOutput>(
-      with_packing(json_spec<JsonOutputOptions>(
-                       "Writes one compact JSON object for each change.", "envelopes.",
+      with_packing(json_spec<Options>(
+                       "Writes one compact JSON object for each change.", true,
                        "Write each message, or each line of a stream, as an array of changes."))
-          .choice("decimals", &JsonOutputOptions::quote_decimals, "How DECIMAL values are written.",
+          .choice("decimals", &Options::quote_decimals, "How DECIMAL values are written.",
                   {{"number", false}, {"string", true}})
-          .unsupported({"key_fields"})
-          .example("Decimals that survive a reader of floats", R"({"decimals": "string"})"));
+          .optional("key_fields", &Options::key_fields,
+                    "The columns of a Debezium message's key. Unset, those of the `index`, or all.")
+          .optional("tombstones", &Options::tombstones,
+                    "With `key_fields` or an `index`, a tombstone follows each Debezium delete.")
+          .validate([](const Options& options, const OptionCheck& check) {
+            if (check.given("key_fields") != nullptr &&
+                options.update_format != JsonForm::Debezium) {
+              check.fail("key_fields", "key_fields needs update_format debezium");
+            }
+          })
+          .example("Decimals that survive a reader of floats", R"({"decimals": "string"})")
+          .example("Changes for Debezium's JDBC sink",
+                   R"({"update_format": "debezium", "key_fields": ["id"]})"));
 }
 
 }  // namespace frun

@@ -40,8 +40,8 @@ std::string_view json_error_cause(simdjson::error_code error) {
 
 class JsonParser::Implementation {
  public:
-  Implementation(const ColumnMatcher& columns, std::optional<JsonForm> expected)
-      : columns_(columns), expected_(expected) {}
+  Implementation(const ColumnMatcher& columns, JsonFields& fields, std::optional<JsonForm> expected)
+      : columns_(columns), fields_(fields), expected_(expected) {}
 
   const JsonRecord& parse(std::string_view text) {
     record_.form.reset();
@@ -51,7 +51,7 @@ class JsonParser::Implementation {
     last_read_ = text.data();
     const simdjson::error_code error = read_document(text);
     if (error == simdjson::SUCCESS) {
-      classify();
+      classify(text);
     } else if (error == simdjson::UTF8_ERROR) {
       record_.fault = kInvalidUtf8Reason;
     } else {
@@ -132,7 +132,7 @@ class JsonParser::Implementation {
   }
 
   /// A column may be called "insert". Only one that holds an object can look like an envelope.
-  void classify() {
+  void classify(std::string_view text) {
     size_t changes = 0;
     bool has_change_key = false;
     const JsonRecord::Member* foreign = nullptr;
@@ -143,6 +143,7 @@ class JsonParser::Implementation {
           (expected_ != JsonForm::Plain || !columns_.find(member.key))) {
         ++changes;
         record_.kind = *kind;
+        record_.row_text = member.value;
       } else if (kind ? member.value != "null" : member.key != "table") {
         foreign = &member;
       }
@@ -150,29 +151,50 @@ class JsonParser::Implementation {
     if (changes == 1 && foreign == nullptr) {
       match_columns(record_.row);
       record_.form = JsonForm::Envelope;
-      record_.is_regular = outer_.size() == 1;
+      record_.is_regular &= outer_.size() == 1;
     } else if (match_columns(outer_)) {
       record_.form = JsonForm::Plain;
       record_.kind = ChangeKind::Insert;
-      record_.is_regular = !has_change_key;
+      record_.row_text = text;
+      record_.is_regular &= !has_change_key;
       record_.row.swap(outer_);
     } else if (changes > 1) {
       record_.fault = "a change has only one of \"insert\", \"delete\" and \"update\"";
     } else if (changes == 1) {
       record_.fault = fmt::format("a change has no key \"{}\"", excerpt(foreign->key));
+    } else if (has_key("payload") || (has_key("op") && (has_key("before") || has_key("after")))) {
+      record_.fault =
+          "the record has none of the table's columns; for Debezium's events, set "
+          "`update_format` to \"debezium\"";
     }
   }
 
-  bool match_columns(Members& members) const {
-    bool matched = false;
-    for (JsonRecord::Member& member : members) {
-      member.column = columns_.find(member.key);
-      matched |= member.column.has_value();
+  bool has_key(std::string_view key) const {
+    return std::ranges::count(outer_, key, &JsonRecord::Member::key) != 0;
+  }
+
+  bool match_columns(Members& members) {
+    const Mapping& mapping = fields_.mapping();
+    bool matched = !mapping.whole_record_columns().empty();
+    record_.is_regular = !matched && !fields_.has_positions();
+    for (size_t position = 0; position < members.size(); ++position) {
+      JsonRecord::Member& member = members[position];
+      if (mapping.matches_by_name()) {
+        member.column = columns_.find(member.key);
+      } else if (const Routes& routes = fields_.routes(member.key, position);
+                 routes.size() == 1 && routes[0].rest.empty()) {
+        member.column = routes[0].column;
+      } else if (!routes.empty()) {
+        member.routes = &routes;
+        record_.is_regular = false;
+      }
+      matched |= member.column || member.routes != nullptr;
     }
     return matched;
   }
 
   const ColumnMatcher& columns_;
+  JsonFields& fields_;
   std::optional<JsonForm> expected_;
   ondemand::parser parser_;
   ondemand::document document_;
@@ -181,8 +203,9 @@ class JsonParser::Implementation {
   JsonRecord record_;
 };
 
-JsonParser::JsonParser(const ColumnMatcher& columns, std::optional<JsonForm> expected)
-    : implementation_(std::make_unique<Implementation>(columns, expected)) {}
+JsonParser::JsonParser(const ColumnMatcher& columns, JsonFields& fields,
+                       std::optional<JsonForm> expected)
+    : implementation_(std::make_unique<Implementation>(columns, fields, expected)) {}
 
 JsonParser::~JsonParser() = default;
 

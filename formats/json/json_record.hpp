@@ -8,12 +8,17 @@
 
 #include "core/connector/record_writer.hpp"
 #include "core/data/column_matcher.hpp"
+#include "formats/json/json_fields.hpp"
 
 namespace frun {
 
 enum class JsonForm : uint8_t {
   Envelope,  ///< {"insert": ROW}, {"delete": ROW} or {"update": ROW}
   Plain,     ///< ROW
+  // A JsonParser knows only those two.
+  Debezium,   ///< {"op": "u", "before": ROW, "after": ROW}, perhaps as a "payload"
+  Weighted,   ///< {"weight": N, "data": ROW}
+  Snowflake,  ///< ROW, with "__action", "__stream_id" and "__seq_number"
 };
 
 /// A record, taken apart.
@@ -23,7 +28,10 @@ struct JsonRecord {
     std::string_view key;
     /// As written, in the record's text.
     std::string_view value;
+    /// The one column that takes the value as it is; or else, any columns that take it or its
+    /// parts.
     std::optional<size_t> column;
+    const Routes* routes = nullptr;
   };
 
   /// Nothing if it is neither: then `fault` says why, or is empty if it just has no column.
@@ -32,8 +40,9 @@ struct JsonRecord {
   ChangeKind kind = ChangeKind::Insert;
   /// The members of the row.
   std::vector<Member> row;
-  /// It has no members but the row's or the one that holds the row, and other values under the
-  /// same keys could not change its form.
+  std::string_view row_text;
+  /// It has no members but the row's or the one that holds the row, other values under the same
+  /// keys could not change its form, and each key alone says which column takes its value.
   bool is_regular = true;
 };
 
@@ -41,7 +50,8 @@ struct JsonRecord {
 class JsonParser {
  public:
   /// A record that fits both forms is taken for the `expected` one, or else for an envelope.
-  explicit JsonParser(const ColumnMatcher& columns, std::optional<JsonForm> expected = {});
+  JsonParser(const ColumnMatcher& columns, JsonFields& fields,
+             std::optional<JsonForm> expected = {});
   ~JsonParser();
 
   /// `text` is an object as JsonScanner found it, followed by kChunkPadding readable bytes. The

@@ -5,6 +5,7 @@
 #include "core/connector/record_writer.hpp"
 #include "core/data/byte_scan.hpp"
 #include "core/data/text_digits.hpp"
+#include "formats/json/json_flavor.hpp"
 #include "formats/json/json_record.hpp"
 
 namespace frun {
@@ -17,10 +18,15 @@ class JsonValueReader {
   /// Reads the values of records of the given `form`. With `single_line`, no value spans lines.
   JsonValueReader(RecordWriter& writer, std::optional<JsonForm> form, bool single_line);
 
+  /// From now on, each column's values are spelled in its flavor.
+  void use_flavors(const std::vector<JsonFlavor>& flavors);
+  /// After a failed read: why, if it went by way of a flavor.
+  std::string flavor_problem(const Slot& slot) const;
+
   /// Reads the value at `at`, which is before `end`, in a chunk. Returns its end, or null if it is
   /// invalid or does not fit the slot. The caller checks that a delimiter follows, before `end`.
   const char* read(Slot& slot, const char* at, const char* end) {
-    const char* stop = try_read(writer_, slot, at, end);
+    const char* stop = spelling_of(slot) ? nullptr : try_read(writer_, slot, at, end);
     return stop != nullptr ? stop : read_any(slot, at, end);
   }
 
@@ -45,6 +51,18 @@ class JsonValueReader {
   const char* read_any(Slot& slot, const char* at, const char* end);
 
  private:
+  struct Spelling {
+    JsonFlavor flavor;
+    DataType stand_in;
+  };
+
+  /// Null for a slot that is read as by default.
+  const Spelling* spelling_of(const Slot& slot) const {
+    if (spellings_.empty() || slot.kind() == Slot::Kind::Skipped) return nullptr;
+    const std::optional<Spelling>& spelling = spellings_[&slot - &writer_.slot(0)];
+    return spelling ? &*spelling : nullptr;
+  }
+
   /// The first byte that is a quote or needs a closer look; at or after `end` if there is none.
   static const char* find_string_stop(const char* at, const char* end) {
     static_assert(kChunkPadding >= kScanBlockSize);
@@ -75,8 +93,15 @@ class JsonValueReader {
   const char* read_string(Slot& slot, const char* at, const char* end);
   const char* read_word(Slot& slot, const char* at, const char* end);
   const char* read_nested(Slot& slot, const char* at, const char* end);
+  const char* read_spelled(Slot& slot, const Spelling& spelling, const char* at, const char* end);
+  /// `stop`, unless the value before it spans lines and may not.
+  const char* within_line(const char* at, const char* stop) const;
 
   RecordWriter& writer_;
+  /// For each column, or empty.
+  std::vector<std::optional<Spelling>> spellings_;
+  JsonRespeller respeller_;
+  bool respeller_failed_ = false;
   int max_nesting_;
   bool single_line_;
 };
