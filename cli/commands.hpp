@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <vector>
 
 #include "core/spec/planning.hpp"
@@ -14,11 +15,26 @@ inline constexpr int kExitRejects = 3;
 /// Plus the signal's number.
 inline constexpr int kExitSignal = 128;
 
+struct InferArguments {
+  std::string source;
+  size_t rows = 10'000;
+  /// Each is empty where it is to be found out.
+  std::string format;
+  std::string table;
+  std::optional<bool> day_first;
+  /// With these, the source is a topic.
+  std::string brokers;
+  std::map<std::string, std::string> options;
+  std::map<std::string, std::string> transport_options;
+};
+
 struct Arguments {
   /// Only `test` takes more than one.
   std::vector<std::filesystem::path> specs;
   Flags flags;
   std::filesystem::path junit;
+  bool restarts = false;
+  InferArguments infer;
 };
 
 // Each returns the exit code, and throws a DiagnosticError or a RunError for main to print.
@@ -26,5 +42,6 @@ int run_command(const Arguments& arguments);
 int check_command(const Arguments& arguments);
 int explain_command(const Arguments& arguments);
 int test_command(const Arguments& arguments);
+int infer_command(const Arguments& arguments);
 
 }  // namespace frun

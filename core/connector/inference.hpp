@@ -24,6 +24,17 @@ struct Sample {
   size_t max_records = 0;
 };
 
+/// Deeper values are VARIANTs.
+inline constexpr int kMaxInferredNesting = 16;
+
+/// Text that two date formats read, in different ways.
+struct AmbiguousDate {
+  TypeId type;
+  std::string example;
+  std::string day_first;
+  std::string month_first;
+};
+
 struct InferredColumn {
   /// Its name is the source's, whatever that holds. The caller makes it a SQL name, and writes the
   /// `source` that this may need. Fields of a ROW keep their names.
@@ -32,6 +43,8 @@ struct InferredColumn {
   std::string path;
   std::optional<size_t> index;
   std::string date_format;
+  /// Then the column is text.
+  std::optional<AmbiguousDate> ambiguous_date;
 };
 
 struct InferredTable {
@@ -43,6 +56,10 @@ struct InferredTable {
   /// How many records were looked at; 0 if the types come from a schema.
   size_t records = 0;
 };
+
+/// Whether a field's name can stand in a spec's SQL as it is: not empty, short, and without control
+/// characters or the start of a reference.
+bool is_printable_name(std::string_view name);
 
 /// Gathers what the values at one place in the records look like, for a format without a schema.
 /// The record itself is an object: call `add_object` for each, and `member` for its fields.

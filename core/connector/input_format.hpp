@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,6 +9,7 @@
 #include "core/connector/chunk.hpp"
 #include "core/connector/inference.hpp"
 #include "core/connector/time_reading.hpp"
+#include "core/connector/format_context.hpp"
 #include "core/data/batch.hpp"
 
 namespace frun {
@@ -29,6 +31,8 @@ struct DecodeTarget {
   bool locate_records = false;
   /// For each column, or empty. A format fills it in its own copy, from Mapping::times.
   std::vector<TimeReading> times;
+  /// Likewise, from MappingOptions.
+  std::optional<char> decimal_separator;
 };
 
 struct DecodedBatch {
@@ -50,6 +54,8 @@ class DecodeOutput {
   virtual void rows(DecodedBatch batch) = 0;
   /// `record` is the whole record, and points into the chunk's bytes.
   virtual void reject(std::string_view record, std::string reason) = 0;
+  /// First of all, for a chunk whose records are compressed: they lie in `plain` instead.
+  virtual void unpacked(const InputChunk& /*plain*/) {}
 };
 
 /// Turns chunks into rows. Many workers call it at once, each with a chunk of its own.
@@ -89,6 +95,12 @@ class Framer {
   /// For transports of messages, in place of `cut`: sees each message, in order.
   virtual void observe_message(std::string_view /*bytes*/) {}
 
+  /// What it knows at the end of the last cut or message (a header, the form of records, being
+  /// inside an array), as bytes that are kept in the state folder. Called for each chunk.
+  virtual std::string save() const { return {}; }
+  /// Makes a new framer go on, and give the same decoder, as the one that saved `state` did.
+  virtual void restore(std::string_view /*state*/) {}
+
   /// The decoder for all that was cut or observed so far.
   virtual std::shared_ptr<const Decoder> decoder() = 0;
 };
@@ -107,11 +119,21 @@ class InputFormat {
   /// A `preview` could still make `can_delete` false.
   virtual bool awaits_preview() const { return false; }
 
-  /// The character set of its text, as iconv names it; empty for UTF-8, or for a binary format.
-  virtual std::string encoding() const { return {}; }
+  /// Nothing for a binary format, whose bytes stay as they are. Else the `encoding` option, which
+  /// is empty for UTF-8, or for what a byte-order mark says.
+  virtual std::optional<std::string> text_encoding() const { return std::nullopt; }
+
+  /// A line's number helps to find a record in a byte stream.
+  virtual bool has_lines() const { return true; }
 
   /// False promises that every record is an insert.
   virtual bool can_delete() const = 0;
+
+  /// Its changes make sense only from the first one on, so a log is read from there by default.
+  virtual bool needs_history() const { return false; }
+
+  /// Called once before `make_framer`, and only when input is to be read.
+  virtual void attach(const FormatContext& /*context*/) {}
 
   /// One for each byte stream, or one for all of a source's messages.
   virtual std::unique_ptr<Framer> make_framer(const DecodeTarget& target) const = 0;

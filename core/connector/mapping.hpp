@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/connector/input_format.hpp"
 #include "core/connector/options.hpp"
 #include "core/connector/time_reading.hpp"
 #include "core/data/column_matcher.hpp"
@@ -44,6 +45,8 @@ struct MappingOptions {
   TimeReading times;
   /// A name that iconv knows, or empty for UTF-8.
   std::string encoding;
+  /// A point or a comma.
+  std::optional<char> decimal_separator;
 };
 
 /// What a format's `path` is.
@@ -80,12 +83,18 @@ ConnectorSpec<Options>& declare_mapping(ConnectorSpec<Options>& spec, PathSyntax
               });
 }
 
-/// Declares `encoding`, for a text format, whose InputFormat::encoding must then return it.
+/// Declares `encoding` and `decimal_separator`, for a text format. Its InputFormat::text_encoding
+/// must return the first.
 template <class Options>
 ConnectorSpec<Options>& declare_encoding(ConnectorSpec<Options>& spec) {
-  return spec.custom("encoding", "string",
-                     "The input's character set, such as `windows-1252`. Unset, UTF-8.",
-                     read_encoding_option);
+  return spec
+      .custom("encoding", "string",
+              "The input's character set, such as `windows-1252`. Unset, UTF-8.",
+              read_encoding_option)
+      .choice("decimal_separator", &MappingOptions::decimal_separator,
+              "What comes before the fraction of a number in text. Once it is set, thousands may "
+              "be grouped by the other sign, a space or an apostrophe.",
+              {{".", '.'}, {",", ','}});
 }
 
 /// A column whose value lies at the end of `rest`, starting from some value of a record.
@@ -117,6 +126,8 @@ class Mapping {
   const ColumnRule& rule(size_t column) const { return rules_[column]; }
   /// For DecodeTarget::times.
   std::vector<TimeReading> times() const;
+  /// `target`, with how its columns' values are spelled.
+  DecodeTarget applied_to(DecodeTarget target) const;
 
   /// The columns that take the record's field `name`, which stands at `position`, or a part of it.
   Routes field(std::string_view name, size_t position) const;
@@ -126,14 +137,24 @@ class Mapping {
   const std::vector<size_t>& whole_record_columns() const { return whole_record_columns_; }
 
  private:
+  /// Names, each with the columns that take its field.
+  struct Names {
+    Schema fields;
+    std::vector<std::vector<size_t>> columns;
+    std::optional<ColumnMatcher> matcher;
+
+    void add(Field field, size_t column);
+    void find(std::string_view name, bool is_title, Routes& routes) const;
+  };
+
   Routes find(std::string_view name, size_t position, bool is_title) const;
 
   std::vector<ColumnRule> rules_;
-  /// The columns that match by name, in the order that `named_` knows them.
-  std::vector<size_t> named_columns_;
-  ColumnMatcher named_;
-  /// The other columns.
-  std::vector<size_t> ruled_columns_;
+  std::optional<char> decimal_separator_;
+  Names own_names_;
+  Names sources_;
+  /// Those with a JSONPath or an index.
+  std::vector<size_t> placed_columns_;
   std::vector<size_t> whole_record_columns_;
   bool matches_by_name_ = true;
 };

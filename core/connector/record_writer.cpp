@@ -4,11 +4,14 @@
 
 #include <algorithm>
 
+#include "core/connector/local_number.hpp"
 #include "core/connector/text_input.hpp"
 #include "core/data/text_scanner.hpp"
 
 namespace frun {
 namespace {
+
+const TimeReading kDefaultTimeReading;
 
 RecordWriter::Slot::Kind slot_kind(const DataType& type) {
   using Kind = RecordWriter::Slot::Kind;
@@ -23,6 +26,12 @@ std::string column_names(const Schema& schema) {
   std::string names;
   for (const Field& field : schema) names += (names.empty() ? "" : ", ") + field.name;
   return excerpt(names);
+}
+
+/// Data frames write 3 as 3.0. Three zeros could be a group of thousands.
+std::string_view without_zero_fraction(std::string_view text) {
+  text = trim_ascii_space(text);
+  return text.ends_with(".0") || text.ends_with(".00") ? text.substr(0, text.rfind('.')) : text;
 }
 
 template <class T>
@@ -56,14 +65,18 @@ RecordWriter::RecordWriter(const DecodeTarget& target, const InputChunk& chunk, 
       chunk_(chunk),
       out_(out),
       slots_(target.schema.size()),
-      columns_(slots_.size()) {
+      columns_(slots_.size()),
+      json_times_(&kDefaultTimeReading) {
+  ignored_.times_ = &kDefaultTimeReading;
   for (size_t column = 0; column < slots_.size(); ++column) {
     slots_[column].field_ = &target.schema[column];
+    slots_[column].times_ = target.times.empty() ? &kDefaultTimeReading : &target.times[column];
   }
   for (const size_t column : target.primary_key) slots_[column].is_key_ = true;
   for (const size_t column : target.columns) {
     Slot& slot = slots_[column];
-    slot.kind_ = slot_kind(slot.field_->type);
+    slot.is_formatted_time_ = is_date_or_time(slot.field_->type) && !slot.times_->is_default();
+    slot.kind_ = slot.is_formatted_time_ ? Slot::Kind::Other : slot_kind(slot.field_->type);
     if (slot.kind_ != Slot::Kind::Integer) continue;
     const ExactRange range = exact_range(slot.field_->type);
     slot.min_ = static_cast<int64_t>(range.min);
@@ -90,31 +103,67 @@ bool RecordWriter::copy_text(Slot& slot, std::string_view text) {
   return true;
 }
 
-bool RecordWriter::convert(Slot& slot, std::string_view text) {
+bool RecordWriter::set_value(Slot& slot, const SourceValue& value) {
+  if (value.kind == SourceValue::Kind::Null) {
+    set_null(slot);
+    return true;
+  }
+  if (slot.kind_ == Slot::Kind::Skipped) return true;
+  if (value.kind == SourceValue::Kind::Text && slot.field_->type.id != TypeId::Variant &&
+      slot.kind_ != Slot::Kind::Binary) {
+    return copy_text(slot, value.bytes);
+  }
+  item_.clear();
+  if (!add_converted(item_, slot.field_->type, value, *slot.times_)) return false;
+  set_item(slot, item_.item());
+  return true;
+}
+
+JsonReader& RecordWriter::make_json() {
+  json_.emplace();
+  if (!std::ranges::all_of(target_.times, &TimeReading::is_default)) {
+    json_->set_time_parser([this](TypeId type, std::string_view text, int64_t& value) {
+      return json_times_->read(type, text, value);
+    });
+  }
+  return *json_;
+}
+
+bool RecordWriter::convert_local(Slot& slot, std::string_view text) {
+  if (!slot.field_->type.is_numeric()) return convert_plain(slot, text);
+  return to_plain_number(text, *target_.decimal_separator, number_) && convert_plain(slot, number_);
+}
+
+bool RecordWriter::convert_plain(Slot& slot, std::string_view text) {
   if (slot.kind_ == Slot::Kind::Integer) {
     int64_t value = 0;
-    return read_integer(text, value) && set_integer(slot, value);
+    return (read_integer(text, value) || read_integer(without_zero_fraction(text), value)) &&
+           set_integer(slot, value);
   }
   ColumnBuilder& builder = *slot.builder_;
   if (slot.kind_ == Slot::Kind::Binary) return store_hex(builder, row_, text);
   const DataType& type = slot.field_->type;
   if (slot.kind_ == Slot::Kind::Nested) {
-    const std::optional<Item> item = json().read(type, text);
+    const std::optional<Item> item = json(slot).read(type, text);
     if (item) set_item(slot, *item);
     return item.has_value();
   }
+  if (slot.is_formatted_time_) return slot.times_->read(type.id, text, slot.value<int64_t>(row_));
   switch (type.id) {
     case TypeId::Boolean: return store_parsed(builder, row_, parse_boolean(text));
     case TypeId::Decimal: return store_decimal(builder, row_, type, text);
     case TypeId::Real: return store_parsed(builder, row_, parse_real(text));
     case TypeId::Double: return store_parsed(builder, row_, parse_double(text));
-    case TypeId::Date: return read_date(text, slot.value<int64_t>(row_));
+    case TypeId::Date:
+      return read_date(text, slot.value<int64_t>(row_)) ||
+             slot.times_->read(type.id, text, slot.value<int64_t>(row_));
     case TypeId::Timestamp: return slot.timestamps_.read(text, slot.value<int64_t>(row_));
     case TypeId::Time: return read_time(text, slot.value<int64_t>(row_));
     case TypeId::TimestampTz:
       return slot.timestamps_.read(text, slot.value<int64_t>(row_)) ||
              read_zoned_timestamp(text, slot.value<int64_t>(row_));
-    case TypeId::UBigInt: return store_parsed(builder, row_, parse_unsigned(text));
+    case TypeId::UBigInt:
+      return store_parsed(builder, row_, parse_unsigned(without_zero_fraction(text)));
     case TypeId::Uuid: return store_parsed(builder, row_, parse_uuid(trim_ascii_space(text)));
     default: return type.is_interval() && store_parsed(builder, row_, parse_interval(text, type));
   }
@@ -128,10 +177,28 @@ void RecordWriter::reject(std::string_view record, std::string reason) {
 void RecordWriter::reject_value(std::string_view record, const Slot& slot, std::string_view value,
                                 std::string_view hint) {
   const Field& field = slot.field();
+  std::string option;
+  if (hint.empty()) {
+    const bool is_quoted = value.size() >= 2 && value.starts_with('"') && value.ends_with('"');
+    const std::string_view text = is_quoted ? value.substr(1, value.size() - 2) : value;
+    if (is_date_or_time(field.type)) option = slot.times_->hint(field.type.id, text);
+    if (field.type.is_numeric()) option = local_number_hint(text, target_.decimal_separator);
+    hint = option;
+  }
   reject(record,
          fmt::format("column \"{}\": {}", field.name,
                      slot.kind_ == Slot::Kind::Nested ? json().error(field.name)
                                                       : cannot_read(field.type, value, hint)));
+}
+
+void RecordWriter::reject_value(std::string_view record, const Slot& slot,
+                                const SourceValue& value) {
+  const Field& field = slot.field();
+  if (value.kind == SourceValue::Kind::Text) {
+    return reject_value(record, slot, fmt::format("\"{}\"", value.bytes));
+  }
+  reject(record, fmt::format("column \"{}\": {}", field.name,
+                             cannot_convert(field.type, value, *slot.times_)));
 }
 
 void RecordWriter::discard() {

@@ -42,6 +42,7 @@ class RecordWriter {
 
     Kind kind_ = Kind::Skipped;
     bool is_key_ = false;
+    bool is_formatted_time_ = false;
     /// The last record that gave this field, and the last that gave it as NULL.
     uint32_t given_in_ = 0;
     uint32_t null_in_ = 0;
@@ -84,6 +85,11 @@ class RecordWriter {
   bool set_text(Slot& slot, std::string_view text) {
     return try_text(slot, text) || convert(slot, text);
   }
+  /// As `set_text`, for a number or a word of the format's own syntax, to which no
+  /// `decimal_separator` applies.
+  bool set_literal(Slot& slot, std::string_view text) {
+    return try_text(slot, text) || convert_plain(slot, text);
+  }
   /// The part of `set_text` that makes no call, for inner loops. False says nothing of the text.
   bool try_text(Slot& slot, std::string_view text) {
     if (slot.kind_ == Slot::Kind::Text) {
@@ -115,7 +121,12 @@ class RecordWriter {
 
   /// For a slot that is not Skipped: a copy of an item of its type, which may be NULL.
   void set_item(Slot& slot, Item item);
-  JsonReader& json() { return json_ ? *json_ : json_.emplace(); }
+  JsonReader& json() { return json_ ? *json_ : make_json(); }
+  /// As `json`, and reads times as `slot` does.
+  JsonReader& json(const Slot& slot) {
+    json_times_ = slot.times_;
+    return json();
+  }
 
   /// Ends the record, as a row or as a reject. `record` lies in the chunk. `count` is positive.
   void commit(std::string_view record, ChangeKind kind = ChangeKind::Insert, int64_t count = 1) {
@@ -129,6 +140,8 @@ class RecordWriter {
     append(record);
     return true;
   }
+  /// Why `commit` would reject the record, or nothing.
+  std::string refusal(ChangeKind kind) const;
   void reject(std::string_view record, std::string reason);
   /// Rejects the record because `value`, as it should be shown, does not fit `slot`. For a
   /// Nested one, the reason is that of the last failure of `json`.
@@ -143,10 +156,14 @@ class RecordWriter {
   void finish();
 
  private:
-  bool convert(Slot& slot, std::string_view text);
+  bool convert(Slot& slot, std::string_view text) {
+    return target_.decimal_separator ? convert_local(slot, text) : convert_plain(slot, text);
+  }
+  bool convert_local(Slot& slot, std::string_view text);
+  bool convert_plain(Slot& slot, std::string_view text);
+  JsonReader& make_json();
   /// Fills in what the record left out. False if it was rejected.
   bool complete(std::string_view record, ChangeKind kind, int64_t count);
-  std::string refusal(ChangeKind kind) const;
   std::string column_refusal(size_t column, ChangeKind kind) const;
   void mark_updated_columns();
 
@@ -187,7 +204,9 @@ class RecordWriter {
   std::optional<ColumnBuilder> weights_;
   std::optional<ColumnBuilder> updated_;
   std::optional<JsonReader> json_;
+  const TimeReading* json_times_;
   ItemWriter item_;
+  std::string number_;
 };
 
 }  // namespace frun

@@ -13,7 +13,7 @@ namespace frun {
 ///
 /// Nothing is lost in silence. Text is parsed as the type; any scalar but bytes fits a text type
 /// and any fits a VARIANT; a number fits a numeric type whose range holds it, but an integer type
-/// only if it is whole, and a time only under a POSIX `date_format`.
+/// only if it is whole, and a time only under a `date_format`.
 struct SourceValue {
   enum class Kind : uint8_t {
     Null,

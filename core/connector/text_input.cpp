@@ -37,7 +37,11 @@ bool check_stream_start(std::string_view bytes, bool at_end) {
   }
   if (bytes.size() < 2) return at_end;
   // Without a mark, UTF-16 shows in the zero half of its first character.
-  if ((bytes[0] == 0) != (bytes[1] == 0)) refuse_stream("UTF-16 text or binary");
+  if ((bytes[0] == 0) != (bytes[1] == 0)) {
+    throw RunError(
+        "the input is UTF-16 text or binary; if it is text, set `encoding` to UTF-16LE or "
+        "UTF-16BE");
+  }
   return !may_become(kByteOrderMark);
 }
 

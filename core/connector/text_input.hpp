@@ -13,7 +13,8 @@
 namespace frun {
 
 inline constexpr std::string_view kInvalidUtf8Reason =
-    "the record is not valid UTF-8; convert the input to UTF-8";
+    "the record is not valid UTF-8, or not in the given `encoding`; set `encoding` to the "
+    "input's character set, such as windows-1252";
 
 inline std::string_view without_byte_order_mark(std::string_view text) {
   return text.starts_with(kByteOrderMark) ? text.substr(kByteOrderMark.size()) : text;
@@ -43,6 +44,9 @@ void for_each_text(const InputChunk& chunk, Fn&& fn) {
 class TextFramer : public Framer {
  public:
   Cut cut(std::string_view bytes, bool at_end, size_t max_records) override;
+  /// One byte, to which a framer that knows more appends its own.
+  std::string save() const override { return started_ ? "+" : "-"; }
+  void restore(std::string_view state) override { started_ = state.starts_with('+'); }
 
  private:
   /// As `cut`, for the text after the mark.

@@ -3,8 +3,9 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "core/data/types.hpp"
+#include "core/data/text.hpp"
 
 namespace frun {
 
@@ -29,7 +30,7 @@ struct TimeReading {
   std::shared_ptr<const InputZone> zone;
 
   bool is_default() const { return !format && !zone; }
-  /// The format is POSIX or one of its kin, so a number is a time.
+  /// There is a format other than ISO, so a number's text may be a time.
   bool reads_numbers() const;
 
   // `type` is DATE, TIME or a TIMESTAMP, and `value` is as its column holds it. Each of these is
@@ -47,8 +48,14 @@ struct TimeReading {
   std::string hint(TypeId type, std::string_view text) const;
 };
 
-inline bool is_date_or_time(const DataType& type) {
-  return type.is_timestamp() || type.id == TypeId::Date || type.id == TypeId::Time;
-}
+/// A Java pattern that reads some text, and what it gives.
+struct DateGuess {
+  std::string_view pattern;
+  TypeId type;
+};
+/// The common patterns, ISO 8601 aside, that read `text`. Those that put the day first lead.
+std::vector<DateGuess> guess_date_formats(std::string_view text);
+/// The first of `guesses` that swaps the first one's day and month, or null.
+const DateGuess* rival_date_guess(const std::vector<DateGuess>& guesses);
 
 }  // namespace frun

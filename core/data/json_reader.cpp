@@ -75,6 +75,8 @@ class JsonReader::Parser {
     return item && (skip_space(), at_ == end_ || malformed()) ? item : std::nullopt;
   }
 
+  void set_time_parser(TimeParser parser) { time_parser_ = std::move(parser); }
+
   const std::string& problem() const { return problem_; }
   const std::string& path() const { return path_; }
 
@@ -201,7 +203,20 @@ class JsonReader::Parser {
     }
   }
 
+  bool time(const DataType& type) {
+    const char* start = at_;
+    std::string_view text;
+    int64_t stored = 0;
+    if (!(peek() == '"' ? take_string(text) : take_word(text)) ||
+        !time_parser_(type.id, text, stored)) {
+      return mismatch(type, start);
+    }
+    out_.add_integer(stored);
+    return true;
+  }
+
   bool scalar(const DataType& type) {
+    if (time_parser_ && is_date_or_time(type)) return time(type);
     const char* start = at_;
     std::string_view text;
     const bool may_be_bare = type.is_numeric() || type.id == TypeId::Boolean;
@@ -413,6 +428,7 @@ class JsonReader::Parser {
   std::unordered_map<const TypeMembers*, ColumnMatcher> matchers_;
   /// For keys that hold JSON.
   std::unique_ptr<Parser> keys_;
+  TimeParser time_parser_;
   std::string scratch_;
   std::string problem_;
   std::string path_;
@@ -435,6 +451,8 @@ std::optional<Item> JsonReader::take(const DataType& type, std::string_view& tex
 bool JsonReader::skip(std::string_view& text, int max_nesting) {
   return parser_->take(nullptr, text, max_nesting).has_value();
 }
+
+void JsonReader::set_time_parser(TimeParser parser) { parser_->set_time_parser(std::move(parser)); }
 
 std::string JsonReader::error(std::string_view name) const {
   if (parser_->path().empty()) return parser_->problem();

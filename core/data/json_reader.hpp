@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "core/data/nested.hpp"
@@ -26,6 +27,10 @@ class JsonReader {
   std::optional<Item> take(const DataType& type, std::string_view& text, int max_nesting);
   /// As `take`, but only checks that the value is JSON.
   bool skip(std::string_view& text, int max_nesting);
+
+  /// Reads each DATE, TIME and TIMESTAMP from now on, from a string or from a number's text.
+  using TimeParser = std::function<bool(TypeId, std::string_view, int64_t&)>;
+  void set_time_parser(TimeParser parser);
 
   /// Why the last call failed, and where in the value, which is called `name`.
   std::string error(std::string_view name = "$") const;

@@ -31,6 +31,10 @@ std::optional<T> parse_with(bool (&read)(std::string_view, T&), std::string_view
   return read(text, value) ? std::optional(value) : std::nullopt;
 }
 
+inline bool is_date_or_time(const DataType& type) {
+  return type.is_timestamp() || type.id == TypeId::Date || type.id == TypeId::Time;
+}
+
 /// TRUE or FALSE, in any case.
 std::optional<bool> parse_boolean(std::string_view text);
 inline std::optional<int64_t> parse_integer(std::string_view text) {

@@ -7,6 +7,7 @@
 
 namespace frun {
 
-std::shared_ptr<const Decoder> make_csv_decoder(const DecodeTarget& target, CsvLayout layout);
+std::shared_ptr<const Decoder> make_csv_decoder(std::shared_ptr<const CsvReading> reading,
+                                                CsvLayout layout);
 
 }  // namespace frun

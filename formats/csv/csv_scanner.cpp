@@ -93,6 +93,33 @@ std::optional<CsvField> read_csv_field(const CsvDialect& dialect, std::string_vi
   return field;
 }
 
+bool is_blank_csv_row(const CsvDialect& dialect, std::string_view record) {
+  return std::ranges::all_of(record, [&](char c) { return c == dialect.delimiter || c == ' '; });
+}
+
+std::optional<size_t> skip_csv_lines(std::string_view text, size_t count, bool at_end) {
+  size_t at = 0;
+  for (; count != 0; --count) {
+    at = find_line_break(text, at);
+    const std::string_view rest = text.substr(at);
+    if (!at_end && (rest.empty() || rest == "\r")) return std::nullopt;
+    if (rest.empty()) break;
+    at += rest.starts_with("\r\n") ? 2 : 1;
+  }
+  return at;
+}
+
+std::optional<std::string_view> next_csv_record(const CsvDialect& dialect, std::string_view text,
+                                                size_t at, bool at_end) {
+  while ((at = skip_line_breaks(text, at)) < text.size()) {
+    const std::optional<size_t> size = CsvScanner().scan(dialect, text.substr(at), at_end);
+    if (!size) break;
+    if (text[at] != dialect.comment) return text.substr(at, *size);
+    at += *size;
+  }
+  return std::nullopt;
+}
+
 size_t skip_regular_csv(const CsvDialect& dialect, std::string_view text, size_t at) {
   const size_t first_quote =
       dialect.quoting ? std::min(text.find(dialect.quote, at), text.size()) : text.size();

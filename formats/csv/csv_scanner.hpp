@@ -67,6 +67,16 @@ struct CsvField {
 std::optional<CsvField> read_csv_field(const CsvDialect& dialect, std::string_view text, size_t at,
                                        std::string& scratch);
 
+/// Whether it holds only delimiters and space.
+bool is_blank_csv_row(const CsvDialect& dialect, std::string_view record);
+
+/// The bytes of the first `count` lines, or of all if there are fewer. Nothing if more are needed.
+std::optional<size_t> skip_csv_lines(std::string_view text, size_t count, bool at_end);
+
+/// The first whole record from `at` on that is no comment.
+std::optional<std::string_view> next_csv_record(const CsvDialect& dialect, std::string_view text,
+                                                size_t at, bool at_end);
+
 /// A quick way past whole records from `at`, where one starts. It stops at the start of the first
 /// that is unfinished or needs a CsvScanner.
 size_t skip_regular_csv(const CsvDialect& dialect, std::string_view text, size_t at);

@@ -5,6 +5,7 @@
 #include "core/connector/record_writer.hpp"
 #include "core/connector/registry.hpp"
 #include "core/connector/text_input.hpp"
+#include "core/connector/transcoder.hpp"
 #include "formats/raw/raw.hpp"
 #include "formats/raw/raw_options.hpp"
 
@@ -118,7 +119,27 @@ class RawInput final : public InputFormat {
  public:
   explicit RawInput(RawOptions options) : options_(std::move(options)) {}
 
-  std::string check(const Schema& schema) const override { return options_.check_column(schema); }
+  std::string check(const Schema& schema) const override {
+    std::string fault = options_.check_column(schema);
+    if (fault.empty() && options_.encoding &&
+        !schema[*options_.find_column(schema)].type.is_text()) {
+      return "`encoding` is for a VARCHAR column, since VARBINARY takes bytes as they are";
+    }
+    return fault;
+  }
+
+  std::optional<std::string> text_encoding() const override { return options_.encoding; }
+
+  InferredTable infer(const Sample& sample) const override {
+    const auto is_text = [&](std::string_view bytes) {
+      // The last character may be cut off.
+      if (sample.is_cut_off) bytes = bytes.substr(0, bytes.find_last_of("\n ") + 1);
+      return simdjson::validate_utf8(bytes.data(), bytes.size());
+    };
+    const TypeId type =
+        std::ranges::all_of(sample.pieces, is_text) ? TypeId::Varchar : TypeId::Varbinary;
+    return {.columns = {{{options_.column_name.value_or("data"), {type}, false}}}};
+  }
 
   bool can_delete() const override { return false; }
 
@@ -135,7 +156,13 @@ class RawInput final : public InputFormat {
 void register_raw_input(ConnectorRegistry& registry) {
   registry.add_input_format<RawInput>(
       raw_spec("Reads bytes into one column, unparsed.",
-               "A row for each message or whole file, or for each line that is not empty."));
+               "A row for each message or whole file, or for each line that is not empty.")
+          .optional("encoding", &RawOptions::encoding,
+                    "The character set of text for a VARCHAR column. Unset, UTF-8.")
+          .validate([](const RawOptions& options, const OptionCheck& check) {
+            const std::string fault = options.encoding ? check_encoding(*options.encoding) : "";
+            if (!fault.empty()) check.fail("encoding", fault);
+          }));
 }
 
 }  // namespace frun

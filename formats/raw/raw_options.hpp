@@ -12,6 +12,8 @@ namespace frun {
 struct RawOptions {
   bool lines = false;
   std::optional<std::string> column_name;
+  /// Only for reading.
+  std::optional<std::string> encoding;
 
   /// The column that holds the bytes.
   std::optional<size_t> find_column(const Schema& schema) const;

@@ -344,12 +344,18 @@ char* TimePattern::write(char* out, CivilInstant instant) const {
   return out;
 }
 
-std::optional<CivilInstant> TimePattern::read(std::string_view text) const {
+std::optional<CivilInstant> TimePattern::read(std::string_view text, Leniency* leniency) const {
   TextScanner scanner(text);
   Fields fields;
   for (const Item& item : items_) {
+    const char* start = scanner.rest().data();
     const std::optional<int64_t> value = read_pattern_item(scanner, item);
     if (!value) return std::nullopt;
+    if (leniency != nullptr) {
+      const std::string_view taken = trim_ascii_space({start, scanner.rest().data()});
+      if (item.style == Style::Offset) leniency->zone = taken;
+      leniency->has_short_year |= is_full_year(item.field) && taken.size() < 4;
+    }
     if (item.field == Field::None) continue;
     std::optional<int64_t>& field = fields[static_cast<size_t>(item.field)];
     if (field && field != value) return std::nullopt;

@@ -30,8 +30,15 @@ class TimePattern {
   /// The room that `write` needs.
   size_t max_size() const { return max_size_; }
   char* write(char* out, CivilInstant instant) const;
+  /// What `read` passes over.
+  struct Leniency {
+    /// The offset or the name of a zone, as written.
+    std::string_view zone;
+    /// A full year had fewer than four digits.
+    bool has_short_year = false;
+  };
   /// Nothing if the text does not fit the pattern, or contradicts itself.
-  std::optional<CivilInstant> read(std::string_view text) const;
+  std::optional<CivilInstant> read(std::string_view text, Leniency* leniency = nullptr) const;
 
   enum class Field : uint8_t {
     Year,

@@ -50,11 +50,17 @@ TEST_CASE("a declared CSV header may have other words for the columns") {
   CHECK(input.read("note,y,name\na,b,c\n").rows == Lines{"'c', NULL, 'a'"});
 }
 
-TEST_CASE("a CSV header in another place is never read as a row") {
+TEST_CASE("a title above a CSV header is skipped, but not rows that could be data") {
   for (const char* options : {"{}", R"({"headers":true})"}) {
-    CHECK_THROWS_WITH(csv_texts(options).read("Report,,\n,,\nnote;name;home_town\na;b;c\n"),
-                      doctest::Contains("not the first row"));
+    const Decoded titled =
+        csv_texts(options).read_every_way("Report,,\n,,\nnote;name;home_town\na;b;c\n");
+    CHECK(titled.rows == Lines{"'b', 'c', 'a'"});
+    CHECK(titled.reasons == Lines{});
+    CHECK_THROWS_WITH(csv_texts(options).read("x,y,z\nnote;name;home_town\na;b;c\n"),
+                      doctest::Contains("`skip_rows`"));
   }
+  CHECK(csv_people(R"({"skip_rows":3})").read_every_way("9,\"x\r\n\r\n8,y\r\n1,a").rows ==
+        Lines{"1, 'a'"});
   CHECK(
       csv_texts().read_every_way("name,note\na,b\nname,note\n").rejected_for("repeats the header"));
 }
@@ -75,9 +81,41 @@ TEST_CASE("NULL in CSV") {
   CHECK(csv_people().read(",a\n").rejected_for("NOT NULL"));
 }
 
+TEST_CASE("CSV `null_values`, and rows of only delimiters") {
+  CHECK(csv_texts(R"({"null_values":["NA"]})").read("NA,NULL,\"NA\"\n").rows ==
+        Lines{"NULL, 'NULL', NULL"});
+  CHECK(csv_people(R"({"null_values":[""]})").read("\"1.0\",\"\"\n").rows == Lines{"1, NULL"});
+  CHECK(csv_people().read("1.000,a\n").rejected_for("INTEGER"));
+  CHECK(csv_texts().read(",,\n").rows == Lines{"NULL, NULL, NULL"});
+  CHECK(csv_texts().read("name,note\n,\n , ,\n") == Decoded{});
+  CHECK(csv_texts(R"({"skip_empty_rows":false})").read("name,note\n,\n").rows.size() == 1);
+}
+
+TEST_CASE("CSV columns by index and by title") {
+  const TestInput indexed =
+      csv_people(R"({"columns":[{"target":"id","index":2},{"target":"name","index":0}]})");
+  CHECK(indexed.read_every_way("a,x,1\nb,x,2,y,\"z,\"\n").rows == Lines{"1, 'a'", "2, 'b'"});
+  const TestInput titled = csv_people(R"({"columns":[{"target":"name","source":"ID"}]})");
+  CHECK(titled.read_every_way("name;id\nx;007\n").rows == Lines{"7, '007'"});
+  CHECK_THROWS_WITH(titled.read("key,name\n1,a\n"), doctest::Contains(R"(no title "ID")"));
+}
+
+TEST_CASE("a restored CSV framer goes on under the header") {
+  const auto format = test_formats().input_formats.create("csv");
+  const auto first = format->make_framer(people_table());
+  const std::string text = "name;id\na;1\n" + std::string(kChunkPadding, ' ');
+  first->cut({text.data(), text.size() - kChunkPadding}, false, Framer::kNoLimit);
+  const auto second = format->make_framer(people_table());
+  second->restore(first->save());
+  CHECK(second->save() == first->save());
+  CHECK(second->save().ends_with(";name;id"));
+  CHECK(second->cut({text.data(), 8}, false, Framer::kNoLimit).size == 8);
+}
+
 TEST_CASE("CSV rows with too many or too few values") {
   CHECK(csv_people().read("1,a,b\n").rejected_for("3 values, but the table has 2 columns"));
-  CHECK(csv_people().read("id,name\n1,a,\n").rejected_for("the header has 2"));
+  CHECK(csv_people().read("id,name\n1,a,,b\n").rejected_for("the header has 2"));
+  CHECK(csv_people().read("1,a,\n2,,, \n").rows == Lines{"1, 'a'", "2, NULL"});
   CHECK(csv_people(R"({"flexible":false})").read("1\n").rejected_for("1 value"));
   CHECK(csv_people().read("1;a\n").rejected_for("set `delimiter`"));
   CHECK(csv_texts().read("Monthly report\n").rejected_for("title"));
@@ -90,10 +128,10 @@ TEST_CASE("CSV rows with too many or too few values") {
 TEST_CASE("a CSV reject names the column, the value and the type") {
   CHECK(csv_people().read("1x,a\n").rejected_for(R"(column "id": cannot read "1x" as INTEGER)"));
   CHECK(csv_people().read("2147483648,a\n").rejected_for("INTEGER"));
-  CHECK(csv_people().read("\"1,234\",a\n").rejected_for("no commas"));
+  CHECK(csv_people().read("\"1,234\",a\n").rejected_for("`decimal_separator`"));
   CHECK(TestInput("csv", "{}", table_of({TypeId::Date}))
             .read("03/04/2024")
-            .rejected_for("YYYY-MM-DD"));
+            .rejected_for("`date_format`"));
   const Decoded latin = csv_people().read_every_way("1,é\n2,\xE9\n3,c\n");
   CHECK(latin.rows == Lines{"1, 'é'", "3, 'c'"});
   CHECK(latin.rejected_for("UTF-8"));
@@ -167,6 +205,8 @@ TEST_CASE("CSV messages hold whole rows, and may each start with the header") {
   CHECK(csv_people().read_messages({"1,a", "2,b\n3,", "\"4\",d"}).rows ==
         Lines{"1, 'a'", "2, 'b'", "3, NULL", "4, 'd'"});
   CHECK(csv_people().read_messages({"name;id\na;1", "b;2", "name;id\r\nc;3"}).rows ==
+        Lines{"1, 'a'", "2, 'b'", "3, 'c'"});
+  CHECK(csv_people().read_messages({"name;id\na;1", "ID,x,Name\n2,,b", "c;3"}).rows ==
         Lines{"1, 'a'", "2, 'b'", "3, 'c'"});
   CHECK(csv_people().read_messages({"1,\"a", "b\""}).rejects.size() == 2);
 }

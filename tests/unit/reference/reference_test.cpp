@@ -5,6 +5,7 @@
 
 
 #include "core/connector/registry.hpp"
+#include "core/connector/mapping.hpp"
 #include "core/spec/sections.hpp"
 #include "formats/formats.hpp"
 #include "transports/transports.hpp"
@@ -47,7 +48,8 @@ std::vector<Chapter> chapters() {
        "",
        {&top_section().options(), &parameter_section().options(), &runtime_section().options(),
         &deploy_section().options(), &test_section().options(), &step_section().options(),
-        &input_section().options(), &output_section().options(), &component_section().options()}},
+        &input_section().options(), &output_section().options(), &component_section().options(),
+        &column_rule_options()}},
       {"Input transports", "", sets_of(registry.inputs)},
       {"Output transports", "", sets_of(registry.outputs)},
       {"Input formats", " (input)", sets_of(registry.input_formats)},
