@@ -40,7 +40,8 @@ class Avro:
         records = database.table("records")
         names = records.columns
         schema = avro_record("Record", list(zip(names, records.types, strict=True)))
-        batches = iter(lambda: records.fetchmany(10_000), [])
+        cursor = database.execute("FROM records")
+        batches = iter(lambda: cursor.fetchmany(10_000), [])
         rows = (dict(zip(names, row, strict=True)) for batch in batches for row in batch)
         with path.open("wb") as file:
             fastavro.writer(file, schema, rows, sync_interval=64_000)

@@ -1,0 +1,1 @@
+"""Each format, file to file, on narrow, wide and nested records."""
