@@ -89,13 +89,13 @@ std::string detect_format(const std::filesystem::path& name, std::string_view he
 void prepare_inferred_option(SpecComponent::Option& option, const OptionSet& declared) {
   const auto found = std::ranges::find(declared.options, option.key, &OptionSet::Option::name);
   const bool is_url = absl::StrContains(option.value, "://");
-  if (is_url) {
-    option.is_secret = has_credentials(option.value);
-  } else {
-    option.is_secret =
-        found == declared.options.end() ? names_credential(option.key) : found->secret;
-  }
-  if (!is_url && found != declared.options.end() && !option.value.empty() &&
+  const bool is_declared = found != declared.options.end();
+  const bool is_address = option.key == "path" || absl::StrContains(option.key, "url");
+  // An address is declared secret for what it may hold, which shows here.
+  option.is_secret =
+      has_credentials(option.value) ||
+      (!(is_url && is_address) && (is_declared ? found->secret : names_credential(option.key)));
+  if (!is_url && is_declared && !option.value.empty() &&
       (option.key == "path" || found->type == OptionType<std::filesystem::path>::name({}))) {
     option.value = std::filesystem::absolute(option.value).string();
   }

@@ -183,7 +183,7 @@ def test_an_unclosed_csv_quote_costs_one_line(frun):
 
 @pytest.mark.parametrize(
     ("data", "cause"),
-    [("id,name\n1,a\n".encode("utf-16"), "UTF-16"), ("Report,\nname,id\na,1\n", "first row")],
+    [("id,name\n1,a\n".encode("utf-16-le"), "UTF-16"), ("7,x\nname,id\na,1\n", "`skip_rows`")],
 )
 def test_a_csv_that_would_be_misread_stops_the_run(frun, data, cause):
     assert cause in convert(frun, data, form("csv"), sql=PEOPLE_SQL, code=1).stderr
