@@ -52,10 +52,11 @@ void check_test_usage(const Arguments& arguments, const std::vector<Suite>& suit
   if (!faults.empty()) throw DiagnosticError(std::move(faults));
 }
 
-TestResult run_and_report(const Suite& suite, const TestCase& test) {
+TestResult run_and_report(const Suite& suite, const TestCase& test, bool restarts) {
   const Pipeline& pipeline = suite.spec.pipeline;
   const auto start = std::chrono::steady_clock::now();
-  Diagnostics failures = run_test(test, pipeline.program, suite.plan, pipeline.settings.workers);
+  Diagnostics failures =
+      run_test(test, pipeline.program, suite.plan, pipeline.settings.workers, restarts);
   const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
   if (failures.empty()) return {test.name, TestOutcome::Passed, {}, took.count()};
 
@@ -64,13 +65,15 @@ TestResult run_and_report(const Suite& suite, const TestCase& test) {
   return {test.name, TestOutcome::Failed, report, took.count()};
 }
 
-SuiteResult run_suite(const Suite& suite) {
+SuiteResult run_suite(const Suite& suite, bool restarts) {
   if (!suite.faults.empty()) {
     print_message(suite.faults);
     return {suite.name, {{"the spec loads", TestOutcome::BadSpec, suite.faults}}};
   }
   SuiteResult result{suite.name};
-  for (const TestCase& test : suite.spec.tests) result.tests.push_back(run_and_report(suite, test));
+  for (const TestCase& test : suite.spec.tests) {
+    result.tests.push_back(run_and_report(suite, test, restarts));
+  }
   return result;
 }
 
@@ -86,7 +89,7 @@ int test_command(const Arguments& arguments) {
   size_t failed = 0;
   size_t bad_specs = 0;
   for (const Suite& suite : suites) {
-    const SuiteResult& result = results.emplace_back(run_suite(suite));
+    const SuiteResult& result = results.emplace_back(run_suite(suite, arguments.restarts));
     passed += result.count(TestOutcome::Passed);
     failed += result.count(TestOutcome::Failed);
     bad_specs += result.count(TestOutcome::BadSpec);

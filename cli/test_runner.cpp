@@ -61,6 +61,8 @@ class TestRun {
         engine_(program, plan, workers),
         contents_(program.views.size()) {}
 
+  void restart(size_t workers) { engine_.restart(program_, plan_, workers); }
+
   Diagnostics step(const TestStep& step) {
     const RowEngine::StepResult result = engine_.step(step.input, step.now);
     history_.insert(history_.end(), step.input.begin(), step.input.end());
@@ -134,12 +136,13 @@ class TestRun {
 
 }  // namespace
 
-Diagnostics run_test(const TestCase& test, const Program& program, const Plan& plan,
-                     size_t workers) {
+Diagnostics run_test(const TestCase& test, const Program& program, const Plan& plan, size_t workers,
+                     bool restarts) {
   TestRun run(program, plan, workers);
   for (size_t i = 0; i < test.steps.size(); ++i) {
     Diagnostics failures;
     try {
+      if (restarts) run.restart(i % 2 == 0 ? workers + 1 : workers);
       failures = run.step(test.steps[i]);
     } catch (const RunError& error) {
       failures.push_back({test.steps[i].span, error.what()});

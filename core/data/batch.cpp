@@ -70,4 +70,13 @@ WeightedRow row_at(const Batch& batch, size_t row) {
   return result;
 }
 
+Batch single_row(const std::vector<Value>& values) {
+  Batch row{.size = 1};
+  for (const Value& value : values) {
+    // Value has NULL, and then the physical types in their order.
+    row.columns.push_back(Column::constant(static_cast<Physical>(value.index() - 1), value));
+  }
+  return row;
+}
+
 }  // namespace frun

@@ -48,6 +48,8 @@ struct WeightedRow {
 };
 
 std::vector<Batch> make_batches(const Schema& schema, std::span<const WeightedRow> rows);
+/// None of `values` is NULL.
+Batch single_row(const std::vector<Value>& values);
 WeightedRow row_at(const Batch& batch, size_t row);
 
 }  // namespace frun

@@ -141,13 +141,16 @@ ExprPtr replace_parts(const ExprPtr& expr, const std::function<ExprPtr(const Exp
   std::vector<ExprPtr> args;
   args.reserve(expr->args.size());
   for (const ExprPtr& arg : expr->args) args.push_back(replace_parts(arg, replace));
-  if (args == expr->args) return expr;
-  switch (expr->kind) {
-    case ExprKind::And: return make_and(std::move(args), expr->span);
-    case ExprKind::Or: return make_or(std::move(args), expr->span);
-    case ExprKind::Case: return make_case(std::move(args), expr->span);
-    case ExprKind::Coalesce: return make_call("coalesce", std::move(args), expr->span);
-    default: return rebind_call(*expr, std::move(args));
+  return args == expr->args ? expr : with_operands(*expr, std::move(args));
+}
+
+ExprPtr with_operands(const Expr& expr, std::vector<ExprPtr> args) {
+  switch (expr.kind) {
+    case ExprKind::And: return make_and(std::move(args), expr.span);
+    case ExprKind::Or: return make_or(std::move(args), expr.span);
+    case ExprKind::Case: return make_case(std::move(args), expr.span);
+    case ExprKind::Coalesce: return make_call("coalesce", std::move(args), expr.span);
+    default: return rebind_call(expr, std::move(args));
   }
 }
 

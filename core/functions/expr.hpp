@@ -46,6 +46,8 @@ struct Expr {
   bool standalone = false;
   /// Where the user wrote it, for messages.
   Span span;
+  /// For the call "not_null": what its fault says must not be NULL.
+  std::string subject;
 };
 
 // These check types, insert implicit casts, and fold constants unless that would fault. They
@@ -105,6 +107,8 @@ std::optional<DataType> common_type(const DataType& a, const DataType& b);
 ExprPtr substitute(const ExprPtr& expr, const std::function<ExprPtr(const Expr& column)>& replace);
 /// The same for each outermost part for which `replace` does not give null.
 ExprPtr replace_parts(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr&)>& replace);
+/// `expr`, which has arguments, bound again over others of the same types.
+ExprPtr with_operands(const Expr& expr, std::vector<ExprPtr> args);
 /// Calls `visit` with the number of each column that `expr` reads, perhaps repeatedly.
 void for_each_column(const Expr& expr, const std::function<void(size_t)>& visit);
 

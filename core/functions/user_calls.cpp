@@ -43,7 +43,8 @@ ExprPtr require_not_null(ExprPtr value, std::string_view subject, const Span& sp
                                .can_fail = true,
                                .args = {value},
                                .name = "not_null",
-                               .span = span},
+                               .span = span,
+                               .subject = std::string(subject)},
                               [fault](const KernelCall& call) {
                                 (call.active & ~call.args[0].valid()).for_each([&](size_t row) {
                                   call.errors.add(row, fault, &call.expr);

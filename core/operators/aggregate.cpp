@@ -132,4 +132,19 @@ RowVersions Aggregate::versions(const TouchedEntries& touched, const RowTable& g
       touched.entries, [&] { return groups.key_columns(touched.entries); }, weight, task);
 }
 
+void Aggregate::save(StateWriter write) const {
+  for (const RowTable& table : partitions_) {
+    table.for_each_batch(
+        [&](Entries groups) { accumulators_.save(groups, weighted_keys(table, groups), write); });
+  }
+}
+
+void Aggregate::restore(size_t /*part*/, size_t partition, const Batch& rows) {
+  if (keys_.empty()) needs_seed_ = false;
+  RowTable& groups = partitions_[partition];
+  Lookup lookup;
+  groups.find_or_insert(rows.columns, rows.size, lookup);
+  accumulators_.restore(lookup.all(), rows, groups.heap());
+}
+
 }  // namespace frun

@@ -30,6 +30,10 @@ class Aggregate final : public Operator {
   Work plan_round(size_t round) override;
   void run(size_t round, size_t partition, const Task& task) override;
 
+  void save(StateWriter write) const override;
+  std::vector<size_t> saved_keys(size_t /*part*/) const override { return partial_keys_; }
+  void restore(size_t part, size_t partition, const Batch& rows) override;
+
  private:
   /// Sends the batch on as partial states, if it has few enough groups.
   bool combine(const Batch& batch, const Task& task);

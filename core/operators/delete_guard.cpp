@@ -7,6 +7,10 @@ namespace {
 
 enum GuardColumn : uint8_t { kFingerprint, kTime, kRecord, kWeightAddress };
 
+/// The saved rows of the first two start with the fingerprint and any time. Those of waiting
+/// deletes go on with the connector, the position and the record.
+enum GuardPart : uint8_t { kCounts, kWaitingDeletes, kStoodDown };
+
 Schema fingerprint_schema(const Schema& row, const Expiry& expiry) {
   Schema schema{{.type = decimal_type(kMaxDecimalPrecision, 0), .nullable = false}};
   if (expiry) schema.push_back(row[expiry.column()]);
@@ -51,7 +55,12 @@ void DeleteGuard::push(size_t /*port*/, const Batch& batch, const Task& task) {
 
 Operator::Work DeleteGuard::plan_round(size_t round) {
   expiry_.plan();
-  if (round == 0) return exchange_.work() | Work{closed_ ? partitions_.size() : 0};
+  if (round == 0) {
+    const bool rejects = closed_ || std::ranges::any_of(partitions_, [&](const Partition& owner) {
+                           return owner.earliest_waiting < expiry_.bound();
+                         });
+    return exchange_.work() | Work{rejects ? partitions_.size() : 0};
+  }
   emitting_ = held_.take();
   Work work{emitting_.size()};
   for (const auto& parcel : emitting_) work.rows += parcel.item.batch.size;
@@ -63,15 +72,14 @@ void DeleteGuard::run(size_t round, size_t index, const Task& task) {
   Partition& partition = partitions_[index];
   const size_t rows = exchange_.waiting_rows(index);
   for (const auto& [piece, batch] : exchange_.take(index)) count(batch, piece, partition, task);
-  WaitingDeletes in_vain = closed_ ? std::exchange(partition.waiting, {}) : WaitingDeletes();
+  WaitingDeletes in_vain = closed_ ? std::exchange(partition.waiting, {}) : take_overdue(partition);
   const std::array<size_t, 2> key_columns{columns_.size(), expiry_.column()};
-  expiry_.sweep_keys(index, rows, partition.counts, key_columns,
-                     [&](RowId id) { in_vain.insert(partition.waiting.extract(id)); });
+  expiry_.sweep_keys(index, rows, partition.counts, key_columns, [](RowId) {});
   reject_waiting(std::move(in_vain), task);
 }
 
 void DeleteGuard::count(const Batch& fingerprints, size_t piece, Partition& partition,
-                        const Task& task) {
+                        const Task& task) const {
   Lookup lookup;
   partition.counts.find_or_insert(fingerprints.columns, fingerprints.size, lookup);
   const ColumnView<int64_t> weights = fingerprints.weights.view<int64_t>();
@@ -91,11 +99,35 @@ void DeleteGuard::count(const Batch& fingerprints, size_t piece, Partition& part
       task.log.add_reject(task.order, std::move(record));
       count -= held_back;
     } else {
-      partition.waiting[lookup.ids[row]].push_back(
-          {std::move(record), -held_back, partition.arrivals++});
+      begin_waiting(lookup.ids[row], std::move(record), -held_back, partition);
     }
   }
   partition.counts.erase_zeroed<int64_t>(lookup);
+}
+
+void DeleteGuard::begin_waiting(RowId id, Reject record, int64_t copies,
+                                Partition& partition) const {
+  partition.waiting[id].push_back({std::move(record), copies, partition.arrivals++});
+  if (!expiry_) return;
+  const Tick time = partition.counts.key_tick(kTime, partition.counts.entry(id));
+  partition.earliest_waiting = std::min(partition.earliest_waiting, time);
+}
+
+DeleteGuard::WaitingDeletes DeleteGuard::take_overdue(Partition& partition) const {
+  WaitingDeletes overdue;
+  if (partition.earliest_waiting >= expiry_.bound()) return overdue;
+  partition.earliest_waiting = kLastTick;
+  for (auto next = partition.waiting.begin(); next != partition.waiting.end();) {
+    const auto current = next++;
+    const Tick time = partition.counts.key_tick(kTime, partition.counts.entry(current->first));
+    if (time < expiry_.bound()) {
+      partition.counts.erase(current->first);
+      overdue.insert(partition.waiting.extract(current));
+    } else {
+      partition.earliest_waiting = std::min(partition.earliest_waiting, time);
+    }
+  }
+  return overdue;
 }
 
 void DeleteGuard::end_waiting(RowId id, int64_t copies, Partition& partition) {
@@ -125,6 +157,58 @@ void DeleteGuard::emit_held(HeldBatch& held, const Task& task) const {
   Batch batch = std::move(held.batch);
   batch.weights = held.weights.finish(batch.size);
   emit(batch.without_zero_weights(), task);
+}
+
+void DeleteGuard::save(StateWriter write) const {
+  if (partitions_.empty()) write(kStoodDown, {.size = 1});
+  for (const Partition& partition : partitions_) {
+    partition.counts.for_each_batch(
+        [&](Entries entries) { write(kCounts, weighted_keys(partition.counts, entries)); });
+  }
+  for (const Partition& partition : partitions_) save_waiting(partition, write);
+}
+
+void DeleteGuard::save_waiting(const Partition& partition, StateWriter write) {
+  using Waiter = std::pair<const WaitingDelete*, std::byte*>;
+  std::vector<Waiter> all;
+  for (const auto& [id, deletes] : partition.waiting) {
+    for (const WaitingDelete& unmet : deletes) all.emplace_back(&unmet, partition.counts.entry(id));
+  }
+  std::ranges::sort(all, {}, [](const Waiter& waiter) { return waiter.first->arrival; });
+  for (size_t index = 0; index < batch_count(all.size()); ++index) {
+    std::vector<std::byte*> entries;
+    std::vector<WeightedRow> records;
+    for (const auto& [unmet, entry] : batch_slice(std::span(all), index)) {
+      const Reject& record = unmet->record;
+      entries.push_back(entry);
+      records.push_back({{record.connector, record.position, record.record}, unmet->copies});
+    }
+    Batch rows = make_batches(Schema(3, {.type = {TypeId::Varchar}}), records)[0];
+    const std::vector<Column> keys = partition.counts.key_columns(entries);
+    rows.columns.insert(rows.columns.begin(), keys.begin(), keys.end());
+    write(kWaitingDeletes, rows);
+  }
+}
+
+std::vector<size_t> DeleteGuard::saved_keys(size_t part) const {
+  return first_columns(part == kStoodDown ? 0 : 1);
+}
+
+void DeleteGuard::restore(size_t part, size_t partition, const Batch& rows) {
+  if (part == kStoodDown) return stand_down();
+  if (partitions_.empty()) return;
+  Partition& owner = partitions_[partition];
+  if (part == kCounts) return add_weights(owner.counts, rows);
+  Lookup lookup;
+  owner.counts.find(rows.columns, rows.size, lookup);
+  for (size_t row = 0; row < rows.size; ++row) {
+    const auto text = [&](size_t field) {
+      return std::get<std::string>(
+          rows.columns[fingerprint_layout_.field_count() + field].value(row));
+    };
+    begin_waiting(lookup.ids[row], {.connector = text(0), .position = text(1), .record = text(2)},
+                  rows.weights.view<int64_t>()[row], owner);
+  }
 }
 
 }  // namespace frun

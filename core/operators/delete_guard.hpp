@@ -35,6 +35,10 @@ class DeleteGuard final : public Operator {
   void run(size_t round, size_t index, const Task& task) override;
   void close(size_t /*port*/) override { closed_ = true; }
 
+  void save(StateWriter write) const override;
+  std::vector<size_t> saved_keys(size_t part) const override;
+  void restore(size_t part, size_t partition, const Batch& rows) override;
+
  private:
   struct HeldBatch {
     Batch batch;
@@ -51,10 +55,15 @@ class DeleteGuard final : public Operator {
     RowTable counts;
     WaitingDeletes waiting;
     uint64_t arrivals = 0;
+    /// No delete that waits has an earlier time.
+    Tick earliest_waiting = kLastTick;
   };
 
-  static void count(const Batch& fingerprints, size_t piece, Partition& partition,
-                    const Task& task);
+  void count(const Batch& fingerprints, size_t piece, Partition& partition, const Task& task) const;
+  void begin_waiting(RowId id, Reject record, int64_t copies, Partition& partition) const;
+  /// Unlike a sweep, it is never put off, so the step that rejects a delete follows from the input.
+  WaitingDeletes take_overdue(Partition& partition) const;
+  static void save_waiting(const Partition& partition, StateWriter write);
   static void end_waiting(RowId id, int64_t copies, Partition& partition);
   static void reject_waiting(WaitingDeletes waiting, const Task& task);
   void emit_held(HeldBatch& held, const Task& task) const;

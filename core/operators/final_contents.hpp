@@ -1,8 +1,7 @@
 #pragma once
 
 #include "core/data/row_order.hpp"
-#include "core/operators/exchange.hpp"
-#include "core/state/row_table.hpp"
+#include "core/operators/stored_rows.hpp"
 
 namespace frun {
 
@@ -10,28 +9,22 @@ namespace frun {
 /// The order is that of the tasks that emit them.
 ///
 /// State: a count for each distinct row.
-class FinalContents final : public Operator {
+class FinalContents final : public StoredRows {
  public:
   /// Only the first `width` columns are emitted; the others are there to sort by.
   FinalContents(const Schema& schema, size_t width, std::vector<ColumnOrder> order,
                 size_t partitions);
 
-  void push(size_t port, const Batch& batch, const Task& task) override;
   size_t rounds() const override { return 2; }
   Work plan_round(size_t round) override;
   void run(size_t round, size_t index, const Task& task) override;
   void close(size_t /*port*/) override { closed_ = true; }
 
  private:
-  void count_rows(size_t partition, const Task& task);
   void list_rows(size_t partition, const Task& task);
 
-  std::vector<size_t> columns_;
   size_t width_;
   std::vector<ColumnOrder> order_;
-  RowLayout layout_;
-  Exchange exchange_;
-  std::vector<RowTable> partitions_;
   bool closed_ = false;
   bool listed_ = false;
   Mailbox<Batch> listing_;

@@ -63,4 +63,30 @@ void GroupAccumulators::destroy(Groups groups, StateHeap& heap) const {
   for (const Slot& slot : slots_) slot.accumulator->destroy({groups, slot.offset}, heap);
 }
 
+void GroupAccumulators::save(Groups groups, const Batch& keys, StateWriter write) const {
+  Batch rows = keys;
+  for (const Slot& slot : slots_) {
+    const auto write_piece = [&](size_t group, std::string_view piece) {
+      Batch row = keys.gather(std::array{static_cast<RowIndex>(group)});
+      row.weights = Column::constant(Physical::Int64, int64_t{0});
+      row.columns.resize(keys.columns.size() + slots_.size(),
+                         Column::constant(Physical::String, {}));
+      row.columns[rows.columns.size()] = Column::constant(Physical::String, std::string(piece));
+      write(0, row);
+    };
+    rows.columns.push_back(slot.accumulator->save({groups, slot.offset}, write_piece));
+  }
+  write(0, rows);
+}
+
+void GroupAccumulators::restore(Groups groups, const Batch& rows, StateHeap& heap) const {
+  const ColumnView<int64_t> weights = rows.weights.view<int64_t>();
+  for (size_t row = 0; row < rows.size; ++row) {
+    GroupStates{groups}.at<GroupHeader>(row).rows += weights[row];
+  }
+  for (size_t column = key_schema_.size(); const Slot& slot : slots_) {
+    slot.accumulator->restore({groups, slot.offset}, rows.columns[column++], heap);
+  }
+}
+
 }  // namespace frun

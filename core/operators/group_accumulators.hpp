@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "core/functions/aggregates/accumulator.hpp"
+#include "core/operators/operator.hpp"
 #include "core/operators/row_versions.hpp"
-#include "core/operators/task.hpp"
 #include "core/plan/node.hpp"
 
 namespace frun {
@@ -43,6 +43,12 @@ class GroupAccumulators {
   RowVersions versions(Groups groups, const KeyColumns& keys, int64_t weight,
                        const Task& task) const;
   void destroy(Groups groups, StateHeap& heap) const;
+
+  /// Writes `keys`, whose weights are the groups' rows, with a column of bytes for each call. The
+  /// further pieces of a large state get rows of their own, of weight zero and otherwise NULL.
+  void save(Groups groups, const Batch& keys, StateWriter write) const;
+  /// Adds each such row to the group with the same index.
+  void restore(Groups groups, const Batch& rows, StateHeap& heap) const;
 
  private:
   struct Slot {

@@ -37,6 +37,17 @@ void count_replay(IteratedGroup& group, uint32_t step) {
   }
 }
 
+/// Tells each of `groups` of the stored row with the same index.
+void note_rows(const Lookup& groups, const Column& iteration_column, const Column& weight_column) {
+  const ColumnView<int64_t> iterations = iteration_column.view<int64_t>();
+  const ColumnView<int64_t> weights = weight_column.view<int64_t>();
+  for (size_t row = 0; row < groups.size; ++row) {
+    auto& group = groups.payload<IteratedGroup>(row);
+    group.last_iteration = std::max(group.last_iteration, iterations[row]);
+    group.weight += weights[row];
+  }
+}
+
 std::vector<size_t> stored_columns(const AggregateNode& aggregate, size_t input_width) {
   std::vector<size_t> read{input_width - 1};
   for (const AggregateCall& call : aggregate.calls) {
@@ -231,15 +242,22 @@ void IteratedAggregate::store(Partition& partition, const Batch& batch) const {
   Lookup keys;
   partition.groups.find(batch.project(aggregate_.keys).columns, batch.size, keys);
   const ColumnView<int64_t> iterations = batch.columns[input_width_ - 1].view<int64_t>();
-  const ColumnView<int64_t> weights = batch.weights.view<int64_t>();
   std::array<int64_t, kBatchRows> annotations;
-  for (size_t row = 0; row < batch.size; ++row) {
-    auto& group = keys.payload<IteratedGroup>(row);
-    group.last_iteration = std::max(group.last_iteration, iterations[row]);
-    group.weight += weights[row];
-    annotations[row] = iterations[row];
-  }
+  for (size_t row = 0; row < batch.size; ++row) annotations[row] = iterations[row];
+  note_rows(keys, batch.columns[input_width_ - 1], batch.weights);
   partition.rows.apply(batch.project(values_), keys, annotations.data());
+}
+
+void IteratedAggregate::save(StateWriter write) const {
+  for (const Partition& partition : partitions_) {
+    partition.rows.list(partition.groups, [&](const Batch& rows) { write(0, rows); });
+  }
+}
+
+void IteratedAggregate::restore(size_t /*part*/, size_t partition, const Batch& rows) {
+  Lookup keys;
+  partitions_[partition].rows.add_listed(rows, partitions_[partition].groups, keys);
+  note_rows(keys, rows.columns.back(), rows.weights);
 }
 
 }  // namespace frun

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/data/column_list.hpp"
 #include "core/operators/exchange.hpp"
 #include "core/operators/group_accumulators.hpp"
 #include "core/state/row_chains.hpp"
@@ -24,6 +25,12 @@ class IteratedAggregate final : public Operator {
   size_t rounds() const override { return 1; }
   Work plan_round(size_t /*round*/) override { return exchange_.work(); }
   void run(size_t round, size_t partition, const Task& task) override;
+
+  void save(StateWriter write) const override;
+  std::vector<size_t> saved_keys(size_t /*part*/) const override {
+    return first_columns(aggregate_.keys.size());
+  }
+  void restore(size_t part, size_t partition, const Batch& rows) override;
 
  private:
   class Replay;

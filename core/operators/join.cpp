@@ -273,4 +273,14 @@ void Join::emit_padded(size_t port, const Batch& rows, const Task& task) const {
   emit(padded, task);
 }
 
+void Join::save(StateWriter write) const {
+  for (const size_t port : {0, 1}) {
+    for (const JoinState& state : partitions_) state.save(port, write);
+  }
+}
+
+void Join::restore(size_t part, size_t partition, const Batch& rows) {
+  partitions_[partition].restore(part, rows);
+}
+
 }  // namespace frun

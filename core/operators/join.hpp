@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/data/column_list.hpp"
 #include "core/operators/exchange.hpp"
 #include "core/operators/join_index.hpp"
 #include "core/operators/time/expiry.hpp"
@@ -32,6 +33,12 @@ class Join final : public Operator {
   Work plan_round(size_t round) override;
   void run(size_t round, size_t partition, const Task& task) override;
   void close(size_t port) override { closed_[port] = true; }
+
+  void save(StateWriter write) const override;
+  std::vector<size_t> saved_keys(size_t /*part*/) const override {
+    return first_columns(sides_[0].keys.size());
+  }
+  void restore(size_t part, size_t partition, const Batch& rows) override;
 
  private:
   class Probe;

@@ -50,4 +50,12 @@ void JoinIndex::run(size_t /*round*/, size_t partition, const Task& task) {
   }
 }
 
+void JoinIndex::save(StateWriter write) const {
+  for (const JoinState& state : partitions_) state.save(0, write);
+}
+
+void JoinIndex::restore(size_t /*part*/, size_t partition, const Batch& rows) {
+  partitions_[partition].restore(0, rows);
+}
+
 }  // namespace frun

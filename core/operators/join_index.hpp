@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/data/column_list.hpp"
 #include "core/operators/exchange.hpp"
 #include "core/operators/join_state.hpp"
 
@@ -25,6 +26,12 @@ class JoinIndex final : public Operator {
 
   /// The rows are those of port 0.
   const JoinState& state(size_t partition) const { return partitions_[partition]; }
+
+  void save(StateWriter write) const override;
+  std::vector<size_t> saved_keys(size_t /*part*/) const override {
+    return first_columns(sides_[0].keys.size());
+  }
+  void restore(size_t part, size_t partition, const Batch& rows) override;
 
  private:
   std::array<JoinSide, 2> sides_;

@@ -76,4 +76,13 @@ size_t JoinState::sweep(size_t port, size_t column, Tick bound) {
   return kept + keys_.size();
 }
 
+void JoinState::save(size_t port, StateWriter write) const {
+  if (!forgotten_[port]) rows_[port].list(keys_, [&](const Batch& rows) { write(port, rows); });
+}
+
+void JoinState::restore(size_t port, const Batch& rows) {
+  Lookup keys;
+  rows_[port].add_listed(rows, keys_, keys);
+}
+
 }  // namespace frun

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/operators/operator.hpp"
 #include "core/plan/node.hpp"
 #include "core/state/row_chains.hpp"
 
@@ -43,6 +44,10 @@ class JoinState {
   void forget(size_t port);
   /// Frees the rows of one side whose `column` is before `bound`. Gives how much it left to read.
   size_t sweep(size_t port, size_t column, Tick bound);
+
+  /// As RowChains::list and RowChains::add_listed. The part is the port.
+  void save(size_t port, StateWriter write) const;
+  void restore(size_t port, const Batch& rows);
 
  private:
   RowChains empty_rows(size_t port) const;

@@ -134,4 +134,30 @@ RowVersions KeyedTable::versions(const TouchedEntries& touched) const {
   return versions;
 }
 
+void KeyedTable::save(StateWriter write) const {
+  for (const RowTable& table : partitions_) {
+    table.for_each_batch([&](Entries entries) {
+      Batch rows{entries.size(), table.key_columns(entries)};
+      std::ranges::move(value_layout_.decode(entries, sizeof(KeyedRow)),
+                        std::back_inserter(rows.columns));
+      write(0, rows.project(output_columns_));
+    });
+  }
+}
+
+void KeyedTable::restore(size_t /*part*/, size_t partition, const Batch& rows) {
+  RowTable& table = partitions_[partition];
+  Lookup lookup;
+  table.find_or_insert(rows.project(shape_.keys).columns, rows.size, lookup);
+  const size_t size = value_layout_.size();
+  std::byte* encoded = scratch_rows(value_layout_, rows.size);
+  value_layout_.encode(rows.project(values_).columns, rows.size, encoded);
+  for (size_t row = 0; row < rows.size; ++row) {
+    lookup.payload<KeyedRow>(row).present = true;
+    std::byte* stored = lookup.entries[row] + sizeof(KeyedRow);
+    std::memcpy(stored, encoded + row * size, size);
+    value_layout_.keep_strings(stored, table.heap());
+  }
+}
+
 }  // namespace frun

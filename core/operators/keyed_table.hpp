@@ -36,6 +36,11 @@ class KeyedTable final : public Operator {
   Work plan_round(size_t round) override;
   void run(size_t round, size_t partition, const Task& task) override;
 
+  /// Saves the table's rows.
+  void save(StateWriter write) const override;
+  std::vector<size_t> saved_keys(size_t /*part*/) const override { return shape_.keys; }
+  void restore(size_t part, size_t partition, const Batch& rows) override;
+
  private:
   void apply(const Batch& batch, size_t piece, const Lookup& lookup, StateHeap& heap,
              const Task& task) const;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <algorithm>
 #include <vector>
 
@@ -7,6 +9,9 @@
 #include "core/operators/task.hpp"
 
 namespace frun {
+
+/// Takes some rows of one numbered part of an operator's state.
+using StateWriter = absl::FunctionRef<void(size_t part, const Batch& rows)>;
 
 /// A node of the running dataflow.
 ///
@@ -36,6 +41,9 @@ class Operator {
   virtual ~Operator() = default;
 
   void add_consumer(Operator& consumer, size_t port) { consumers_.push_back({&consumer, port}); }
+  void remove_consumer(const Operator& consumer) {
+    std::erase_if(consumers_, [&](const Consumer& entry) { return entry.op == &consumer; });
+  }
 
   /// Takes part of the change to input number `port`. Many tasks call it at once.
   virtual void push(size_t port, const Batch& batch, const Task& task) = 0;
@@ -50,6 +58,15 @@ class Operator {
   virtual void close(size_t /*port*/) {}
   /// It can change though its inputs do not.
   virtual bool follows_clock() const { return false; }
+
+  // State is saved between steps, as weighted rows that do not depend on how it is partitioned or
+  // indexed. Every later release must be able to restore them.
+
+  virtual void save(StateWriter /*write*/) const {}
+  /// The columns by which a part's rows go to their partitions. With none, all go to the first.
+  virtual std::vector<size_t> saved_keys(size_t /*part*/) const { return {}; }
+  /// Adds saved rows, in the order of saving, and emits nothing. Partitions do so at once.
+  virtual void restore(size_t /*part*/, size_t /*partition*/, const Batch& /*rows*/) {}
 
  protected:
   void emit(const Batch& batch, const Task& task) const {

@@ -78,4 +78,23 @@ void SetOperation::apply(size_t port, Batch batch, RowTable& rows, const Task& t
   emit(batch.without_zero_weights(), task);
 }
 
+void SetOperation::save(StateWriter write) const {
+  for (const size_t port : {0, 1}) {
+    for (const RowTable& rows : partitions_) {
+      rows.for_each_batch([&](Entries entries) {
+        const Batch counted{entries.size(), rows.key_columns(entries),
+                            payload_column(entries, port * sizeof(int64_t))};
+        write(port, counted.without_zero_weights());
+      });
+    }
+  }
+}
+
+void SetOperation::restore(size_t part, size_t partition, const Batch& rows) {
+  Lookup lookup;
+  partitions_[partition].find_or_insert(rows.columns, rows.size, lookup);
+  const ColumnView<int64_t> counts = rows.weights.view<int64_t>();
+  for (size_t row = 0; row < rows.size; ++row) lookup.payload<SideCounts>(row)[part] = counts[row];
+}
+
 }  // namespace frun

@@ -23,6 +23,10 @@ class SetOperation final : public Operator {
   Work plan_round(size_t round) override;
   void run(size_t round, size_t partition, const Task& task) override;
 
+  void save(StateWriter write) const override;
+  std::vector<size_t> saved_keys(size_t /*part*/) const override { return columns_; }
+  void restore(size_t part, size_t partition, const Batch& rows) override;
+
  private:
   void apply(size_t port, Batch batch, RowTable& rows, const Task& task) const;
 

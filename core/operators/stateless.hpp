@@ -55,6 +55,14 @@ class Values final : public Operator {
   Work plan_round(size_t /*round*/) override { return {batches_.empty() ? 0U : 1U}; }
   void run(size_t round, size_t index, const Task& task) override;
 
+  /// Saves one empty row once it has run.
+  void save(StateWriter write) const override {
+    if (batches_.empty()) write(0, {.size = 1});
+  }
+  void restore(size_t /*part*/, size_t /*partition*/, const Batch& /*rows*/) override {
+    batches_.clear();
+  }
+
  private:
   std::vector<Batch> batches_;
 };

@@ -1,1 +1,1 @@
-frun_library(plan frun_functions)
+frun_library(plan frun_functions absl::strings)

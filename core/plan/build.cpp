@@ -29,8 +29,6 @@ void delete_node(Node* node) {
   orphans = nullptr;
 }
 
-NodePtr share_node(Node node) { return {new Node(std::move(node)), delete_node}; }
-
 NodePtr make_node(Node::Op op, std::vector<NodePtr> inputs, Schema schema) {
   Node node{std::move(op), std::move(inputs), std::move(schema)};
   node.properties = infer_properties(node);
@@ -52,6 +50,8 @@ std::string call_name(const AggregateCall& call, const Schema& input) {
 }
 
 }  // namespace
+
+NodePtr share_node(Node node) { return {new Node(std::move(node)), delete_node}; }
 
 std::vector<size_t> sorted_set(std::vector<size_t> columns) {
   std::ranges::sort(columns);

@@ -33,6 +33,9 @@ std::vector<ExprPtr> columns_of(const Schema& schema);
 /// What a join's condition reads: the left columns, then the right, before any are padded.
 Schema join_input_schema(const Node& left, const Node& right);
 
+/// Takes the schema and the properties as they are.
+NodePtr share_node(Node node);
+
 /// Reads every column of a table with the given schema and properties.
 NodePtr make_scan(size_t table, const Schema& schema, NodeProperties properties = {},
                   double expected_rows = 0);

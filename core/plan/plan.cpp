@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/plan/build.hpp"
+#include "core/plan/planning_steps.hpp"
 #include "core/plan/rewrite/passes.hpp"
 #include "core/plan/rewrite/traverse.hpp"
 #include "core/plan/time/time_rules.hpp"
@@ -60,6 +61,9 @@ bool holds_state(const Node& node) {
 /// Decides what each table stores, and which of its columns are read.
 void plan_tables(const Program& program, bool views_hold_state, Plan& plan) {
   NodeSet feeds_state;
+  for (const ViewPlan& view : plan.views) {
+    if (view.is_stored) feeds_state.insert(view.root.get());
+  }
   for (size_t i = plan.nodes.size(); i-- > 0;) {
     const Node& node = *plan.nodes[i];
     const bool stored = views_hold_state || holds_state(node) || feeds_state.contains(&node);
@@ -79,11 +83,16 @@ void plan_tables(const Program& program, bool views_hold_state, Plan& plan) {
     const std::vector<size_t>& key = program.tables[i].primary_key;
     TablePlan& table = plan.tables[i];
     if (!key.empty()) table.state = TableState::Keyed;
+    const bool whole = plan.request.keeps_state && program.tables[i].materialized;
+    table.is_stored = whole && !state_holds_rows(program.tables[i], table);
+    if (whole && key.empty() && !table.append_only && program.tables[i].check_deletes) {
+      table.state = TableState::DeleteCounts;
+    }
     table.columns.insert(table.columns.end(), key.begin(), key.end());
     for (const Lateness& lateness : program.tables[i].lateness)
       table.columns.push_back(lateness.column);
     table.has_lanes = !program.tables[i].lateness.empty();
-    table.columns = table.state == TableState::DeleteCounts
+    table.columns = whole || table.state == TableState::DeleteCounts
                         ? first_columns(program.tables[i].schema.size())
                         : sorted_set(std::move(table.columns));
   }
@@ -129,6 +138,11 @@ NodePtr output_of(const View& view, bool ordered) {
   return make_time({TimeNode::Final{view.name, view.final_span}, *view.final_column}, view.root);
 }
 
+/// Under --final or `emit_final`, a view's root does not put out what other views read.
+bool is_kept_whole(const View& view, const PlanRequest& request) {
+  return request.keeps_state && view.materialized && !request.ordered && !view.final_column;
+}
+
 /// `width` leaves out the columns that only ORDER BY needs.
 std::vector<size_t> view_key(const Node& root, size_t width) {
   for (const std::vector<size_t>& key : root.properties.unique_keys) {
@@ -139,39 +153,66 @@ std::vector<size_t> view_key(const Node& root, size_t width) {
 
 }  // namespace
 
-Plan make_plan(const Program& program, const PlanRequest& request) {
-  Plan plan;
-  for (size_t i = 0; i < program.tables.size(); ++i) {
-    const Table& table = program.tables[i];
-    const bool only_inserts = table.primary_key.empty() && request.inputs_only_insert[i];
-    plan.tables.push_back({.append_only = table.append_only.value_or(only_inserts)});
-  }
+bool state_holds_rows(const Table& table, const TablePlan& plan) {
+  // Keys that LATENESS has passed are forgotten.
+  const auto is_of_key = [&](const Lateness& lateness) {
+    return std::ranges::count(table.primary_key, lateness.column) != 0;
+  };
+  return plan.state == TableState::Keyed && std::ranges::none_of(table.lateness, is_of_key);
+}
 
+Roots optimize_views(const Program& program, const std::vector<TablePlan>& tables,
+                     const PlanRequest& request) {
   Roots roots;
   for (size_t i = 0; i < program.views.size(); ++i) {
     const View& view = program.views[i];
     if (request.wanted_views[i]) roots.push_back(output_of(view, request.ordered));
   }
-  roots = describe_scans(roots, program, plan.tables, request.expected_rows);
+  roots = describe_scans(roots, program, tables, request.expected_rows);
   for (const auto pass : kPasses) roots = pass(roots);
+  return roots;
+}
+
+ViewPlan plan_view(const View& view, NodePtr root, const PlanRequest& request) {
+  std::vector<size_t> key = view_key(*root, view.schema.size());
+  return {
+      .root = std::move(root), .key = std::move(key), .is_stored = is_kept_whole(view, request)};
+}
+
+void plan_time_and_order(const Program& program, Plan& plan) {
+  plan.time = infer_waterlines(program, plan.nodes);
+  const NodeSet in_input_order = nodes_in_input_order(program, plan.nodes);
+  plan_lanes(in_input_order, plan);
+  for (ViewPlan& view : plan.views)
+    view.keeps_input_order = in_input_order.contains(view.root.get());
+}
+
+Plan make_plan(const Program& program, const PlanRequest& request) {
+  Plan plan{.request = request};
+  for (size_t i = 0; i < program.tables.size(); ++i) {
+    const Table& table = program.tables[i];
+    const bool only_inserts = table.primary_key.empty() && request.inputs_only_insert[i];
+    plan.tables.push_back({.append_only = table.append_only.value_or(only_inserts)});
+  }
+  std::vector<bool>& wanted = plan.request.wanted_views;
+  for (size_t i = 0; i < program.views.size(); ++i) {
+    if (is_kept_whole(program.views[i], request)) wanted[i] = true;
+  }
+
+  Roots roots = optimize_views(program, plan.tables, plan.request);
   // A shared index would keep rows that a join can forget.
   const TimePlan unshared = infer_waterlines(program, topological_order(roots));
   roots = share_join_inputs(roots,
                             [&](const Node& node) { return !unshared.horizons.contains(&node); });
   plan.nodes = topological_order(roots);
-  plan.time = infer_waterlines(program, plan.nodes);
-  plan_tables(program, request.ordered, plan);
-
-  const NodeSet in_input_order = nodes_in_input_order(program, plan.nodes);
-  plan_lanes(in_input_order, plan);
+  plan.node_ids = first_columns(plan.nodes.size());
   plan.views.resize(program.views.size());
   auto next_root = roots.begin();
   for (size_t i = 0; i < program.views.size(); ++i) {
-    if (!request.wanted_views[i]) continue;
-    const NodePtr& root = *next_root++;
-    plan.views[i] = {root, in_input_order.contains(root.get()),
-                     view_key(*root, program.views[i].schema.size())};
+    if (wanted[i]) plan.views[i] = plan_view(program.views[i], *next_root++, request);
   }
+  plan_tables(program, request.ordered, plan);
+  plan_time_and_order(program, plan);
   return plan;
 }
 

@@ -24,6 +24,8 @@ struct TablePlan {
   bool is_read = false;
   /// LATENESS, its own or a view's, judges its rows by the input and partition that they came from.
   bool has_lanes = false;
+  /// Its rows are kept apart from its `state`, which does not hold them all.
+  bool is_stored = false;
 };
 
 struct ViewPlan {
@@ -33,15 +35,8 @@ struct ViewPlan {
   bool keeps_input_order = false;
   /// The inferred unique key, else the first column.
   std::vector<size_t> key;
-};
-
-/// What the engine runs. `tables` and `views` are numbered as in the Program.
-struct Plan {
-  std::vector<TablePlan> tables;
-  std::vector<ViewPlan> views;
-  /// Every node under the views' roots, once, each after its inputs.
-  std::vector<NodePtr> nodes;
-  TimePlan time;
+  /// Its rows are kept.
+  bool is_stored = false;
 };
 
 struct PlanRequest {
@@ -53,11 +48,29 @@ struct PlanRequest {
   bool ordered = false;
   /// For each table, or for none: a guess at how many rows it will hold, or 0. It orders joins.
   std::vector<double> expected_rows;
+  /// The run keeps state, so materialized tables and views are stored, for views that are added
+  /// later.
+  bool keeps_state = false;
+};
+
+/// What the engine runs. `tables` and `views` are numbered as in the Program.
+struct Plan {
+  std::vector<TablePlan> tables;
+  std::vector<ViewPlan> views;
+  /// Every node under the views' roots, once, each after its inputs.
+  std::vector<NodePtr> nodes;
+  TimePlan time;
+  /// For each node: the number by which snapshots know its state.
+  std::vector<size_t> node_ids;
+  PlanRequest request;
 };
 
 /// Optimizes the wanted views together. Throws DiagnosticError for an `emit_final` that cannot
 /// work.
 Plan make_plan(const Program& program, const PlanRequest& request);
+
+/// Whether the `state` of a table holds all its rows, in the columns that are read.
+bool state_holds_rows(const Table& table, const TablePlan& plan);
 
 /// The plan as text, with what bounds each operator's state.
 std::string explain_plan(const Program& program, const Plan& plan);

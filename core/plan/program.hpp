@@ -1,10 +1,13 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "core/plan/node.hpp"
+
+struct frun_function;
 
 namespace frun {
 
@@ -57,6 +60,20 @@ struct View {
   bool is_listed() const { return !local && !built_in; }
 };
 
+/// A statement on which results depend.
+struct Definition {
+  enum class Kind : uint8_t { Table, View, Type, Function, Lateness, Declaration };
+
+  Kind kind = Kind::Table;
+  /// What it creates, or the view that it is about.
+  std::string name;
+  Span span;
+  /// From the first of its properties to the last, if it has any.
+  Span properties;
+  /// Those of them on which results depend, in a fixed order.
+  std::string settings;
+};
+
 /// A SQL program with names resolved and types checked, not yet optimized. A view that reads
 /// another shares that view's `root`.
 struct Program {
@@ -64,6 +81,10 @@ struct Program {
   std::vector<View> views;
   /// The table that the engine fills for ERROR_VIEW, in a program that can have use for it.
   std::optional<size_t> error_table;
+  std::vector<Definition> definitions;
+  /// What PARAM('NAME') reads.
+  std::map<std::string, std::string, std::less<>> parameters;
+  std::map<std::string, const frun_function*, std::less<>> native_functions;
 };
 
 }  // namespace frun

@@ -6,6 +6,7 @@
 #include "core/operators/delete_guard.hpp"
 #include "core/operators/final_contents.hpp"
 #include "core/operators/recursion.hpp"
+#include "core/operators/stored_rows.hpp"
 #include "core/runtime/boxed_input.hpp"
 #include "core/runtime/lowering.hpp"
 #include "core/runtime/sql_errors.hpp"
@@ -21,9 +22,18 @@ constexpr size_t kMinParallelRows = 512;
 Circuit::Circuit(const Program& program, const Plan& plan, size_t workers)
     : program_(program), plan_(plan), partitions_(workers), waterlines_(plan.time), pool_(workers) {
   for (size_t table = 0; table < program.tables.size(); ++table) add_table(table);
-  for (const NodePtr& node : plan.nodes) {
-    const size_t stage = node_stages_[node.get()] = add_node(*node);
-    stages_[stage].node = node.get();
+  for (size_t i = 0; i < plan.nodes.size(); ++i) {
+    const Node& node = *plan.nodes[i];
+    const size_t stage = node_stages_[&node] = add_node(node);
+    stages_[stage].node = &node;
+    stages_[stage].name = fmt::format("node {}", plan.node_ids[i]);
+  }
+  for (size_t table = 0; table < tables_.size(); ++table) {
+    if (!plan.tables[table].is_stored) continue;
+    store_rows(tables_[table].last, input_schema(program.tables[table], plan.tables[table]));
+  }
+  for (const ViewPlan& view : plan.views) {
+    if (view.is_stored) store_rows(node_stages_.at(view.root.get()), view.root->schema);
   }
 }
 
@@ -53,11 +63,15 @@ void Circuit::watch_contents(size_t view, Operator& consumer) {
     order.push_back({key.column, key.descending, key.nulls_first});
   }
   for (const size_t column : planned.key) order.push_back({column});
-  const size_t stage =
-      add_stage(std::make_unique<FinalContents>(planned.root->schema, declared.schema.size(),
-                                                std::move(order), partitions_),
-                {node_stages_.at(planned.root.get())});
-  stages_[stage].op->add_consumer(consumer, 0);
+  const auto [entry, is_new] = final_stages_.try_emplace(view);
+  if (is_new) {
+    entry->second =
+        add_stage(std::make_unique<FinalContents>(planned.root->schema, declared.schema.size(),
+                                                  std::move(order), partitions_),
+                  {node_stages_.at(planned.root.get())});
+    stages_.back().name = "final " + declared.name;
+  }
+  stages_[entry->second].op->add_consumer(consumer, 0);
 }
 
 void Circuit::close_table(size_t table) {
@@ -108,6 +122,7 @@ StepReport Circuit::step(StepInput& input) {
 void Circuit::run_step(Step& step) {
   if (std::exchange(closing_, false)) propagate_closing();
   ++steps_;
+  if (std::exchange(has_admitted_, false)) fill_admitted(step);
   StepInput& input = step.input;
   const Operator::Work reading = input.work();
   run_tasks(reading, [&](size_t piece) {
@@ -147,8 +162,9 @@ std::string Circuit::describe_largest_stages() const {
   for (const Stage& stage :
        std::span(stages_).subspan(tables_.empty() ? 0 : tables_.back().last + 1)) {
     if (*stage.memory == 0) continue;
-    by_size.emplace(*stage.memory, stage.node ? describe_node(program_, plan_, *stage.node)
-                                              : "the rows of an output");
+    by_size.emplace(*stage.memory, stage.node
+                                       ? describe_node(program_, plan_, *stage.node)
+                                       : "the rows of an output, or of what is materialized");
   }
   std::string text;
   for (size_t shown = 0; const auto& [bytes, name] : by_size) {
@@ -165,6 +181,7 @@ bool Circuit::run_phases(const std::vector<Phase>& phases, Step& step) {
     tasks.clear();
     size_t rows = 0;
     for (const Round& round : phase.rounds) {
+      if (stages_[round.stage].life != Life::Running) continue;
       const Operator::Work work = stages_[round.stage].op->plan_round(round.number);
       for (size_t index = 0; index < work.tasks; ++index) tasks.emplace_back(round, index);
       rows += work.rows;
@@ -199,8 +216,12 @@ void Circuit::add_table(size_t table) {
   if (std::unique_ptr<LateFilter> filter = lower_lateness(table, lowering)) {
     stages.late_filters.push_back(filter.get());
     inputs.push_back(add_stage(std::move(filter), {}));
+    stages_.back().name = "lateness " + program_.tables[table].name;
   }
   stages.last = add_stage(lower_table(table, lowering), std::move(inputs));
+  Stage& last = stages_.back();
+  last.name = "table " + program_.tables[table].name;
+  if (state_holds_rows(program_.tables[table], plan_.tables[table])) last.contents = last.op.get();
   tables_.push_back(std::move(stages));
 }
 
@@ -260,6 +281,13 @@ size_t Circuit::add_stage(std::unique_ptr<Operator> op, std::vector<size_t> inpu
   }
   stages_.push_back({std::move(op), std::move(inputs), loop, phase});
   return stages_.size() - 1;
+}
+
+void Circuit::store_rows(size_t stage, const Schema& schema) {
+  if (stages_[stage].contents != nullptr) return;
+  Stage& store = stages_[add_stage(std::make_unique<StoredRows>(schema, partitions_), {stage})];
+  store.name = "rows of " + stages_[stage].name;
+  stages_[stage].contents = store.op.get();
 }
 
 void Circuit::propagate_closing() {

@@ -12,6 +12,8 @@
 
 namespace frun {
 
+struct StateBlock;
+
 /// The input of one step, in pieces that are read independently.
 class StepInput : public RecordLocator {
  public:
@@ -69,12 +71,12 @@ class Circuit {
   /// the largest operators.
   StepReport step(StepInput& input);
 
-  /// Between steps, and before any table has closed: writes all that later steps depend on, as
-  /// logical rows. Uses the calling thread alone.
+  /// Between steps, and before any table has closed or NOW() has stopped: writes all that later
+  /// steps depend on, as logical rows. Uses the calling thread alone.
   void save(ByteSink& sink) const;
   /// Before the first step, and after the consumers are attached: reads what `save` wrote, on any
-  /// number of workers, and no byte more. The plan must be the saved one's, or resume it. Views that
-  /// were added lie idle, so that a journal is replayed as it was written. Throws RunError.
+  /// number of workers, and no byte more. The plan must be the saved one's, or resume it. Views
+  /// that were added lie idle, so that a journal is replayed as it was written. Throws RunError.
   void restore(ByteSource& source);
   /// Returns whether any view lay idle. If so, the next step also puts out the contents of those
   /// views. That step cannot be replayed from an earlier snapshot, so save one before it.
@@ -99,6 +101,8 @@ class Circuit {
     size_t ready_by = 0;
     Span span;
   };
+  /// A node of an added view lies idle, unconnected, until it is admitted; the next step fills it.
+  enum class Life : uint8_t { Running, Idle, Admitted };
   struct Stage {
     std::unique_ptr<Operator> op;
     /// The stages that feed its ports.
@@ -111,7 +115,13 @@ class Circuit {
     /// What it runs, if that is a node.
     const Node* node = nullptr;
     MemoryAccount memory = std::make_shared<std::atomic<size_t>>();
+    /// What snapshots call it, unless it never has state.
+    std::string name;
+    Life life = Life::Running;
+    /// An operator that saves exactly the rows that this one has put out, if there is one.
+    const Operator* contents = nullptr;
   };
+  using StagesByName = std::map<std::string_view, Stage*>;
   struct TableStages {
     /// Where its rows are pushed, and where they come out.
     size_t first = 0;
@@ -131,6 +141,7 @@ class Circuit {
   void add_table(size_t table);
   size_t add_node(const Node& node);
   size_t add_stage(std::unique_ptr<Operator> op, std::vector<size_t> inputs);
+  void store_rows(size_t stage, const Schema& schema);
   void propagate_closing();
   void close_entrance(size_t table);
   void run_step(Step& step);
@@ -142,6 +153,11 @@ class Circuit {
   bool run_phases(const std::vector<Phase>& phases, Step& step);
   void run_loop(const Loop& loop, Step& step);
   void run_tasks(const Operator::Work& work, const WorkerPool::Job& job);
+  void restore_own(std::span<const StateBlock> blocks, const StagesByName& stages);
+  /// The blocks are of one part. A worker calls `meanwhile`.
+  void restore_stage(const Stage& stage, std::span<const StateBlock> blocks,
+                     absl::FunctionRef<void()> meanwhile);
+  void fill_admitted(Step& step);
 
   const Program& program_;
   const Plan& plan_;
@@ -151,12 +167,15 @@ class Circuit {
   std::vector<TableStages> tables_;
   std::map<const Node*, size_t> node_stages_;
   std::map<std::pair<size_t, std::vector<size_t>>, size_t> consolidated_stages_;
+  /// By view.
+  std::map<size_t, size_t> final_stages_;
   std::vector<Phase> phases_;
   /// By the id of their recursion.
   std::map<size_t, Loop> loops_;
   uint64_t steps_ = 0;
   bool closing_ = true;
   bool clock_stopped_ = false;
+  bool has_admitted_ = false;
   WorkerPool pool_;
 };
 

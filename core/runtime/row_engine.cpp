@@ -3,7 +3,9 @@
 #include <deque>
 
 #include "core/operators/mailbox.hpp"
+#include "core/plan/stored/stored_plan.hpp"
 #include "core/runtime/boxed_input.hpp"
+#include "core/runtime/snapshot/memory_stream.hpp"
 #include "core/runtime/sql_errors.hpp"
 
 namespace frun {
@@ -55,6 +57,17 @@ class RowEngine::Impl {
     }
   }
 
+  std::unique_ptr<Impl> restarted(const Program& program, const Plan& fresh, size_t workers) const {
+    auto plan = std::make_unique<Plan>(resume_plan(store_plan(program_, plan_), program, fresh));
+    auto next = std::make_unique<Impl>(program, *plan, workers);
+    next->resumed_plan_ = std::move(plan);
+    MemoryStream state;
+    circuit_.save(state);
+    next->circuit_.restore(state);
+    next->circuit_.admit_added_views();
+    return next;
+  }
+
   StepResult step(const std::vector<TableChange>& changes, int64_t now) {
     circuit_.set_clock(now);
     StepResult result;
@@ -77,6 +90,7 @@ class RowEngine::Impl {
   }
 
  private:
+  std::unique_ptr<Plan> resumed_plan_;
   const Program& program_;
   const Plan& plan_;
   std::deque<RowCollector> views_;
@@ -90,6 +104,10 @@ RowEngine::~RowEngine() = default;
 
 RowEngine::StepResult RowEngine::step(const std::vector<TableChange>& changes, int64_t now) {
   return impl_->step(changes, now);
+}
+
+void RowEngine::restart(const Program& program, const Plan& fresh, size_t workers) {
+  impl_ = impl_->restarted(program, fresh, workers);
 }
 
 }  // namespace frun

@@ -30,6 +30,9 @@ class RowEngine {
 
   /// Applies `changes`, in order, as one step in which NOW() is `now`.
   StepResult step(const std::vector<TableChange>& changes, int64_t now);
+  /// Stores the plan and the state, and goes on from them as a restart does, with `workers`, and
+  /// with `program`, of which `fresh` is a plan. Throws ProgramChanged.
+  void restart(const Program& program, const Plan& fresh, size_t workers);
 
  private:
   class Impl;

@@ -54,4 +54,39 @@ void RowChains::apply(Batch values, const Lookup& keys, const int64_t* annotatio
   }
 }
 
+void RowChains::list(const RowTable& keys, absl::FunctionRef<void(const Batch&)> visit) const {
+  std::vector<std::byte*> owners;
+  std::vector<std::byte*> entries;
+  const auto flush = [&] {
+    Batch batch{entries.size(), keys.key_columns(owners), payload_column(entries, 0)};
+    for (size_t value = 0; value < value_count(); ++value) {
+      batch.columns.push_back(column(value, entries));
+    }
+    if (shape_->annotated) batch.columns.push_back(payload_column(entries, sizeof(ChainedRow)));
+    visit(batch);
+    owners.clear();
+    entries.clear();
+  };
+  keys.for_each_batch([&](Entries some_keys) {
+    for (const std::byte* key : some_keys) {
+      if (head(key) != kNoRow) __builtin_prefetch(entry(head(key)));
+    }
+    for (std::byte* key : some_keys) {
+      for (RowId id = head(key); id != kNoRow; id = row(entry(id)).next) {
+        owners.push_back(key);
+        entries.push_back(entry(id));
+        if (entries.size() == kBatchRows) flush();
+      }
+    }
+  });
+  if (!entries.empty()) flush();
+}
+
+void RowChains::add_listed(const Batch& rows, RowTable& keys, Lookup& found) {
+  keys.find_or_insert(rows.columns, rows.size, found);
+  const auto end = rows.columns.end() - (shape_->annotated ? 1 : 0);
+  apply({rows.size, {end - static_cast<ptrdiff_t>(value_count()), end}, rows.weights}, found,
+        shape_->annotated ? end->values<int64_t>() : nullptr);
+}
+
 }  // namespace frun

@@ -53,6 +53,11 @@ class RowChains {
   /// A new row of an annotated shape takes its element of `annotations`.
   void apply(Batch values, const Lookup& keys, const int64_t* annotations);
 
+  /// Gives every row in the chains of `keys`: its key's columns, its values, and any annotation.
+  void list(const RowTable& keys, absl::FunctionRef<void(const Batch&)> visit) const;
+  /// Adds such rows. `found` gets the entries of their keys.
+  void add_listed(const Batch& rows, RowTable& keys, Lookup& found);
+
   /// Removes from the chain of `key` the rows for which `expired(entry)`. Gives how many are left.
   template <class Expired>
   size_t sweep(std::byte* key, Expired expired) {
@@ -82,6 +87,9 @@ class RowChains {
  private:
   RowId& head(const Lookup& keys, size_t row) const {
     return *reinterpret_cast<RowId*>(keys.entries[row] + head_offset_);
+  }
+  size_t value_count() const {
+    return shape_->layout.field_count() - (shape_->append_only ? 0 : 1);
   }
 
   const Shape* shape_;

@@ -112,6 +112,16 @@ std::vector<std::byte*> RowTable::entries() const {
   return entries;
 }
 
+void RowTable::for_each_batch(absl::FunctionRef<void(Entries)> visit) const {
+  const std::vector<RowId> all = ids();
+  std::array<std::byte*, kBatchRows> entries;
+  for (size_t index = 0; index < batch_count(all.size()); ++index) {
+    const std::span<const RowId> slice = batch_slice(std::span(all), index);
+    std::ranges::transform(slice, entries.begin(), [this](RowId id) { return entry(id); });
+    visit({entries.data(), slice.size()});
+  }
+}
+
 RowId RowTable::add_entry(const std::byte* key) {
   const RowId id = entries_.allocate();
   std::byte* bytes = entry(id);
@@ -122,11 +132,23 @@ RowId RowTable::add_entry(const std::byte* key) {
 }
 
 Batch weighted_keys(const RowTable& table, std::span<std::byte* const> entries) {
-  ColumnBuilder weights(Physical::Int64, entries.size());
+  return {entries.size(), table.key_columns(entries), payload_column(entries, 0)};
+}
+
+void add_weights(RowTable& table, const Batch& rows) {
+  Lookup lookup;
+  table.find_or_insert(rows.columns, rows.size, lookup);
+  const ColumnView<int64_t> weights = rows.weights.view<int64_t>();
+  for (size_t row = 0; row < rows.size; ++row) lookup.payload<int64_t>(row) += weights[row];
+  table.erase_zeroed<int64_t>(lookup);
+}
+
+Column payload_column(Entries entries, size_t offset) {
+  ColumnBuilder numbers(Physical::Int64, entries.size());
   for (size_t row = 0; row < entries.size(); ++row) {
-    weights.set(row, *reinterpret_cast<const int64_t*>(entries[row]));
+    numbers.set(row, *reinterpret_cast<const int64_t*>(entries[row] + offset));
   }
-  return {entries.size(), table.key_columns(entries), weights.finish(entries.size())};
+  return numbers.finish(entries.size());
 }
 
 }  // namespace frun

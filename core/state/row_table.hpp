@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <array>
 
 #include "core/data/batch.hpp"
@@ -7,6 +9,9 @@
 #include "core/state/row_layout.hpp"
 
 namespace frun {
+
+/// Up to kBatchRows entries of a RowTable.
+using Entries = std::span<std::byte* const>;
 
 /// The entries that a RowTable has for the rows of one batch.
 struct Lookup {
@@ -78,6 +83,7 @@ class RowTable {
   /// Every indexed entry, in the order of memory.
   std::vector<RowId> ids() const;
   std::vector<std::byte*> entries() const;
+  void for_each_batch(absl::FunctionRef<void(Entries)> visit) const;
 
  private:
   /// Calls `visit(row, encoded_key, hash, matches)` for each row, and stores the id it returns.
@@ -96,5 +102,9 @@ class RowTable {
 
 /// The keys of up to kBatchRows `entries`, whose payloads start with their weights.
 Batch weighted_keys(const RowTable& table, std::span<std::byte* const> entries);
+/// Adds `rows` to such a table, and erases those whose weight reaches zero.
+void add_weights(RowTable& table, const Batch& rows);
+/// The int64_t at `offset` in the payload of each of `entries`.
+Column payload_column(Entries entries, size_t offset);
 
 }  // namespace frun

@@ -20,10 +20,10 @@ def name_of(spec):
     return str(spec.relative_to(REPOSITORY))
 
 
-@pytest.mark.parametrize("workers", ["1", "2"])
+@pytest.mark.parametrize("flags", ["--workers 1", "--workers 2", "--workers 1 --restarts"])
 @pytest.mark.parametrize("spec", TESTED, ids=name_of)
-def test_its_tests_pass(frun, spec, workers):
-    result = frun.command("test", spec, "--workers", workers, code=None)
+def test_its_tests_pass(frun, spec, flags):
+    result = frun.command("test", spec, *flags.split(), code=None)
     assert result.code == 0, result.stdout + result.stderr
     assert re.fullmatch(r"[1-9]\d* passed, 0 failed", result.lines[-1])
 

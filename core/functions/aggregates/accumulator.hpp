@@ -5,6 +5,7 @@
 
 #include "core/data/column.hpp"
 #include "core/data/state_heap.hpp"
+#include "core/functions/aggregates/state_packer.hpp"
 
 namespace frun {
 
@@ -59,6 +60,11 @@ class Accumulator {
   /// The result of each state; `overflowed` gains those that have none, for the function's `fault`.
   virtual Column finish(GroupStates states, RowMask& overflowed) const = 0;
   virtual void destroy(GroupStates states, StateHeap& heap) const = 0;
+
+  /// The states as strings of bytes. Of a large one, that is only the last piece.
+  virtual Column save(GroupStates states, StatePacker::Spill spill) const = 0;
+  /// Adds each piece that is not NULL to the state with the same index.
+  virtual void restore(GroupStates states, const Column& pieces, StateHeap& heap) const = 0;
 };
 
 /// Where a fold puts one group's result. Left alone, the result is NULL.
@@ -95,6 +101,8 @@ struct ArgumentRow {
 ///     void merge(State&, const State&, StateHeap&) const;     // absent if it owns memory
 ///     void finish(const State&, FoldResult) const;
 ///     void destroy(State&, StateHeap&) const;                 // optional
+///     void save(const State&, StatePacker&) const;            // part of the stored format
+///     void restore(State&, Unpacker&, StateHeap&) const;
 template <class Fold>
 class FoldAccumulator final : public Accumulator {
   using State = typename Fold::State;
@@ -167,6 +175,21 @@ class FoldAccumulator final : public Accumulator {
   void destroy(GroupStates states, StateHeap& heap) const override {
     if constexpr (requires { &Fold::destroy; }) {
       for (size_t i = 0; i < states.groups.size(); ++i) fold_.destroy(states.at<State>(i), heap);
+    }
+  }
+
+  Column save(GroupStates states, StatePacker::Spill spill) const override {
+    return StatePacker::pack(states.groups.size(), spill, [&](size_t i, StatePacker& out) {
+      fold_.save(states.at<State>(i), out);
+    });
+  }
+
+  void restore(GroupStates states, const Column& pieces, StateHeap& heap) const override {
+    const ColumnView<StringRef> bytes = pieces.view<StringRef>();
+    for (size_t i = 0; i < states.groups.size(); ++i) {
+      if (pieces.is_null(i)) continue;
+      Unpacker in(bytes[i].view());
+      fold_.restore(states.at<State>(i), in, heap);
     }
   }
 

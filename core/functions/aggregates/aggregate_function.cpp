@@ -94,6 +94,9 @@ BoundAggregate bind_aggregate_call(const AggregateRequest& request) {
   std::optional<AggregateFunction> function = definition->bind(call);
   if (!function) refuse_aggregate_arguments(request, definition->takes);
   function->name.insert(0, definition->reference.name);
+  const auto kept = std::make_shared<AggregateRequest>(request);
+  kept->name = definition->reference.name;
+  function->request = kept;
 
   // An accumulator does not look at arguments past its own, but DISTINCT does.
   if (!call.distinct && !call.within_distinct.empty() && !function->ignores_duplicates) {

@@ -12,6 +12,7 @@
 namespace frun {
 
 class Accumulator;
+struct AggregateRequest;
 
 /// An aggregate function, resolved for its arguments. It ignores rows in which an argument is NULL:
 /// a value whose NULLs count, such as that of ARRAY_AGG, reaches it inside a ROW.
@@ -37,6 +38,8 @@ struct AggregateFunction {
   /// would otherwise sort by value.
   bool lists_rows = false;
   std::function<std::unique_ptr<Accumulator>(bool append_only)> make_accumulator;
+  /// Binding this again gives the same function.
+  std::shared_ptr<const AggregateRequest> request;
 
   bool nullable(bool may_be_empty) const {
     return null_with_rows || (null_when_empty && may_be_empty);

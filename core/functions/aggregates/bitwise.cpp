@@ -103,6 +103,14 @@ struct FoldBits {
     }
   }
   void destroy(State& state, StateHeap& heap) const { state.bytes.destroy(heap); }
+  void save(const State& state, Packer& out) const {
+    out.put(state.rows, state.lengths, int128{state.squared_lengths});
+    state.bytes.save(out);
+  }
+  void restore(State& state, Unpacker& in, StateHeap& heap) const {
+    state = {in.take<int64_t>(), in.take<int64_t>(), in.take<int128>()};
+    state.bytes.restore(in, heap);
+  }
 };
 
 template <class Byte>

@@ -28,9 +28,8 @@ void set_collected(FoldResult result, std::string_view bytes) {
 /// and the value, and any others break ties. Each is kept as bytes that sort as it should:
 ///
 ///     | for each key: where NULL goes, its item, flipped if descending | ties | value | its size |
-struct SortedItems {
+struct SortedItems : KeepsValues<StringRef> {
   using Input = ArgumentRow;
-  using State = CollectedRows;
 
   struct Direction {
     bool descending;
@@ -58,7 +57,6 @@ struct SortedItems {
     bytes.append(reinterpret_cast<const char*>(&size), sizeof size);
     rows.add(StringRef(bytes), weight, heap);
   }
-  void destroy(State& rows, StateHeap& heap) const { rows.destroy(heap); }
 
   /// Appends `separator` and `piece_of(value)` for each row. False if that would be too long.
   template <class PieceOf>

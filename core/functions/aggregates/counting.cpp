@@ -14,6 +14,8 @@ struct CountRows {
   void add(State& count, int64_t weight) const { count += weight; }
   void merge(State& count, const State& other, StateHeap&) const { count += other; }
   void finish(const State& count, FoldResult result) const { result.set(count); }
+  void save(const State& count, Packer& out) const { out.put(count); }
+  void restore(State& count, Unpacker& in, StateHeap&) const { count = in.take<int64_t>(); }
 };
 
 enum class TruthResult : uint8_t { CountTrue, All, Any };
@@ -41,6 +43,10 @@ struct CountTruth {
       result.set(kResult == TruthResult::All ? state.true_rows == state.rows
                                              : state.true_rows != 0);
     }
+  }
+  void save(const State& state, Packer& out) const { out.put(state.rows, state.true_rows); }
+  void restore(State& state, Unpacker& in, StateHeap&) const {
+    state = {in.take<int64_t>(), in.take<int64_t>()};
   }
 };
 

@@ -30,6 +30,10 @@ struct RunningExtreme {
     if (other.rows != 0) add(state, other.best.get(), other.rows, heap);
   }
   void destroy(State& state, StateHeap& heap) const { state.best.release(heap); }
+  void save(const State& state, Packer& out) const { out.put(state.best.get(), state.rows); }
+  void restore(State& state, Unpacker& in, StateHeap& heap) const {
+    state = {{in.take<T>(), heap}, in.take<int64_t>()};
+  }
 
   int64_t rows(const State& state) const { return state.rows; }
   T pick(const State& state) const { return state.best.get(); }

@@ -105,6 +105,22 @@ void FloatSum::destroy(StateHeap& heap) {
   if (wide_ != nullptr) heap.release(wide_, sizeof(Wide));
 }
 
+void FloatSum::save(Packer& out) const {
+  out.put(wide_ != nullptr);
+  if (wide_ != nullptr)
+    out.put(wide_->nans, wide_->positive_infinities, wide_->negative_infinities);
+  for_each_bin([&](size_t bin, int128 sum) { out.put(static_cast<uint8_t>(bin), sum); });
+}
+
+void FloatSum::restore(Unpacker& in, StateHeap& heap) {
+  if (in.take<bool>())
+    wide(heap) = {{}, in.take<int64_t>(), in.take<int64_t>(), in.take<int64_t>()};
+  while (!in.at_end()) {
+    const size_t bin = in.take<uint8_t>();
+    add_to_bin(bin, in.take<int128>(), heap);
+  }
+}
+
 void FloatSum::add_to_bin(size_t bin, int128 amount, StateHeap& heap) {
   size_t slot = bin == inline_bins_[0] ? 0 : 1;
   if (inline_bins_[slot] != bin) slot = inline_sums_[0].sum == 0 ? 0 : 1;

@@ -20,6 +20,9 @@ class FloatSum {
   /// The sum, correctly rounded, over `divisor`.
   double quotient(double divisor) const;
   void destroy(StateHeap& heap);
+  void save(Packer& out) const;
+  /// Reads to the end of `in`.
+  void restore(Unpacker& in, StateHeap& heap);
 
  private:
   /// 64 bins hold every double; those above take carries from large weights.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "core/data/packed_bytes.hpp"
 #include "core/data/state_heap.hpp"
 
 namespace frun {
@@ -32,6 +33,17 @@ class GrowingArray {
 
   void destroy(StateHeap& heap) {
     if (cells_ != nullptr) heap.recycle(cells_, size_ * sizeof(T));
+  }
+
+  /// Cells are saved as they lie in memory.
+  void save(Packer& out) const {
+    out.put(first_, size_);
+    if (size_ != 0) out.put_bytes(cells_, size_ * sizeof(T));
+  }
+  void restore(Unpacker& in, StateHeap& heap) {
+    const auto first = in.take<int32_t>();
+    const auto count = in.take<int32_t>();
+    if (count != 0) in.copy_to(cover(first, count, heap), count * sizeof(T));
   }
 
  private:

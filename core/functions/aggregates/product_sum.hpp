@@ -30,6 +30,8 @@ class ProductSum {
   /// The sum over 10^`scale`.
   mpq_class value(int scale) const;
   void destroy(StateHeap& heap) { cells_.destroy(heap); }
+  void save(Packer& out) const { cells_.save(out); }
+  void restore(Unpacker& in, StateHeap& heap) { cells_.restore(in, heap); }
 
  private:
   struct Cell {

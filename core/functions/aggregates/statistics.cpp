@@ -135,6 +135,14 @@ struct FoldMoments {
   void destroy(State& state, StateHeap& heap) const {
     for (ProductSum& sum : state.sums) sum.destroy(heap);
   }
+  void save(const State& state, Packer& out) const {
+    out.put(state.rows, state.non_finite_rows);
+    for (const ProductSum& sum : state.sums) sum.save(out);
+  }
+  void restore(State& state, Unpacker& in, StateHeap& heap) const {
+    state = {in.take<int64_t>(), in.take<int64_t>()};
+    for (ProductSum& sum : state.sums) sum.restore(in, heap);
+  }
 };
 
 std::optional<AggregateFunction> bind_statistic(const Statistic& statistic,

@@ -14,6 +14,8 @@ struct NarrowSum {
 
   void add(int64_t value, int64_t weight) { sum += int128{value} * weight; }
   void merge(const NarrowSum& other) { sum += other.sum; }
+  void save(Packer& out) const { out.put(int128{sum}); }
+  static NarrowSum read(Unpacker& in) { return {in.take<int128>()}; }
   /// Rounded towards zero.
   std::optional<int128> quotient(int64_t divisor) const {
     if (divisor == 1) return sum;
@@ -37,6 +39,8 @@ struct WideSum {
     high += other.high;
     low += other.low;
   }
+  void save(Packer& out) const { out.put(int128{high}, int128{low}); }
+  static WideSum read(Unpacker& in) { return {in.take<int128>(), in.take<int128>()}; }
   /// Rounded towards zero; nothing if it takes more than 128 bits.
   std::optional<int128> quotient(int64_t divisor) const {
     if (high + (low >> 64) < 0) {
@@ -73,6 +77,13 @@ struct ExactTotal {
     if (state.rows == 0) return;
     result.set_exact(state.sum.quotient(average ? state.rows : 1), range);
   }
+  void save(const State& state, Packer& out) const {
+    state.sum.save(out);
+    out.put(state.rows);
+  }
+  void restore(State& state, Unpacker& in, StateHeap&) const {
+    state = {Sum::read(in), in.take<int64_t>()};
+  }
 };
 
 struct FloatTotal {
@@ -99,6 +110,14 @@ struct FloatTotal {
     result.set(is_real ? double{static_cast<float>(total)} : total);
   }
   void destroy(State& state, StateHeap& heap) const { state.sum.destroy(heap); }
+  void save(const State& state, Packer& out) const {
+    out.put(state.rows);
+    state.sum.save(out);
+  }
+  void restore(State& state, Unpacker& in, StateHeap& heap) const {
+    state.rows = in.take<int64_t>();
+    state.sum.restore(in, heap);
+  }
 };
 
 template <bool kAverage>

@@ -6,6 +6,7 @@
 
 #include "core/data/column.hpp"
 #include "core/functions/aggregates/kept_value.hpp"
+#include "core/functions/aggregates/state_packer.hpp"
 
 namespace frun {
 
@@ -84,6 +85,18 @@ struct KeepsValues {
     values.add(value, weight, heap, kSummary);
   }
   void destroy(State& values, StateHeap& heap) const { values.destroy(heap); }
+  void save(const State& values, StatePacker& out) const {
+    values.for_each([&](const T& value, int64_t count) {
+      out.allow_cut();
+      out.put(value, count);
+    });
+  }
+  void restore(State& values, Unpacker& in, StateHeap& heap) const {
+    while (!in.at_end()) {
+      const T value = in.take<T>();
+      add(values, value, in.take<int64_t>(), heap);
+    }
+  }
 };
 
 }  // namespace frun

@@ -39,8 +39,13 @@ class Tolerance {
 /// next one confirms it, by being at most a day earlier.
 class LaneClock {
  public:
+  LaneClock() = default;
+  LaneClock(Tick latest, Tick suspect) : latest_(latest), suspect_(suspect) {}
+
   /// The latest time that counts, or kFirstTick.
   Tick latest() const { return latest_; }
+  /// The wild time that waits to be confirmed, or kFirstTick.
+  Tick suspect() const { return suspect_; }
 
   /// Takes the next time, and gives the earliest that it may be.
   Tick observe(Tick time, const Tolerance& tolerance) {

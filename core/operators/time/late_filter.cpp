@@ -5,6 +5,13 @@
 #include "core/data/text.hpp"
 
 namespace frun {
+namespace {
+
+/// Each saved row starts with the number of a check. Then comes its waterline; or a lane's latest
+/// time, suspect time, input and partition.
+enum LatenessPart : uint8_t { kWaterline, kLaneClock };
+
+}  // namespace
 
 std::string late_reason(const Field& field, const Lateness& lateness, Tick time, Tick threshold) {
   return fmt::format("{} is {}, and LATENESS {} allows nothing before {}", field.name,
@@ -116,6 +123,31 @@ void LateFilter::reject(const Judged& rows, const LateRow& late, const Task& tas
                               to_tick(columns[lateness.column].value(late.row)), late.threshold);
   reject.late_for = shape_.name;
   task.log.add_reject(task.order, std::move(reject));
+}
+
+void LateFilter::save(StateWriter write) const {
+  for (size_t check = 0; check < shape_.checks.size(); ++check) {
+    const auto number = static_cast<int64_t>(check);
+    write(kWaterline, single_row({number, waterlines_.at(shape_.checks[check].source)}));
+    for (const auto& [lane, clocks] : clocks_) {
+      write(kLaneClock, single_row({number, clocks[check].latest(), clocks[check].suspect(),
+                                    static_cast<int64_t>(lane.input), int64_t{lane.partition}}));
+    }
+  }
+}
+
+void LateFilter::restore(size_t part, size_t /*partition*/, const Batch& rows) {
+  for (size_t row = 0; row < rows.size; ++row) {
+    const auto number = [&](size_t column) { return rows.columns[column].view<int64_t>()[row]; };
+    const auto tick = [&](size_t column) { return rows.columns[column].view<Tick>()[row]; };
+    if (part == kWaterline) {
+      waterlines_.advance(shape_.checks.at(number(0)).source, tick(1));
+    } else {
+      const Lane lane{static_cast<size_t>(number(3)), static_cast<int32_t>(number(4))};
+      clocks_.try_emplace(lane, shape_.checks.size()).first->second.at(number(0)) = {tick(1),
+                                                                                     tick(2)};
+    }
+  }
 }
 
 }  // namespace frun

@@ -58,6 +58,9 @@ class LateFilter final : public Operator {
   void run(size_t round, size_t index, const Task& task) override;
   void close(size_t /*port*/) override { closed_ = true; }
 
+  void save(StateWriter write) const override;
+  void restore(size_t part, size_t partition, const Batch& rows) override;
+
  private:
   struct LateRow {
     RowIndex row;

@@ -156,4 +156,12 @@ size_t SessionWindows::sweep(SortedGroups& groups) const {
   return kept;
 }
 
+void SessionWindows::save(StateWriter write) const {
+  for (const SortedGroups& groups : partitions_) groups.save(write);
+}
+
+void SessionWindows::restore(size_t /*part*/, size_t partition, const Batch& rows) {
+  partitions_[partition].restore(rows);
+}
+
 }  // namespace frun

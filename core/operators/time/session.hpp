@@ -23,6 +23,10 @@ class SessionWindows final : public Operator {
   Work plan_round(size_t round) override;
   void run(size_t round, size_t partition, const Task& task) override;
 
+  void save(StateWriter write) const override;
+  std::vector<size_t> saved_keys(size_t /*part*/) const override { return shape_.keys(); }
+  void restore(size_t part, size_t partition, const Batch& rows) override;
+
  private:
   class Output;
   /// The times of a session's first and last rows.

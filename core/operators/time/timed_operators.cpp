@@ -24,6 +24,12 @@ Operator::Work TimedOperator::work_for(Tick begin, Tick end) const {
   return exchange_.work() | Work{crosses ? partitions_.size() : 0};
 }
 
+void TimedOperator::save(StateWriter write) const {
+  for (const TimedRows& rows : partitions_) {
+    rows.read(kFirstTick, kLastTick, [&](const Batch& batch) { write(kRowsPart, batch); });
+  }
+}
+
 Operator::Work FinalRows::plan_round(size_t /*round*/) {
   expiry_.plan();
   // A NULL is final only when the input has closed, even if the waterline has ended before.
@@ -84,6 +90,17 @@ void ClockComparison::emit_compared(Batch rows, Tick bound, const Task& task) co
   rows.columns.push_back(make_boolean_column(rows_before(times, rows.size, bound),
                                              times.valid() & RowMask::first(rows.size), rows.size));
   emit(rows, task);
+}
+
+void ClockComparison::save(StateWriter write) const {
+  TimedOperator::save(write);
+  if (time_) write(kRowsPart + 1, single_row({*time_, bound_}));
+}
+
+void ClockComparison::restore(size_t part, size_t partition, const Batch& rows) {
+  if (part == kRowsPart) return TimedOperator::restore(part, partition, rows);
+  time_ = rows.columns[0].view<int64_t>()[0];
+  bound_ = rows.columns[1].view<Tick>()[0];
 }
 
 void ClockRow::run(size_t /*round*/, size_t /*index*/, const Task& task) {

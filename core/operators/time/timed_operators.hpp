@@ -16,7 +16,17 @@ class TimedOperator : public Operator {
   }
   size_t rounds() const override { return 1; }
 
+  void save(StateWriter write) const override;
+  std::vector<size_t> saved_keys(size_t part) const override {
+    return part == kRowsPart ? columns_ : std::vector<size_t>();
+  }
+  void restore(size_t /*part*/, size_t partition, const Batch& rows) override {
+    partitions_[partition].apply(rows);
+  }
+
  protected:
+  static constexpr size_t kRowsPart = 0;
+
   /// `node` must outlive the operator.
   TimedOperator(const Node& node, Waterlines& waterlines, Expiry expiry, size_t partitions);
 
@@ -65,6 +75,9 @@ class ClockComparison final : public TimedOperator {
   void run(size_t round, size_t partition, const Task& task) override;
   bool follows_clock() const override { return true; }
 
+  void save(StateWriter write) const override;
+  void restore(size_t part, size_t partition, const Batch& rows) override;
+
  private:
   /// Emits `rows` as they compare with `bound`.
   void emit_compared(Batch rows, Tick bound, const Task& task) const;
@@ -85,6 +98,13 @@ class ClockRow final : public Operator {
   Work plan_round(size_t /*round*/) override { return {time_ == waterlines_.now() ? 0U : 1U}; }
   void run(size_t round, size_t index, const Task& task) override;
   bool follows_clock() const override { return true; }
+
+  void save(StateWriter write) const override {
+    if (time_) write(0, single_row({*time_}));
+  }
+  void restore(size_t /*part*/, size_t /*partition*/, const Batch& rows) override {
+    time_ = rows.columns[0].view<int64_t>()[0];
+  }
 
  private:
   const Waterlines& waterlines_;

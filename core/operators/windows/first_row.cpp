@@ -98,4 +98,24 @@ void FirstRow::emit_rows(const RowTable& table, std::span<std::byte* const> grou
   emit(batch, task);
 }
 
+void FirstRow::save(StateWriter write) const {
+  std::array<const std::byte*, kBatchRows> rows;
+  for (const RowTable& table : partitions_) {
+    table.for_each_batch([&](Entries groups) {
+      std::ranges::transform(groups, rows.begin(), kept_row);
+      write(0, {groups.size(), shape_.decode(table, groups, {rows.data(), groups.size()})});
+    });
+  }
+}
+
+void FirstRow::restore(size_t /*part*/, size_t partition, const Batch& rows) {
+  RowTable& table = partitions_[partition];
+  Replaced replaced;
+  offer(rows, table, replaced);
+  for (std::byte* group : replaced.groups) {
+    reinterpret_cast<FirstRowHeader*>(group)->replaced = false;
+    shape_.layout().keep_strings(kept_row(group), table.heap());
+  }
+}
+
 }  // namespace frun

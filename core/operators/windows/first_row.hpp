@@ -27,6 +27,10 @@ class FirstRow final : public Operator {
   }
   void run(size_t round, size_t partition, const Task& task) override;
 
+  void save(StateWriter write) const override;
+  std::vector<size_t> saved_keys(size_t /*part*/) const override { return shape_.keys(); }
+  void restore(size_t part, size_t partition, const Batch& rows) override;
+
  private:
   /// The groups whose row a step has set.
   struct Replaced {

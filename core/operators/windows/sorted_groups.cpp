@@ -81,4 +81,34 @@ void SortedGroups::prefetch(std::span<const Turn> turns) {
   prefetch_node(turns[kDistance].group->root, kRootBytes);
 }
 
+void SortedGroups::save(StateWriter write) const {
+  std::vector<std::byte*> groups;
+  std::vector<const std::byte*> rows;
+  std::vector<int64_t> weights;
+  const auto flush = [&] {
+    write(0, {rows.size(), shape_->decode(table_, groups, rows), int64_column(weights)});
+    groups.clear();
+    rows.clear();
+    weights.clear();
+  };
+  for (std::byte* group : table_.entries()) {
+    const OrderedRows ordered(shape_->format(), reinterpret_cast<Group*>(group)->root);
+    RowCursor(ordered).for_each({0, ordered.size()}, [&](const std::byte* row, int64_t copies) {
+      groups.push_back(group);
+      rows.push_back(row);
+      weights.push_back(copies);
+      if (rows.size() == kBatchRows) flush();
+    });
+  }
+  if (!rows.empty()) flush();
+}
+
+void SortedGroups::restore(const Batch& rows,
+                           absl::FunctionRef<void(Group&, const OrderedRows&)> restored) {
+  const auto visit = [&](Group& group, std::span<RowChange> changes) {
+    restored(group, apply(group, changes).after);
+  };
+  update({{0, rows}}, 0, visit, [] {});
+}
+
 }  // namespace frun

@@ -78,6 +78,14 @@ class SortedGroups {
     return table_.key_tick(position_of(column, shape_->keys()), group.entry()) < bound;
   }
 
+  /// Writes every row, with all the input's columns.
+  void save(StateWriter write) const;
+  /// Adds such rows, and then calls `restored` with each of their groups and all its rows.
+  void restore(const Batch& rows, absl::FunctionRef<void(Group&, const OrderedRows&)> restored);
+  void restore(const Batch& rows) {
+    restore(rows, [](Group&, const OrderedRows&) {});
+  }
+
  private:
   struct Turn {
     Group* group;

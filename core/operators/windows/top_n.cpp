@@ -173,4 +173,16 @@ void TopN::trim(SortedGroups& groups, SortedGroups::Group& group, OrderedRows ro
   group.cutoff = full ? rows.row_at(end - 1) : nullptr;
 }
 
+void TopN::save(StateWriter write) const {
+  for (const SortedGroups& groups : partitions_) groups.save(write);
+}
+
+void TopN::restore(size_t /*part*/, size_t partition, const Batch& rows) {
+  SortedGroups& groups = partitions_[partition];
+  groups.restore(rows, [&](SortedGroups::Group& group, const OrderedRows& all) {
+    if (forgets_) trim(groups, group, all);
+    if (shape_.keys().empty()) sole_cutoff_ = group.cutoff;
+  });
+}
+
 }  // namespace frun

@@ -136,6 +136,9 @@ class Window::Partition {
     return groups_.sweep(visit, [&] { settle(); });
   }
 
+  /// Evaluators only cache what follows from these.
+  SortedGroups& groups() { return groups_; }
+
  private:
   void settle() {
     for (const auto& evaluator : evaluators_) evaluator->settle(groups_.old_nodes());
@@ -270,6 +273,14 @@ void Window::run(size_t /*round*/, size_t partition, const Task& task) {
   partitions_[partition]->update(exchange_.take(partition), task);
   expiry_.after(partition, changes,
                 [&] { return partitions_[partition]->sweep(expiry_.column(), expiry_.bound()); });
+}
+
+void Window::save(StateWriter write) const {
+  for (const auto& partition : partitions_) partition->groups().save(write);
+}
+
+void Window::restore(size_t /*part*/, size_t partition, const Batch& rows) {
+  partitions_[partition]->groups().restore(rows);
 }
 
 }  // namespace frun

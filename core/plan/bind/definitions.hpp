@@ -7,6 +7,8 @@
 #include "core/functions/expr.hpp"
 #include "core/sql/ast.hpp"
 
+struct frun_function;
+
 namespace frun::binder {
 
 /// The types and functions that a program has created so far.
@@ -34,6 +36,8 @@ class Definitions {
   /// These throw if the name is taken. What they give is faulty until the caller fills it in.
   std::optional<DataType>& add_type(const ast::Name& name);
   Function& add_function(const ast::Name& name);
+
+  std::map<std::string, const frun_function*, std::less<>> native_functions;
 
  private:
   std::map<std::string, std::optional<DataType>> types_;

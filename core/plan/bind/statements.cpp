@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/plan/bind/definition_list.hpp"
 #include "core/plan/bind/faults.hpp"
 #include "core/plan/bind/properties.hpp"
 #include "core/plan/bind/query.hpp"
@@ -47,6 +48,9 @@ class ProgramBinder {
     }
     attempt([&] { view_lateness_.check_all_used(); });
     if (diagnostics.empty()) attempt([&] { recursive_views_.resolve(program_.views); });
+    if (diagnostics.empty()) program_.definitions = list_definitions(script);
+    program_.parameters = context_.parameters;
+    program_.native_functions = std::move(definitions_.native_functions);
     return std::move(program_);
   }
 

@@ -74,7 +74,7 @@ CallMaker sql_function(const Context& context, const ast::Expr& text, const ast:
 }
 
 CallMaker bodiless_function(const ast::Name& name, const Schema& parameters, const DataType& result,
-                            const NativeLibraries& libraries) {
+                            const NativeLibraries& libraries, Definitions& definitions) {
   if (name.text.starts_with(kJsonDecoderPrefix)) {
     if (parameters.size() != 1 || !parameters[0].type.is_text() || result.id != TypeId::Row) {
       throw DiagnosticError(
@@ -85,6 +85,7 @@ CallMaker bodiless_function(const ast::Name& name, const Schema& parameters, con
     };
   }
   const frun_function& function = libraries.find(name.text, parameters, result, name.span);
+  definitions.native_functions.emplace(name.text, &function);
   return [&function, result, name = name.text](std::vector<ExprPtr> args, const Span& span) {
     return make_native_call(name, function, std::move(args), result, span);
   };
@@ -126,8 +127,9 @@ void define_function(const Context& context, const ast::Name& name,
   function.is_being_defined = true;
   const absl::Cleanup end_definition = [&] { function.is_being_defined = false; };
   const CallMaker make =
-      definition.body ? sql_function(context, *definition.body, names, function.parameters, result)
-                      : bodiless_function(name, function.parameters, result.type, libraries);
+      definition.body
+          ? sql_function(context, *definition.body, names, function.parameters, result)
+          : bodiless_function(name, function.parameters, result.type, libraries, definitions);
   function.make = [make, result](std::vector<ExprPtr> args, const Span& span) {
     ExprPtr call = make(std::move(args), span);
     return result.nullable ? call : require_not_null(call, "the result of " + result.name, span);

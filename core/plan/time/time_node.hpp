@@ -68,7 +68,7 @@ struct TimeNode {
     bool operator==(const Clock&) const = default;
   };
 
-  std::variant<Hop, Session, DropLate, Final, BeforeClock, Clock> op;
+  std::variant<Hop, Session, DropLate, Final, BeforeClock, Clock> op = Clock{};
   size_t column = 0;
   std::vector<size_t> keys;
 

@@ -24,9 +24,9 @@ class FrozenState {
   FrozenState& operator=(const FrozenState&) = delete;
   ~FrozenState();
 
-  /// Writes what `Circuit::save` would have. Call it once, on any thread. Throws what `sink` throws,
-  /// or RunError if the child ended early.
-  void write_to(ByteSink& sink);
+  /// Writes what `Circuit::save` would have. Call it once, on any thread. Throws what `sink`
+  /// throws, or RunError if the child ended early.
+  void write_to(ByteSink& sink) const;
   /// Makes `write_to` throw soon. Any thread may call it.
   void abandon() const;
 

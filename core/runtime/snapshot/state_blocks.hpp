@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+
+#include "core/data/batch.hpp"
+#include "core/data/byte_stream.hpp"
+#include "core/data/packed_bytes.hpp"
+
+// The stored form of a circuit's state, in the terms of packed_bytes.hpp:
+//
+//     state:   u32 version | block ... | u64 zero
+//     block:   u64 size | string owner | u32 part | u32 rows | u32 columns | column ... | weights
+//     weights: bool, and if it is true, a column; else they are all 1
+//     column:  u8 physical type | bool, and if it is true, a u64 of validity for each 64 rows |
+//              a value for each row
+
+namespace frun {
+
+class StateBlockWriter {
+ public:
+  explicit StateBlockWriter(ByteSink& sink);
+
+  void write(std::string_view owner, size_t part, const Batch& rows);
+  void finish();
+
+ private:
+  ByteSink& sink_;
+  Packer block_;
+  Packer waiting_;
+};
+
+/// A block that has been read, but whose rows have not been decoded.
+struct StateBlock {
+  std::string owner;
+  size_t part = 0;
+  std::shared_ptr<const char[]> memory;
+  std::string_view encoded_rows;
+
+  /// Its columns are all flat.
+  Batch rows() const;
+};
+
+class StateBlockReader {
+ public:
+  /// Throws RunError for a version that it does not know.
+  explicit StateBlockReader(ByteSource& source);
+
+  /// The next blocks, of about `bytes` at most, and all of one owner and part. None at the end.
+  std::vector<StateBlock> read_run(size_t bytes);
+
+ private:
+  std::optional<StateBlock> read_block();
+
+  ByteSource& source_;
+  std::optional<StateBlock> next_;
+};
+
+}  // namespace frun
