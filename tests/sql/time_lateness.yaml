@@ -30,6 +30,16 @@ tests:
         rejects: 1
         contents: {daily: [["2020-01-01 00:00:00", 10]]}
 
+  - name: a delete that waits is rejected by the step whose waterline passes it
+    steps:
+      - insert:
+          purchase: [["2020-01-01 02:00:00", 1], ["2020-01-01 02:00:00", 2], ["2020-01-01 02:00:00", 4]]
+        delete: {purchase: [["2020-01-01 02:00:00", 8], ["2020-01-01 02:30:00", 16]]}
+      - insert: {purchase: [["2020-01-01 03:10:00", 32]]}
+        rejects: 1
+      - insert: {purchase: [["2020-01-01 02:30:00", 16]]}
+        contents: {daily: [["2020-01-01 00:00:00", 39]]}
+
   - name: one wild time makes nothing late, first or later
     steps:
       - insert:
