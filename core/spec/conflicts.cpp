@@ -34,7 +34,22 @@ class FileUses {
     roles_.emplace(file_identity(path), std::move(role));
   }
 
+  void read_all(const InputConnector& input, decltype(SourceInfo::covers) covers) {
+    globs_.emplace_back(&input, std::move(covers));
+  }
+
+  /// Refuses a file that an input would take for one of its own.
+  void keep_from_globs(const std::filesystem::path& path, const std::string& what) {
+    for (const auto& [input, covers] : globs_) {
+      if (!covers(path)) continue;
+      diagnostics_.push_back({input->span,
+                              fmt::format("input \"{}\" would read {}", input->name, what),
+                              "write to another folder, or narrow the input's path"});
+    }
+  }
+
   void write(const std::filesystem::path& path, const std::string& role, const Span& span) {
+    keep_from_globs(path, fmt::format("{}, {}", role, path.string()));
     const auto [use, is_first] = roles_.emplace(file_identity(path), role);
     if (is_first || use->first.empty()) return;
     diagnostics_.push_back({span,
@@ -45,6 +60,7 @@ class FileUses {
  private:
   Diagnostics& diagnostics_;
   std::map<std::string, std::string> roles_;
+  std::vector<std::pair<const InputConnector*, decltype(SourceInfo::covers)>> globs_;
 };
 
 void note_inputs(const Pipeline& pipeline, FileUses& files, Diagnostics& diagnostics) {
@@ -53,6 +69,7 @@ void note_inputs(const Pipeline& pipeline, FileUses& files, Diagnostics& diagnos
     const SourceInfo info = input.source->info(pipeline.settings.once);
     const std::string role = fmt::format("the file of input \"{}\"", input.name);
     if (info.file) files.read(*info.file, role);
+    if (info.covers) files.read_all(input, info.covers);
     if (!info.is_standard_input) continue;
     if (reader != nullptr) {
       diagnostics.push_back({input.span,
@@ -74,6 +91,9 @@ void check_conflicts(const Pipeline& pipeline, std::span<const std::filesystem::
   for (const auto& path : spec_files) files.read(path, "a file of the spec");
   note_inputs(pipeline, files, diagnostics);
   files.write(pipeline.settings.rejects_file, "the rejects file", {});
+  if (const std::optional<std::filesystem::path>& state = pipeline.settings.state_folder) {
+    files.keep_from_globs(*state / "journal-00000001", "the state folder, " + state->string());
+  }
 
   bool standard_output_seen = false;
   for (const OutputConnector& output : pipeline.outputs) {
