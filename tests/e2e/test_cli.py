@@ -44,9 +44,9 @@ def test_version_and_help_go_to_standard_output(frun):
         (["a.yaml", "--workers=two"], "expected an integer from 1 to 1024"),
         (["a.yaml", "--set", "NAME"], "--set takes NAME=VALUE"),
         (["a.yaml", "--listen", "127.0.0.1:1"], "--listen is not supported"),
-        (["a.yaml", "--state-dir=x"], "--state-dir is not supported"),
+        (["a.yaml", "--replica=0/2"], "--replica is not supported"),
         (["explain", "a.yaml", "--format", "dot"], "--format dot is not supported"),
-        (["infer", "a.csv"], '"infer" is not supported'),
+        (["infer"], "no source is given"),
         (["test", "a.yaml", "--once"], "has no flag --once"),
     ],
 )

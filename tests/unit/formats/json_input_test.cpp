@@ -68,7 +68,8 @@ TEST_CASE("JSON values are read exactly, or rejected") {
   CHECK(json_value({TypeId::Boolean}, "1") == "rejected");
   CHECK(json_value({TypeId::Varchar}, R"("\"\u00e9\ud83d\ude00\/ é, and long enough\\")") ==
         "'\"é😀/ é, and long enough\\'");
-  for (const char* bad : {"12", R"("\x")", R"("\ud83d")", "\"\xC3\"", "\"a\tb\""}) {
+  CHECK(json_value({TypeId::Varchar}, "1.50") == "'1.50'");
+  for (const char* bad : {"[]", R"("\x")", R"("\ud83d")", "\"\xC3\"", "\"a\tb\""}) {
     CHECK(json_value({TypeId::Varchar}, bad) == "rejected");
   }
   CHECK(json_value({TypeId::Varbinary}, "[ 0, 10,255 ]") == "x'000aff'");
