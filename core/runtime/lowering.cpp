@@ -13,9 +13,20 @@
 #include "core/operators/windows/first_row.hpp"
 #include "core/operators/windows/top_n.hpp"
 #include "core/operators/windows/window.hpp"
+#include "core/plan/graph.hpp"
 
 namespace frun {
 namespace {
+
+/// Whether the order of the node's rows depends on the workers, and on how state was built.
+bool is_partitioned(const Node& node, const Plan& plan) {
+  return std::ranges::any_of(topological_order(node.inputs), [&](const NodePtr& below) {
+    if (const auto* scan = std::get_if<ScanNode>(&below->op)) {
+      return plan.tables[scan->table].state == TableState::Keyed;
+    }
+    return is_any_of<JoinNode, AggregateNode, SetNode, WindowNode, TopNNode, RecursionNode>(*below);
+  });
+}
 
 struct NodeLowering {
   using Result = std::unique_ptr<Operator>;
@@ -88,7 +99,7 @@ struct NodeLowering {
     shape.checks[0].lateness.column = column;
     const auto table = plan.time.lane_tables.find(&node);
     if (table != plan.time.lane_tables.end()) shape.table = table->second;
-    shape.unordered = !shape.table && !node.properties.append_only;
+    shape.unordered = !shape.table && (!node.properties.append_only || is_partitioned(node, plan));
     return std::make_unique<LateFilter>(std::move(shape), waterlines);
   }
 };

@@ -75,6 +75,8 @@ def test_the_example_decodes_its_frames(frun):
     folder = shutil.copytree(REPOSITORY / "configs/weather-frames", frun.folder / "example")
     build(folder, "frames.c", "libframes.so")
     assert frun.command("test", folder / "pipeline.yaml").lines[-1] == "2 passed, 0 failed"
+    restarted = frun.command("test", folder / "pipeline.yaml", "--restarts")
+    assert restarted.lines[-1] == "2 passed, 0 failed"
     stations = frun.run(folder / "pipeline.yaml", "--final").records
     assert sorted(list(station.values()) for station in stations) == [
         ["harbor", 4, 69.98, "2024-06-01 14:00:00", 68],
