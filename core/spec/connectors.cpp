@@ -27,10 +27,14 @@ ConfigNode scalar_node(std::string text, Span span) {
 }
 
 /// Also for a URL with a query.
-bool names_csv_file(const std::string& path) {
+std::string format_of_path(const std::string& path) {
   const bool is_url = absl::StrContains(path, "://");
   const std::string name = is_url ? path.substr(0, path.find_first_of("?#")) : path;
-  return absl::EndsWithIgnoreCase(std::string(without_compression_suffix(name)), ".csv");
+  const std::string plain_name(without_compression_suffix(name));
+  for (const std::string format : {"csv", "avro"}) {
+    if (absl::EndsWithIgnoreCase(plain_name, '.' + format)) return format;
+  }
+  return "json";
 }
 
 Diagnostic unknown_component(const ConfigNode& name, std::string_view role,
@@ -229,8 +233,8 @@ std::optional<ConnectorReader::Component> ConnectorReader::format_of(
   if (section.format != nullptr) return read_component(section.format, "format");
   if (!transport) return std::nullopt;
   const ConfigEntry* path = transport->config.find("path");
-  const bool is_csv = path != nullptr && names_csv_file(path->value.text);
-  return Component{scalar_node(is_csv ? "csv" : "json", transport->name.span), {}};
+  const std::string format = format_of_path(path != nullptr ? path->value.text : "");
+  return Component{scalar_node(format, transport->name.span), {}};
 }
 
 template <class Product, class Opposite>

@@ -44,12 +44,13 @@ inline bool AvroRecordReader::try_step(const AvroStep& step, RecordWriter::Slot&
 bool AvroRecordReader::take_step(const AvroStep& step, RecordWriter::Slot& slot) {
   bool done = false;
   if (step.op == AvroStep::Op::Peek) {
-    const AvroCursor start = walker_.in;
+    // The allowance comes back too: the step that skips the field spends it.
+    const AvroWalker start = walker_;
     const AvroReading* reading = values_.descend(*step.reading);
     const bool is_absent = reading != nullptr && reading->kind == AvroReading::Kind::Absent;
     if (reading != nullptr && !is_absent && !claim(slot)) return false;
     done = is_absent || (reading != nullptr && values_.read(*reading, slot));
-    if (done) walker_.in = start;
+    if (done) walker_ = start;
   } else {
     done =
         step.reading == nullptr ? walker_.skip(*step.node, 1) : values_.read(*step.reading, slot);

@@ -219,8 +219,10 @@ std::string AvroNode::describe() const {
 AvroSchema::AvroSchema(std::string text, std::span<const RegisteredSchema::Dependency> dependencies)
     : text_(std::move(text)) {
   AvroSchemaParser parser(nodes_);
+  // One schema may be referred to once for each type that it defines.
+  std::set<std::string_view> parsed;
   for (const RegisteredSchema::Dependency& dependency : dependencies) {
-    parser.parse_text(dependency.text);
+    if (parsed.insert(dependency.text).second) parser.parse_text(dependency.text);
   }
   root_ = parser.parse_text(text_);
 }

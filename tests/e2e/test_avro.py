@@ -198,6 +198,26 @@ def test_columns_by_path_source_and_index(frun):
     ]
 
 
+def test_many_paths_into_one_array(frun):
+    schema = record(v={"type": "array", "items": "int"})
+    rules = [{"target": f"c{n}", "path": f"$.v[{n}]"} for n in range(40)]
+    table = ", ".join(f"c{n} INT" for n in range(40))
+    rows = read(frun, table, container(schema, [{"v": list(range(40))}] * 100), columns=rules)
+    assert [list(row.values()) for row in rows] == [list(range(40))] * 100
+
+
+def test_a_followed_file_goes_on_after_a_restart(frun):
+    path = frun.write("in.avro", header(PEOPLE) + block(1, b"\2\0"))
+    spec = copying("id INT", avro(), source=transport("file_input", path="in.avro", follow=True))
+    del spec["connectors"][0]["format"]  # The file's name says it.
+    for number in (1, 2):
+        run = frun.start(spec)
+        run.wait_for_lines(1)
+        assert run.stop().records == [{"insert": {"id": number}}]
+        with path.open("ab") as file:
+            file.write(block(1, b"\4\0"))
+
+
 @pytest.mark.parametrize("codec", ["null", "deflate"])
 def test_a_bad_value_costs_only_its_record(frun, codec):
     schema = record(id=["null", "long"], name="bytes")
