@@ -58,16 +58,12 @@ class ProtoEncoder final : public Encoder {
   void write(ProtoWriter& message, const std::vector<ColumnText>& columns, size_t row,
              int64_t weight) const {
     message.clear();
-    try {
-      for (const ProtoWriting& writing : plan_) {
-        if (writing.source == columns.size()) {
-          message.add_integer(writing, weight);
-        } else {
-          message.add_column(writing, columns[writing.source], row);
-        }
+    for (const ProtoWriting& writing : plan_) {
+      if (writing.source == columns.size()) {
+        message.add_integer(writing, weight);
+      } else {
+        message.add_column(writing, columns[writing.source], row);
       }
-    } catch (const ProtoError& error) {
-      throw RunError(error.what());
     }
   }
 
@@ -102,13 +98,15 @@ class ProtoOutput final : public OutputFormat {
   void attach(const FormatContext& context) override { context_ = context; }
 
   std::unique_ptr<Encoder> make_encoder(const EncodeTarget& target) const override {
+    if (!options_.has_registry()) return std::make_unique<ProtoEncoder>(target, options_, "");
+    const std::vector<ProtoSource> sources = options_.schema->sources(*options_.type);
     return std::make_unique<ProtoEncoder>(
-        target, options_, options_.has_registry() ? confluent_prefix(publish(target)) : "");
+        target, options_, confluent_header(publish(sources, target)) + message_indexes(sources));
   }
 
  private:
   /// As Confluent's serializers do, it registers each import under its own path.
-  uint32_t publish(const EncodeTarget& target) const {
+  uint32_t publish(const std::vector<ProtoSource>& sources, const EncodeTarget& target) const {
     SchemaRegistry registry(options_, context_);
     std::map<std::string, SchemaReference> published;
     const auto references = [&](const ProtoSource& source) {
@@ -117,7 +115,6 @@ class ProtoOutput final : public OutputFormat {
       for (const std::string& import : source.imports) found.push_back(published.at(import));
       return found;
     };
-    const std::vector<ProtoSource> sources = options_.schema->sources(*options_.type);
     for (const ProtoSource& source : std::span(sources).first(sources.size() - 1)) {
       published[source.name] = registry.publish_dependency(
           source.name, source.name, SchemaType::Protobuf, source.text, references(source));
@@ -128,13 +125,18 @@ class ProtoOutput final : public OutputFormat {
                             SchemaType::Protobuf, sources.back().text, references(sources.back()));
   }
 
-  std::string confluent_prefix(uint32_t schema_id) const {
-    std::string prefix = confluent_header(schema_id);
+  /// They are those of the registered text, whose order may not be the file's.
+  std::string message_indexes(const std::vector<ProtoSource>& sources) const {
+    RegisteredSchema registered{SchemaType::Protobuf, sources.back().text};
+    for (const ProtoSource& source : sources)
+      registered.dependencies.push_back({source.name, source.text});
+    const ProtoSchema::Ptr schema = ProtoSchema::from_registry(registered);
+    std::string prefix;
     const auto add = [&](int64_t number) {
       std::array<char, kMaxVarintSize> bytes{};
       prefix.append(bytes.data(), write_wire_varint(bytes.data(), to_zigzag_bits(number)));
     };
-    const std::vector<int64_t>& indexes = options_.type->indexes;
+    const std::vector<int64_t>& indexes = schema->message(options_.type->name).indexes;
     if (indexes != std::vector<int64_t>{0}) add(std::ssize(indexes));
     std::ranges::for_each(indexes, add);
     return prefix;

@@ -201,12 +201,24 @@ pb::FileDescriptorProto parse_proto_source(const std::string& name, std::string_
   return file;
 }
 
+/// Confluent's message indexes count the messages that the source spells out, so not those that the
+/// parser makes for `map<>`.
+void put_map_entries_last(pb::RepeatedPtrField<pb::DescriptorProto>& messages) {
+  std::stable_partition(
+      messages.pointer_begin(), messages.pointer_end(),
+      [](const pb::DescriptorProto* each) { return !each->options().map_entry(); });
+  for (pb::DescriptorProto& message : messages)
+    put_map_entries_last(*message.mutable_nested_type());
+}
+
 pb::FileDescriptorProto parse_registered_proto(const std::string& name, const std::string& text) {
   // Source with any declaration holds a character that base64 lacks.
   std::string bytes;
   pb::FileDescriptorProto file;
   if (absl::Base64Unescape(text, &bytes) && file.ParseFromString(bytes)) return file;
-  return parse_proto_source(name, text);
+  file = parse_proto_source(name, text);
+  put_map_entries_last(*file.mutable_message_type());
+  return file;
 }
 
 std::string read_schema_file(const std::filesystem::path& path) {

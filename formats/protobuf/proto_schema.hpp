@@ -3,11 +3,11 @@
 #include <filesystem>
 #include <memory>
 #include <span>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "core/data/error.hpp"
 #include "formats/protobuf/proto_types.hpp"
 
 namespace frun {
@@ -15,9 +15,9 @@ namespace frun {
 struct RegisteredSchema;
 
 /// A schema cannot be read, or does not fit what it is asked for.
-class ProtoError : public std::runtime_error {
+class ProtoError : public RunError {
  public:
-  using std::runtime_error::runtime_error;
+  using RunError::RunError;
 };
 
 /// A .proto file, as a schema registry takes it.

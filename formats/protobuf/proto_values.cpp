@@ -146,6 +146,9 @@ bool ProtoValues::to_scalar(size_t level, const ProtoField& field, WireValue val
     case ProtoType::String:
       if (type.is_binary()) {
         scalar = SourceValue::binary(value.bytes());
+      } else if (value.bits == 0 && !takes_any_proto(type)) {
+        // It is how proto3 leaves out a date or a number that a string spells.
+        scalar = {};
       } else if (is_proto_text(value.bytes())) {
         scalar = SourceValue::text(value.bytes());
       } else {

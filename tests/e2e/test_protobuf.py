@@ -2,6 +2,8 @@
 
 import json
 import random
+import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from decimal import Decimal
 
@@ -10,6 +12,7 @@ from confluent_kafka.schema_registry import SchemaRegistryClient
 from confluent_kafka.schema_registry.protobuf import ProtobufDeserializer, ProtobufSerializer
 from confluent_kafka.serialization import MessageField, SerializationContext
 from google.protobuf import json_format
+from google.protobuf.message import DecodeError
 
 from support.protos import Protos, delimited, parse_delimited, varint
 from support.registry import Registry
@@ -302,6 +305,12 @@ def test_a_bad_message_costs_only_itself(frun, shop, message, reason):
     assert reason in found
 
 
+def test_a_string_is_parsed_as_its_column_or_is_null_if_empty(frun, shop):
+    orders = [shop["shop.Order"](note="2024-02-29"), shop["shop.Order"](id=1)]
+    rows = read(frun, "note DATE", protobuf(shop), orders)
+    assert rows == [{"note": "2024-02-29"}, {"note": None}]
+
+
 def test_unread_fields_are_not_decoded(frun, shop):
     spec = copy("id BIGINT, note VARCHAR", protobuf(shop), view="SELECT id FROM t")
     result = frun.run(spec, "--once", stdin=delimited([b"\x08\x05\x72\x01\xff"]))
@@ -420,6 +429,26 @@ def test_confluent_framing_with_a_registry_or_a_file(frun, shop):
     assert frun.run(copy(columns, form), "--once", stdin=data).records == expected
 
 
+@pytest.mark.parametrize(
+    ("labels", "indexes"),
+    [
+        ("map<string, string> labels = 1;", b"\x04\0\0"),
+        (
+            "repeated LabelsEntry labels = 1; message LabelsEntry {"
+            " option map_entry = true; string key = 1; string value = 2; }",
+            b"\x04\0\x02",
+        ),
+    ],
+)
+def test_message_indexes_count_what_the_source_spells_out(frun, labels, indexes):
+    source = f'syntax = "proto3"; message A {{ {labels} message B {{ int32 id = 1; }} }}'
+    with Registry() as registry:
+        header = b"\0" + registry.register("a", source, schema_type="PROTOBUF").to_bytes(4)
+        form = {"name": "protobuf", "config": {"registry_urls": [registry.url]}}
+        result = frun.run(copy("id INT", form), "--once", stdin=header + indexes + b"\x08\x07")
+    assert result.records == [{"id": 7}]
+
+
 def test_confluent_messages_through_kafka(frun, shop, kafka):
     source, sink = kafka.create_topic(), kafka.create_topic()
     note = shop["shop.Order.Note"]
@@ -471,3 +500,24 @@ def test_an_empty_kafka_message_is_a_row_of_defaults(frun, shop, kafka):
     spec = copy("id BIGINT", protobuf(shop))
     spec["connectors"][0]["transport"] = transport("kafka_input", **settings)
     assert frun.run(spec, "--once").records == [{"id": 0}, {"id": 1}]
+
+
+def test_damaged_messages_are_rejected_or_read_as_python_reads_them(frun, shop):
+    rng = random.Random(2)
+    sound = [order.SerializeToString() for order in random_orders(shop, 50)]
+    damaged, rewritten = [], []
+    for number in range(1500):
+        message = bytearray(rng.choice(sound))
+        message[rng.randrange(len(message))] = rng.choice([0, 1, 0x80, rng.randrange(256)])
+        damaged.append(bytes(message) + b"\x08" + varint(number))
+        with suppress(DecodeError):
+            parsed = shop["shop.Order"].FromString(damaged[-1])
+            parsed.DiscardUnknownFields()
+            rewritten.append(parsed)
+    form = protobuf(shop)
+    # Python drops a map's entry that has an unknown field, so no column takes a map here.
+    columns = re.sub("by_name|labels|extra", r"no_\g<0>", ORDER_COLUMNS)
+    expected = {row["id"]: row for row in read(frun, columns, form, rewritten, code=None)}
+    rows = read(frun, columns, form, damaged, code=3)
+    assert len(rows) > 300
+    assert [row for row in rows if row != expected.get(row["id"])] == []

@@ -25,7 +25,7 @@ std::vector<DecoderCase> decoder_cases(std::string_view format);
 
 inline constexpr std::string_view kSampleRows = R"(
 {"id":1,"name":"a \"long\" name, é","flag":true,"big":-9000000000,"price":12.50,"ratio":0.25,
- "data":"00ff","born":"2024-02-29","clock":"01:02:03.5","seen":"2024-01-02 03:04:05.678",
+ "data":[0,255],"born":"2024-02-29","clock":"01:02:03.5","seen":"2024-01-02 03:04:05.678",
  "token":"123e4567-e89b-12d3-a456-426614174000","codes":[1,-2],"counts":{"a":1,"b":2},
  "lines":[{"n":1,"tags":["x","y"]},{"n":2,"tags":[]}],"extra":{"k":[1.5,null,"s",{"t":true}]}}
 {"id":2}
