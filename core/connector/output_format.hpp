@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/connector/chunk.hpp"
+#include "core/connector/format_context.hpp"
 #include "core/data/batch.hpp"
 
 namespace frun {
@@ -16,6 +17,12 @@ struct EncodeTarget {
   bool final_contents = false;
   /// The sink takes messages, so `OutputChunk::message_ends` must be filled.
   bool messages = false;
+  std::string view;
+  /// Empty unless the sink writes a topic.
+  std::string topic;
+  /// The columns of the output's `index`, and its name. Empty without one.
+  std::vector<size_t> index;
+  std::string index_name;
 };
 
 /// Turns rows into bytes. Many workers call it at once.
@@ -31,6 +38,9 @@ class Encoder {
   /// Throws RunError for a value that the format cannot hold.
   virtual void encode(const Batch& batch, std::span<const uint64_t> key_hashes,
                       OutputChunk& out) const = 0;
+
+  /// Sees each encoded chunk in the order of output, on one thread, and may number its records.
+  virtual void sequence(OutputChunk& /*chunk*/) {}
 };
 
 /// An output format with its options.
@@ -40,6 +50,12 @@ class OutputFormat {
 
   /// Why it cannot write this view, or nothing.
   virtual std::string check(const EncodeTarget& /*target*/) const { return {}; }
+
+  /// The columns by which it keys its messages, if its options name any. They stand for an `index`.
+  virtual std::vector<size_t> key_columns(const Schema& /*schema*/) const { return {}; }
+
+  /// Called once before `make_encoder`, and only when output is to be written.
+  virtual void attach(const FormatContext& /*context*/) {}
 
   virtual std::unique_ptr<Encoder> make_encoder(const EncodeTarget& target) const = 0;
 };

@@ -115,8 +115,8 @@ class AvroEncoder final : public Encoder {
   }
 
  private:
-  void encode_messages(const std::vector<OutputChange>& changes, AvroValueWriter& values, size_t rows,
-                       std::span<const uint64_t> key_hashes, OutputChunk& out) const {
+  void encode_messages(const std::vector<OutputChange>& changes, AvroValueWriter& values,
+                       size_t rows, std::span<const uint64_t> key_hashes, OutputChunk& out) const {
     ChangeWriter writer(grouping_, rows, keys_ ? std::span<const uint64_t>() : key_hashes, out);
     KeyWriter keys(rows);
     for (const OutputChange& change : changes) {
