@@ -2,7 +2,6 @@
 
 import json
 import random
-import re
 from contextlib import suppress
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -515,9 +514,10 @@ def test_damaged_messages_are_rejected_or_read_as_python_reads_them(frun, shop):
             parsed.DiscardUnknownFields()
             rewritten.append(parsed)
     form = protobuf(shop)
-    # Python drops a map's entry that has an unknown field, so no column takes a map here.
-    columns = re.sub("by_name|labels|extra", r"no_\g<0>", ORDER_COLUMNS)
-    expected = {row["id"]: row for row in read(frun, columns, form, rewritten, code=None)}
-    rows = read(frun, columns, form, damaged, code=3)
+    expected = {row["id"]: row for row in read(frun, ORDER_COLUMNS, form, rewritten, code=None)}
+    rows = read(frun, ORDER_COLUMNS, form, damaged, code=3)
+    # Python drops a map's entry that has an unknown field, so maps are not compared.
+    for row in [*rows, *expected.values()]:
+        del row["by_name"], row["labels"], row["extra"]
     assert len(rows) > 300
     assert [row for row in rows if row != expected.get(row["id"])] == []
