@@ -145,7 +145,7 @@ size_t ChunkFeed::cut_rereads(std::string_view bytes, const Keepalive& owner) {
     std::deque<JournalChunk>& rereads = settings_.resumption->rereads;
     const JournalChunk& known = rereads.front();
     const uint64_t start = known.place.stream->offset - known.content.size;
-    pass(std::min<uint64_t>(rest.size(), start - std::min(start, places_.offset())));
+    pass(std::min<uint64_t>(rest.size(), start - places_.offset()));
     if (rest.size() < known.content.size) break;
 
     const std::string_view records = rest.substr(0, known.content.size);
@@ -166,8 +166,13 @@ size_t ChunkFeed::cut_rereads(std::string_view bytes, const Keepalive& owner) {
 }
 
 bool ChunkFeed::expects_reread() const {
-  return settings_.resumption && !settings_.resumption->rereads.empty() &&
-         settings_.resumption->rereads.front().place.stream->name == stream_->name;
+  if (!settings_.resumption || settings_.resumption->rereads.empty()) return false;
+  const JournalChunk& next = settings_.resumption->rereads.front();
+  const StreamPosition& end = *next.place.stream;
+  // The folder in a name depends on where the run was started.
+  return places_.offset() <= end.offset - next.content.size &&
+         std::filesystem::path(end.name).filename() ==
+             std::filesystem::path(stream_->name).filename();
 }
 
 void ChunkFeed::cut_stream(bool at_end) {

@@ -8,7 +8,9 @@ from typing import Protocol
 
 from benchmark import latency, machine, product, reachability, report
 from benchmark.errors import BenchmarkError
+from benchmark.formats import suite as formats
 from benchmark.nexmark import suite as nexmark
+from benchmark.state import suite as state
 from benchmark.tpch import suite as tpch
 
 
@@ -22,9 +24,11 @@ class Suite(Protocol):
 
 
 SUITES: dict[str, Suite] = {
+    "formats": formats,
     "latency": latency,
     "nexmark": nexmark,
     "reachability": reachability,
+    "state": state,
     "tpch": tpch,
 }
 

@@ -51,7 +51,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--kafka",
         metavar="HOST:PORT",
-        help=f"also idle on this broker, where it creates the topic {IDLE_TOPIC}",
+        help="also measure on this broker, where it creates topics named feldera-run-bench-*",
     )
 
 

@@ -51,6 +51,7 @@ void Checkpointer::after_step() {
 
 void Checkpointer::finish() {
   wait();
+  if (parts_.shutdown.failure()) return;
   take(Occasion::End);
   wait();
 }
@@ -81,6 +82,7 @@ void Checkpointer::take(Occasion occasion) {
       snapshot_bytes_ = checkpoint.snapshot_bytes;
     } catch (...) {
       parts_.shutdown.fail(std::current_exception());
+      failed_ = true;
     }
     writing_ = false;
   });
@@ -119,7 +121,7 @@ bool Checkpointer::outputs_have_changed() const {
 
 void Checkpointer::wait() {
   if (thread_.joinable()) thread_.join();
-  if (const std::exception_ptr failure = parts_.shutdown.failure()) std::rethrow_exception(failure);
+  if (failed_) std::rethrow_exception(parts_.shutdown.failure());
 }
 
 }  // namespace frun

@@ -45,14 +45,14 @@ class Checkpointer {
   std::optional<Clock::time_point> deadline() const;
   /// Starts a snapshot if one is due.
   void after_step();
-  /// Returns once the state is a snapshot of the last step.
+  /// Returns once the state is a snapshot of the last step, unless the run has failed.
   void finish();
 
  private:
   void take(Occasion occasion);
   Checkpoint describe(Occasion occasion);
   bool outputs_have_changed() const;
-  /// Waits for the snapshot that is being written. Throws the run's failure, if there is one.
+  /// Waits for the snapshot that is being written. If that fails, throws the run's failure.
   void wait();
 
   Parts parts_;
@@ -60,8 +60,9 @@ class Checkpointer {
   uint64_t generation_;
   uint64_t snapshot_step_;
   Clock::time_point due_;
-  /// Of the newest checkpoint; the thread has it while `writing_`.
+  // The thread has these two while `writing_`.
   uint64_t published_generation_;
+  bool failed_ = false;
   std::atomic<uint64_t> snapshot_bytes_;
   std::atomic<bool> writing_ = false;
   std::jthread thread_;

@@ -63,11 +63,16 @@ class Broker:
         name = name or f"topic-{uuid.uuid4().hex}"
         admin = self.admin()
         admin.create_topics([NewTopic(name, partitions, config=dict(config or {}))])[name].result()
+        self.await_leaders(name, partitions)
+        return name
+
+    def await_leaders(self, name: str, partitions: int) -> None:
+        admin = self.admin()
         deadline = time.monotonic() + TIMEOUT_SECS
         while True:
             ends = {TopicPartition(name, index): OffsetSpec.latest() for index in range(partitions)}
             if not any(answer.exception() for answer in admin.list_offsets(ends).values()):
-                return name
+                return
             assert time.monotonic() < deadline, f"{name} has no leader"
 
     def produce(
