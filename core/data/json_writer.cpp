@@ -50,7 +50,23 @@ class JsonText {
     *at_++ = c;
   }
 
+  /// Most keys and values are too short to repay a search by vectors.
+  bool short_plain_string(std::string_view text) {
+    constexpr size_t kMaxSize = 24;
+    if (text.size() > kMaxSize) return false;
+    char* out = at_ = reserve(at_, kMaxSize + 2);
+    *out++ = '"';
+    for (const char c : text) {
+      if (kNeedsJsonEscape(c) != 0) return false;
+      *out++ = c;
+    }
+    *out++ = '"';
+    at_ = out;
+    return true;
+  }
+
   void string(std::string_view text) {
+    if (short_plain_string(text)) return;
     put('"');
     at_ = write_json_escaped(at_, text, [this](char* at, size_t n) { return reserve(at, n); });
     *at_++ = '"';

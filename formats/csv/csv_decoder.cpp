@@ -183,12 +183,19 @@ class CsvChunkReader {
     };
     if (!dialect_.trim && !is_quote(end)) return store(slot, {text.substr(at, end - at)});
     if (!dialect_.trim && end == at && !dialect_.escape) {
-      size_t close = cursor.next();
-      while (close < text.size() && !is_quote(close)) close = cursor.next();
-      if (close == text.size()) return false;
-      end = cursor.next();
+      size_t close = 0;
+      bool has_pairs = false;
+      while (true) {
+        close = cursor.next();
+        while (close < text.size() && !is_quote(close)) close = cursor.next();
+        if (close == text.size()) return false;
+        end = cursor.next();
+        if (end != close + 1 || !is_quote(end) || !dialect_.double_quote) break;
+        has_pairs = true;
+      }
       if (end == close + 1 && !is_quote(end) && close - at <= kMaxMultilineFieldBytes) {
         const std::string_view quoted(text.data() + at + 1, close - at - 1);
+        if (has_pairs) return store(slot, {unescape_csv(dialect_, quoted, scratch_), true, false});
         return (has_simple_fields_ && try_store(slot, quoted)) || store(slot, {quoted, true});
       }
     }

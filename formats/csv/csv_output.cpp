@@ -155,7 +155,8 @@ class CsvEncoder final : public Encoder {
     *at++ = quote;
     if (guards) *at++ = '\'';
     for (const char c : text) {
-      if (c == quote || c == escape) *at++ = escape;
+      *at = escape;
+      at += (c == quote) | (c == escape);
       *at++ = c;
     }
     *at++ = quote;

@@ -54,15 +54,24 @@ bool starts_csv_field(const CsvDialect& dialect, std::string_view record, size_t
   return at == 0 || record[at - 1] == dialect.delimiter;
 }
 
-void unescape_csv(const CsvDialect& dialect, std::string_view text, std::string& out) {
-  out.clear();
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == dialect.quote || text[i] == dialect.escape) ++i;
-    out.push_back(text[i]);
-  }
-}
-
 }  // namespace
+
+std::string_view unescape_csv(const CsvDialect& dialect, std::string_view text,
+                              std::string& scratch) {
+  if (scratch.size() < text.size()) scratch.resize(text.size());
+  const char quote = dialect.quote;
+  const char escape = dialect.escape.value_or(quote);
+  char* out = scratch.data();
+  // Without a branch, since escapes fall where they cannot be predicted.
+  bool is_escape = false;
+  for (const char c : text) {
+    const bool is_special = (c == quote) | (c == escape);
+    is_escape = is_special && !is_escape;
+    *out = c;
+    out += is_escape ? 0 : 1;
+  }
+  return {scratch.data(), out};
+}
 
 size_t find_line_break(std::string_view text, size_t at) {
   return find_byte(text, at, [](auto bytes) { return (bytes == '\n') | (bytes == '\r'); });
@@ -81,8 +90,7 @@ std::optional<CsvField> read_csv_field(const CsvDialect& dialect, std::string_vi
     field.text = text.substr(at + 1, end.quote - at - 1);
     field.end = end.field_end;
     if (end.has_escapes) {
-      unescape_csv(dialect, field.text, scratch);
-      field.text = scratch;
+      field.text = unescape_csv(dialect, field.text, scratch);
       field.in_place = false;
     }
   } else {

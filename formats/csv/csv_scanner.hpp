@@ -63,6 +63,10 @@ struct CsvField {
   size_t end = 0;
 };
 
+/// The value of what stands between a field's quotes, in `scratch`.
+std::string_view unescape_csv(const CsvDialect& dialect, std::string_view text,
+                              std::string& scratch);
+
 /// Reads the field that starts at `at`; nothing if its quotes are broken.
 std::optional<CsvField> read_csv_field(const CsvDialect& dialect, std::string_view text, size_t at,
                                        std::string& scratch);
