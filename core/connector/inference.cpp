@@ -29,6 +29,19 @@ enum ScalarFits : uint16_t {
   kFitsAnything = (1 << 8) - 1,
 };
 
+uint16_t fits_of_string(std::string_view text) {
+  constexpr size_t kUuidSize = 36;
+  // The parsers also take 1-2-3 and 3:45, which are rarely meant so.
+  const bool has_year = text.size() >= 8 && text.find('-') == 4;
+  const bool has_hour = text.find(':') == 2 || std::ranges::count(text, ':') == 2;
+  return (has_year && parse_date(text) ? kFitsDate : 0) |
+         (has_year && parse_timestamp(text) ? kFitsTimestamp : 0) |
+         (has_hour && parse_time(text) ? kFitsTime : 0) |
+         (text.size() == kUuidSize && parse_uuid(text) ? kFitsUuid : 0);
+}
+
+}  // namespace
+
 /// What the numbers of one place need.
 struct NumberEvidence {
   uint16_t fits = kFitsBigInt | kFitsDecimal | kFitsDouble;
@@ -73,19 +86,6 @@ struct NumberEvidence {
                         scale == 0 ? 0 : std::min(room, std::max(scale + 2, kMinScale)));
   }
 };
-
-uint16_t fits_of_string(std::string_view text) {
-  constexpr size_t kUuidSize = 36;
-  // The parsers also take 1-2-3 and 3:45, which are rarely meant so.
-  const bool has_year = text.size() >= 8 && text.find('-') == 4;
-  const bool has_hour = text.find(':') == 2 || std::ranges::count(text, ':') == 2;
-  return (has_year && parse_date(text) ? kFitsDate : 0) |
-         (has_year && parse_timestamp(text) ? kFitsTimestamp : 0) |
-         (has_hour && parse_time(text) ? kFitsTime : 0) |
-         (text.size() == kUuidSize && parse_uuid(text) ? kFitsUuid : 0);
-}
-
-}  // namespace
 
 struct TypeEvidence::Seen {
   size_t scalars = 0;

@@ -169,7 +169,7 @@ std::vector<std::string> name_csv_fields(const SampledRow* header, std::span<con
     if (title.empty() && header && std::ranges::none_of(rows, has_value)) continue;
     names[i] = title.empty() ? fmt::format("column{}", i + 1) : title;
     const std::string base = names[i];
-    for (size_t n = 2; !taken.insert(absl::AsciiStrToLower(names[i])).second; ++n) {
+    for (size_t n = i + 1; !taken.insert(absl::AsciiStrToLower(names[i])).second; ++n) {
       names[i] = fmt::format("{}_{}", base, n);
     }
     by_index |= header != nullptr && names[i] != title;
