@@ -96,15 +96,17 @@ def test_a_file_that_has_changed_stops_the_run(frun: Runner, path: str, changed:
     assert written(frun) == list(range(1000))
 
 
-def test_a_cut_off_file_goes_on_once_it_is_whole(frun: Runner) -> None:
+@pytest.mark.parametrize(("follow", "cause"), [(False, "no file"), (True, "are gone")])
+def test_a_cut_off_file_goes_on_once_it_is_whole(frun: Runner, follow: bool, cause: str) -> None:
+    spec = file_spec("in", follow=follow)
     packed = gzip.compress(rows(range(5000)))
     frun.write("in/a", packed[:4000])
-    run_once(frun, file_spec("in"), code=1)
+    run_once(frun, spec, code=1)
     assert written(frun)
     (frun.folder / "in/a").unlink()
-    assert "are gone" in run_once(frun, file_spec("in"), code=1).stderr
+    assert cause in run_once(frun, spec, code=1).stderr
     frun.write("in/a", packed)
-    run_once(frun, file_spec("in"))
+    run_once(frun, spec)
     assert written(frun) == list(range(5000))
 
 
@@ -199,11 +201,12 @@ def test_a_folder_gives_only_what_is_new(frun: Runner, follow: bool) -> None:
     assert sorted(written(frun)[4:]) == [1, 4, 5]
 
 
-def test_kills_in_the_middle_of_a_glob_repeat_nothing(frun: Runner) -> None:
+@pytest.mark.parametrize("interval", ["10ms", "1h"])
+def test_kills_in_the_middle_of_a_glob_repeat_nothing(frun: Runner, interval: str) -> None:
     for part in range(30):
         body = rows(range(part * 1000, (part + 1) * 1000))
         frun.write(f"in/{part}", gzip.compress(body) if part % 2 else body)
-    spec = file_spec("in")
+    spec = {**file_spec("in"), "runtime": {"snapshot_interval": interval}}
     spec["connectors"][0]["max_batch_size"] = 70
     for count in 500, 4500, 11_000, 20_000:
         run_and_kill(frun, spec, count)
