@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <span>
 #include <stop_token>
@@ -8,6 +9,8 @@
 #include <string_view>
 
 #include "core/connector/chunk.hpp"
+#include "core/connector/position.hpp"
+#include "core/connector/warning.hpp"
 
 namespace frun {
 
@@ -38,8 +41,14 @@ class Feed {
  public:
   virtual ~Feed() = default;
 
+  /// That of the input's format. A source of byte streams leaves it to StreamIntake.
+  virtual std::optional<std::string> text_encoding() const { return std::nullopt; }
+
   /// Starts a byte stream, such as one file. `name` appears in positions, so holds no credentials.
   virtual void begin_stream(std::string name) = 0;
+  /// In place of `begin_stream`: goes on from a position that Source::resume was given, or that
+  /// `leave_stream` returned. The next bytes are those at its `offset`.
+  virtual void resume_stream(const StreamPosition& position) { begin_stream(position.name); }
   /// Room, never empty, into which to read the stream's next bytes.
   virtual std::span<char> reserve() = 0;
   /// Adds the first `size` bytes of that room to the stream.
@@ -51,8 +60,26 @@ class Feed {
   /// The stream is complete, so its last record needs no terminator.
   virtual void end_stream() = 0;
 
+  /// As `end_stream` if `complete`; otherwise hands on the whole records, and drops the rest.
+  /// Returns the position reached, and clears InputPosition::stream.
+  virtual StreamPosition leave_stream(bool /*complete*/) {
+    end_stream();
+    return {};
+  }
+
   /// Copies one message.
   virtual void message(std::string_view bytes, MessagePosition position) = 0;
+
+  /// A partition's next message is at `next` or later, though no message just before it was given.
+  virtual void skip_to(MessagePosition /*next*/) {}
+
+  /// Sets InputPosition::cursor for all that is given from now on. A source of byte streams calls
+  /// it only just before it begins or resumes one.
+  virtual void set_cursor(std::string /*cursor*/) {}
+
+  /// Sets an entry of InputPosition::notes; an empty value erases it. It becomes durable together
+  /// with a `leave_stream` just before it, even if no record follows.
+  virtual void set_note(std::string /*key*/, std::string /*value*/) {}
 
   /// Hands on a ticket for records of about `record_bytes` each.
   virtual void ticket(Ticket records, size_t record_bytes, StepEnd end) = 0;
@@ -72,11 +99,18 @@ class Feed {
 struct SourceInfo {
   /// The same bytes come on every run and then end, so steps can be cut by position.
   bool positional = false;
+  /// After a crash, it can give the same streams again from an earlier position, so the journal
+  /// holds only their checksums. Otherwise the journal holds all that it gives.
+  bool rereads = false;
+  /// What it gives depends on when it runs, so a run without --once keeps state by default.
+  bool live = false;
   /// Reading starts after the beginning, so a delete's row may never come.
   bool starts_midway = false;
   bool is_standard_input = false;
   /// The local file that it reads.
   std::optional<std::filesystem::path> file;
+  /// For a glob or a folder: whether it would read a file that was made at this path.
+  std::function<bool(const std::filesystem::path&)> covers;
   /// How many records it will give, where that is known.
   std::optional<uint64_t> records;
 };
@@ -92,6 +126,26 @@ class Source {
   /// The first bytes, up to `limit`, if reading them is quick and consumes nothing. Never throws.
   virtual std::string preview(size_t /*limit*/) const { return {}; }
 
+  /// Makes the beginning the default start, for a source that has a choice.
+  virtual void prefer_beginning() {}
+
+  /// Where it reads, such as a path or a topic, without credentials, addresses or tuning. State
+  /// is refused if this changes.
+  virtual std::string identity() const { return {}; }
+
+  /// Called before `open`, for a source that has to warn outside `run`. Any thread may call `warn`.
+  virtual void attach(const Warn& /*warn*/) {}
+
+  /// Called before `open` in a run that keeps state: steps have taken all before `position`, which
+  /// is empty at first. `open` or `run` throws a RunError that names the gap if what follows it is
+  /// gone, or what precedes it has changed. A source that cannot go back, such as a pipe, ignores
+  /// it.
+  virtual void resume(const InputPosition& /*position*/) {}
+
+  /// All before `position` is durable, and will never be asked for again unless it `rereads`.
+  /// Called from another thread than `run`, also after that has returned. Must not block or throw.
+  virtual void acknowledge(const InputPosition& /*position*/) {}
+
   /// Called before any output is opened. Throws RunError for faults that are quick to find,
   /// such as a missing file.
   virtual void open(bool once) = 0;
@@ -99,6 +153,9 @@ class Source {
   /// Reads on its own thread, and returns at the end of the input, or promptly on `stop`.
   /// Retries what is transient, and throws RunError for what is not.
   virtual void run(Feed& feed, const std::stop_token& stop) = 0;
+
+  /// Called once the run is over, and after the last `acknowledge`. Must not throw.
+  virtual void close() {}
 };
 
 }  // namespace frun

@@ -54,15 +54,24 @@ bool starts_csv_field(const CsvDialect& dialect, std::string_view record, size_t
   return at == 0 || record[at - 1] == dialect.delimiter;
 }
 
-void unescape_csv(const CsvDialect& dialect, std::string_view text, std::string& out) {
-  out.clear();
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == dialect.quote || text[i] == dialect.escape) ++i;
-    out.push_back(text[i]);
-  }
-}
-
 }  // namespace
+
+std::string_view unescape_csv(const CsvDialect& dialect, std::string_view text,
+                              std::string& scratch) {
+  if (scratch.size() < text.size()) scratch.resize(text.size());
+  const char quote = dialect.quote;
+  const char escape = dialect.escape.value_or(quote);
+  char* out = scratch.data();
+  // Without a branch, since escapes fall where they cannot be predicted.
+  bool is_escape = false;
+  for (const char c : text) {
+    const bool is_special = (c == quote) | (c == escape);
+    is_escape = is_special && !is_escape;
+    *out = c;
+    out += is_escape ? 0 : 1;
+  }
+  return {scratch.data(), out};
+}
 
 size_t find_line_break(std::string_view text, size_t at) {
   return find_byte(text, at, [](auto bytes) { return (bytes == '\n') | (bytes == '\r'); });
@@ -81,8 +90,7 @@ std::optional<CsvField> read_csv_field(const CsvDialect& dialect, std::string_vi
     field.text = text.substr(at + 1, end.quote - at - 1);
     field.end = end.field_end;
     if (end.has_escapes) {
-      unescape_csv(dialect, field.text, scratch);
-      field.text = scratch;
+      field.text = unescape_csv(dialect, field.text, scratch);
       field.in_place = false;
     }
   } else {
@@ -91,6 +99,33 @@ std::optional<CsvField> read_csv_field(const CsvDialect& dialect, std::string_vi
   }
   if (dialect.trim) field.text = trim_ascii_space(field.text);
   return field;
+}
+
+bool is_blank_csv_row(const CsvDialect& dialect, std::string_view record) {
+  return std::ranges::all_of(record, [&](char c) { return c == dialect.delimiter || c == ' '; });
+}
+
+std::optional<size_t> skip_csv_lines(std::string_view text, size_t count, bool at_end) {
+  size_t at = 0;
+  for (; count != 0; --count) {
+    at = find_line_break(text, at);
+    const std::string_view rest = text.substr(at);
+    if (!at_end && (rest.empty() || rest == "\r")) return std::nullopt;
+    if (rest.empty()) break;
+    at += rest.starts_with("\r\n") ? 2 : 1;
+  }
+  return at;
+}
+
+std::optional<std::string_view> next_csv_record(const CsvDialect& dialect, std::string_view text,
+                                                size_t at, bool at_end) {
+  while ((at = skip_line_breaks(text, at)) < text.size()) {
+    const std::optional<size_t> size = CsvScanner().scan(dialect, text.substr(at), at_end);
+    if (!size) break;
+    if (text[at] != dialect.comment) return text.substr(at, *size);
+    at += *size;
+  }
+  return std::nullopt;
 }
 
 size_t skip_regular_csv(const CsvDialect& dialect, std::string_view text, size_t at) {

@@ -63,9 +63,23 @@ struct CsvField {
   size_t end = 0;
 };
 
+/// The value of what stands between a field's quotes, in `scratch`.
+std::string_view unescape_csv(const CsvDialect& dialect, std::string_view text,
+                              std::string& scratch);
+
 /// Reads the field that starts at `at`; nothing if its quotes are broken.
 std::optional<CsvField> read_csv_field(const CsvDialect& dialect, std::string_view text, size_t at,
                                        std::string& scratch);
+
+/// Whether it holds only delimiters and space.
+bool is_blank_csv_row(const CsvDialect& dialect, std::string_view record);
+
+/// The bytes of the first `count` lines, or of all if there are fewer. Nothing if more are needed.
+std::optional<size_t> skip_csv_lines(std::string_view text, size_t count, bool at_end);
+
+/// The first whole record from `at` on that is no comment.
+std::optional<std::string_view> next_csv_record(const CsvDialect& dialect, std::string_view text,
+                                                size_t at, bool at_end);
 
 /// A quick way past whole records from `at`, where one starts. It stops at the start of the first
 /// that is unfinished or needs a CsvScanner.

@@ -8,8 +8,10 @@ from typing import Protocol
 
 from benchmark import latency, machine, product, reachability, report, windows
 from benchmark.errors import BenchmarkError
+from benchmark.formats import suite as formats
 from benchmark.nexmark import scaling
 from benchmark.nexmark import suite as nexmark
+from benchmark.state import suite as state
 from benchmark.tpch import suite as tpch
 
 
@@ -23,10 +25,12 @@ class Suite(Protocol):
 
 
 SUITES: dict[str, Suite] = {
+    "formats": formats,
     "latency": latency,
     "nexmark": nexmark,
     "scaling": scaling,
     "reachability": reachability,
+    "state": state,
     "tpch": tpch,
     "windows": windows,
 }
