@@ -154,7 +154,7 @@ FRUN_ALTERNATIVE(TimeNode, "time", "op", x.op, "column", x.column, "keys", x.key
 FRUN_ALTERNATIVE(TimeNode::Hop, "hop", "slide", x.slide, "size", x.size, "offset", x.offset)
 FRUN_ALTERNATIVE(TimeNode::Session, "session", "gap", x.gap)
 FRUN_ALTERNATIVE(TimeNode::DropLate, "drop_late", "amount", x.lateness.amount,
-                 "text", x.lateness.text, "view", x.view)
+                 "text", x.lateness.text, "view", x.view, "names", x.names)
 FRUN_ALTERNATIVE(TimeNode::Final, "final", "view", x.view, "span", x.span)
 FRUN_ALTERNATIVE(TimeNode::BeforeClock, "before_clock", "bound", x.bound, "inclusive", x.inclusive)
 FRUN_ALTERNATIVE(TimeNode::Clock, "clock", )

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "core/functions/aggregates/average.hpp"
 #include "core/functions/native/native_call.hpp"
 #include "core/functions/user_calls.hpp"
 #include "core/sql/diagnostic.hpp"
@@ -20,6 +21,7 @@ void require_stored(bool holds, std::string_view what) {
 
 ExprPtr bind_standalone(const Expr& call, const Program& program) {
   if (call.name == "not_null") return require_not_null(call.args.at(0), call.subject, call.span);
+  if (call.name == "average") return make_average(call.args.at(0), call.args.at(1));
   if (call.name == "from_json") return make_json_decoding(call.args.at(0), call.type, call.span);
   const std::string name = call.name.substr(call.name.find('.') + 1);
   const auto native = program.native_functions.find(name);
