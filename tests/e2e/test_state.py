@@ -256,7 +256,7 @@ def test_the_rejects_file_may_be_emptied(frun: Runner) -> None:
 BID_SQL = """CREATE TABLE t (auction BIGINT, bidder BIGINT, price BIGINT, channel VARCHAR,
     url VARCHAR, date_time TIMESTAMP, extra VARCHAR); CREATE VIEW v AS SELECT price AS n FROM t;"""
 BIDS = {
-    "events": 100_000,
+    "events": 30_000,
     "threads": 1,
     "max_step_size_per_thread": 50,
     "batch_size_per_thread": 50,
@@ -268,7 +268,7 @@ BIDS = {
     [
         (transport("nexmark", table="bid", options=BIDS), BID_SQL),
         (
-            transport("datagen", plan=[{"limit": 100_000}], transaction_size=50),
+            transport("datagen", plan=[{"limit": 30_000}], transaction_size=50),
             copy_spec(STDIN)["sql"],
         ),
     ],

@@ -11,12 +11,13 @@ namespace {
 constexpr const char* kTransactionTimeoutMs = "600000";
 constexpr int kTransactionRequestMs = 5000;
 
-/// While steps keep coming, a transaction ends with the first that takes it past either of these.
+/// While steps keep coming, they are gathered for one transaction up to either of these.
 constexpr size_t kTransactionBytes = size_t{16} << 20;
-constexpr std::chrono::milliseconds kTransactionAge{50};
+constexpr std::chrono::milliseconds kGatheringTime{5};
 
 /// How long a stop waits for brokers that are away. The journal keeps what they have not got.
 constexpr std::chrono::seconds kStopPatience{10};
+constexpr std::chrono::milliseconds kStoppingRetryDelay{100};
 
 KafkaOutputOptions transactional(KafkaOutputOptions options, const std::string& id) {
   // A transaction often has to wait a few milliseconds for the last one's markers.
@@ -48,26 +49,29 @@ StepTransactions::StepTransactions(KafkaOutputOptions options, const SinkContext
 
 void StepTransactions::write(const OutputChunk& chunk) {
   if (chunk.message_ends.empty()) return;
+  if (uncommitted_.empty()) gathering_since_ = Clock::now();
   uncommitted_.push_back(chunk);
   uncommitted_bytes_ += chunk.bytes.size() + chunk.keys.size();
-  last_step_ = 0;
-  persist([this] { send_unsent(); });
 }
 
 void StepTransactions::end_step(uint64_t step) {
   last_step_ = step;
-  if (uncommitted_bytes_ >= kTransactionBytes || Clock::now() - begun_ >= kTransactionAge) commit();
+  if (uncommitted_bytes_ >= kTransactionBytes || Clock::now() - gathering_since_ >= kGatheringTime)
+    commit();
 }
 
 void StepTransactions::commit() {
   if (uncommitted_.empty()) return;
-  FRUN_ASSERT(last_step_ != 0);
   persist([this] {
     if (uncommitted_.empty()) return;  // A commit of unknown outcome had gone through.
-    send_unsent();
+    begun_ = Clock::now();
+    check(rd_kafka_begin_transaction(producer_->client().handle()));
+    // First, since the last transaction is often still being completed, and librdkafka retries
+    // this request sooner than the one that a message brings about.
     send_step_number();
-    producer_->flush();
+    send_uncommitted();
     check(rd_kafka_commit_transaction(producer_->client().handle(), kTransactionRequestMs));
+    begun_.reset();
     committed_step_ = last_step_;
     forget_uncommitted();
   });
@@ -87,11 +91,11 @@ void StepTransactions::persist(const std::function<void()>& action) {
             "{}\n  hint: another process has taken over, with a copy of this state", error.what()));
       }
       producer_.reset();
-      sent_ = 0;
+      begun_.reset();
       note_trouble(error.what());
     }
     // A stop ends the sleep, and must not turn this into a busy loop.
-    if (!retry_.back_off(context_.stop)) std::this_thread::sleep_for(kTransactionAge);
+    if (!retry_.back_off(context_.stop)) std::this_thread::sleep_for(kStoppingRetryDelay);
   }
 }
 
@@ -119,13 +123,10 @@ void StepTransactions::connect() {
   }
 }
 
-void StepTransactions::send_unsent() {
-  if (sent_ == 0) {
-    begun_ = Clock::now();
-    check(rd_kafka_begin_transaction(producer_->client().handle()));
-  }
+void StepTransactions::send_uncommitted() {
   try {
-    while (sent_ < uncommitted_.size()) producer_->send(uncommitted_[sent_++], partitions_);
+    for (const OutputChunk& chunk : uncommitted_) producer_->send(chunk, partitions_);
+    producer_->flush();
   } catch (const KafkaError& error) {
     // These only say that the transaction has failed. Any request within it says why.
     if (error.code() == RD_KAFKA_RESP_ERR__STATE ||
@@ -147,7 +148,7 @@ void StepTransactions::send_step_number() {
 
 void StepTransactions::forget_uncommitted() {
   uncommitted_.clear();
-  uncommitted_bytes_ = sent_ = 0;
+  uncommitted_bytes_ = 0;
 }
 
 void StepTransactions::check(rd_kafka_error_t* outcome) {
@@ -160,11 +161,11 @@ void StepTransactions::check(rd_kafka_error_t* outcome) {
 bool StepTransactions::is_curable(const KafkaError& error) {
   if (means_fenced(error.code())) {
     // The brokers also fence a producer whose transaction has timed out.
-    if (sent_ == 0) return false;
+    if (!begun_) return false;
     const rd_kafka_conf_t* conf = rd_kafka_conf(producer_->client().handle());
     const std::chrono::milliseconds timeout(
         std::stol(kafka_property(conf, "transaction.timeout.ms")));
-    return Clock::now() - begun_ >= timeout;
+    return Clock::now() - *begun_ >= timeout;
   }
   switch (error.code()) {
     case RD_KAFKA_RESP_ERR__STATE:

@@ -18,7 +18,7 @@ class StepTransactions {
   std::optional<uint64_t> committed_step() const { return committed_step_; }
 
   void write(const OutputChunk& chunk);
-  /// Commits if the transaction has grown large or old.
+  /// Commits if enough has been gathered.
   void end_step(uint64_t step);
   /// Between steps.
   void commit();
@@ -29,7 +29,7 @@ class StepTransactions {
   /// Runs `action` until it succeeds, each time with a sound producer.
   void persist(const std::function<void()>& action);
   void connect();
-  void send_unsent();
+  void send_uncommitted();
   void send_step_number();
   void forget_uncommitted();
 
@@ -48,11 +48,12 @@ class StepTransactions {
 
   std::optional<uint64_t> committed_step_;
   uint64_t last_step_ = 0;
-  /// The open transaction's chunks, of which the present producer has `sent_`.
+  /// The next transaction's chunks.
   std::vector<OutputChunk> uncommitted_;
   size_t uncommitted_bytes_ = 0;
-  size_t sent_ = 0;
-  Clock::time_point begun_;
+  Clock::time_point gathering_since_;
+  /// Nothing unless the producer has a transaction open.
+  std::optional<Clock::time_point> begun_;
 };
 
 }  // namespace frun
