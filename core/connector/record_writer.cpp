@@ -153,7 +153,12 @@ bool RecordWriter::convert_plain(Slot& slot, std::string_view text) {
     case TypeId::Boolean: return store_parsed(builder, row_, parse_boolean(text));
     case TypeId::Decimal: return store_decimal(builder, row_, type, text);
     case TypeId::Real: return store_parsed(builder, row_, parse_real(text));
-    case TypeId::Double: return store_parsed(builder, row_, parse_double(text));
+    case TypeId::Double: {
+      double value = 0;
+      if (!read_double(text, value)) return false;
+      set_stored(slot, value);
+      return true;
+    }
     case TypeId::Date:
       return read_date(text, slot.value<int64_t>(row_)) ||
              slot.times_->read(type.id, text, slot.value<int64_t>(row_));

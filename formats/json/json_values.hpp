@@ -32,7 +32,8 @@ class JsonValueReader {
 
   /// The part of `read` that makes no call: plain ASCII strings and short whole numbers. Null says
   /// nothing of the value. A result is at most `end`.
-  static const char* try_read(RecordWriter& writer, Slot& slot, const char* at, const char* end) {
+  [[gnu::always_inline]] static const char* try_read(RecordWriter& writer, Slot& slot,
+                                                     const char* at, const char* end) {
     if (*at == '"') {
       const char* stop = find_string_stop(at + 1, end);
       const bool plain = stop < end && *stop == '"';
