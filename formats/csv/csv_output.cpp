@@ -155,8 +155,7 @@ class CsvEncoder final : public Encoder {
     *at++ = quote;
     if (guards) *at++ = '\'';
     for (const char c : text) {
-      *at = escape;
-      at += (c == quote) | (c == escape);
+      if (c == quote || c == escape) *at++ = escape;
       *at++ = c;
     }
     *at++ = quote;

@@ -62,13 +62,9 @@ std::string_view unescape_csv(const CsvDialect& dialect, std::string_view text,
   const char quote = dialect.quote;
   const char escape = dialect.escape.value_or(quote);
   char* out = scratch.data();
-  // Without a branch, since escapes fall where they cannot be predicted.
-  bool is_escape = false;
-  for (const char c : text) {
-    const bool is_special = (c == quote) | (c == escape);
-    is_escape = is_special && !is_escape;
-    *out = c;
-    out += is_escape ? 0 : 1;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == quote || text[i] == escape) ++i;
+    *out++ = text[i];
   }
   return {scratch.data(), out};
 }
