@@ -199,7 +199,8 @@ bool ProtoRecords::choose(size_t& level, const Place& place, std::optional<WireV
   return values_.scan(level, entry, last->bytes()) && values_.find(level, entry.fields[1], value);
 }
 
-inline bool ProtoRecords::store(size_t level, const Column& column, WireValue value) {
+[[gnu::always_inline]] inline bool ProtoRecords::store(size_t level, const Column& column,
+                                                       WireValue value) {
   using Copy = ProtoCopy;
   RecordWriter::Slot& slot = writer_.slot(column.index);
   writer_.claim(slot);
@@ -225,7 +226,8 @@ inline bool ProtoRecords::store(size_t level, const Column& column, WireValue va
   return convert(level, column, value) || blame(column);
 }
 
-inline void ProtoRecords::store_bytes(RecordWriter::Slot& slot, std::string_view bytes) {
+[[gnu::always_inline]] inline void ProtoRecords::store_bytes(RecordWriter::Slot& slot,
+                                                             std::string_view bytes) {
   // Defaults and merged messages lie elsewhere.
   const size_t offset =
       reinterpret_cast<uintptr_t>(bytes.data()) - reinterpret_cast<uintptr_t>(chunk_.data());

@@ -61,7 +61,8 @@ class ProtoValues {
   }
 
   /// The value of a field that is not repeated: given, or its default. Nothing stands for NULL.
-  bool find(size_t level, const ProtoField& field, std::optional<WireValue>& value) {
+  [[gnu::always_inline]] bool find(size_t level, const ProtoField& field,
+                                   std::optional<WireValue>& value) {
     ProtoFields& message = levels_[level];
     if (field.has_presence && !message.has(field)) {
       if (field.required) return refuse_missing(field);

@@ -39,13 +39,16 @@ constexpr int64_t from_zigzag_bits(uint64_t bits) {
   return static_cast<int64_t>(bits >> 1 ^ -(bits & 1));
 }
 
-inline const char* read_wire_varint(const char* at, const char* end, uint64_t& value) {
+[[gnu::always_inline]] inline const char* read_wire_varint(const char* at, const char* end,
+                                                           uint64_t& value) {
   if (at != end && static_cast<int8_t>(*at) >= 0) {
     value = static_cast<uint8_t>(*at);
     return at + 1;
   }
   uint64_t bits = 0;
-  for (size_t shift = 0; shift < 7 * kMaxVarintSize && at != end; shift += 7) {
+#pragma GCC unroll 10
+  for (size_t shift = 0; shift < 7 * kMaxVarintSize; shift += 7) {
+    if (at == end) break;
     const auto byte = static_cast<uint8_t>(*at++);
     bits |= uint64_t{byte & 0x7FU} << shift;
     if (byte < 0x80) {
@@ -57,7 +60,7 @@ inline const char* read_wire_varint(const char* at, const char* end, uint64_t& v
 }
 
 /// Needs kMaxVarintSize bytes of room.
-inline char* write_wire_varint(char* out, uint64_t value) {
+[[gnu::always_inline]] inline char* write_wire_varint(char* out, uint64_t value) {
   for (; value >= 0x80; value >>= 7) *out++ = static_cast<char>(value | 0x80);
   *out = static_cast<char>(value);
   return out + 1;

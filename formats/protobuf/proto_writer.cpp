@@ -64,7 +64,7 @@ ProtoWriting plan_proto_field(const ProtoField& field, bool is_list, const DataT
   refuse_proto_value(field, format_value(decimal_type(kMaxDecimalPrecision, 0), value));
 }
 
-inline uint64_t proto_integer_bits(const ProtoField& field, int128 value) {
+[[gnu::always_inline]] inline uint64_t proto_integer_bits(const ProtoField& field, int128 value) {
   const auto bits = static_cast<uint64_t>(value);
   const bool zigzag = field.type == ProtoType::SInt32 || field.type == ProtoType::SInt64;
   uint64_t wire = zigzag ? to_zigzag_bits(static_cast<int64_t>(bits)) : bits;
@@ -172,7 +172,8 @@ void ProtoWriter::add_null(const ProtoWriting& writing) const {
   if (writing.field->required) refuse_proto_value(*writing.field, "NULL, since it is required");
 }
 
-inline void ProtoWriter::add_field(const ProtoWriting& writing, const Datum& datum) {
+[[gnu::always_inline]] inline void ProtoWriter::add_field(const ProtoWriting& writing,
+                                                          const Datum& datum) {
   const ProtoField& field = *writing.field;
   if (writing.is_list) return add_list(writing, Item(datum.bytes));
   if (field.oneof != ProtoField::kNoOneof) choose(field);
@@ -220,8 +221,9 @@ void ProtoWriter::add_list(const ProtoWriting& writing, Item list) {
   }
 }
 
-inline void ProtoWriter::add_value(const ProtoWriting& writing, const ProtoField& field,
-                                   const Datum& datum, bool drops_zero) {
+[[gnu::always_inline]] inline void ProtoWriter::add_value(const ProtoWriting& writing,
+                                                          const ProtoField& field,
+                                                          const Datum& datum, bool drops_zero) {
   uint64_t bits = 0;
   switch (writing.copy) {
     case ProtoCopy::Integer:
@@ -358,12 +360,12 @@ std::string_view ProtoWriter::text_of(const DataType& type, const Datum& datum) 
   return {text_.data(), write_scalar_item(text_.data(), type, item_.item(), false)};
 }
 
-inline char* ProtoWriter::reserve(size_t size) {
+[[gnu::always_inline]] inline char* ProtoWriter::reserve(size_t size) {
   if (size_ + size > buffer_.size()) buffer_.resize(std::max(2 * buffer_.size(), size_ + size));
   return buffer_.data() + size_;
 }
 
-inline void ProtoWriter::put_varint(uint64_t value) {
+[[gnu::always_inline]] inline void ProtoWriter::put_varint(uint64_t value) {
   char* at = reserve(kMaxVarintSize);
   size_ += write_wire_varint(at, value) - at;
 }
@@ -383,7 +385,7 @@ void ProtoWriter::put_timestamp(const ProtoField& field, int64_t micros) {
   size_ += at - start;
 }
 
-inline void ProtoWriter::put_number(const ProtoField& field, uint64_t bits) {
+[[gnu::always_inline]] inline void ProtoWriter::put_number(const ProtoField& field, uint64_t bits) {
   const WireType type = wire_type_of(field.tag);
   if (type == WireType::Varint) return put_varint(bits);
   std::memcpy(reserve(sizeof bits), &bits, sizeof bits);
