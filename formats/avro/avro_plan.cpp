@@ -215,16 +215,15 @@ class AvroPlan::Compiler {
     const ColumnMatcher matcher(fields);
     std::vector<size_t> taken;
     for (size_t i = 0; i < record.members.size(); ++i) {
-      std::optional<size_t> field = matcher.find(record.names[i]);
+      const size_t field = matcher.find(record.names[i]).value_or(fields.size());
       // A field of exactly that name goes before one that differs in case.
-      if (field && fields[*field].name != record.names[i] &&
-          record.field_index(fields[*field].name) < record.names.size()) {
-        field.reset();
-      }
-      made.members.push_back(field ? reading(*record.members[i], fields[*field].type, {})
-                                   : nullptr);
-      made.targets.push_back(field.value_or(0));
-      if (field) taken.push_back(*field);
+      const bool is_taken =
+          field < fields.size() && (fields[field].name == record.names[i] ||
+                                    record.field_index(fields[field].name) == record.names.size());
+      made.members.push_back(is_taken ? reading(*record.members[i], fields[field].type, {})
+                                      : nullptr);
+      made.targets.push_back(field);
+      if (is_taken) taken.push_back(field);
     }
     made.in_order = taken.size() == fields.size() &&
                     std::ranges::adjacent_find(taken, std::greater_equal()) == taken.end();
