@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "core/connector/chunk.hpp"
+#include "core/connector/format_context.hpp"
 #include "core/connector/inference.hpp"
 #include "core/connector/time_reading.hpp"
-#include "core/connector/format_context.hpp"
 #include "core/data/batch.hpp"
 
 namespace frun {

@@ -66,6 +66,7 @@ class SpecLoader {
     if (sql && top_.tests) spec_.tests = read_tests(*top_.tests, pipeline_.program, context_);
     if (registry_) read_connectors(sql != nullptr);
     if (registry_) context_.attempt([&] { choose_state_folder(); });
+    if (sql && pipeline_.settings.state_folder) keep_secrets_from_state(sql);
 
     spec_.parameters = references_.parameter_names();
     for (auto& path : references_.files()) spec_.files.push_back(std::move(path));
@@ -163,6 +164,19 @@ class SpecLoader {
                             "use --once, or pass --no-state in place of a state folder");
     } else {
       settings.state_folder = named;
+    }
+  }
+
+  /// State holds the plan, and so the value of each parameter that the SQL reads.
+  void keep_secrets_from_state(const SourceText::Ptr& sql) {
+    for (const ParameterUse& use : find_parameter_uses(sql)) {
+      const auto read = pipeline_.program.parameters.find(use.name);
+      if (read == pipeline_.program.parameters.end()) continue;
+      if (pipeline_.secrets.redact(read->second) == read->second) continue;
+      spec_.faults.push_back(
+          {use.span,
+           fmt::format("the secret parameter {} would be written to the state folder", use.name),
+           "pass --no-state, or if the folder may hold it, give it without `secret: true`"});
     }
   }
 

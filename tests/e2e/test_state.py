@@ -314,3 +314,14 @@ def test_state_of_format_version_1_opens(frun: Runner) -> None:
     frun.run(spec, "--once", "--fresh", code=3)
     assert resumed == results()
     assert all(resumed.values())
+
+
+def test_a_secret_that_the_sql_reads_never_reaches_the_state(frun):
+    sql = "CREATE TABLE t (n BIGINT); CREATE VIEW v AS SELECT n FROM t WHERE PARAM('KEY') <> '';"
+    spec = copy_spec(FOLLOWED, sql=sql) | {"parameters": {"KEY": {"secret": True}}}
+    append(frun, rows([1]))
+    secret = ("--set", "KEY=it's hidden")
+    errors = frun.run(spec, *KEPT, *secret, code=2).stderr
+    assert "the secret parameter KEY would be written to the state folder" in errors
+    assert not (frun.folder / "state").exists()
+    assert inserted(frun.run(spec, "--once", *secret).lines) == [1]

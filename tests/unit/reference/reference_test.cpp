@@ -3,13 +3,12 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
-
-#include "core/connector/registry.hpp"
 #include "core/connector/mapping.hpp"
+#include "core/connector/registry.hpp"
 #include "core/spec/sections.hpp"
 #include "formats/formats.hpp"
-#include "transports/transports.hpp"
 #include "tests/unit/generated_page.hpp"
+#include "transports/transports.hpp"
 
 namespace frun {
 namespace {
@@ -43,17 +42,16 @@ std::vector<const OptionSet*> sets_of(const Catalog<Product>& catalog) {
 
 std::vector<Chapter> chapters() {
   const ConnectorRegistry& registry = full_registry();
-  return {
-      {"The spec",
-       "",
-       {&top_section().options(), &parameter_section().options(), &runtime_section().options(),
-        &deploy_section().options(), &test_section().options(), &step_section().options(),
-        &input_section().options(), &output_section().options(), &component_section().options(),
-        &column_rule_options()}},
-      {"Input transports", "", sets_of(registry.inputs)},
-      {"Output transports", "", sets_of(registry.outputs)},
-      {"Input formats", " (input)", sets_of(registry.input_formats)},
-      {"Output formats", " (output)", sets_of(registry.output_formats)}};
+  return {{"The spec",
+           "",
+           {&top_section().options(), &parameter_section().options(), &runtime_section().options(),
+            &deploy_section().options(), &test_section().options(), &step_section().options(),
+            &input_section().options(), &output_section().options(), &component_section().options(),
+            &column_rule_options()}},
+          {"Input transports", "", sets_of(registry.inputs)},
+          {"Output transports", "", sets_of(registry.outputs)},
+          {"Input formats", " (input)", sets_of(registry.input_formats)},
+          {"Output formats", " (output)", sets_of(registry.output_formats)}};
 }
 
 std::string table_cell(std::string_view text) {
