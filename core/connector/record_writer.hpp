@@ -75,7 +75,7 @@ class RecordWriter {
   void set_null(Slot& slot);
 
   /// For an Integer slot. False if the value is out of its range.
-  bool set_integer(Slot& slot, int64_t value) {
+  bool set_integer(Slot& slot, int64_t value) const {
     slot.value<int64_t>(row_) = value;
     return value >= slot.min_ && value <= slot.max_;
   }
@@ -104,10 +104,12 @@ class RecordWriter {
   bool copy_text(Slot& slot, std::string_view text);
 
   /// For a Text or Binary slot: bytes that lie in the chunk, and bytes that lie elsewhere.
-  void set_bytes(Slot& slot, std::string_view bytes) {
+  void set_bytes(Slot& slot, std::string_view bytes) const {
     slot.value<StringRef>(row_) = StringRef::from_padded(bytes);
   }
-  void copy_bytes(Slot& slot, std::string_view bytes) { slot.builder_->set_string(row_, bytes); }
+  void copy_bytes(Slot& slot, std::string_view bytes) const {
+    slot.builder_->set_string(row_, bytes);
+  }
 
   /// Sets any slot from a copy of `value`, as `add_converted` fits it. False if it does not fit.
   bool set_value(Slot& slot, const SourceValue& value);

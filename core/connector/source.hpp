@@ -75,11 +75,11 @@ class Feed {
 
   /// Sets InputPosition::cursor for all that is given from now on. A source of byte streams calls
   /// it only just before it begins or resumes one.
-  virtual void set_cursor(std::string /*cursor*/) {}
+  virtual void set_cursor(const std::string& /*cursor*/) {}
 
   /// Sets an entry of InputPosition::notes; an empty value erases it. It becomes durable together
   /// with a `leave_stream` just before it, even if no record follows.
-  virtual void set_note(std::string /*key*/, std::string /*value*/) {}
+  virtual void set_note(const std::string& /*key*/, const std::string& /*value*/) {}
 
   /// Hands on a ticket for records of about `record_bytes` each.
   virtual void ticket(Ticket records, size_t record_bytes, StepEnd end) = 0;

@@ -228,10 +228,10 @@ void ChunkFeed::skip_to(MessagePosition next) {
   if (settings_.resumption) places_.pending().skips.push_back(next);
 }
 
-void ChunkFeed::set_cursor(std::string cursor) { places_.pending().cursor = std::move(cursor); }
+void ChunkFeed::set_cursor(const std::string& cursor) { places_.pending().cursor = cursor; }
 
-void ChunkFeed::set_note(std::string key, std::string value) {
-  if (settings_.resumption) places_.pending().notes[std::move(key)] = std::move(value);
+void ChunkFeed::set_note(const std::string& key, const std::string& value) {
+  if (settings_.resumption) places_.pending().notes[key] = value;
 }
 
 void ChunkFeed::ticket(Ticket records, size_t record_bytes, StepEnd end) {

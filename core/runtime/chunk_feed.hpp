@@ -43,8 +43,8 @@ class ChunkFeed final : public Feed {
   StreamPosition leave_stream(bool complete) override;
   void message(std::string_view bytes, MessagePosition position) override;
   void skip_to(MessagePosition next) override;
-  void set_cursor(std::string cursor) override;
-  void set_note(std::string key, std::string value) override;
+  void set_cursor(const std::string& cursor) override;
+  void set_note(const std::string& key, const std::string& value) override;
   void ticket(Ticket records, size_t record_bytes, StepEnd end) override;
   void flush() override;
   void report(Progress progress, int32_t partition) override;

@@ -31,7 +31,7 @@ std::string format_of_path(const std::string& path) {
   const bool is_url = absl::StrContains(path, "://");
   const std::string name = is_url ? path.substr(0, path.find_first_of("?#")) : path;
   const std::string plain_name(without_compression_suffix(name));
-  for (const std::string format : {"csv", "avro"}) {
+  for (std::string format : {"csv", "avro"}) {
     if (absl::EndsWithIgnoreCase(plain_name, '.' + format)) return format;
   }
   return "json";

@@ -294,9 +294,9 @@ class ProtoInput final : public InputFormat {
   InferredTable infer(const Sample& sample) const override {
     if (options_.type != nullptr) return infer_from(*options_.type);
     // The last message has the newest schema, as a rule.
-    for (auto piece = sample.pieces.rbegin(); piece != sample.pieces.rend(); ++piece) {
+    for (size_t piece = sample.pieces.size(); piece-- > 0;) {
       ProtoFrame frame;
-      if (!frame.read(*piece)) continue;
+      if (!frame.read(sample.pieces[piece])) continue;
       try {
         const ProtoSchema::Ptr schema = ProtoWriterSchemas(registry_).find(frame.schema_id);
         return infer_from(options_.type_name.empty() ? schema->message_at(frame.path())

@@ -57,7 +57,7 @@ void FileLedger::put(Entry entry) {
 void FileLedger::erase(std::string id) {
   ids_by_name_.erase(entries_.at(id).name);
   entries_.erase(id);
-  feed_.set_note(std::move(id), {});
+  feed_.set_note(id, {});
 }
 
 void FileLedger::depart(const std::string& name) {

@@ -108,7 +108,8 @@ std::optional<AggregateFunction> bind_percentile_disc(AggregateRequest& call) {
       });
 }
 
-AggregateFunction interpolating(AggregateRequest& call, int64_t fraction, std::string constants) {
+AggregateFunction interpolating(AggregateRequest& call, int64_t fraction,
+                                const std::string& constants) {
   ExprPtr& value = call.args[0];
   if (value->type.is_numeric() || value->type.id == TypeId::Null) {
     value = make_cast(value, kDoubleType, call.span);
@@ -121,7 +122,7 @@ AggregateFunction interpolating(AggregateRequest& call, int64_t fraction, std::s
                           "PERCENTILE_DISC takes any type");
   }
   const DataType type = value->type;
-  return over_sorted_values(std::move(constants), type, [=](bool) {
+  return over_sorted_values(constants, type, [=](bool) {
     return type.is_float() ? make_fold(ContinuousPercentile<double>{{}, fraction}, type)
                            : make_fold(ContinuousPercentile<int64_t>{{}, fraction}, type);
   });

@@ -45,7 +45,7 @@ void Circuit::restore(ByteSource& source) {
   StateBlockReader reader(source);
   const size_t run_bytes = kRestoredBytesPerWorker * partitions_;
   for (std::vector<StateBlock> next = reader.read_run(run_bytes); !next.empty();) {
-    const std::vector<StateBlock> run = std::move(next);
+    const std::vector<StateBlock> run = std::exchange(next, {});
     const auto read_next = [&] { next = reader.read_run(run_bytes); };
     if (const auto owner = stages.find(run[0].owner); owner != stages.end()) {
       restore_stage(*owner->second, run, read_next);

@@ -98,8 +98,8 @@ TEST_CASE("every query of Feldera's grammar is read") {
             "WINDOW w AS (ROWS UNBOUNDED PRECEDING) QUALIFY RANK() OVER () = 1"),
            "SELECT ARRAY_AGG(DISTINCT a RESPECT NULLS ORDER BY b), f(a) WITHIN GROUP (ORDER BY b)",
            "SELECT f(a, x -> x > 0, (x, y) -> x, () -> 1), (a, b) IMMEDIATELY PRECEDES (c, d)",
-           "SELECT a NOT IN ((SELECT 1)), a IN ((SELECT 1), 2), a < SOME (VALUES 1), EXISTS (TABLE "
-           "t)",
+           "SELECT a NOT IN ((SELECT 1)), a IN ((SELECT 1), 2), a < SOME (VALUES 1)",
+           "SELECT EXISTS (TABLE t)",
            "SELECT * FROM t PIVOT (SUM(a) AS s FOR (b, c) IN ((1, 2) AS x)) AS p",
            "SELECT * FROM t UNPIVOT INCLUDE NULLS (a FOR b IN (c AS 'c', (d, e) AS (1, 2)))",
            "SELECT * FROM ((SELECT 1) a JOIN (TABLE t) ON TRUE), LATERAL (SELECT 1), "
