@@ -54,7 +54,7 @@ void FileLedger::put(Entry entry) {
   ids_by_name_[name] = id;
 }
 
-void FileLedger::erase(std::string id) {
+void FileLedger::erase(const std::string& id) {
   ids_by_name_.erase(entries_.at(id).name);
   entries_.erase(id);
   feed_.set_note(id, {});

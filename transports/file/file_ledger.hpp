@@ -43,7 +43,7 @@ class FileLedger {
 
   /// Replaces the entry with its id. Another that had its name departs.
   void put(Entry entry);
-  void erase(std::string id);
+  void erase(const std::string& id);
   /// The file has lost this name. It is remembered for a while, since it may turn up under another.
   void depart(const std::string& name);
 
