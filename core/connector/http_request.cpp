@@ -147,6 +147,7 @@ HttpRequest::HttpRequest(const std::string& url, const std::vector<std::string>&
   state.set(CURLOPT_USERAGENT, "feldera-run");
   // Asks for the bytes as they are, but unpacks a body that comes compressed all the same.
   state.set(CURLOPT_ACCEPT_ENCODING, "identity");
+  state.set(CURLOPT_HTTP_CONTENT_DECODING, settings.unpacks ? 1L : 0L);
   state.set(CURLOPT_PROTOCOLS_STR, state.secure ? "https" : "http,https");
   if (settings.body) {
     state.set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(settings.body->size()));

@@ -28,6 +28,8 @@ struct HttpSettings {
   std::string proxy;
   /// Headers of one's own go along to wherever a redirect points.
   bool follow_redirects = true;
+  /// Undoes a Content-Encoding. That does not notice a body whose compressed stream is cut off.
+  bool unpacks = true;
 };
 
 /// One request, with its redirects. Servers' certificates are verified.

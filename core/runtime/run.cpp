@@ -7,6 +7,7 @@
 #include "core/runtime/outputs.hpp"
 #include "core/runtime/recovery/checkpointer.hpp"
 #include "core/runtime/recovery/replay.hpp"
+#include "core/runtime/warnings.hpp"
 
 namespace frun {
 namespace {
@@ -68,6 +69,10 @@ class StepLoop {
   bool recover() {
     outputs_.publish(state_->checkpoint().step);  // The headers of new streams.
     if (!state_->is_new()) {
+      if (!pipeline_.settings.quiet) {
+        inform("going on from the state in " + state_->folder().path().string() +
+               "; --fresh starts again from empty");
+      }
       BlockSource snapshot = state_->folder().read_snapshot(state_->checkpoint());
       circuit_.restore(snapshot);
       rejects_.resume(state_->checkpoint().rejects);

@@ -6,9 +6,13 @@
 
 namespace frun {
 
-void warn(std::string_view text, const Secrets& secrets) {
+void inform(const std::string& text) {
   // Unlike fmt::print, this does not throw when standard error is closed.
-  std::fputs(secrets.redact(fmt::format("warning: {}\n", text)).c_str(), stderr);
+  std::fputs((text + '\n').c_str(), stderr);
+}
+
+void warn(std::string_view text, const Secrets& secrets) {
+  inform(secrets.redact(fmt::format("warning: {}", text)));
 }
 
 Warn warnings_of(std::string connector, const Secrets& secrets) {

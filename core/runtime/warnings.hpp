@@ -5,6 +5,9 @@
 
 namespace frun {
 
+/// Writes a line to standard error.
+void inform(const std::string& text);
+
 /// Writes "warning: `text`" to standard error, without the secrets. Any thread may call it.
 void warn(std::string_view text, const Secrets& secrets);
 

@@ -177,13 +177,14 @@ bool fits_csv_column(const CsvReading& reading, size_t column, std::string_view 
 }
 
 /// Whether a row that is no header could not be data either: it is blank, a lone text or short, or
-/// has a value that its column cannot take.
+/// has a value that its column cannot take and lacks others.
 bool may_be_csv_title(const CsvReading& reading, std::string_view record) {
   const CsvLayout layout = positional_csv_layout(reading, reading.options.delimiter);
   std::string scratch;
   size_t fields = 0;
   size_t values = 0;
   bool has_lone_text = false;
+  bool has_misfit = false;
   for (size_t at = 0; at <= record.size(); ++fields) {
     const std::optional<CsvField> field = read_csv_field(layout.dialect, record, at, scratch);
     if (!field) return true;
@@ -194,10 +195,11 @@ bool may_be_csv_title(const CsvReading& reading, std::string_view record) {
     if (fields >= layout.columns.size()) {
       if (!layout.is_open_ended && !reading.options.weights) return true;
     } else if (layout.columns[fields] && !fits_csv_column(reading, *layout.columns[fields], text)) {
-      return true;
+      has_misfit = true;
     }
   }
-  if (layout.columns.size() == 1) return false;
+  if (layout.columns.size() == 1) return has_misfit;
+  if (has_misfit && values < layout.columns.size()) return true;
   return values == 0 || has_lone_text || (values > 1 && fields < layout.columns.size());
 }
 

@@ -269,3 +269,44 @@ def test_a_url_that_has_changed_stops_the_run(
     changed = Reply(URL_BODY, headers={"ETag": '"2"'}) if validated else Reply(URL_BODY[:-50_000])
     http.serve("/data", changed)
     assert "that an earlier run read have changed" in run_once(frun, spec, code=1).stderr
+
+
+@pytest.mark.parametrize("header", [b"", b"n\n"])
+@pytest.mark.parametrize("backup", [False, True])
+def test_a_log_that_had_no_row_yet_is_found_in_its_copy(
+    frun: Runner, header: bytes, backup: bool
+) -> None:
+    spec = file_spec("log", "csv", follow=True)
+    os.utime(frun.write("log.2", header + b"0\n"), (0, 900))
+    log = frun.write("log", header)
+    os.utime(log, (0, 1000))
+    run_once(frun, spec)
+    append(log, b"1\n")
+    shutil.copy(log, f"{log}.1")
+    frun.write("log", header + (b"1\n2\n" if backup else b"2\n"))
+    run_once(frun, spec)
+    assert written(frun) == [1, 2]
+
+
+def test_a_half_written_line_waits_for_the_next_run(frun: Runner) -> None:
+    spec = file_spec("log", "csv", follow=True)
+    log = frun.write("log", b"1\n12")
+    run_once(frun, spec)
+    append(log, b"34\n")
+    assert "going on from the state in state" in run_once(frun, spec).stderr
+    assert written(frun) == [1, 1234]
+
+
+def test_a_second_run_leaves_a_live_output_alone(frun: Runner) -> None:
+    frun.write("log", rows([1]))
+    run = frun.start(LOG, *STATE)
+    await_rows(frun, run, 1)
+    assert "another run is writing" in frun.run(LOG, "--final", code=1).stderr
+    run.stop()
+    assert written(frun) == [1]
+
+
+def test_a_cut_off_content_encoding_is_an_error(frun: Runner, http: WebServer) -> None:
+    reply = Reply(gzip.compress(rows(range(50)))[:-14], headers={"Content-Encoding": "gzip"})
+    source = transport("url_input", path=http.serve("/rows", reply))
+    frun.run(copy_spec(source, OUT), "--once", code=1)

@@ -206,3 +206,20 @@ def test_a_function_must_be_in_one_library_with_its_signature_and_version(frun):
     assert "is in both" in faults_of(frun, HALF_SQL, libraries=[half, copy])
     newer = library_of(frun, f"#undef FRUN_ABI_VERSION\n#define FRUN_ABI_VERSION 99\n{HALF}")
     assert "version 99 of feldera_run.h, not 1" in faults_of(frun, HALF_SQL, libraries=newer)
+
+
+def test_state_refuses_a_library_that_has_changed(frun):
+    sql = """CREATE FUNCTION f(x BIGINT) RETURNS BIGINT;
+    CREATE TABLE t (n BIGINT); CREATE VIEW v AS SELECT DISTINCT f(n) FROM t"""
+    frun.write("t.json", '{"n": 1}\n')
+    source = {"name": "file_input", "config": {"path": "t.json"}}
+    for factor, code in (2, 0), (2, 0), (3, 2):
+        body = f"frun_value result = args[0]; result.as.integer *= {factor}; return result;"
+        library = library_of(frun, f'FRUN_FUNCTION(f, "(integer) -> integer") {{ {body} }}')
+        spec = {
+            "sql": sql,
+            "libraries": library,
+            "connectors": [{"table": "t", "transport": source}],
+        }
+        result = frun.run(spec, "--once", "--state-dir", "state", "--print", "v", code=code)
+    assert 'function "f"' in result.stderr

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <fstream>
 #include <utility>
 
 #include "core/data/error.hpp"
@@ -16,6 +17,21 @@ constexpr size_t kFollowedTailBytes = 1024;
 
 /// The note that holds the id of the file being read.
 constexpr const char* kFollowedFileNote = "file";
+/// And its modification time when reading began or was resumed.
+constexpr const char* kFollowedSinceNote = "since";
+
+void note_file(Feed& feed, const FileStatus& status) {
+  feed.set_note(kFollowedFileNote, status.id);
+  feed.set_note(kFollowedSinceNote, std::to_string(status.modified));
+}
+
+/// Whether the first `offset` bytes are at most one line, as a header is. Every generation of a log
+/// may start so.
+bool is_common_start(const std::filesystem::path& path, uint64_t offset) {
+  std::ifstream file(path);
+  std::string line;
+  return offset == 0 || (std::getline(file, line) && offset <= line.size() + 1);
+}
 
 }  // namespace
 
@@ -49,7 +65,13 @@ void FileFollower::resume(Feed& feed, const std::stop_token& stop) {
   const std::string& id = position_->notes.at(kFollowedFileNote);
   const uint64_t offset = position_->stream ? position_->stream->offset : 0;
   const RotatedFiles rotated(path_);
-  for (const std::filesystem::path& place : rotated.places_of(id)) {
+  std::vector<std::filesystem::path> places = rotated.places_of(id);
+  const auto since = position_->notes.find(kFollowedSinceNote);
+  if (since != position_->notes.end() && is_common_start(path_, offset)) {
+    const auto copies = rotated.copies_since(std::stoll(since->second));
+    places.insert(std::ranges::find(places, path_), copies.begin(), copies.end());
+  }
+  for (const std::filesystem::path& place : places) {
     std::deque<Watched> present = std::exchange(files_, {});
     const bool found = resume_at(place, feed, stop);
     if (found) {
@@ -58,7 +80,7 @@ void FileFollower::resume(Feed& feed, const std::stop_token& stop) {
       }
     }
     for (Watched& watched : present) add(std::move(watched.file));
-    if (found && offset == 0 && current().status().id != id) {
+    if (found && offset == 0 && place == path_ && current().status().id != id) {
       feed.warn(path_.string() + " was replaced since the last run, which had read none of it");
     }
     if (found) return;
@@ -88,7 +110,7 @@ bool FileFollower::resume_at(const std::filesystem::path& place, Feed& feed,
     files_.clear();
     return false;
   }
-  feed.set_note(kFollowedFileNote, current().status().id);
+  note_file(feed, current().status());
   if (watch_) files_.front().watch = watch_->watch_writes(current());
   tail_.resize(std::min(stream_->offset(), kFollowedTailBytes));
   current().read_at(stream_->offset() - tail_.size(), tail_);
@@ -116,8 +138,8 @@ void FileFollower::read_once(Feed& feed, const std::stop_token& stop) {
   for (; files_.size() > 1; leave_file(feed)) {
     if (!stream_->read_to(current().size(), stop)) return;
   }
-  // The next run takes the last line, if its writer may still be at it.
-  const bool unfinished = position_ && current().has_writer().value_or(false);
+  // Where there is a next run, it takes the last line, whose writer may still be at it.
+  const bool unfinished = position_.has_value();
   const size_t size = size_at_start_ != 0 ? size_at_start_ : current().size();
   if (!stream_->read_settled(size, size, stop) || unfinished) return;
   stream_->complete();
@@ -160,7 +182,7 @@ void FileFollower::keep_tail(std::span<const char> bytes) {
 }
 
 void FileFollower::begin_stream(Feed& feed) {
-  feed.set_note(kFollowedFileNote, current().status().id);
+  note_file(feed, current().status());
   stream_.emplace(current(), options_, feed);
   tail_.clear();
 }

@@ -22,6 +22,8 @@ FileOutputLog::FileOutputLog(const std::filesystem::path& path, const SinkContex
     confirmed_ = written.size;
   }
   file_ = files.open(path, FileSystem::Mode::Append);
+  lock_ = files.lock(path);
+  if (!lock_) throw RunError(fmt::format("another run is writing {}", path.string()));
   unconfirmed_ = file_->size() - confirmed_;
   if (mark.empty()) drop_unconfirmed();
   if (!context.recovery) return;

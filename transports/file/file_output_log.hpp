@@ -23,6 +23,7 @@ class FileOutputLog {
 
  private:
   std::unique_ptr<File> file_;
+  std::unique_ptr<File> lock_;
   /// Null unless state is kept.
   std::unique_ptr<File> reader_;
   /// The bytes that are known to be right, and how many follow them.

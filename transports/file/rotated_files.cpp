@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <fstream>
+#include <iterator>
 #include <set>
 
 #include "core/connector/decompressor.hpp"
@@ -38,6 +40,21 @@ bool is_named_as_newer(const std::filesystem::path& a, const std::filesystem::pa
   return is_dated(first) ? order > 0 : order < 0;
 }
 
+/// Such as "log.1" or "log-20240131.gz" for "log".
+bool is_rotated_name(const std::filesystem::path& log, const std::filesystem::path& path) {
+  const std::string name = unpacked_name(path);
+  const std::string own = log.filename();
+  return name.starts_with(own) && name.size() > own.size() + 1 && !is_numeral(name[own.size()]) &&
+         name.find_first_not_of("0123456789.-_", own.size()) == std::string::npos;
+}
+
+bool starts_with_file(const std::filesystem::path& whole, const std::filesystem::path& start) {
+  using Bytes = std::istreambuf_iterator<char>;
+  std::ifstream part(start);
+  std::ifstream all(whole);
+  return std::mismatch(Bytes(part), Bytes(), Bytes(all), Bytes()).first == Bytes();
+}
+
 }  // namespace
 
 RotatedFiles::RotatedFiles(std::filesystem::path log) : log_(std::move(log)) {
@@ -63,15 +80,29 @@ RotatedFiles::RotatedFiles(std::filesystem::path log) : log_(std::move(log)) {
 std::vector<std::filesystem::path> RotatedFiles::places_of(const std::string& id) const {
   std::vector<std::filesystem::path> places{log_};
   for (const auto& [path, status] : neighbours_) {
-    const std::string name = path.filename();
     if (status.id == id) {
       places.insert(places.begin(), path);
-    } else if (name.starts_with(log_.stem().native()) ||
-               name.starts_with(target_.stem().native())) {
+    } else if (is_named_after_log(path)) {
       places.push_back(path);
     }
   }
   return places;
+}
+
+std::vector<std::filesystem::path> RotatedFiles::copies_since(int64_t modified) const {
+  std::vector<std::filesystem::path> copies;
+  for (const auto& [path, status] : neighbours_) {
+    if (status.modified > modified && is_rotated_name(log_, path) &&
+        !starts_with_file(log_, path)) {
+      copies.insert(copies.begin(), path);
+    }
+  }
+  return copies;
+}
+
+bool RotatedFiles::is_named_after_log(const std::filesystem::path& path) const {
+  const std::string name = path.filename();
+  return name.starts_with(log_.stem().native()) || name.starts_with(target_.stem().native());
 }
 
 std::vector<std::filesystem::path> RotatedFiles::successors_of(

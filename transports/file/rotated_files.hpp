@@ -18,6 +18,10 @@ class RotatedFiles {
   /// the log itself, then copies named after the log.
   std::vector<std::filesystem::path> places_of(const std::string& id) const;
 
+  /// The numbered or dated copies of the log that were written after `modified`, oldest first. One
+  /// whose bytes the log starts with is a backup, and is left out.
+  std::vector<std::filesystem::path> copies_since(int64_t modified) const;
+
   /// The files that were the log after `rotated` was, oldest first, but for the present one. They
   /// are newer, and their names differ from its name only in numbers and compression.
   std::vector<std::filesystem::path> successors_of(const std::filesystem::path& rotated) const;
@@ -27,6 +31,8 @@ class RotatedFiles {
     std::filesystem::path path;
     FileStatus status;
   };
+
+  bool is_named_after_log(const std::filesystem::path& path) const;
 
   std::filesystem::path log_;
   std::filesystem::path target_;

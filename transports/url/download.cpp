@@ -1,5 +1,6 @@
 #include "transports/url/download.hpp"
 
+#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 #define XXH_STATIC_LINKING_ONLY
 #include <xxhash.h>
@@ -35,6 +36,12 @@ HttpRequest::Outcome refusal(long status) {
 }
 
 /// A validator that changes whenever a byte does (RFC 9110, 8.8), or nothing.
+/// These are told by their first bytes, and unpacked as those of a file are.
+bool is_readable(const std::string& encoding) {
+  const std::string name = absl::AsciiStrToLower(encoding);
+  return name.empty() || name == "identity" || name == "gzip" || name == "x-gzip" || name == "zstd";
+}
+
 std::string strong_validator(const HttpRequest& get) {
   // Ranges would count compressed bytes.
   if (!get.header("Content-Encoding").empty()) return {};
@@ -95,7 +102,7 @@ std::optional<HttpRequest::Outcome> Download::request(const std::stop_token& sto
   if (!validator_.empty()) {
     headers = {fmt::format("Range: bytes={}-", delivered_), "If-Range: " + validator_};
   }
-  HttpRequest get(url_, headers, timeout_);
+  HttpRequest get(url_, headers, timeout_, {.unpacks = false});
   Response response;
   const auto on_body = [&](std::string_view bytes) {
     begin(response, get);
@@ -118,6 +125,8 @@ void Download::begin(Response& response, const HttpRequest& get) {
     begin_partial(response, get);
   } else if (status / 100 != 2 || status == kPartialContent) {
     response.failure = refusal(status);
+  } else if (const std::string encoding = get.header("Content-Encoding"); !is_readable(encoding)) {
+    response.failure = {HttpResult::Permanent, "the body has the Content-Encoding " + encoding};
   } else if (intake_.missing() != 0 && !version_.empty() && !response.validator.empty() &&
              response.validator != version_) {
     fail_to_resume();

@@ -5,6 +5,10 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
+#include <fstream>
+#include <sstream>
+
+#include "core/data/hash.hpp"
 #include "core/functions/native/feldera_run.h"
 #include "core/functions/native/native_call.hpp"
 #include "core/sql/diagnostic.hpp"
@@ -109,6 +113,14 @@ const frun_function& NativeLibraries::find(const std::string& name, const Schema
                           "these types need " + definition);
   }
   return *function;
+}
+
+uint64_t library_fingerprint(const frun_function& function) {
+  Dl_info library{};
+  if (dladdr(&function, &library) == 0) return 0;
+  std::ostringstream bytes;
+  bytes << std::ifstream(library.dli_fname).rdbuf();
+  return static_cast<uint64_t>(fingerprint_bytes(bytes.view()));
 }
 
 }  // namespace frun

@@ -33,4 +33,7 @@ class NativeLibraries {
   bool has_faulty_ = false;
 };
 
+/// Changes when the file of the library that has `function` does.
+uint64_t library_fingerprint(const frun_function& function);
+
 }  // namespace frun

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "core/data/hash.hpp"
+#include "core/functions/native/libraries.hpp"
 #include "core/sql/tokenizer.hpp"
 
 namespace frun {
@@ -110,6 +111,10 @@ ProgramStatements::ProgramStatements(const Program& program) {
 
 void ProgramStatements::add(const Definition& definition, const Program& program) {
   StoredStatement statement{definition.kind, definition.name, {}, definition.settings};
+  const auto native = program.native_functions.find(definition.name);
+  if (definition.kind == StatementKind::Function && native != program.native_functions.end()) {
+    statement.settings = fmt::format("library {:016x}", library_fingerprint(*native->second));
+  }
   // Only the first of several CREATE TABLE IF NOT EXISTS counts.
   if (!by_title_.emplace(title_of(statement), statements_.size()).second) return;
   source_ = definition.span.source;
