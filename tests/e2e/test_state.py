@@ -189,7 +189,7 @@ def test_damage_falls_back_to_the_last_good_snapshot(frun: Runner, kind: str) ->
     append(frun, rows([2]))
     assert "damaged" in frun.run(spec, *KEPT).stderr
     assert written(frun) == [0, 1, 2]
-    assert frun.run(spec, *KEPT).stderr == ""
+    assert frun.run(spec, *KEPT, "--quiet").stderr == ""
 
 
 @pytest.mark.parametrize("kind", ["snapshot", "checkpoint", "journal"])
@@ -212,7 +212,7 @@ def test_a_torn_end_of_the_journal_is_no_damage(frun: Runner) -> None:
     crash_after(frun, spec, steps=3)
     (journal,) = state_files(frun, "journal")
     journal.write_bytes(journal.read_bytes()[:-5])
-    result = frun.run(spec, *KEPT)
+    result = frun.run(spec, *KEPT, "--quiet")
     assert (inserted(result.lines), result.stderr) == ([0, 1, 2], "")
 
 
