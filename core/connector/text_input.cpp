@@ -48,12 +48,27 @@ bool check_stream_start(std::string_view bytes, bool at_end) {
 }  // namespace
 
 Framer::Cut TextFramer::cut(std::string_view bytes, bool at_end, size_t max_records) {
-  if (started_) return cut_text(bytes, at_end, max_records);
+  if (progress_ != Progress::AtStart) return cut_text(bytes, at_end, max_records);
   if (!check_stream_start(bytes, at_end)) return {};
-  started_ = true;
+  progress_ = Progress::Started;
   const std::string_view text = without_byte_order_mark(bytes);
   Cut cut = cut_text(text, at_end, max_records);
   cut.skip += bytes.size() - text.size();
+  return cut;
+}
+
+Framer::Cut TextFramer::guard_last_line(std::string_view bytes, bool at_end, Cut cut) {
+  if (bytes.empty()) return cut;
+  const auto breaks_line = [](char c) { return c == '\n' || c == '\r'; };
+  if (progress_ == Progress::EndedMidLine && !breaks_line(bytes.front())) {
+    throw RunError(
+        "the input's last line had no line break and was read as a whole record, but has since "
+        "grown\n  hint: put a line break where it ended, or start over with --fresh");
+  }
+  const size_t taken = cut.skip + cut.size;
+  if (taken == 0) return cut;
+  const bool ends_mid_line = at_end && taken == bytes.size() && !breaks_line(bytes.back());
+  progress_ = ends_mid_line ? Progress::EndedMidLine : Progress::Started;
   return cut;
 }
 

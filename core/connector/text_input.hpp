@@ -45,14 +45,21 @@ class TextFramer : public Framer {
  public:
   Cut cut(std::string_view bytes, bool at_end, size_t max_records) override;
   /// One byte, to which a framer that knows more appends its own.
-  std::string save() const override { return started_ ? "+" : "-"; }
-  void restore(std::string_view state) override { started_ = state.starts_with('+'); }
+  std::string save() const override { return {static_cast<char>(progress_)}; }
+  void restore(std::string_view state) override { progress_ = static_cast<Progress>(state[0]); }
+
+ protected:
+  /// For formats whose records are lines: gives `cut`, which was made of `bytes`. Throws RunError
+  /// if they prolong a last line that had no line break, and so was taken for whole.
+  Cut guard_last_line(std::string_view bytes, bool at_end, Cut cut);
 
  private:
+  enum class Progress : char { AtStart = '-', Started = '+', EndedMidLine = '~' };
+
   /// As `cut`, for the text after the mark.
   virtual Cut cut_text(std::string_view text, bool at_end, size_t max_records) = 0;
 
-  bool started_ = false;
+  Progress progress_ = Progress::AtStart;
 };
 
 }  // namespace frun

@@ -60,9 +60,36 @@ uint64_t match_block(const char* block, const Match& match) {
   return found;
 }
 
-/// Visits the matching bytes of a text in order. It reads nothing outside the text unless
-/// `kPadded`, which promises that kScanBlockSize readable bytes follow.
-template <class Match, bool kPadded = false>
+/// As `match_block`, for fewer bytes, and reads nothing outside them.
+template <class Match>
+uint64_t match_short(const char* bytes, size_t size, const Match& match) {
+  const auto from_both_ends = [&]<class Vector>() {
+    const size_t last = size - sizeof(Vector);
+    return true_lanes(match(load_vector<Vector>(bytes))) |
+           uint64_t{true_lanes(match(load_vector<Vector>(bytes + last)))} << last;
+  };
+  if (size >= sizeof(ByteVector) && size <= 2 * sizeof(ByteVector)) {
+    return from_both_ends.template operator()<ByteVector>();
+  }
+  if (size >= sizeof(ShortVector) && size <= 2 * sizeof(ShortVector)) {
+    return from_both_ends.template operator()<ShortVector>();
+  }
+  std::array<char, kScanBlockSize> copy{};
+  if (size != 0) std::memcpy(copy.data(), bytes, size);
+  return match_block(copy.data(), match) & ((uint64_t{1} << size) - 1);
+}
+
+template <class Match>
+size_t count_bytes(std::string_view text, const Match& match) {
+  size_t count = 0;
+  for (; text.size() >= kScanBlockSize; text.remove_prefix(kScanBlockSize)) {
+    count += std::popcount(match_block(text.data(), match));
+  }
+  return count + std::popcount(match_short(text.data(), text.size(), match));
+}
+
+/// Visits the matching bytes of a text in order. It reads nothing outside the text.
+template <class Match>
 class ByteCursor {
  public:
   ByteCursor(std::string_view text, size_t from, Match match) : text_(text), match_(match) {
@@ -82,21 +109,11 @@ class ByteCursor {
     block_ = offset;
     const size_t left = text_.size() - offset;
     const char* block = text_.data() + offset;
-    found_ = kPadded || left >= kScanBlockSize ? match_block(block, match_)
-                                               : match_copy(block, left, match_);
-    if (left < kScanBlockSize) [[unlikely]] {
-      const uint64_t end = uint64_t{1} << left;
-      found_ = (found_ & (end - 1)) | end;
-    }
+    found_ = left >= kScanBlockSize ? match_block(block, match_)
+                                    : match_short(block, left, match_) | uint64_t{1} << left;
   }
 
  private:
-  [[gnu::noinline]] static uint64_t match_copy(const char* tail, size_t size, Match match) {
-    std::array<char, kScanBlockSize> copy{};
-    if (size != 0) std::memcpy(copy.data(), tail, size);
-    return match_block(copy.data(), match);
-  }
-
   std::string_view text_;
   Match match_;
   size_t block_ = 0;
@@ -108,5 +125,39 @@ template <class Match>
 size_t find_byte(std::string_view text, size_t from, Match match) {
   return ByteCursor(text, from, match).next();
 }
+
+/// Matches one byte.
+struct ByteIs {
+  char byte;
+
+  template <class Vector>
+  Vector operator()(Vector bytes) const {
+    return bytes == static_cast<int8_t>(byte);
+  }
+};
+
+/// Visits the places of a needle in a text, from left to right and without overlap. An empty needle
+/// has none.
+class Occurrences {
+ public:
+  Occurrences(std::string_view text, std::string_view needle)
+      : text_(text),
+        needle_(needle),
+        starts_(text, needle.empty() ? text.size() : 0, {needle.empty() ? '\0' : needle[0]}) {}
+
+  /// The offset of the next. After the last, the text's size, once.
+  size_t next() {
+    size_t at = starts_.next();
+    if (needle_.size() == 1) return at;
+    while (at != text_.size() && !text_.substr(at).starts_with(needle_)) at = starts_.next();
+    if (at != text_.size()) starts_.seek(at + needle_.size());
+    return at;
+  }
+
+ private:
+  std::string_view text_;
+  std::string_view needle_;
+  ByteCursor<ByteIs> starts_;
+};
 
 }  // namespace frun

@@ -71,8 +71,12 @@ class StringRef {
   uint64_t tail() const { return tail_; }
 
   friend bool operator==(const StringRef& a, const StringRef& b) {
-    if (a.head_ != b.head_) return false;
-    return a.tail_ == b.tail_ || (!a.is_inline() && a.view() == b.view());
+    // Arranged so that the one branch is not taken for short strings, equal or not.
+    const uint64_t heads_differ = a.head_ ^ b.head_;
+    const uint64_t tails_differ = a.tail_ ^ b.tail_;
+    const bool decided =
+        (heads_differ | uint64_t{tails_differ == 0} | uint64_t{a.is_inline()}) != 0;
+    return decided ? (heads_differ | tails_differ) == 0 : a.view() == b.view();
   }
   friend std::strong_ordering operator<=>(const StringRef& a, const StringRef& b) {
     if (a.prefix() != b.prefix()) return a.prefix() <=> b.prefix();

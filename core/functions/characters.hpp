@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "core/data/byte_scan.hpp"
+
 // The two ways to count along a string: Bytes, and the Characters of valid UTF-8.
 
 namespace frun {
@@ -20,7 +22,7 @@ struct Characters {
   static bool starts_one(char byte) { return static_cast<int8_t>(byte) >= -0x40; }
 
   static int64_t count(std::string_view text) {
-    return std::count_if(text.begin(), text.end(), [](char byte) { return starts_one(byte); });
+    return static_cast<int64_t>(count_bytes(text, [](auto bytes) { return bytes >= -0x40; }));
   }
   static size_t offset(std::string_view text, int64_t count) {
     if (count <= 0 || count >= Bytes::count(text)) return Bytes::offset(text, count);

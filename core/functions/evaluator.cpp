@@ -1,5 +1,6 @@
 #include "core/functions/evaluator.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "core/functions/kernel.hpp"
@@ -32,6 +33,38 @@ class Patchwork {
   RowMask valid_;
 };
 
+/// The last few results of calls on plain columns, which CASE and OR tend to repeat.
+class RecentCalls {
+ public:
+  static bool keeps(const Expr& call) {
+    const auto is_plain = [](const ExprPtr& arg) { return arg->args.empty(); };
+    return call.type.id != TypeId::Boolean && !call.args.empty() && !call.lambda &&
+           std::ranges::all_of(call.args, is_plain);
+  }
+
+  const Column* find(const Expr& call, const RowMask& rows) const {
+    for (const Result& result : results_) {
+      if (same_expr(*result.call, call) && (rows & ~result.rows).none()) return &result.column;
+    }
+    return nullptr;
+  }
+  void add(const Expr& call, const RowMask& rows, const Column& column) {
+    if (results_.size() == kKept) results_.erase(results_.begin());
+    results_.push_back({&call, rows, column});
+  }
+
+ private:
+  static constexpr size_t kKept = 4;
+
+  struct Result {
+    const Expr* call;
+    RowMask rows;
+    Column column;
+  };
+
+  std::vector<Result> results_;
+};
+
 /// Every `active` mask here lies below the batch's size.
 class BatchEvaluator {
  public:
@@ -40,8 +73,8 @@ class BatchEvaluator {
   Column value(const Expr& expr, const RowMask& active, RowErrors& errors) const {
     switch (expr.kind) {
       case ExprKind::Column: return input_.columns[expr.column];
-      case ExprKind::Constant:
-      case ExprKind::Call: return call(expr, active, errors);
+      case ExprKind::Constant: return call(expr, active, errors);
+      case ExprKind::Call: return recall(expr, active, errors);
       case ExprKind::And:
       case ExprKind::Or: return connective(expr, active, errors);
       case ExprKind::Case: return first_match(expr, active, errors);
@@ -90,6 +123,14 @@ class BatchEvaluator {
                                  });
     }
     return active & value(condition, active, errors).true_rows(input_.size);
+  }
+
+  Column recall(const Expr& expr, const RowMask& active, RowErrors& errors) const {
+    if (!RecentCalls::keeps(expr)) return call(expr, active, errors);
+    if (const Column* known = recent_.find(expr, active)) return *known;
+    Column result = call(expr, active, errors);
+    if (errors.list.empty()) recent_.add(expr, active, result);
+    return result;
   }
 
   Column call(const Expr& expr, const RowMask& active, RowErrors& errors) const {
@@ -143,6 +184,7 @@ class BatchEvaluator {
   }
 
   const Batch& input_;
+  mutable RecentCalls recent_;
 };
 
 }  // namespace

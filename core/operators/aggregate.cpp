@@ -1,6 +1,7 @@
 #include "core/operators/aggregate.hpp"
 
 #include "core/data/column_list.hpp"
+#include "core/operators/batch_groups.hpp"
 
 namespace frun {
 namespace {
@@ -41,29 +42,29 @@ bool Aggregate::combine(const Batch& batch, const Task& task) {
       combine_backoff_ > 0) {
     return false;
   }
-  Batch partial = batch.project(keys_);
-  RowTable local(key_layout_, {.expected_rows = batch.size, .borrow_strings = true});
-  Lookup lookup;
-  local.find_or_insert(partial.columns, batch.size, lookup);
-  if (local.size() > batch.size * 2 / 3) return false;
+  const BatchGroups groups(batch, keys_);
+  const size_t count = groups.first_rows().size();
+  if (count > batch.size * 2 / 3) return false;
 
   const size_t state_size = accumulators_.state_size();
   const auto owner = std::make_shared<PartialStates>();
-  owner->states = Pages(local.size() * state_size, Pages::Fill::Zero);
+  owner->states = Pages(count * state_size, Pages::Fill::Zero);
   std::byte* states = owner->states.data();
+  std::array<std::byte*, kBatchRows> row_states;
   for (size_t row = 0; row < batch.size; ++row) {
-    lookup.entries[row] = states + (lookup.ids[row] - 1) * state_size;
+    row_states[row] = states + groups.group_of(row) * state_size;
   }
-  accumulators_.update(lookup.all(), batch, owner->heap);
+  accumulators_.update({row_states.data(), batch.size}, batch, owner->heap);
 
-  ColumnBuilder pointers(Physical::Int64, local.size());
+  ColumnBuilder pointers(Physical::Int64, count);
   pointers.borrow(owner);
-  for (size_t group = 0; group < local.size(); ++group) {
+  for (size_t group = 0; group < count; ++group) {
     pointers.set(group, reinterpret_cast<int64_t>(states + group * state_size));
   }
+  Batch partial = batch.project(keys_);
   partial.weights = Batch::unit_weights();
-  partial = partial.select(lookup.inserted);
-  partial.columns.push_back(pointers.finish(local.size()));
+  partial = partial.gather(groups.first_rows());
+  partial.columns.push_back(pointers.finish(count));
   partials_.send(partial, partial_keys_, task);
   return true;
 }
@@ -86,29 +87,20 @@ void Aggregate::run(size_t /*round*/, size_t partition, const Task& task) {
   groups.heap().reclaim(task.step);
   const size_t changes = rows_.waiting_rows(partition) + partials_.waiting_rows(partition);
   std::vector<TouchedEntries> touched;
-  Lookup lookup;
-  const auto touch = [&](std::span<const Column> keys, size_t count) {
-    groups.find_or_insert(keys, count, lookup);
-    TouchedEntries entries = TouchedEntries::claim<GroupHeader>(lookup);
-    if (entries.ids.empty()) return;
-    entries.before = versions(entries, groups, -1, task);
-    touched.push_back(std::move(entries));
-  };
-
   if (partition == 0 && std::exchange(needs_seed_, false)) {
     // A row that no accumulator sees keeps the group from ever being empty.
-    touch({}, 1);
-    lookup.payload<GroupHeader>(0).rows = 1;
+    fold({{0, Batch{1}}}, {}, groups, touched, task,
+         [](const Batch&, Entries seed) { reinterpret_cast<GroupHeader*>(seed[0])->rows = 1; });
   }
-  for (const auto& [order, batch] : rows_.take(partition)) {
-    touch(batch.project(keys_).columns, batch.size);
-    accumulators_.update(lookup.all(), batch, groups.heap());
-  }
-  for (const auto& [order, batch] : partials_.take(partition)) {
-    touch(batch.columns, batch.size);
-    accumulators_.merge(lookup.all(), {batch.columns.back().values<std::byte*>(), batch.size},
-                        groups.heap());
-  }
+  fold(rows_.take(partition), keys_, groups, touched, task,
+       [&](const Batch& batch, Entries entries) {
+         accumulators_.update(entries, batch, groups.heap());
+       });
+  fold(partials_.take(partition), partial_keys_, groups, touched, task,
+       [&](const Batch& batch, Entries entries) {
+         accumulators_.merge(entries, {batch.columns.back().values<std::byte*>(), batch.size},
+                             groups.heap());
+       });
 
   for (const TouchedEntries& entries : touched) {
     for (const Batch& change :
@@ -124,6 +116,33 @@ void Aggregate::run(size_t /*round*/, size_t partition, const Task& task) {
     std::byte* group = groups.entry(id);
     if (accumulators_.owns_memory()) accumulators_.destroy({&group, 1}, groups.heap());
   });
+}
+
+void Aggregate::fold(const Exchange::Parcels& parcels, std::span<const size_t> keys,
+                     RowTable& groups, std::vector<TouchedEntries>& touched, const Task& task,
+                     absl::FunctionRef<void(const Batch&, Entries)> apply) const {
+  Lookup one;
+  Lookup all;
+  // Small batches are taken together, or each would give a smaller one still.
+  for (size_t first = 0, end = 0; first < parcels.size(); first = end) {
+    for (all.size = 0; end < parcels.size() && all.size + parcels[end].item.size <= kBatchRows;
+         ++end) {
+      const Batch& batch = parcels[end].item;
+      groups.find_or_insert(batch.project(keys).columns, batch.size, one);
+      std::copy_n(one.ids.begin(), one.size, all.ids.begin() + all.size);
+      std::copy_n(one.entries.begin(), one.size, all.entries.begin() + all.size);
+      all.size += one.size;
+    }
+    if (TouchedEntries entries = TouchedEntries::claim<GroupHeader>(all); !entries.ids.empty()) {
+      entries.before = versions(entries, groups, -1, task);
+      touched.push_back(std::move(entries));
+    }
+    Entries rest = all.all();
+    for (const auto& [order, batch] : std::span(parcels).subspan(first, end - first)) {
+      apply(batch, rest.first(batch.size));
+      rest = rest.subspan(batch.size);
+    }
+  }
 }
 
 RowVersions Aggregate::versions(const TouchedEntries& touched, const RowTable& groups,

@@ -37,6 +37,10 @@ class Aggregate final : public Operator {
  private:
   /// Sends the batch on as partial states, if it has few enough groups.
   bool combine(const Batch& batch, const Task& task);
+  /// Calls `apply` with each batch and the groups of its rows, once those are among `touched`.
+  void fold(const Exchange::Parcels& parcels, std::span<const size_t> keys, RowTable& groups,
+            std::vector<TouchedEntries>& touched, const Task& task,
+            absl::FunctionRef<void(const Batch&, Entries)> apply) const;
   RowVersions versions(const TouchedEntries& touched, const RowTable& groups, int64_t weight,
                        const Task& task) const;
 

@@ -16,7 +16,7 @@ constexpr Roots (*kPasses[])(const Roots&) = {
     simplify_outer_joins,
     push_filters,
     read_clock,
-    slice_hops,
+    slice_windows,
     bucket_interval_joins,
     extract_join_keys,
     drop_needless_distinct,

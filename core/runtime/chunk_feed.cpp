@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/connector/generator.hpp"
+#include "core/data/byte_scan.hpp"
 
 namespace frun {
 namespace {
@@ -41,17 +42,7 @@ std::shared_ptr<const Decoder> cut_off_decoder() {
   return decoder;
 }
 
-size_t count_lines(std::string_view text) {
-  // Sums that fit a byte let the compiler compare a whole vector at a time.
-  constexpr size_t kBlock = 224;
-  size_t lines = 0;
-  for (; text.size() >= kBlock; text.remove_prefix(kBlock)) {
-    uint8_t in_block = 0;
-    for (size_t i = 0; i < kBlock; ++i) in_block += text[i] == '\n' ? 1 : 0;
-    lines += in_block;
-  }
-  return lines + std::count(text.begin(), text.end(), '\n');
-}
+size_t count_lines(std::string_view text) { return count_bytes(text, ByteIs{'\n'}); }
 
 ChunkFeed::ChunkFeed(Settings settings, const InputFormat& format, DecodeTarget target,
                      Deliver deliver)

@@ -8,22 +8,11 @@
 
 #include "core/connector/record_writer.hpp"
 #include "core/connector/text_input.hpp"
-#include "core/data/byte_scan.hpp"
 #include "core/data/text_digits.hpp"
+#include "formats/csv/csv_marks.hpp"
 
 namespace frun {
 namespace {
-
-/// Matches the bytes that end a field, and quotes.
-struct CsvMarks {
-  LineBreaksAnd separators;
-  char quote;
-
-  template <class Vector>
-  Vector operator()(Vector bytes) const {
-    return separators(bytes) | (bytes == static_cast<int8_t>(quote));
-  }
-};
 
 /// Decodes one chunk. `read_plain_records` takes the records that hold no surprise, and leaves
 /// each other one to `read_record`, which alone explains faults.
@@ -40,10 +29,11 @@ class CsvChunkReader {
 
   void read(std::string_view text, bool is_message) {
     size_t at = is_message ? start_message(text) : 0;
-    const bool is_utf8 = simdjson::validate_utf8(text.data(), text.size());
+    CsvMarks marks(dialect_, text);
+    const bool is_utf8 = marks.is_ascii() || simdjson::validate_utf8(text.data(), text.size());
     const bool may_be_plain = is_utf8 && layout_->copies.empty();
-    while ((at = may_be_plain ? read_plain_records(text, at) : skip_line_breaks(text, at)) <
-           text.size()) {
+    while ((at = may_be_plain ? read_plain_records(text, at, marks.from(at))
+                              : skip_line_breaks(text, at)) < text.size()) {
       const std::string_view record =
           text.substr(at, *CsvScanner().scan(dialect_, text.substr(at), true));
       at += record.size();
@@ -60,7 +50,7 @@ class CsvChunkReader {
 
  private:
   using Slot = RecordWriter::Slot;
-  using Cursor = ByteCursor<CsvMarks, true>;
+  using Cursor = CsvMarks::Cursor;
   /// Small enough that sums of weights do not overflow.
   static constexpr int64_t kMaxWeight = std::numeric_limits<int32_t>::max();
 
@@ -109,8 +99,7 @@ class CsvChunkReader {
   }
 
   /// Returns the offset of the first record that it leaves, or the text's size.
-  size_t read_plain_records(std::string_view text, size_t at) {
-    Cursor cursor(text, at, {{dialect_.delimiter}, dialect_.quoting ? dialect_.quote : '\n'});
+  size_t read_plain_records(std::string_view text, size_t at, Cursor cursor) {
     for (; at < text.size(); ++at) {
       if (is_line_break(text[at])) {
         cursor.next();

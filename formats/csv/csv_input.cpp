@@ -41,6 +41,10 @@ class CsvFramer final : public TextFramer {
 
  private:
   Cut cut_text(std::string_view text, bool at_end, size_t max_records) override {
+    return guard_last_line(text, at_end, cut_rows(text, at_end, max_records));
+  }
+
+  Cut cut_rows(std::string_view text, bool at_end, size_t max_records) {
     Cut cut;
     if (!decoder_) cut.skip = read_start(text, at_end);
     if (!decoder_) return cut;

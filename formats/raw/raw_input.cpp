@@ -96,7 +96,7 @@ class RawFramer final : public TextFramer {
       cut = count_lines(bytes, at_end, max_records);
     }
     searched_ = cut.records == max_records ? 0 : bytes.size() - cut.size;
-    return cut;
+    return guard_last_line(bytes, at_end, cut);
   }
 
   Cut count_lines(std::string_view bytes, bool at_end, size_t max_records) const {

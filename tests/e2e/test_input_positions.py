@@ -310,3 +310,17 @@ def test_a_cut_off_content_encoding_is_an_error(frun: Runner, http: WebServer) -
     reply = Reply(gzip.compress(rows(range(50)))[:-14], headers={"Content-Encoding": "gzip"})
     source = transport("url_input", path=http.serve("/rows", reply))
     frun.run(copy_spec(source, OUT), "--once", code=1)
+
+
+@pytest.mark.parametrize("path", ["in/a", "in"])
+def test_a_last_line_that_was_read_and_then_grows_stops_the_run(frun: Runner, path: str) -> None:
+    spec = file_spec(path, "csv")
+    (frun.folder / "in").mkdir()
+    file = frun.folder / "in/a"
+    file.write_bytes(b"1\n2")
+    run_once(frun, spec)
+    append(file, b"3\n")
+    assert "last line had no line break" in run_once(frun, spec, code=1).stderr
+    file.write_bytes(b"1\n2\n3\n")
+    run_once(frun, spec)
+    assert written(frun) == [1, 2, 3]

@@ -79,7 +79,10 @@ QUERIES = [
         hop("a", 5, 10),
     ),
     ("SELECT window_start, COUNT(*) FROM {} GROUP BY 1", hop("a", 10, 4)),
-    ("SELECT k, window_start, window_end, COUNT(*), MAX(s) FROM {} GROUP BY 1, 2, 3", SESSIONS),
+    (f"SELECT k, window_start, window_end, {CALLS} FROM {{}} GROUP BY 1, 2, 3", SESSIONS),
+    ("SELECT s, window_end, COUNT(*), MIN(window_start) FROM {} GROUP BY 1, 2", SESSIONS),
+    ("SELECT s, window_end, COUNT(*), SUM(x) FROM {} GROUP BY 1, 2", SESSIONS),
+    ("SELECT GREATEST(ts, TIMESTAMP '1970-01-01 00:03:00'), COUNT(*) FROM a GROUP BY 1", SAME),
     ("SELECT a.k, a.ts, a.s, b.ts FROM {}", ASOF),
     ("SELECT minute(a.ts), COUNT(b.ts) FROM {} GROUP BY 1", ASOF),
     (

@@ -8,6 +8,7 @@
 #include <atomic>
 #include <csignal>
 #include <utility>
+#include <vector>
 
 #include "core/data/pages.hpp"
 
@@ -16,6 +17,8 @@ namespace {
 
 /// Mapped pages count as the process's memory until their window goes.
 constexpr size_t kWindowBytes = 4 * kHugePageSize;
+/// The kernel maps this much around a page that is touched.
+constexpr size_t kFaultAroundBytes = size_t{64} << 10;
 
 /// A mapping, with what to say if its pages are lost.
 struct MappedWindow {
@@ -76,20 +79,30 @@ void catch_lost_pages() {
   sigaction(SIGBUS, &action, nullptr);
 }
 
+/// Spares the workers the faults, for half of what MAP_POPULATE costs.
+void fault_in(const MappedWindow& window) {
+  const volatile char* bytes = window.start;
+  for (size_t at = 0; at < window.size; at += kFaultAroundBytes) static_cast<void>(bytes[at]);
+}
+
 }  // namespace
 
 size_t lend_mapped_file(const InputFile& file, size_t start, size_t end, Feed& feed,
                         const std::stop_token& stop) {
   size_t at = start;
+  // Held so that this thread unmaps them, and not the one that all workers wait for.
+  std::vector<std::shared_ptr<MappedWindow>> lent;
   while (end > at + kHugePageSize && !stop.stop_requested()) {
     const size_t lead = at % kHugePageSize;
     const size_t size = std::min(kWindowBytes, end - (at - lead));
+    std::erase_if(lent, [](const auto& window) { return window.use_count() == 1; });
     catch_lost_pages();
-    void* mapping = mmap(nullptr, size, PROT_READ, MAP_SHARED | MAP_POPULATE, file.descriptor(),
+    void* mapping = mmap(nullptr, size, PROT_READ, MAP_SHARED, file.descriptor(),
                          static_cast<off_t>(at - lead));
     if (mapping == MAP_FAILED) break;
     const auto window =
         std::make_shared<MappedWindow>(static_cast<const char*>(mapping), size, file.name());
+    fault_in(*lent.emplace_back(window));
     const size_t taken = feed.lend({window->start + lead, size - lead - kChunkPadding}, window);
     if (taken == 0) break;
     at += taken;

@@ -1,5 +1,6 @@
 #include <utf8proc.h>
 
+#include "core/data/byte_scan.hpp"
 #include "core/data/text_scanner.hpp"
 #include "core/functions/families/families.hpp"
 #include "core/functions/families/slicing.hpp"
@@ -29,7 +30,17 @@ void append_in_case(StringBuffer& out, int32_t code, bool upper) {
 }
 
 template <bool kUpper>
-std::string_view change_case(StringBuffer& out, std::string_view text) {
+std::string_view change_case(StringBuffer& out, const StringRef& string) {
+  // A short string changes whole, in its StringRef, where its size is too small to be a letter.
+  if (const auto bytes = load_vector<ShortVector>(&string);
+      string.is_inline() && true_lanes(bytes < 0) == 0) {
+    const auto flips = (bytes >= (kUpper ? 'a' : 'A')) & (bytes <= (kUpper ? 'z' : 'Z'));
+    const ShortVector changed = bytes ^ (flips & 0x20);
+    char* copy = out.reserve(sizeof changed);
+    std::memcpy(copy, &changed, sizeof changed);
+    return {copy + sizeof changed - StringRef::kInlineSize, string.size()};
+  }
+  std::string_view text = string.view();
   char* ascii = out.reserve(text.size());
   uint8_t bits = 0;
   for (const char c : text) {
@@ -110,33 +121,32 @@ ExprPtr bind_trim(CallBuilder& call) {
 
 std::string_view replace_all(StringBuffer& out, std::string_view text, std::string_view needle,
                              std::string_view replacement) {
-  if (needle.empty()) return text;
-  for (size_t at = text.find(needle); at != std::string_view::npos; at = text.find(needle)) {
-    out.append(text.substr(0, at));
+  Occurrences found(text, needle);
+  size_t start = 0;
+  for (size_t at = found.next(); at != text.size(); at = found.next()) {
+    out.append(text.substr(start, at - start));
     out.append(replacement);
-    text.remove_prefix(at + needle.size());
+    start = at + needle.size();
   }
-  out.append(text);
+  if (start == 0) return text;
+  out.append(text.substr(start));
   return out.view();
 }
 
 std::string_view split_part(std::string_view text, std::string_view delimiter, int64_t number) {
-  const auto find = [&](size_t from) {
-    return delimiter.empty() ? std::string_view::npos : text.find(delimiter, from);
-  };
   if (number < 0) {
     number += 2;
-    for (size_t at = find(0); at != std::string_view::npos; at = find(at + delimiter.size())) {
-      ++number;
-    }
+    for (Occurrences found(text, delimiter); found.next() != text.size();) ++number;
   }
   if (number < 1) return {};
+  Occurrences found(text, delimiter);
+  size_t start = 0;
   for (; number > 1; --number) {
-    const size_t at = find(0);
-    if (at == std::string_view::npos) return {};
-    text.remove_prefix(at + delimiter.size());
+    const size_t at = found.next();
+    if (at == text.size()) return {};
+    start = at + delimiter.size();
   }
-  return text.substr(0, find(0));
+  return text.substr(start, found.next() - start);
 }
 
 Checked<std::string_view> repeat_text(StringBuffer& out, std::string_view text, int64_t count) {
@@ -157,12 +167,13 @@ std::string_view reverse_text(StringBuffer& out, std::string_view text) {
 Item split_text(ItemWriter& out, std::string_view text, std::string_view delimiter) {
   out.begin_list();
   if (delimiter.empty() || !text.empty()) {
-    for (size_t at = 0;
-         !delimiter.empty() && (at = text.find(delimiter)) != std::string_view::npos;) {
-      out.add_string(text.substr(0, at));
-      text.remove_prefix(at + delimiter.size());
+    Occurrences found(text, delimiter);
+    size_t start = 0;
+    for (size_t at = found.next(); at != text.size(); at = found.next()) {
+      out.add_string(text.substr(start, at - start));
+      start = at + delimiter.size();
     }
-    out.add_string(text);
+    out.add_string(text.substr(start));
   }
   return finish_list(out);
 }

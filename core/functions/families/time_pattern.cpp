@@ -126,6 +126,20 @@ int64_t pattern_field(PatternField field, CivilInstant instant) {
   return 0;
 }
 
+int64_t nanos_in_unit(PatternField field) {
+  using enum PatternField;
+  switch (field) {
+    case Nanosecond: return 1;
+    case EpochSecond:
+    case Second: return kNanosPerSecond;
+    case Minute: return 60 * kNanosPerSecond;
+    case Hour:
+    case ClockHour:
+    case Afternoon: return 3600 * kNanosPerSecond;
+    default: return kSecondsPerDay * kNanosPerSecond;
+  }
+}
+
 bool is_full_year(PatternField field) {
   return field == PatternField::Year || field == PatternField::IsoYear;
 }
@@ -281,13 +295,15 @@ class FieldResolver {
 
 }  // namespace
 
-TimePattern::TimePattern(std::string_view pattern, TypeId type, Use use) : type_(type) {
+TimePattern::TimePattern(std::string_view pattern, TypeId type, Use use)
+    : type_(type), resolution_(nanos_in_unit(Field::None)) {
   append_items(pattern);
   Fields present;
   for (const Item& item : items_) {
     max_size_ += item.style == Style::Literal ? item.text.size() : kMaxScalarTextSize;
     if (item.field == Field::None) continue;
     present[static_cast<size_t>(item.field)] = 1;
+    resolution_ = std::min(resolution_, nanos_in_unit(item.field));
     if (use == Use::Write && type == TypeId::Time && item.field < Field::Hour) {
       throw std::invalid_argument("the format has a part of a date, which a TIME lacks");
     }

@@ -30,6 +30,10 @@ class TimePattern {
   /// The room that `write` needs.
   size_t max_size() const { return max_size_; }
   char* write(char* out, CivilInstant instant) const;
+  /// If so, `write` gives the same text for both.
+  bool writes_alike(CivilInstant a, CivilInstant b) const {
+    return a.days == b.days && a.nanos / resolution_ == b.nanos / resolution_;
+  }
   /// What `read` passes over.
   struct Leniency {
     /// The offset or the name of a zone, as written.
@@ -86,6 +90,8 @@ class TimePattern {
   TypeId type_;
   std::vector<Item> items_;
   size_t max_size_ = 0;
+  /// The nanoseconds of its finest field, up to a day.
+  int64_t resolution_;
 };
 
 }  // namespace frun

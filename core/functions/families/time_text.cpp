@@ -23,12 +23,19 @@ ExprPtr bind_time_format(CallBuilder& call) {
   Prepared<TimePattern> prepared(call, 0, type, TimePattern::Use::Write);
   return call.strict(
       kVarcharType,
-      [prepared, type](StringBuffer& out, std::string_view format,
-                       int64_t value) mutable -> Checked<std::string_view> {
+      // Neighbouring rows are mostly close in time, and so can share their text.
+      [prepared, type, is_fixed = !prepared.can_fail(), text = StringBuffer(),
+       last = std::optional<CivilInstant>()](StringBuffer& /*copies_result*/,
+                                             std::string_view format,
+                                             int64_t value) mutable -> Checked<std::string_view> {
         const TimePattern* pattern = prepared.get(format);
         if (pattern == nullptr) return Fault::InvalidArgument;
-        out.commit(pattern->write(out.reserve(pattern->max_size()), to_instant(type, value)));
-        return out.view();
+        const CivilInstant instant = to_instant(type, value);
+        if (is_fixed && last && pattern->writes_alike(*last, instant)) return text.view();
+        last = instant;
+        text.truncate(0);
+        text.commit(pattern->write(text.reserve(pattern->max_size()), instant));
+        return text.view();
       },
       prepared.can_fail());
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 
 #include "core/data/ticks.hpp"
 
@@ -37,6 +38,17 @@ class Tolerance {
   Tick day_ = 0;
 };
 
+/// Enough of a run of times to tell that none is late or wild, in the usual case.
+struct TimeSpread {
+  int64_t least = 0;
+  int64_t greatest = 0;
+  /// The most that one is behind an earlier one.
+  uint64_t disorder = 0;
+
+  /// `times` is not empty.
+  static TimeSpread of(std::span<const int64_t> times);
+};
+
 /// Follows the times of one column in one lane, record by record. A wild time counts only if the
 /// next one confirms it, by being at most a day earlier.
 class LaneClock {
@@ -58,6 +70,8 @@ class LaneClock {
     if (!wild) latest_ = std::max(latest_, time);
     return threshold;
   }
+  /// Takes a run of times, unless one may be late, wild or behind `waterline`.
+  bool observe_all(const TimeSpread& times, const Tolerance& tolerance, Tick waterline);
 
  private:
   Tick latest_ = kFirstTick;

@@ -19,6 +19,16 @@ bool is_finite(T value) {
   return true;
 }
 
+std::optional<TimeSpread> spread_of(const Batch& batch, size_t column) {
+  const Column& times = batch.columns[column];
+  const bool inserts = batch.weights.is_constant() && *batch.weights.values<int64_t>() > 0;
+  if (batch.size == 0 || !inserts || times.physical() != Physical::Int64 ||
+      times.may_have_nulls()) {
+    return std::nullopt;
+  }
+  return TimeSpread::of({times.values<int64_t>(), times.is_constant() ? 1 : batch.size});
+}
+
 }  // namespace
 
 std::string late_reason(const Field& field, const Lateness& lateness, Tick time, Tick threshold) {
@@ -45,7 +55,12 @@ EventTime LateFilter::event_time(size_t input) const {
 }
 
 void LateFilter::push(size_t /*port*/, const Batch& batch, const Task& task) {
-  waiting_.post(task.order, {batch, shape_.table ? task.records.lane(task.order) : Lane()});
+  Judged rows{batch, shape_.table ? task.records.lane(task.order) : Lane()};
+  for (const Check& check : shape_.checks) {
+    rows.spreads.push_back(check.outside_key ? std::nullopt
+                                             : spread_of(batch, check.lateness.column));
+  }
+  waiting_.post(task.order, std::move(rows));
 }
 
 Operator::Work LateFilter::plan_round(size_t /*round*/) {
@@ -71,6 +86,10 @@ void LateFilter::judge(Judged& rows, size_t check, LaneClock& clock) const {
   const Column& times = batch.columns[lateness.column];
   const Tolerance tolerance = tolerances_[check];
   const Tick waterline = waterlines_.at(source);
+  if (const auto& spread = rows.spreads[check];
+      spread && clock.observe_all(*spread, tolerance, waterline)) {
+    return;
+  }
   const bool unordered = shape_.unordered;
   const ColumnView<int64_t> weights = batch.weights.view<int64_t>();
   ColumnBuilder thresholds(Physical::Int128, outside_key ? batch.size : 0);

@@ -15,7 +15,8 @@ namespace frun {
 /// its lane than the lateness allows. The waterline follows the slowest lane that is not idle, and
 /// if all are, the fastest.
 ///
-/// Rows are judged in input order while the round is planned, and then emitted by many tasks.
+/// Rows are judged in input order while the round is planned, and then emitted by many tasks. The
+/// task that pushes a batch sums up its times, which mostly lets the batch be judged whole.
 ///
 /// State: two times for each lane and column.
 /// Cost:  O(rows in the change).
@@ -70,6 +71,8 @@ class LateFilter final : public Operator {
   struct Judged {
     Batch batch;
     Lane lane;
+    /// For each check, where every row inserts a plain time.
+    std::vector<std::optional<TimeSpread>> spreads;
     RowMask late;
     std::vector<LateRow> reasons;
   };

@@ -25,8 +25,8 @@ Roots push_filters(const Roots& roots);
 /// changes; any other use joins with the clock. Joins must have no keys yet.
 Roots read_clock(const Roots& roots);
 
-/// Aggregates the slices that hopping windows share, and then the windows from their slices.
-Roots slice_hops(const Roots& roots);
+/// Aggregates slices of time, and then hopping windows and sessions from their slices.
+Roots slice_windows(const Roots& roots);
 
 /// Gives a join that bounds the distance between two timestamps a key: their bucket of time.
 Roots bucket_interval_joins(const Roots& roots);

@@ -152,7 +152,7 @@ FRUN_ALTERNATIVE(RecursionNode, "recursion", "id", x.id, "name", x.name, "distin
                  "iterated", x.iterated)
 FRUN_ALTERNATIVE(TimeNode, "time", "op", x.op, "column", x.column, "keys", x.keys)
 FRUN_ALTERNATIVE(TimeNode::Hop, "hop", "slide", x.slide, "size", x.size, "offset", x.offset)
-FRUN_ALTERNATIVE(TimeNode::Session, "session", "gap", x.gap)
+FRUN_ALTERNATIVE(TimeNode::Session, "session", "gap", x.gap, "of_slices", x.of_slices)
 FRUN_ALTERNATIVE(TimeNode::DropLate, "drop_late", "amount", x.lateness.amount,
                  "text", x.lateness.text, "view", x.view, "names", x.names)
 FRUN_ALTERNATIVE(TimeNode::Final, "final", "view", x.view, "span", x.span)

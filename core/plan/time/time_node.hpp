@@ -35,6 +35,8 @@ struct TimeNode {
   /// than `gap` microseconds apart. The column is never NULL.
   struct Session {
     int64_t gap = 0;
+    /// Its rows stand for slices of the gap's length, and its column has their starts' waterline.
+    bool of_slices = false;
 
     bool operator==(const Session&) const = default;
   };

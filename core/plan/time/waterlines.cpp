@@ -166,12 +166,20 @@ class WaterlineInference {
   }
 
   /// A later row changes only sessions that end after it.
-  Lines infer(const TimeNode::Session& /*session*/, const TimeNode& time) {
+  Lines infer(const TimeNode::Session& session, const TimeNode& time) {
     Lines lines(input(0).size());
-    const Line line = input(0)[time.column];
+    Line line = input(0)[time.column];
+    // A slice changes only through a later row, and all of it is in that row's session.
+    if (session.of_slices && line && line != ended_) line = before_tumbling(*line);
     forget(0, time.column, line);
     lines.insert(lines.end(), {Line(), line});
     return lines;
+  }
+
+  Line before_tumbling(size_t line) {
+    const WaterlineTerm term = time_.terms[line];
+    FRUN_ASSERT(term.kind == TermKind::Map && term.map->name == "tumble");
+    return mapped(term.map->args[0], term.inputs[0]);
   }
 
   Lines infer(const TimeNode::DropLate& /*drop*/, const TimeNode& time) {
@@ -238,8 +246,14 @@ class WaterlineInference {
 
   Line line_of(const ExprPtr& expr, const Lines& columns) {
     if (expr->kind == ExprKind::Constant && is_null(expr->value)) return ended();
-    const std::optional<Growth> growth = growth_of(expr);
-    return growth ? mapped(growth->floor, columns[growth->column]) : Line();
+    if (const std::optional<Growth> growth = growth_of(expr)) {
+      return mapped(growth->floor, columns[growth->column]);
+    }
+    Line line;
+    if (expr->kind == ExprKind::Call && expr->name == "greatest") {
+      for (const ExprPtr& arg : expr->args) line = greatest(line, line_of(arg, columns));
+    }
+    return line;
   }
 
   Line mapped(const ExprPtr& map, Line line) {
