@@ -126,6 +126,16 @@ size_t find_byte(std::string_view text, size_t from, Match match) {
   return ByteCursor(text, from, match).next();
 }
 
+/// Copies part of `text`, and may overwrite a ShortVector's bytes after the end that it gives.
+inline char* copy_part(std::string_view text, size_t from, size_t to, char* out) {
+  if (to - from <= sizeof(ShortVector) && from + sizeof(ShortVector) <= text.size()) [[likely]] {
+    std::memcpy(out, text.data() + from, sizeof(ShortVector));
+  } else {
+    std::memcpy(out, text.data() + from, to - from);
+  }
+  return out + (to - from);
+}
+
 /// Matches one byte.
 struct ByteIs {
   char byte;

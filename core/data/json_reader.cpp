@@ -10,7 +10,9 @@
 #include "core/data/item_text.hpp"
 #include "core/data/json_syntax.hpp"
 #include "core/data/text.hpp"
+#include "core/data/text_digits.hpp"
 #include "core/data/text_scanner.hpp"
+#include "core/data/type_members.hpp"
 #include "core/data/variant.hpp"
 
 namespace frun {
@@ -56,12 +58,14 @@ std::string_view expected_json(const DataType& type) {
 class JsonReader::Parser {
  public:
   /// Skips the value if `type` is null.
-  std::optional<Item> take(const DataType* type, std::string_view& text, int max_nesting) {
+  std::optional<Item> take(const DataType* type, std::string_view& text, int max_nesting,
+                           size_t padding = 0) {
     out_.clear();
     places_.clear();
     path_.clear();
     at_ = text.data();
     end_ = at_ + text.size();
+    readable_end_ = end_ + padding;
     levels_left_ = max_nesting_ = max_nesting;
     skip_space();
     if (type == nullptr) out_.add_null();
@@ -71,7 +75,8 @@ class JsonReader::Parser {
   }
 
   std::optional<Item> read(const DataType& type, std::string_view text) {
-    const std::optional<Item> item = take(&type, text, kMaxValueNesting);
+    text = std::string_view(padded_.assign(text).append(kLookAhead, '\0')).substr(0, text.size());
+    const std::optional<Item> item = take(&type, text, kMaxValueNesting, kLookAhead);
     return item && (skip_space(), at_ == end_ || malformed()) ? item : std::nullopt;
   }
 
@@ -81,6 +86,9 @@ class JsonReader::Parser {
   const std::string& path() const { return path_; }
 
  private:
+  /// How many bytes the quick ways load.
+  static constexpr ptrdiff_t kLookAhead = sizeof(ByteVector) + 1;
+
   /// Where a field of a ROW was written. Empty if it has not come.
   struct Place {
     size_t begin = 0;
@@ -92,11 +100,11 @@ class JsonReader::Parser {
   std::string_view rest() const { return {at_, end_}; }
   char peek() const { return at_ < end_ ? *at_ : '\0'; }
 
-  void skip_space() {
+  [[gnu::always_inline]] void skip_space() {
     while (at_ < end_ && *at_ <= ' ' && is_json_space(*at_)) ++at_;
   }
 
-  bool accept(char c) {
+  [[gnu::always_inline]] bool accept(char c) {
     if (peek() != c) skip_space();
     if (peek() != c) return false;
     ++at_;
@@ -109,25 +117,71 @@ class JsonReader::Parser {
     return !word.empty() || malformed();
   }
 
+  bool can_look_ahead() const { return readable_end_ - at_ >= kLookAhead; }
+
+  /// Takes a string that is short, ASCII and without escapes.
+  bool take_plain_string(std::string_view& contents) {
+    if (!can_look_ahead() || *at_ != '"') return false;
+    const char* begin = at_ + 1;
+    // Bytes are signed, so those outside ASCII stop this too.
+    const auto bytes = load_vector(begin);
+    const uint32_t stops = true_lanes((bytes == '"') | (bytes == '\\') | (bytes < ' '));
+    if (stops == 0 || begin[std::countr_zero(stops)] != '"') return false;
+    contents = {begin, static_cast<size_t>(std::countr_zero(stops))};
+    at_ = contents.end() + 1;
+    return true;
+  }
+
+  /// Takes a number that has up to 8 digits, then perhaps up to 7 decimals, and nothing else.
+  bool take_plain_number(bool allows_decimals, uint64_t& digits, uint64_t& unit) {
+    if (!can_look_ahead()) return false;
+    const auto chars = load_vector<ShortVector>(at_);
+    const uint32_t are_digits = true_lanes((chars >= '0') & (chars <= '9'));
+    const int whole = std::countr_one(are_digits);
+    if (whole == 0 || whole > 8 || (*at_ == '0' && whole != 1)) return false;
+    const char* stop = at_ + whole;
+    digits = number_from_padded_digits(at_, whole);
+    unit = 1;
+    if (*stop == '.') {
+      const int decimals = std::countr_one(are_digits >> (whole + 1));
+      if (!allows_decimals || decimals == 0 || decimals > 7) return false;
+      unit = static_cast<uint64_t>(power_of_ten(decimals));
+      digits = digits * unit + number_from_padded_digits(stop + 1, decimals);
+      stop += 1 + decimals;
+    }
+    if (is_ascii_digit(*stop) || (*stop | 0x20) == 'e') return false;
+    at_ = stop;
+    return true;
+  }
+
+  bool take_key(const ShortJsonKey& key) {
+    if (!can_look_ahead() || key.size == 0) return false;
+    const uint32_t equal = true_lanes(load_vector(at_) == load_vector(key.text.data()));
+    if (std::cmp_less(std::countr_one(equal), key.size)) return false;
+    at_ += key.size;
+    return true;
+  }
+
   /// `contents` last until the next string is taken.
   bool take_string(std::string_view& contents) {
+    if (take_plain_string(contents)) return true;
     if (peek() != '"') return malformed();
     const char* begin = at_ + 1;
-    if (end_ - begin >= static_cast<ptrdiff_t>(sizeof(ByteVector))) {
-      // Bytes are signed, so those outside ASCII stop this too.
-      const auto bytes = load_vector(begin);
-      const uint32_t stops = true_lanes((bytes == '"') | (bytes == '\\') | (bytes < ' '));
-      if (stops != 0 && begin[std::countr_zero(stops)] == '"') {
-        contents = {begin, static_cast<size_t>(std::countr_zero(stops))};
-        at_ = contents.end() + 1;
-        return true;
-      }
-    }
     std::string_view text(begin, end_);
     const std::optional<std::string_view> taken = take_json_string(text);
     if (!taken) return malformed();
     contents = *taken;
     at_ = text.data();
+    return true;
+  }
+
+  /// Takes all before an entry's value.
+  bool take_any_key(std::string_view& name, std::string_view& written) {
+    const char* start = at_;
+    if (!take_string(name)) return false;
+    written = {start + 1, at_ - 1};
+    if (!accept(':')) return malformed();
+    skip_space();
     return true;
   }
 
@@ -159,13 +213,9 @@ class JsonReader::Parser {
   template <class Key, class Value>
   bool each_entry(Key key, Value value) {
     return each_member('}', [&] {
-      const char* start = at_;
       std::string_view name;
-      if (!take_string(name)) return false;
-      const std::string_view written(start + 1, at_ - 1);
-      if (!accept(':')) return malformed();
-      skip_space();
-      return (key(name) && value()) || failed_at(written);
+      std::string_view written;
+      return take_any_key(name, written) && ((key(name) && value()) || failed_at(written));
     });
   }
 
@@ -183,6 +233,29 @@ class JsonReader::Parser {
 
   /// A VARIANT takes `null` for NULL only if `prefers_null`.
   bool value(const DataType& type, bool prefers_null) {
+    return plain_value(type) || any_value(type, prefers_null);
+  }
+
+  /// The commonest values. False says nothing of the value.
+  bool plain_value(const DataType& type) {
+    if (type.is_text()) {
+      std::string_view text;
+      if (!take_plain_string(text)) return false;
+      out_.add_plain_string(load_vector(text.data()), text.size());
+      return true;
+    }
+    const bool is_double = type.id == TypeId::Double;
+    if (!is_double && type.id != TypeId::Integer && type.id != TypeId::BigInt) return false;
+    uint64_t digits = 0;
+    uint64_t unit = 0;
+    if (!take_plain_number(is_double, digits, unit)) return false;
+    // Both are exact as doubles, so the quotient is rounded correctly.
+    is_double ? out_.add_real(static_cast<double>(digits) / static_cast<double>(unit))
+              : out_.add_integer(digits);
+    return true;
+  }
+
+  bool any_value(const DataType& type, bool prefers_null) {
     const char first = peek();
     if (first == 'n' && (prefers_null || type.id != TypeId::Variant) &&
         rest().starts_with("null")) {
@@ -297,29 +370,35 @@ class JsonReader::Parser {
   }
 
   bool row_by_name(const DataType& type) {
-    const std::span<const Field> fields = type.fields();
+    const std::span<const Field> fields = type.members->fields;
     const size_t start = out_.begin_list() + 1;
     const size_t first = places_.size();
-    places_.resize(first + fields.size());
+    for (size_t i = 0; i < fields.size(); ++i) places_.emplace_back();
     // How many fields have come in their own order, and none other.
     size_t in_order = 0;
     size_t next = 0;
-    std::optional<size_t> index;
-    const auto find = [&](std::string_view name) {
-      index = next < fields.size() && fields[next].name == name ? next : matcher(type).find(name);
-      return true;
-    };
     const auto read = [&] {
-      if (!index) return skip();
-      if (places_[first + *index].end != 0) return fail("the field is given twice");
+      std::optional<size_t> index = next;
+      std::string_view written;
+      if (next < fields.size() && take_key(type.members->json_keys[next])) {
+        written = fields[next].name;
+        skip_space();
+      } else {
+        std::string_view name;
+        if (!take_any_key(name, written)) return false;
+        index = matcher(type).find(name);
+      }
+      if (!index) return skip() || failed_at(written);
+      if (places_[first + *index].end != 0)
+        return fail("the field is given twice") || failed_at(written);
       const size_t begin = out_.size();
-      if (!field_value(fields[*index])) return false;
+      if (!field_value(fields[*index])) return failed_at(written);
       places_[first + *index] = {begin, out_.size()};
       in_order = *index == in_order ? in_order + 1 : fields.size() + 1;
       next = *index + 1;
       return true;
     };
-    if (!each_entry(find, read)) return false;
+    if (!each_member('}', read)) return false;
     if (in_order != fields.size() && !arrange_fields(fields, start, first)) return false;
     places_.resize(first);
     out_.end_list();
@@ -420,6 +499,9 @@ class JsonReader::Parser {
 
   const char* at_ = nullptr;
   const char* end_ = nullptr;
+  /// The bytes after `end_` are zero.
+  const char* readable_end_ = nullptr;
+  std::string padded_;
   int max_nesting_ = 0;
   int levels_left_ = 0;
   ItemWriter out_;

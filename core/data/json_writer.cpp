@@ -1,117 +1,166 @@
 #include "core/data/json_writer.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "core/data/item_text.hpp"
 #include "core/data/json_syntax.hpp"
 #include "core/data/text.hpp"
+#include "core/data/text_digits.hpp"
+#include "core/data/type_members.hpp"
 #include "core/data/variant.hpp"
 
 namespace frun {
 namespace {
 
-/// Writes past the end of a string, which it grows ahead of need and trims when it is destroyed.
+/// Reads an item once, from left to right. Each function takes the item at `from_`, writes at `at`,
+/// and gives the end of what it wrote, after which there is room for two more bytes.
+///
+/// It writes past the end of `out`, which it grows ahead of need.
 class JsonText {
  public:
-  explicit JsonText(std::string& out) : out_(out), at_(out.data() + out.size()) {}
-  JsonText(const JsonText&) = delete;
-  ~JsonText() { out_.resize(at_ - out_.data()); }
+  JsonText(std::string& out, Item item) : out_(out) {
+    // A copy, so that whole vectors can be loaded near its end.
+    thread_local std::string padded;
+    const std::string_view bytes = item.bytes();
+    if (padded.size() < bytes.size() + sizeof(ByteVector))
+      padded.resize(2 * bytes.size() + kValueRoom);
+    from_ = padded.data();
+    end_ = std::ranges::copy(bytes, padded.data()).out;
+  }
 
-  void value(const DataType& type, Item item) {
-    if (item.is_null()) {
-      at_ = std::copy_n("null", 4, reserve(at_, 4));
-    } else if (type.id == TypeId::Variant) {
-      const Variant variant(item);
-      value(variant.type(), variant.content());
-    } else if (type.is_nested()) {
-      list(type, item);
-    } else if (type.is_text()) {
-      string(item.string(unescaped_));
-    } else if (type.is_binary()) {
-      const std::string_view bytes = item.string(unescaped_);
-      at_ = write_json_bytes(reserve(at_, 4 * bytes.size() + kValueRoom), bytes);
-    } else {
-      scalar(type, item);
+  [[gnu::always_inline]] char* value(char* at, const DataType& type) {
+    at = reserve(at, kValueRoom);
+    const auto tag = static_cast<uint8_t>(*from_);
+    if (tag == item_tag::kList && type.is_nested()) return list(at, type);
+    if (tag == item_tag::kString && type.is_text()) return text(at);
+    if (type.is_integer() && tag >= item_tag::kZero && tag < item_tag::kZero + 8) {
+      return small_integer(at, tag - item_tag::kZero);
     }
+    if (tag == item_tag::kDouble && type.id == TypeId::Double) {
+      if (const double real = Item({from_, 1 + sizeof real}).real(); std::isfinite(real)) {
+        from_ += 1 + sizeof real;
+        return write_double(at, real);
+      }
+    }
+    return other(at, type);
   }
 
  private:
-  static constexpr size_t kValueRoom = kMaxScalarTextSize + 2;
+  static constexpr size_t kValueRoom = std::max(kMaxScalarTextSize, sizeof(ByteVector)) + 4;
 
   char* reserve(char* at, size_t size) {
+    return static_cast<size_t>(out_.data() + out_.size() - at) >= size ? at : grow(at, size);
+  }
+  [[gnu::noinline]] char* grow(char* at, size_t size) {
     const size_t used = at - out_.data();
-    if (out_.size() - used < size) out_.resize(used + size + (used - start_) + 2 * kValueRoom);
+    out_.resize(used + size + (used - start_) + 4 * kValueRoom);
     return out_.data() + used;
   }
 
-  void put(char c) {
-    at_ = reserve(at_, 1);
-    *at_++ = c;
+  Item take() {
+    const Item item = item_from({from_, end_});
+    from_ += item.bytes().size();
+    return item;
   }
 
-  /// Most keys and values are too short to repay a search by vectors.
-  bool short_plain_string(std::string_view text) {
-    constexpr size_t kMaxSize = 24;
-    if (text.size() > kMaxSize) return false;
-    char* out = at_ = reserve(at_, kMaxSize + 2);
-    *out++ = '"';
-    for (const char c : text) {
-      if (kNeedsJsonEscape(c) != 0) return false;
-      *out++ = c;
+  char* small_integer(char* at, int size) {
+    const uint64_t bytes = __builtin_bswap64(load_bytes<uint64_t>(from_)) << 8 >> 8;
+    from_ += 1 + size;
+    return write_integer(at, static_cast<int64_t>(bytes >> (56 - 8 * size)));
+  }
+
+  char* text(char* at) {
+    const ByteVector bytes = load_vector(from_ + 1);
+    const uint32_t stops = true_lanes(kNeedsJsonEscape(bytes));
+    const int size = std::countr_zero(stops);
+    if (stops == 0 || from_[1 + size] != item_tag::kEnd)
+      return string(at, take().string(unescaped_));
+    from_ += size + 2;
+    *at++ = '"';
+    std::memcpy(at, &bytes, sizeof bytes);
+    at[size] = '"';
+    return at + size + 1;
+  }
+
+  char* string(char* at, std::string_view text) {
+    *at++ = '"';
+    at = write_json_escaped(at, text, [this](char* end, size_t n) { return reserve(end, n); });
+    *at++ = '"';
+    return at;
+  }
+
+  /// With the colon.
+  char* field_key(char* at, const TypeMembers& row, size_t index) {
+    const ShortJsonKey& key = row.json_keys[index];
+    at = reserve(at, kValueRoom);
+    std::memcpy(at, key.text.data(), key.text.size());
+    if (key.size != 0) return at + key.size;
+    at = string(at, row.fields[index].name);
+    *at++ = ':';
+    return at;
+  }
+
+  [[gnu::noinline]] char* other(char* at, const DataType& type) {
+    const Item item = take();
+    if (item.is_null()) return std::copy_n("null", 4, at);
+    if (type.id == TypeId::Variant) {
+      const Variant variant(item);
+      const char* next = std::exchange(from_, variant.content().bytes().data());
+      at = value(at, variant.type());
+      from_ = next;
+      return at;
     }
-    *out++ = '"';
-    at_ = out;
-    return true;
-  }
-
-  void string(std::string_view text) {
-    if (short_plain_string(text)) return;
-    put('"');
-    at_ = write_json_escaped(at_, text, [this](char* at, size_t n) { return reserve(at, n); });
-    *at_++ = '"';
-  }
-
-  void scalar(const DataType& type, Item item) {
+    if (type.is_binary()) {
+      const std::string_view bytes = item.string(unescaped_);
+      return write_json_bytes(reserve(at, 4 * bytes.size() + kValueRoom), bytes);
+    }
     // JSON has no number for NaN and the infinities.
     const bool bare = type.is_float() ? std::isfinite(item.real())
                                       : type.is_numeric() || type.id == TypeId::Boolean;
-    if (!bare) put('"');
-    at_ = write_scalar_item(reserve(at_, kValueRoom), type, item, true);
-    if (!bare) put('"');
+    if (!bare) *at++ = '"';
+    at = write_scalar_item(at, type, item, true);
+    if (!bare) *at++ = '"';
+    return at;
   }
 
-  void list(const DataType& type, Item item) {
-    const std::span<const Field> fields = type.fields();
-    put(type.id == TypeId::Array ? '[' : '{');
-    size_t index = 0;
-    for (ItemReader members(item); !members.at_end(); ++index) {
-      if (index != 0) put(',');
-      const Field& field = type.id == TypeId::Row ? fields[index] : fields.back();
-      if (type.id != TypeId::Array) {
-        type.id == TypeId::Row ? string(field.name) : key(type.key(), members.next());
-        put(':');
+  char* list(char* at, const DataType& type) {
+    const std::span<const Field> fields = type.members->fields;
+    const TypeId kind = type.id;
+    *at++ = kind == TypeId::Array ? '[' : '{';
+    ++from_;
+    for (size_t index = 0; *from_ != item_tag::kEnd; ++index) {
+      if (index != 0) *at++ = ',';
+      const Field& field = kind == TypeId::Row ? fields[index] : fields.back();
+      if (kind == TypeId::Row) at = field_key(at, *type.members, index);
+      if (kind == TypeId::Map) {
+        at = key(at, type.key());
+        *at++ = ':';
       }
-      value(field.type, members.next());
+      at = value(at, field.type);
     }
-    put(type.id == TypeId::Array ? ']' : '}');
+    ++from_;
+    at = reserve(at, 3);
+    *at++ = kind == TypeId::Array ? ']' : '}';
+    return at;
   }
 
-  void key(const DataType& type, Item item) {
-    const size_t start = at_ - out_.data();
+  char* key(char* at, const DataType& type) {
+    const size_t start = at - out_.data();
     const bool is_within_key = std::exchange(in_key_, true);
-    value(type, item);
+    at = value(at, type);
     in_key_ = is_within_key;
     // Quoting keys within keys would double their backslashes at each level.
-    if (out_[start] == '"' || is_within_key) return;
-    unescaped_.assign(out_.data() + start, at_);
-    at_ = out_.data() + start;
-    string(unescaped_);
+    if (out_[start] == '"' || is_within_key) return at;
+    unescaped_.assign(out_.data() + start, at);
+    return string(out_.data() + start, unescaped_);
   }
 
   std::string& out_;
   const size_t start_ = out_.size();
-  char* at_;
+  const char* from_;
+  const char* end_;
   bool in_key_ = false;
   std::string unescaped_;
 };
@@ -119,7 +168,8 @@ class JsonText {
 }  // namespace
 
 void append_json(std::string& out, const DataType& type, Item item) {
-  JsonText(out).value(type, item);
+  const char* end = JsonText(out, item).value(out.data() + out.size(), type);
+  out.resize(end - out.data());
 }
 
 std::string json_quoted(std::string_view text) {

@@ -95,6 +95,10 @@ Value Item::value(const DataType& type) const {
   });
 }
 
+Item item_from(std::string_view bytes) {
+  return Item({bytes.begin(), end_of_item(bytes.begin(), bytes.end())});
+}
+
 Item ItemReader::next() {
   const char* start = at_;
   at_ = end_of_item(at_, end_);

@@ -67,6 +67,9 @@ class Item {
   std::string_view bytes_ = "\x01";
 };
 
+/// The item with which `bytes` start.
+Item item_from(std::string_view bytes);
+
 /// Walks the items of an ARRAY, MAP or ROW: `for (Item element : ItemReader(array))`, or `next`.
 class ItemReader {
  public:
@@ -136,6 +139,15 @@ class ItemWriter {
   void add_real(double value);
   /// Of a text or binary type.
   void add_string(std::string_view value);
+  /// As `add_string`, for the first `size` of `bytes`, of which none is below 2.
+  template <class Vector>
+  void add_plain_string(Vector bytes, size_t size) {
+    char* out = reserve(sizeof bytes + 2);
+    out[0] = item_tag::kString;
+    std::memcpy(out + 1, &bytes, sizeof bytes);
+    out[size + 1] = item_tag::kEnd;
+    size_ += size + 2;
+  }
   /// The value or NULL in a row of a column of `type`.
   void add(const DataType& type, const Column& column, size_t row);
   void add(const DataType& type, const Value& value);

@@ -40,6 +40,16 @@ constexpr uint64_t number_from_digits(uint64_t digits) {
   return static_cast<uint32_t>(fours * 10'000 + (fours >> 32));
 }
 
+/// Of 1 to 16 digits, from whose start at least 8 bytes are readable.
+inline int64_t number_from_padded_digits(const char* at, int size) {
+  const auto first = [](const char* digits, int count) {
+    return number_from_digits((load_bytes<uint64_t>(digits) ^ kEightZeroChars) << (64 - 8 * count));
+  };
+  if (size <= 8) [[likely]]
+    return static_cast<int64_t>(first(at, size));
+  return static_cast<int64_t>(first(at, size - 8) * 100'000'000 + first(at + size - 8, 8));
+}
+
 /// Splits each number below 100 into its byte and the next, which must be zero. Numbers are at
 /// least two bytes apart, and `places` has 0x0f in the byte of each.
 constexpr uint64_t split_pairs(uint64_t pairs, uint64_t places) {

@@ -122,9 +122,11 @@ std::optional<SpelledNumber> scan_number(std::string_view text) {
 }
 
 inline char* write_short_unsigned(char* out, uint32_t value) {
-  const uint64_t digits = digits_from_number(value);
-  const int zeros = std::countr_zero(digits | uint64_t{1} << 56) / 8;
-  return store_chars(out, (digits | kEightZeroChars) >> (8 * zeros), 8 - zeros);
+  // The size does not wait for the digits, so neither does what is written next.
+  static constexpr std::array<uint32_t, 9> kLeastOfSize{
+      0, 10, 100, 1'000, 10'000, 100'000, 1'000'000, 10'000'000, kEightDigitLimit};
+  const uint32_t guess = std::bit_width(value) * 1233 >> 12;  // 1233 / 4096 is about log10(2).
+  return store_digits(out, value, guess + (value >= kLeastOfSize[guess] ? 1 : 0));
 }
 
 inline char* write_sixteen_digits(char* out, uint64_t value) {
@@ -178,6 +180,22 @@ char* write_extreme_float(char* out, T value, int min_plain, int max_plain) {
   return append_text(std::fill_n(append_text(out, digits), -scale, '0'), ".0");
 }
 
+/// Most data has been written with few decimals. No two numbers of up to 15 digits give the same
+/// double, so one that gives `value` is its shortest text. Null if it finds none.
+template <class T>
+char* write_few_decimals(char* out, T value) {
+  constexpr uint32_t kUnit = 1'000'000;
+  const double size = std::abs(value);
+  if (!std::is_same_v<T, double> || size < 0.001 || size >= 1e9) return nullptr;
+  const auto millionths = static_cast<int64_t>(std::rint(size * kUnit));
+  if (static_cast<double>(millionths) / kUnit != size) return nullptr;
+  *out = '-';
+  out = write_unsigned(out + (value < 0 ? 1 : 0), millionths / kUnit);
+  *out++ = '.';
+  const uint64_t digits = digits_from_number(millionths % kUnit * 100);
+  return store_chars(out, digits | kEightZeroChars, 8 - std::countl_zero(digits) / 8);
+}
+
 template <class T>
 char* write_float(char* out, T value, int min_plain, int max_plain) {
   const T size = std::abs(value);
@@ -185,6 +203,7 @@ char* write_float(char* out, T value, int min_plain, int max_plain) {
   if (size < kEveryIntegerExact) {
     const auto whole = static_cast<int64_t>(value);
     if (static_cast<T>(whole) == value) return append_text(write_integer(out, whole), ".0");
+    if (char* end = write_few_decimals(out, value)) return end;
     if (size >= T(0.001)) return fmt::format_to(out, FMT_COMPILE("{}"), value);
   }
   if (std::isnan(value)) return append_text(out, "NaN");

@@ -1,20 +1,13 @@
+#include "core/data/type_members.hpp"
+
 #include <algorithm>
 #include <mutex>
 #include <set>
 #include <tuple>
 
-#include "core/data/types.hpp"
+#include "core/data/json_syntax.hpp"
 
 namespace frun {
-
-struct TypeMembers {
-  Schema fields;
-  std::string name;
-  int nesting = 0;
-  int parts = 1;
-  /// The same members without all that equality ignores, or null if these are they.
-  const TypeMembers* plain = nullptr;
-};
 
 namespace {
 
@@ -40,6 +33,15 @@ const TypeMembers* plain_members(const TypeMembers* members) {
   return members != nullptr && members->plain != nullptr ? members->plain : members;
 }
 
+ShortJsonKey short_json_key(std::string_view name) {
+  ShortJsonKey key;
+  const std::string text = '"' + std::string(name) + "\":";
+  if (text.size() <= key.text.size() && find_byte(name, 0, kNeedsJsonEscape) == name.size()) {
+    key.size = text.copy(key.text.data(), text.size());
+  }
+  return key;
+}
+
 const TypeMembers* intern_members(Schema fields, std::string name) {
   static std::mutex mutex;
   // Never destroyed, because static objects hold types.
@@ -49,13 +51,16 @@ const TypeMembers* intern_members(Schema fields, std::string name) {
   for (const Field& field : fields) {
     plain.fields.push_back({field.name, field.type});
     plain.fields.back().type.members = plain_members(field.type.members);
+    plain.json_keys.push_back(short_json_key(field.name));
     plain.nesting = std::max(plain.nesting, field.type.nesting());
     plain.parts = std::min(plain.parts + field.type.parts(), kMaxTypeParts + 1);
   }
   const int nesting = ++plain.nesting;
   const std::lock_guard lock(mutex);
   const TypeMembers* shared = &*interned.insert(std::move(plain)).first;
-  return &*interned.insert({std::move(fields), std::move(name), nesting, shared->parts, shared})
+  return &*interned
+               .insert({std::move(fields), std::move(name), nesting, shared->parts, shared,
+                        shared->json_keys})
                .first;
 }
 

@@ -154,10 +154,13 @@ class CsvEncoder final : public Encoder {
     at = writer.reserve(at, 2 * text.size() + kValueRoom);
     *at++ = quote;
     if (guards) *at++ = '\'';
-    for (const char c : text) {
-      if (c == quote || c == escape) *at++ = escape;
-      *at++ = c;
+    ByteCursor specials(text, 0, QuoteOrEscape{quote, escape});
+    size_t done = 0;
+    for (size_t next = specials.next(); next != text.size(); next = specials.next()) {
+      at = copy_part(text, std::exchange(done, next), next, at);
+      *at++ = escape;
     }
+    at = copy_part(text, done, text.size(), at);
     *at++ = quote;
     return at;
   }

@@ -22,9 +22,8 @@ struct QuotedEnd {
 QuotedEnd find_closing_quote(const CsvDialect& dialect, std::string_view text, size_t from,
                              bool at_end) {
   using Status = QuotedEnd::Status;
-  const int8_t quote = dialect.quote;
-  const int8_t escape = dialect.escape.value_or(dialect.quote);
-  const auto special = [=](auto bytes) { return (bytes == quote) | (bytes == escape); };
+  const char quote = dialect.quote;
+  const QuoteOrEscape special{quote, dialect.escape.value_or(quote)};
   bool has_escapes = false;
   for (size_t at = from;; at += 2) {
     at = find_byte(text, at, special);
@@ -49,6 +48,12 @@ bool is_overlong_quote(std::string_view text, size_t open, size_t reached) {
   return find_line_break(start, 0) != start.size();
 }
 
+/// Sets each bit up to which an odd number are set.
+uint64_t odd_so_far(uint64_t bits) {
+  for (int shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
+  return bits;
+}
+
 bool starts_csv_field(const CsvDialect& dialect, std::string_view record, size_t at) {
   while (at > 0 && dialect.trims(record[at - 1])) --at;
   return at == 0 || record[at - 1] == dialect.delimiter;
@@ -58,14 +63,17 @@ bool starts_csv_field(const CsvDialect& dialect, std::string_view record, size_t
 
 std::string_view unescape_csv(const CsvDialect& dialect, std::string_view text,
                               std::string& scratch) {
-  if (scratch.size() < text.size()) scratch.resize(text.size());
-  const char quote = dialect.quote;
-  const char escape = dialect.escape.value_or(quote);
+  scratch.resize(std::max(scratch.size(), text.size() + sizeof(ShortVector)));
+  ByteCursor specials(text, 0,
+                      QuoteOrEscape{dialect.quote, dialect.escape.value_or(dialect.quote)});
   char* out = scratch.data();
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == quote || text[i] == escape) ++i;
-    *out++ = text[i];
+  size_t done = 0;
+  for (size_t at = specials.next(); at != text.size(); at = specials.next()) {
+    if (at == done && done != 0) continue;  // It is the one that was escaped.
+    out = copy_part(text, done, at, out);
+    done = at + 1;
   }
+  out = copy_part(text, done, text.size(), out);
   return {scratch.data(), out};
 }
 
@@ -129,23 +137,33 @@ size_t skip_regular_csv(const CsvDialect& dialect, std::string_view text, size_t
       dialect.quoting ? std::min(text.find(dialect.quote, at), text.size()) : text.size();
   size_t start = first_quote;
   while (start > at && !is_line_break(text[start - 1])) --start;
-  if (first_quote == text.size() || dialect.escape || !dialect.double_quote) return start;
+  if (first_quote == text.size() || dialect.escape || !dialect.double_quote || dialect.comment) {
+    return start;
+  }
 
-  // A doubled quote is taken for one that closes and one that opens.
-  const auto borders_quote = [&](char c) { return dialect.ends_field(c) || c == dialect.quote; };
-  ByteCursor cursor(text, first_quote, LineBreaksAnd{dialect.quote});
-  for (size_t mark = cursor.next(); mark < text.size(); mark = cursor.next()) {
-    if (text[mark] != dialect.quote) {
-      start = mark + 1;
-      continue;
-    }
-    if (text[start] == dialect.comment || (mark != start && !borders_quote(text[mark - 1]))) break;
-    do {
-      mark = cursor.next();
-    } while (mark < text.size() && text[mark] != dialect.quote);
-    if (mark + 1 >= text.size() || !borders_quote(text[mark + 1]) ||
-        mark - start > kMaxMultilineFieldBytes)
-      break;
+  // A bit for each byte of a block. A doubled quote is taken for one that closes and one that
+  // opens.
+  const auto match = [&](size_t block, auto bytes) {
+    return match_block(text.data() + block, bytes);
+  };
+  uint64_t was_inside = 0;
+  uint64_t after_border = 1;
+  uint64_t after_closing = 0;
+  for (size_t block = start; block + kScanBlockSize <= text.size(); block += kScanBlockSize) {
+    const uint64_t quotes = match(block, ByteIs{dialect.quote});
+    const uint64_t breaks = match(block, LineBreaksAnd{'\n'});
+    const uint64_t borders = quotes | breaks | match(block, ByteIs{dialect.delimiter});
+    const uint64_t inside = odd_so_far(quotes) ^ was_inside;
+    const uint64_t closing = quotes & ~inside;
+    const uint64_t strays = (quotes & inside & ~(borders << 1 | after_border)) |
+                            ((closing << 1 | after_closing) & ~borders);
+    if (block + kScanBlockSize - start > kMaxMultilineFieldBytes) break;
+    const uint64_t ends = breaks & ~inside & (strays - 1) & ~strays;
+    if (ends != 0) start = block + std::bit_width(ends);
+    if (strays != 0) break;
+    was_inside = -(inside >> 63);
+    after_border = borders >> 63;
+    after_closing = closing >> 63;
   }
   return start;
 }

@@ -39,6 +39,16 @@ struct LineBreaksAnd {
   }
 };
 
+struct QuoteOrEscape {
+  char quote;
+  char escape;
+
+  template <class Vector>
+  Vector operator()(Vector bytes) const {
+    return (bytes == static_cast<int8_t>(quote)) | (bytes == static_cast<int8_t>(escape));
+  }
+};
+
 /// The offset of the first line break from `at` on, or the text's size.
 size_t find_line_break(std::string_view text, size_t at);
 
@@ -81,8 +91,8 @@ std::optional<size_t> skip_csv_lines(std::string_view text, size_t count, bool a
 std::optional<std::string_view> next_csv_record(const CsvDialect& dialect, std::string_view text,
                                                 size_t at, bool at_end);
 
-/// A quick way past whole records from `at`, where one starts. It stops at the start of the first
-/// that is unfinished or needs a CsvScanner.
+/// A quick way past whole records from `at`, where one starts. It stops at the start of one, at
+/// the latest of the first that is unfinished or needs a CsvScanner.
 size_t skip_regular_csv(const CsvDialect& dialect, std::string_view text, size_t at);
 
 /// Finds where one record, or one comment, ends.

@@ -80,17 +80,6 @@ class JsonValueReader {
     return end;
   }
 
-  /// Of 1 to 16 digits.
-  static int64_t number_from_padded_digits(const char* at, int size) {
-    const auto first = [](const char* digits, int count) {
-      return number_from_digits((load_bytes<uint64_t>(digits) ^ kEightZeroChars)
-                                << (64 - 8 * count));
-    };
-    if (size <= 8) [[likely]]
-      return static_cast<int64_t>(first(at, size));
-    return static_cast<int64_t>(first(at, size - 8) * 100'000'000 + first(at + size - 8, 8));
-  }
-
   const char* read_string(Slot& slot, const char* at, const char* end);
   const char* read_word(Slot& slot, const char* at, const char* end);
   const char* read_nested(Slot& slot, const char* at, const char* end);

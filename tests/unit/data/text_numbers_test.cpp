@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 
 #include <bit>
+#include <charconv>
 #include <cmath>
 #include <random>
 
@@ -107,6 +108,18 @@ TEST_CASE("floating-point numbers are written in their shortest form") {
   CHECK(number_text(write_real, 0.1F) == "0.1");
   CHECK(number_text(write_real, 1.2345678e12F) == "1234567800000.0");
   CHECK(number_text(write_real, 1e13F) == "1e13");
+}
+
+TEST_CASE("a double with few decimals has its shortest text") {
+  std::mt19937_64 random(5);
+  for (int i = 0; i < 20'000; ++i) {
+    const auto digits = static_cast<int64_t>(random()) >> (10 + i % 50);
+    const double value = static_cast<double>(digits) / std::pow(10.0, 1 + i % 8);
+    if (std::abs(value) < 0.001 || value == std::rint(value)) continue;
+    std::array<char, kMaxScalarTextSize> text{};
+    char* end = std::to_chars(text.begin(), text.end(), value, std::chars_format::fixed).ptr;
+    REQUIRE(number_text(write_double, value) == std::string(text.begin(), end));
+  }
 }
 
 TEST_CASE("floating-point numbers read back") {

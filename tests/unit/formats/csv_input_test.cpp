@@ -1,3 +1,6 @@
+#include <array>
+#include <random>
+
 #include "formats/csv/csv_scanner.hpp"
 #include "tests/unit/formats/format_fixture.hpp"
 
@@ -22,6 +25,31 @@ TEST_CASE("a CSV with quoted line breaks and CRLF reads the same when cut at any
         Lines{"1, 'a\r\nb'", "2, 'say \"hi\", twice over'", "3, '\n'", "4, '5\" nail'"});
   CHECK(decoded.records[0] == "1,\"a\r\nb\"");
   CHECK(decoded.reasons == Lines{});
+}
+
+TEST_CASE("the quick way past CSV records stops only where the scanner starts one") {
+  const CsvDialect dialect;
+  const std::array fields{"a",    "",     "\"b,\nc\"", "\"\"\"\"", "\"d\"\"e\"",
+                          "\"\"", "f\"g", "\"h\"i",    "\"j"};
+  std::mt19937 random(1);
+  size_t skipped = 0;
+  for (size_t round = 0; round < 2000; ++round) {
+    std::string text;
+    while (text.size() < 400) {
+      text += fields[random() % (random() % 20 == 0 ? fields.size() : 6)];
+      text += ",,\n"[random() % 3];
+    }
+    const size_t stop = skip_regular_csv(dialect, text, 0);
+    size_t at = 0;
+    while (at < stop) {
+      at += is_line_break(text[at])
+                ? 1
+                : *CsvScanner().scan(dialect, std::string_view(text).substr(at), true) + 1;
+    }
+    REQUIRE_MESSAGE(at == stop, text);
+    skipped += stop;
+  }
+  CHECK(skipped > 2000 * 100);
 }
 
 TEST_CASE("a CSV header gives the order and the delimiter") {
