@@ -83,12 +83,15 @@ std::vector<const ProtoField*> match_proto_fields(const ProtoMessage& message,
 }
 
 bool is_proto_text(std::string_view bytes) {
-  constexpr size_t kShort = 64;
-  if (bytes.size() <= kShort) {
-    uint64_t bits = 0;
-    size_t at = 0;
-    for (; at + 8 <= bytes.size(); at += 8) bits |= load_bytes<uint64_t>(bytes.data() + at);
-    for (; at < bytes.size(); ++at) bits |= static_cast<uint8_t>(bytes[at]);
+  // Three words that overlap, so that short texts of many sizes take the same branch.
+  if (const size_t size = bytes.size(); size >= 4 && size <= 24) {
+    const auto ends_and_middle = [&]<class Word>() -> uint64_t {
+      const size_t last = size - sizeof(Word);
+      return load_bytes<Word>(bytes.data()) | load_bytes<Word>(bytes.data() + last / 2) |
+             load_bytes<Word>(bytes.data() + last);
+    };
+    const uint64_t bits =
+        size < 8 ? ends_and_middle.operator()<uint32_t>() : ends_and_middle.operator()<uint64_t>();
     if ((bits & 0x8080'8080'8080'8080) == 0) return true;
   }
   return simdjson::validate_utf8(bytes.data(), bytes.size());

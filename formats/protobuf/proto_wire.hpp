@@ -1,6 +1,8 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
+#include <cstring>
 #include <string_view>
 
 #include "core/data/text_scanner.hpp"
@@ -61,14 +63,25 @@ constexpr int64_t from_zigzag_bits(uint64_t bits) {
 
 /// Needs kMaxVarintSize bytes of room.
 [[gnu::always_inline]] inline char* write_wire_varint(char* out, uint64_t value) {
+  if (value >= 0x80 && value >> 56 == 0) {
+    // Seven bits go to each byte, with no branch on how many there are.
+    uint64_t bytes = (value & 0x0fff'ffff) | (value >> 28) << 32;
+    bytes = (bytes & 0x0000'3fff'0000'3fff) | (bytes & 0x0fff'c000'0fff'c000) << 2;
+    bytes = (bytes & 0x007f'007f'007f'007f) | (bytes & 0x3f80'3f80'3f80'3f80) << 1;
+    const size_t size = (std::bit_width(value) + 6) / 7;
+    bytes |= uint64_t{0x0080'8080'8080'8080} >> (64 - 8 * size);
+    std::memcpy(out, &bytes, sizeof bytes);
+    return out + size;
+  }
   for (; value >= 0x80; value >>= 7) *out++ = static_cast<char>(value | 0x80);
   *out = static_cast<char>(value);
   return out + 1;
 }
 
 /// Reads the value that follows `tag`. Groups may enclose one another `levels` deep.
-inline const char* read_wire_value(uint64_t tag, const char* at, const char* end, WireValue& value,
-                                   size_t levels = kMaxProtoNesting);
+[[gnu::always_inline]] inline const char* read_wire_value(uint64_t tag, const char* at,
+                                                          const char* end, WireValue& value,
+                                                          size_t levels = kMaxProtoNesting);
 
 [[gnu::noinline]] inline const char* read_wire_group(uint64_t start_tag, const char* at,
                                                      const char* end, WireValue& value,

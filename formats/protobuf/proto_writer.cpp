@@ -409,13 +409,14 @@ void ProtoWriter::close(uint64_t tag, size_t start) {
     return put_varint(wire_tag(tag >> 3, WireType::GroupEnd));
   }
   const size_t size = size_ - start;
-  if (size >= 0x80) {
-    const size_t more = (std::bit_width(size) - 1) / 7;
-    reserve(more);
-    std::memmove(buffer_.data() + start + more, buffer_.data() + start, size);
-    size_ += more;
-  }
-  write_wire_varint(buffer_.data() + start - 1, size);
+  buffer_[start - 1] = static_cast<char>(size);
+  if (size < 0x80) return;
+  const size_t more = (std::bit_width(size) - 1) / 7;
+  reserve(more);
+  std::memmove(buffer_.data() + start + more, buffer_.data() + start, size);
+  size_ += more;
+  std::array<char, kMaxVarintSize> varint{};
+  std::copy(varint.data(), write_wire_varint(varint.data(), size), buffer_.data() + start - 1);
 }
 
 }  // namespace frun
