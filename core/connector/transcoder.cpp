@@ -116,7 +116,7 @@ class Transcoder::Conversion {
       if (error == 0 || (error == EINVAL && !at_end)) break;
       const std::string_view unit = bytes.substr(0, unit_);
       for (const unsigned char byte : unit) {
-        fmt::format_to(std::back_inserter(text), "{}x{:02X}", '\xFF', byte);
+        text += fmt::format("{}x{:02X}", '\xFF', byte);
       }
       bytes.remove_prefix(unit.size());
     }

@@ -22,7 +22,7 @@ void JsonPath::add_key(Item key) {
   if (!is_identifier) text_ += '"';
 }
 
-void JsonPath::add_index(size_t index) { fmt::format_to(std::back_inserter(text_), "[{}]", index); }
+void JsonPath::add_index(size_t index) { text_ += fmt::format("[{}]", index); }
 
 Item JsonPath::item() {
   encoded_.clear();
