@@ -8,6 +8,8 @@
 
 namespace frun {
 
+class PipelineControl;
+
 struct RunOutcome {
   enum class End : uint8_t {
     InputsEnded,   ///< Under --once, or standard input was the only input.
@@ -25,5 +27,8 @@ struct RunOutcome {
 /// SIGPIPE and SIGXFSZ.
 RunOutcome run_pipeline(Pipeline& pipeline, const Plan& plan, const std::stop_token& stop,
                         FileSystem& files = local_file_system());
+/// The same, while other threads use `control`, which was made for this pipeline.
+RunOutcome run_pipeline(Pipeline& pipeline, const Plan& plan, const std::stop_token& stop,
+                        PipelineControl& control, FileSystem& files = local_file_system());
 
 }  // namespace frun

@@ -19,6 +19,9 @@ namespace frun {
 struct InputConnector {
   /// Unique in the pipeline.
   std::string name;
+  /// Its `name` attribute, or else its transport's name.
+  std::string local_name;
+  std::string transport;
   size_t table = 0;
   std::unique_ptr<Source> source;
   std::unique_ptr<InputFormat> format;
@@ -28,6 +31,8 @@ struct InputConnector {
   std::optional<size_t> max_queued_bytes;
   /// `on_error: stop`.
   bool stop_on_error = false;
+  /// At the start of each run.
+  bool paused = false;
   /// Its transport and format, as far as state depends on them.
   std::string signature;
   /// Where its transport is named.
@@ -37,6 +42,8 @@ struct InputConnector {
 struct OutputConnector {
   /// Unique in the pipeline.
   std::string name;
+  std::string local_name;
+  std::string transport;
   size_t view = 0;
   std::unique_ptr<Sink> sink;
   /// Null for a sink that discards.
@@ -48,6 +55,26 @@ struct OutputConnector {
   /// Where its transport and its format are named.
   Span span;
   Span format_span;
+};
+
+/// Where and how the HTTP API is served.
+struct HttpSettings {
+  /// A name or an address, without brackets.
+  std::string host = "127.0.0.1";
+  /// 0 asks for any free port.
+  uint16_t port = 8080;
+  /// Never empty unless the host is loopback.
+  std::string token;
+  /// Both or neither, as PEM.
+  std::filesystem::path tls_certificate;
+  std::filesystem::path tls_key;
+  size_t max_body_bytes = size_t{64} << 20;
+  size_t max_header_bytes = size_t{32} << 10;
+  size_t max_connections = 512;
+  /// How long a connection may make no progress.
+  std::chrono::microseconds timeout = std::chrono::seconds(60);
+  /// A subscriber with more than this waiting is cut off.
+  size_t max_subscriber_bytes = size_t{64} << 20;
 };
 
 /// The spec's `runtime` section, with the flags applied over it.
@@ -69,11 +96,15 @@ struct RunSettings {
   std::optional<std::filesystem::path> state_folder;
   bool fresh = false;
   std::chrono::microseconds snapshot_interval{};
+  /// Nothing unless the run serves HTTP.
+  std::optional<HttpSettings> http;
 };
 
 /// A checked spec, ready to plan and run. Nothing outside has been touched yet.
 struct Pipeline {
   std::string name;
+  /// The spec's, where relative paths start.
+  std::filesystem::path folder;
   Program program;
   std::vector<InputConnector> inputs;
   std::vector<OutputConnector> outputs;

@@ -24,6 +24,11 @@ struct Flags {
   std::filesystem::path state_dir;
   std::optional<bool> no_state;
   std::optional<bool> fresh;
+  /// HOST:PORT, or "none".
+  std::optional<std::string> listen;
+  std::filesystem::path token_file;
+  std::filesystem::path tls_certificate;
+  std::filesystem::path tls_key;
 };
 
 /// A loaded spec. Unless it is free of faults, it holds only what could be understood.
