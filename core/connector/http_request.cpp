@@ -134,7 +134,7 @@ struct HttpRequest::State {
 };
 
 HttpRequest::HttpRequest(const std::string& url, const std::vector<std::string>& headers,
-                         std::chrono::seconds timeout, const HttpSettings& settings)
+                         std::chrono::seconds timeout, const RequestSettings& settings)
     : state_(std::make_unique<State>()) {
   State& state = *state_;
   state.secure = has_scheme(url, "https://");
@@ -158,6 +158,7 @@ HttpRequest::HttpRequest(const std::string& url, const std::vector<std::string>&
     state.set(CURLOPT_PASSWORD, settings.password.c_str());
   }
   if (!settings.proxy.empty()) state.set(CURLOPT_PROXY, settings.proxy.c_str());
+  if (settings.direct) state.set(CURLOPT_NOPROXY, "*");
   state.set(CURLOPT_FOLLOWLOCATION, settings.follow_redirects ? 1L : 0L);
   state.set(CURLOPT_MAXREDIRS, kMaxRedirects);
   if (const char* bundle = ca_bundle_from_environment()) state.set(CURLOPT_CAINFO, bundle);

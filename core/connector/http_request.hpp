@@ -18,7 +18,7 @@ std::string check_http_url(const std::string& url);
 bool is_transient_http_status(long status);
 
 /// What sets a request apart from a plain GET.
-struct HttpSettings {
+struct RequestSettings {
   /// Makes it a POST.
   std::optional<std::string> body;
   /// Basic authentication, if `username` is given.
@@ -26,6 +26,8 @@ struct HttpSettings {
   std::string password;
   /// Empty leaves it to the environment.
   std::string proxy;
+  /// Uses no proxy, whatever the environment says.
+  bool direct = false;
   /// Headers of one's own go along to wherever a redirect points.
   bool follow_redirects = true;
   /// Undoes a Content-Encoding. That does not notice a body whose compressed stream is cut off.
@@ -56,7 +58,7 @@ class HttpRequest {
 
   /// `headers` are whole lines. The request fails after `timeout` of waiting without a byte.
   HttpRequest(const std::string& url, const std::vector<std::string>& headers,
-              std::chrono::seconds timeout, const HttpSettings& settings = {});
+              std::chrono::seconds timeout, const RequestSettings& settings = {});
   ~HttpRequest();
 
   /// Lets the receiver's exceptions pass.

@@ -6,6 +6,8 @@
 #include <array>
 #include <fstream>
 
+#include "core/data/allocation_watch.hpp"
+
 namespace frun {
 namespace {
 
@@ -29,6 +31,7 @@ void note_allocation(size_t bytes) {
   thread_local size_t unmeasured = 0;
   if ((unmeasured += bytes) < kBytesBetweenMeasurements) return;
   unmeasured = 0;
+  AllocationWatch::run_check();
   const size_t limit = memory_limit;
   if (const size_t used = limit == 0 ? 0 : resident_bytes(); used > limit) {
     throw MemoryExhausted(fmt::format("out of memory: the run holds {}, and max_memory is {}",

@@ -82,6 +82,7 @@ class Join::Probe {
   void emit_pairs() {
     if (!join_.conjuncts_.empty()) {
       const Batch candidates = gather(join_.condition_columns_);
+      note_allocation(candidates.size * sizeof(StringRef));
       RowErrors errors;
       pairs_.keep(evaluate_filter(join_.conjuncts_, candidates, errors));
       task_.report(errors, candidates, join_.condition_schema_);

@@ -134,15 +134,43 @@ RowVersions KeyedTable::versions(const TouchedEntries& touched) const {
   return versions;
 }
 
-void KeyedTable::save(StateWriter write) const {
-  for (const RowTable& table : partitions_) {
-    table.for_each_batch([&](Entries entries) {
-      Batch rows{entries.size(), table.key_columns(entries)};
-      std::ranges::move(value_layout_.decode(entries, sizeof(KeyedRow)),
-                        std::back_inserter(rows.columns));
-      write(0, rows.project(output_columns_));
-    });
+Batch KeyedTable::read(const RowTable& table, Entries entries,
+                       std::span<const size_t> columns) const {
+  const size_t keys = shape_.keys.size();
+  Batch rows{entries.size()};
+  for (const size_t column : columns) {
+    const size_t place = output_columns_[column];
+    rows.columns.push_back(place < keys
+                               ? table.key_column(place, entries)
+                               : value_layout_.decode(place - keys, entries, sizeof(KeyedRow)));
   }
+  return rows;
+}
+
+void KeyedTable::scan(std::span<const size_t> columns, Visit visit) const {
+  bool wants_more = true;
+  for (const RowTable& table : partitions_) {
+    table.for_each_batch(
+        [&](Entries entries) { wants_more = wants_more && visit(read(table, entries, columns)); });
+    if (!wants_more) return;
+  }
+}
+
+void KeyedTable::find(const Batch& keys, std::span<const size_t> columns, Visit visit) const {
+  Lookup found;
+  for (const RowTable& table : partitions_) {
+    table.find(keys.columns, keys.size, found);
+    const auto first = found.entries.begin();
+    const auto last = std::remove(first, first + keys.size, nullptr);
+    if (last != first && !visit(read(table, {first, last}, columns))) return;
+  }
+}
+
+void KeyedTable::save(StateWriter write) const {
+  scan(first_columns(shape_.schema.size()), [&](const Batch& rows) {
+    write(0, rows);
+    return true;
+  });
 }
 
 void KeyedTable::restore(size_t /*part*/, size_t partition, const Batch& rows) {

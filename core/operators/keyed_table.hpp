@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/operators/contents.hpp"
 #include "core/operators/exchange.hpp"
 #include "core/operators/time/expiry.hpp"
 #include "core/operators/touched_entries.hpp"
@@ -16,7 +17,7 @@ namespace frun {
 ///
 /// State: the row of each key.
 /// Cost:  O(rows in the change).
-class KeyedTable final : public Operator {
+class KeyedTable final : public Operator, public Contents {
  public:
   struct Shape {
     std::string name;
@@ -41,7 +42,12 @@ class KeyedTable final : public Operator {
   std::vector<size_t> saved_keys(size_t /*part*/) const override { return shape_.keys; }
   void restore(size_t part, size_t partition, const Batch& rows) override;
 
+  std::span<const size_t> key() const override { return shape_.keys; }
+  void scan(std::span<const size_t> columns, Visit visit) const override;
+  void find(const Batch& keys, std::span<const size_t> columns, Visit visit) const override;
+
  private:
+  Batch read(const RowTable& table, Entries entries, std::span<const size_t> columns) const;
   void apply(const Batch& batch, size_t piece, const Lookup& lookup, StateHeap& heap,
              const Task& task) const;
   /// Why it is too late to change `stored` with a row of `batch`, or nothing.

@@ -6,7 +6,7 @@
 
 #include "core/plan/build.hpp"
 #include "core/plan/graph.hpp"
-#include "core/plan/plan.hpp"
+#include "core/plan/relation.hpp"
 #include "core/plan/time/time_text.hpp"
 
 namespace frun {
@@ -49,34 +49,27 @@ std::string window_text(const WindowOrder& window, const Schema& input) {
   return keys.empty() ? text : text + " in order of (" + separated(keys) + ")";
 }
 
-/// A node in words.
-struct NodeDescription {
-  std::string operation;
-  /// What it stores; empty for nothing.
-  std::string state;
-};
-
 struct NodeDescriber {
   const Program& program;
   const Node& node;
 
   const Schema& input(size_t i = 0) const { return node.inputs[i]->schema; }
 
-  NodeDescription operator()(const ScanNode& scan) const {
+  Explanation operator()(const ScanNode& scan) const {
     const Table& table = program.tables[scan.table];
     return {fmt::format("scan {} {}", table.name, name_list(table.schema, scan.columns))};
   }
 
-  NodeDescription operator()(const ValuesNode& values) const {
+  Explanation operator()(const ValuesNode& values) const {
     return {
         fmt::format("values ({} row{})", values.rows.size(), values.rows.size() == 1 ? "" : "s")};
   }
 
-  NodeDescription operator()(const FilterNode& filter) const {
+  Explanation operator()(const FilterNode& filter) const {
     return {"filter " + condition_text(filter.conjuncts, input())};
   }
 
-  NodeDescription operator()(const ProjectNode& project) const {
+  Explanation operator()(const ProjectNode& project) const {
     std::vector<std::string> items;
     for (const ExprPtr& expr : project.exprs) {
       const std::string& name = node.schema[items.size()].name;
@@ -86,7 +79,7 @@ struct NodeDescriber {
     return {"project (" + separated(items) + ")"};
   }
 
-  NodeDescription operator()(const JoinNode& join) const {
+  Explanation operator()(const JoinNode& join) const {
     constexpr std::string_view kKinds[] = {"inner", "left", "right", "full"};
     std::string text = fmt::format("{} join", kKinds[static_cast<size_t>(join.kind)]);
     std::vector<std::string> keys;
@@ -109,11 +102,11 @@ struct NodeDescriber {
     return {text, separated(stored, " and ")};
   }
 
-  NodeDescription operator()(const JoinIndexNode& index) const {
+  Explanation operator()(const JoinIndexNode& index) const {
     return {"index by " + name_list(input(), index.keys), "every row " + all_names(input())};
   }
 
-  NodeDescription operator()(const AggregateNode& aggregate) const {
+  Explanation operator()(const AggregateNode& aggregate) const {
     std::vector<std::string> calls;
     std::vector<std::string> keeping_values;
     for (const AggregateCall& call : aggregate.calls) {
@@ -125,7 +118,7 @@ struct NodeDescriber {
       if (call.filter) text += " FILTER " + input()[*call.filter].name;
       calls.push_back(std::move(text));
     }
-    NodeDescription description{"aggregate", "one entry"};
+    Explanation description{"aggregate", "one entry"};
     if (!calls.empty()) description.operation += " " + separated(calls);
     if (!aggregate.keys.empty()) {
       description.operation += " by " + name_list(input(), aggregate.keys);
@@ -139,15 +132,15 @@ struct NodeDescriber {
     return description;
   }
 
-  NodeDescription operator()(const UnionNode&) const { return {"union all"}; }
+  Explanation operator()(const UnionNode&) const { return {"union all"}; }
 
-  NodeDescription operator()(const SetNode& set) const {
+  Explanation operator()(const SetNode& set) const {
     constexpr const char* kKinds[] = {"distinct", "intersect", "intersect all", "except",
                                       "except all"};
     return {kKinds[static_cast<size_t>(set.kind)], "one entry for each different row"};
   }
 
-  NodeDescription operator()(const WindowNode& window) const {
+  Explanation operator()(const WindowNode& window) const {
     std::vector<std::string> calls;
     calls.reserve(window.calls.size());
     for (const WindowCall& call : window.calls) {
@@ -157,7 +150,7 @@ struct NodeDescriber {
             "every row " + all_names(input())};
   }
 
-  NodeDescription operator()(const TopNNode& top) const {
+  Explanation operator()(const TopNNode& top) const {
     std::string text = top.limit ? fmt::format("top {}", *top.limit) : "all rows";
     if (top.offset > 0) text += fmt::format(" after {}", top.offset);
     if (top.ranking == WindowKind::Rank) text += " with ties";
@@ -167,51 +160,31 @@ struct NodeDescriber {
     return {text, (bounded ? "the top rows " : "every row ") + all_names(input())};
   }
 
-  NodeDescription operator()(const UnnestNode& unnest) const {
+  Explanation operator()(const UnnestNode& unnest) const {
     return {fmt::format("unnest {}{}{}", input()[unnest.column].name,
                         unnest.with_ordinality ? " with ordinality" : "",
                         unnest.keeps_empty ? ", padded if empty" : "")};
   }
 
-  NodeDescription operator()(const TimeNode& time) const {
+  Explanation operator()(const TimeNode& time) const {
     return {time_operation_text(time, node), time_state_text(time)};
   }
 
-  NodeDescription operator()(const OuterRowNode&) const { FRUN_UNREACHABLE(); }
+  Explanation operator()(const OuterRowNode&) const { FRUN_UNREACHABLE(); }
 
-  NodeDescription operator()(const FeedbackNode&) const { return {"rows of the recursion so far"}; }
+  Explanation operator()(const FeedbackNode&) const { return {"rows of the recursion so far"}; }
 
-  NodeDescription operator()(const RecursionNode& recursion) const {
+  Explanation operator()(const RecursionNode& recursion) const {
     return {fmt::format("recursion {}", recursion.name.text())};
   }
 };
 
-std::string explain_table(const Table& table, const TablePlan& plan) {
-  std::string state = "none";
-  if (plan.state == TableState::Keyed) {
-    state = "one row for each key " + name_list(table.schema, table.primary_key);
-  } else if (plan.state == TableState::DeleteCounts) {
-    state = "a count for each different row, so that a delete can wait for its row";
-  }
-  const auto frees = [&](const Lateness& lateness) {
-    return table.primary_key.empty() || std::ranges::count(table.primary_key, lateness.column) != 0;
-  };
-  const auto lateness = std::ranges::find_if(table.lateness, frees);
-  if (plan.state != TableState::None) {
-    state += lateness == table.lateness.end()
-                 ? "; unbounded"
-                 : "; bounded by the waterline of " + table.schema[lateness->column].name;
-  }
-  return fmt::format("table {} {}{}\n  state: {}\n", table.name,
-                     name_list(table.schema, plan.columns), plan.append_only ? ", append-only" : "",
-                     state);
-}
-
 /// Prints trees of nodes. A node that is read more than once is printed once, under a label.
 class TreePrinter {
  public:
-  TreePrinter(const Program& program, const TimePlan& time, const Roots& roots, std::string& out)
-      : program_(program), time_(time), shared_(shared_nodes(roots)), out_(out) {}
+  TreePrinter(const Program& program, const Plan& plan, const PlanNotes& notes, const Roots& roots,
+              std::string& out)
+      : program_(program), plan_(plan), notes_(notes), shared_(shared_nodes(roots)), out_(out) {}
 
   void print(const Node& root) {
     print_tree(root);
@@ -245,12 +218,12 @@ class TreePrinter {
     }
     printed_.insert(&node);
     const bool labelled = !is_leaf && (shared_.contains(&node) || labels_.contains(&node));
-    const auto [operation, state] = std::visit(NodeDescriber{program_, node}, node.op);
+    const auto [operation, state] = explain_node(program_, plan_, node);
     out_ += fmt::format("{}{}{}\n", indent, labelled ? fmt::format("#{} ", label(node)) : "",
                         operation);
-    if (!state.empty()) {
-      out_ += fmt::format("{}  state: {}; {}\n", indent, state, bound_text(node, time_));
-    }
+    if (!state.empty()) out_ += fmt::format("{}  state: {}\n", indent, state);
+    if (notes_.nodes.contains(&node))
+      out_ += fmt::format("{}  {}\n", indent, notes_.nodes.at(&node));
     return true;
   }
 
@@ -259,7 +232,8 @@ class TreePrinter {
   }
 
   const Program& program_;
-  const TimePlan& time_;
+  const Plan& plan_;
+  const PlanNotes& notes_;
   const NodeSet shared_;
   std::string& out_;
   NodeSet printed_;
@@ -268,6 +242,33 @@ class TreePrinter {
 };
 
 }  // namespace
+
+Explanation explain_table(const Table& table, const TablePlan& plan) {
+  std::string state;
+  if (plan.state == TableState::Keyed) {
+    state = "one row for each key " + name_list(table.schema, table.primary_key);
+  } else if (plan.state == TableState::DeleteCounts) {
+    state = "a count for each different row, so that a delete can wait for its row";
+  }
+  const auto frees = [&](const Lateness& lateness) {
+    return table.primary_key.empty() || std::ranges::count(table.primary_key, lateness.column) != 0;
+  };
+  const auto lateness = std::ranges::find_if(table.lateness, frees);
+  if (plan.state != TableState::None) {
+    state += lateness == table.lateness.end()
+                 ? "; unbounded"
+                 : "; bounded by the waterline of " + table.schema[lateness->column].name;
+  }
+  return {fmt::format("table {} {}{}", table.name, name_list(table.schema, plan.columns),
+                      plan.append_only ? ", append-only" : ""),
+          state};
+}
+
+Explanation explain_node(const Program& program, const Plan& plan, const Node& node) {
+  Explanation explanation = std::visit(NodeDescriber{program, node}, node.op);
+  if (!explanation.state.empty()) explanation.state += "; " + bound_text(node, plan.time);
+  return explanation;
+}
 
 std::string describe_node(const Program& program, const Plan& plan, const Node& node) {
   std::string operation = std::visit(NodeDescriber{program, node}, node.op).operation;
@@ -280,17 +281,24 @@ std::string describe_node(const Program& program, const Plan& plan, const Node& 
   return operation;
 }
 
-std::string explain_plan(const Program& program, const Plan& plan) {
+std::string explain_plan(const Program& program, const Plan& plan, const PlanNotes& notes) {
   std::string text;
+  const auto add_materialized = [&](RelationId id) {
+    const std::string kept = explain_materialized(program, plan, id);
+    if (!kept.empty()) text += fmt::format("  materialized: {}\n", kept);
+  };
   for (size_t i = 0; i < plan.tables.size(); ++i) {
     if (i == program.error_table && !plan.tables[i].is_read) continue;
-    text += explain_table(program.tables[i], plan.tables[i]);
+    const auto [table, state] = explain_table(program.tables[i], plan.tables[i]);
+    text += fmt::format("{}\n  state: {}\n", table, state.empty() ? "none" : state);
+    add_materialized({RelationId::Kind::Table, i});
+    if (notes.tables.contains(i)) text += fmt::format("  {}\n", notes.tables.at(i));
   }
   Roots roots;
   for (const ViewPlan& view : plan.views) {
     if (view.root) roots.push_back(view.root);
   }
-  TreePrinter printer(program, plan.time, roots, text);
+  TreePrinter printer(program, plan, notes, roots, text);
   for (size_t i = 0; i < plan.views.size(); ++i) {
     const ViewPlan& view = plan.views[i];
     if (!view.root) continue;
@@ -299,6 +307,7 @@ std::string explain_plan(const Program& program, const Plan& plan) {
                                   : "key " + name_list(program.views[i].schema, view.key);
     text += fmt::format("\nview {}, {}{}\n", program.views[i].name, order,
                         view.root->properties.append_only ? ", append-only" : "");
+    add_materialized({RelationId::Kind::View, i});
     printer.print(*view.root);
   }
   return text;

@@ -84,7 +84,8 @@ void plan_tables(const Program& program, bool views_hold_state, Plan& plan) {
     const std::vector<size_t>& key = program.tables[i].primary_key;
     TablePlan& table = plan.tables[i];
     if (!key.empty()) table.state = TableState::Keyed;
-    const bool whole = plan.request.keeps_state && program.tables[i].materialized;
+    const bool serves = plan.request.serves;
+    const bool whole = (plan.request.keeps_state || serves) && program.tables[i].materialized;
     table.is_stored = whole && !state_holds_rows(program.tables[i], table);
     if (whole && key.empty() && !table.append_only && program.tables[i].check_deletes) {
       table.state = TableState::DeleteCounts;
@@ -93,7 +94,7 @@ void plan_tables(const Program& program, bool views_hold_state, Plan& plan) {
     for (const Lateness& lateness : program.tables[i].lateness)
       table.columns.push_back(lateness.column);
     table.has_lanes = !program.tables[i].lateness.empty();
-    table.columns = whole || table.state == TableState::DeleteCounts
+    table.columns = whole || serves || table.state == TableState::DeleteCounts
                         ? first_columns(program.tables[i].schema.size())
                         : sorted_set(std::move(table.columns));
   }
@@ -139,9 +140,11 @@ NodePtr output_of(const View& view, bool ordered) {
   return make_time({TimeNode::Final{view.name, view.final_span}, *view.final_column}, view.root);
 }
 
-/// Under --final or `emit_final`, a view's root does not put out what other views read.
+/// Under --final or `emit_final`, a view's root does not put out what other views read. Queries
+/// read what `emit_final` has put out.
 bool is_kept_whole(const View& view, const PlanRequest& request) {
-  return request.keeps_state && view.materialized && !request.ordered && !view.final_column;
+  return view.materialized && !request.ordered &&
+         (request.serves || (request.keeps_state && !view.final_column));
 }
 
 /// `width` leaves out the columns that only ORDER BY needs.
@@ -197,7 +200,10 @@ Plan make_plan(const Program& program, const PlanRequest& request) {
   }
   std::vector<bool>& wanted = plan.request.wanted_views;
   for (size_t i = 0; i < program.views.size(); ++i) {
-    if (is_kept_whole(program.views[i], request)) wanted[i] = true;
+    const View& view = program.views[i];
+    const bool needed = wanted[i] || (is_kept_whole(view, request) && !view.final_column);
+    wanted[i] = needed || (request.serves && !request.ordered && !view.local);
+    plan.optional_views.push_back(wanted[i] && !needed);
   }
 
   Roots roots = optimize_views(program, plan.tables, plan.request);

@@ -51,6 +51,9 @@ struct PlanRequest {
   /// The run keeps state, so materialized tables and views are stored, for views that are added
   /// later.
   bool keeps_state = false;
+  /// HTTP is served. Subscribers may ask for any table or view, so every column is read and every
+  /// view but LOCAL ones is planned. What is materialized is stored so that queries can read it.
+  bool serves = false;
 };
 
 /// What the engine runs. `tables` and `views` are numbered as in the Program.
@@ -63,6 +66,8 @@ struct Plan {
   /// For each node: the number by which snapshots know its state.
   std::vector<size_t> node_ids;
   PlanRequest request;
+  /// For each view: it is planned only because a subscriber might ask for it.
+  std::vector<bool> optional_views;
 };
 
 /// Optimizes the wanted views together. Throws DiagnosticError for an `emit_final` that cannot
@@ -72,8 +77,23 @@ Plan make_plan(const Program& program, const PlanRequest& request);
 /// Whether the `state` of a table holds all its rows, in the columns that are read.
 bool state_holds_rows(const Table& table, const TablePlan& plan);
 
+/// A table or a node, in words.
+struct Explanation {
+  std::string operation;
+  /// What it stores, and what bounds that. Empty for nothing.
+  std::string state;
+};
+Explanation explain_table(const Table& table, const TablePlan& plan);
+Explanation explain_node(const Program& program, const Plan& plan, const Node& node);
+
+/// A further line for some of a plan's tables and nodes.
+struct PlanNotes {
+  std::map<size_t, std::string> tables;
+  std::map<const Node*, std::string> nodes;
+};
+
 /// The plan as text, with what bounds each operator's state.
-std::string explain_plan(const Program& program, const Plan& plan);
+std::string explain_plan(const Program& program, const Plan& plan, const PlanNotes& notes = {});
 
 /// One line on what a node does, and which view it is of.
 std::string describe_node(const Program& program, const Plan& plan, const Node& node);

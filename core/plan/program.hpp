@@ -11,6 +11,10 @@ struct frun_function;
 
 namespace frun {
 
+namespace binder {
+class Definitions;
+}
+
 struct Table {
   std::string name;
   Schema schema;
@@ -85,6 +89,8 @@ struct Program {
   /// What PARAM('NAME') reads.
   std::map<std::string, std::string, std::less<>> parameters;
   std::map<std::string, const frun_function*, std::less<>> native_functions;
+  /// Its types and functions, for ad-hoc queries.
+  std::shared_ptr<const binder::Definitions> user_definitions;
 };
 
 }  // namespace frun

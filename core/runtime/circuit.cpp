@@ -2,11 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "core/operators/consolidate.hpp"
 #include "core/operators/delete_guard.hpp"
-#include "core/operators/final_contents.hpp"
 #include "core/operators/recursion.hpp"
-#include "core/operators/stored_rows.hpp"
 #include "core/runtime/boxed_input.hpp"
 #include "core/runtime/lowering.hpp"
 #include "core/runtime/sql_errors.hpp"
@@ -19,59 +16,29 @@ constexpr size_t kMinParallelRows = 512;
 
 }  // namespace
 
-Circuit::Circuit(const Program& program, const Plan& plan, size_t workers)
-    : program_(program), plan_(plan), partitions_(workers), waterlines_(plan.time), pool_(workers) {
+Circuit::Circuit(const Program& program, const Plan& plan, size_t workers, CircuitProfile* profile)
+    : program_(program),
+      plan_(plan),
+      partitions_(workers),
+      profile_(profile),
+      waterlines_(plan.time),
+      pool_(workers) {
   for (size_t table = 0; table < program.tables.size(); ++table) add_table(table);
   for (size_t i = 0; i < plan.nodes.size(); ++i) {
     const Node& node = *plan.nodes[i];
     const size_t stage = node_stages_[&node] = add_node(node);
     stages_[stage].node = &node;
     stages_[stage].name = fmt::format("node {}", plan.node_ids[i]);
+    if (profile_ != nullptr) profile_->nodes[&node] = stages_[stage].probe.profile;
   }
-  for (size_t table = 0; table < tables_.size(); ++table) {
-    if (!plan.tables[table].is_stored) continue;
-    store_rows(tables_[table].last, input_schema(program.tables[table], plan.tables[table]));
+  for (size_t i = 0; i < plan.tables.size(); ++i) {
+    const TablePlan& table = plan.tables[i];
+    if (table.is_stored) store_rows({RelationId::Kind::Table, i}, table.append_only);
   }
-  for (const ViewPlan& view : plan.views) {
-    if (view.is_stored) store_rows(node_stages_.at(view.root.get()), view.root->schema);
+  for (size_t i = 0; i < plan.views.size(); ++i) {
+    const ViewPlan& view = plan.views[i];
+    if (view.is_stored) store_rows({RelationId::Kind::View, i}, view.root->properties.append_only);
   }
-}
-
-void Circuit::watch_changes(size_t view, const std::vector<size_t>& key, Operator& consumer) {
-  const ViewPlan& planned = plan_.views[view];
-  size_t stage = node_stages_.at(planned.root.get());
-  if (!planned.keeps_input_order) {
-    const auto [entry, is_new] = consolidated_stages_.try_emplace({stage, key});
-    if (is_new) {
-      entry->second =
-          add_stage(std::make_unique<Consolidate>(planned.root->schema, key, partitions_), {stage});
-    }
-    stage = entry->second;
-  }
-  stages_[stage].op->add_consumer(consumer, 0);
-}
-
-void Circuit::watch_contents(size_t view, Operator& consumer) {
-  const ViewPlan& planned = plan_.views[view];
-  const View& declared = program_.views[view];
-  if (planned.keeps_input_order && planned.root->properties.append_only &&
-      declared.order_by.empty()) {
-    return watch_changes(view, {}, consumer);
-  }
-  std::vector<ColumnOrder> order;
-  for (const SortKey& key : declared.order_by) {
-    order.push_back({key.column, key.descending, key.nulls_first});
-  }
-  for (const size_t column : planned.key) order.push_back({column});
-  const auto [entry, is_new] = final_stages_.try_emplace(view);
-  if (is_new) {
-    entry->second =
-        add_stage(std::make_unique<FinalContents>(planned.root->schema, declared.schema.size(),
-                                                  std::move(order), partitions_),
-                  {node_stages_.at(planned.root.get())});
-    stages_.back().name = "final " + declared.name;
-  }
-  stages_[entry->second].op->add_consumer(consumer, 0);
 }
 
 void Circuit::close_table(size_t table) {
@@ -113,6 +80,7 @@ StepReport Circuit::step(StepInput& input) {
     if (program_.error_table && plan_.tables[*program_.error_table].is_read) {
       feed_error_view(*program_.error_table, step.tasks_so_far, report);
     }
+    if (profile_ != nullptr) measure_step();
     return report;
   } catch (const MemoryExhausted& error) {
     throw MemoryExhausted(error.what() + describe_largest_stages());
@@ -127,6 +95,7 @@ void Circuit::run_step(Step& step) {
   const Operator::Work reading = input.work();
   run_tasks(reading, [&](size_t piece) {
     const Task task{steps_, step.tasks_so_far + piece, step.log, input};
+    const ProfiledTime time(profile_ != nullptr ? &profile_->reading : nullptr);
     input.read(piece, [&](size_t table, DecodedBatch batch) {
       push_table(table, std::move(batch), task);
     });
@@ -193,6 +162,7 @@ bool Circuit::run_phases(const std::vector<Phase>& phases, Step& step) {
       const auto& [round, index] = tasks[number];
       const Stage& stage = stages_[round.stage];
       const AccountScope scope(stage.memory);
+      const ProfiledTime time(stage.probe.profile);
       stage.op->run(round.number, index,
                     {steps_, step.tasks_so_far + number, step.log, step.input});
     });
@@ -225,6 +195,7 @@ void Circuit::add_table(size_t table) {
   Stage& last = stages_.back();
   last.name = "table " + program_.tables[table].name;
   if (state_holds_rows(program_.tables[table], plan_.tables[table])) last.contents = last.op.get();
+  if (profile_ != nullptr) profile_->tables.push_back(last.probe.profile);
   tables_.push_back(std::move(stages));
 }
 
@@ -268,9 +239,11 @@ size_t Circuit::add_stage(std::unique_ptr<Operator> op, std::vector<size_t> inpu
   Loop* loop = nullptr;
   size_t outer_phase = 0;
   size_t loop_phase = 0;
+  Stage stage{std::move(op)};
+  if (profile_ != nullptr) stage.probe = profile_->attach(*stage.op);
   for (size_t port = 0; port < inputs.size(); ++port) {
     const Stage& input = stages_[inputs[port]];
-    input.op->add_consumer(*op, port);
+    input.op->add_consumer(stage.entrance(), port);
     if (input.loop != nullptr) loop = input.loop;
     size_t& phase = input.loop != nullptr ? loop_phase : outer_phase;
     phase = std::max(phase, input.done_by);
@@ -278,19 +251,23 @@ size_t Circuit::add_stage(std::unique_ptr<Operator> op, std::vector<size_t> inpu
   if (loop != nullptr) loop->ready_by = std::max(loop->ready_by, outer_phase);
   std::vector<Phase>& phases = loop != nullptr ? loop->phases : phases_;
   size_t phase = loop != nullptr ? loop_phase : outer_phase;
-  for (size_t round = 0; round < op->rounds(); ++round, ++phase) {
+  for (size_t round = 0; round < stage.op->rounds(); ++round, ++phase) {
     if (phase == phases.size()) phases.emplace_back();
     phases[phase].rounds.push_back({stages_.size(), round});
   }
-  stages_.push_back({std::move(op), std::move(inputs), loop, phase});
+  stage.inputs = std::move(inputs);
+  stage.loop = loop;
+  stage.done_by = phase;
+  stages_.push_back(std::move(stage));
   return stages_.size() - 1;
 }
 
-void Circuit::store_rows(size_t stage, const Schema& schema) {
-  if (stages_[stage].contents != nullptr) return;
-  Stage& store = stages_[add_stage(std::make_unique<StoredRows>(schema, partitions_), {stage})];
-  store.name = "rows of " + stages_[stage].name;
-  stages_[stage].contents = store.op.get();
+void Circuit::measure_step() {
+  ++profile_->steps;
+  for (const Stage& stage : stages_) {
+    size_t& bytes = stage.probe.profile->state_bytes;
+    bytes = std::max<size_t>(bytes, *stage.memory);
+  }
 }
 
 void Circuit::propagate_closing() {
@@ -312,7 +289,7 @@ void Circuit::push_table(size_t table, DecodedBatch batch, const Task& task) {
   if (state != TableState::None || !program_.tables[table].lateness.empty())
     batch.rows.columns.push_back(std::move(batch.records));
   if (state == TableState::Keyed) batch.rows.columns.push_back(std::move(batch.updated_columns));
-  stages_[tables_[table].first].op->push(0, batch.rows, task);
+  stages_[tables_[table].first].entrance().push(0, batch.rows, task);
 }
 
 void Circuit::run_tasks(const Operator::Work& work, const WorkerPool::Job& job) {

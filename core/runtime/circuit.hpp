@@ -6,7 +6,10 @@
 
 #include "core/connector/input_format.hpp"
 #include "core/data/byte_stream.hpp"
+#include "core/operators/contents.hpp"
 #include "core/operators/operator.hpp"
+#include "core/plan/relation.hpp"
+#include "core/runtime/profile.hpp"
 #include "core/runtime/table_lowering.hpp"
 #include "core/runtime/worker_pool.hpp"
 
@@ -40,8 +43,11 @@ struct StepReport {
 /// runs on the calling thread alone.
 class Circuit {
  public:
-  /// `program` and `plan` must outlive the circuit.
-  Circuit(const Program& program, const Plan& plan, size_t workers);
+  /// `program`, `plan` and any `profile` must outlive the circuit.
+  Circuit(const Program& program, const Plan& plan, size_t workers,
+          CircuitProfile* profile = nullptr);
+
+  const Plan& plan() const { return plan_; }
 
   // Before the first step, these attach a stateless consumer, which must outlive the circuit. The
   // order of the rows that it gets is that of the tasks that push them.
@@ -50,6 +56,14 @@ class Circuit {
   void watch_changes(size_t view, const std::vector<size_t>& key, Operator& consumer);
   /// What the view holds when its tables have closed, in its ORDER BY.
   void watch_contents(size_t view, Operator& consumer);
+
+  // Between any steps, for a relation against which `why_no_changes` has nothing:
+
+  /// As `watch_changes`, by the relation's own key. The consumer may go once it has unsubscribed.
+  void subscribe(RelationId relation, Operator& consumer);
+  void unsubscribe(RelationId relation, const Operator& consumer);
+  /// And `why_no_contents` nothing either.
+  const Contents& contents(RelationId relation) const;
 
   /// The next step is the last in which the table changes.
   void close_table(size_t table);
@@ -120,6 +134,22 @@ class Circuit {
     Life life = Life::Running;
     /// An operator that saves exactly the rows that this one has put out, if there is one.
     const Operator* contents = nullptr;
+    CircuitProfile::Probe probe;
+
+    /// What its producers push to.
+    Operator& entrance() const { return probe.entrance != nullptr ? *probe.entrance : *op; }
+  };
+  /// The rows that a stage puts out, and what gives them their public form.
+  struct Changes {
+    size_t stage;
+    const Schema& schema;
+    const std::vector<size_t>& key;
+    bool keep_order;
+  };
+  /// A stage that consolidates another's rows. Without watchers it is not connected.
+  struct Consolidation {
+    size_t stage = 0;
+    size_t watchers = 0;
   };
   using StagesByName = std::map<std::string_view, Stage*>;
   struct TableStages {
@@ -141,7 +171,10 @@ class Circuit {
   void add_table(size_t table);
   size_t add_node(const Node& node);
   size_t add_stage(std::unique_ptr<Operator> op, std::vector<size_t> inputs);
-  void store_rows(size_t stage, const Schema& schema);
+  Changes changes_of(RelationId relation) const;
+  void watch(const Changes& changes, Operator& consumer);
+  void store_rows(RelationId relation, bool append_only);
+  void measure_step();
   void propagate_closing();
   void close_entrance(size_t table);
   void run_step(Step& step);
@@ -162,11 +195,12 @@ class Circuit {
   const Program& program_;
   const Plan& plan_;
   size_t partitions_;
+  CircuitProfile* profile_;
   Waterlines waterlines_;
   std::vector<Stage> stages_;
   std::vector<TableStages> tables_;
   std::map<const Node*, size_t> node_stages_;
-  std::map<std::pair<size_t, std::vector<size_t>>, size_t> consolidated_stages_;
+  std::map<std::pair<size_t, std::vector<size_t>>, Consolidation> consolidations_;
   /// By view.
   std::map<size_t, size_t> final_stages_;
   std::vector<Phase> phases_;

@@ -35,9 +35,10 @@ Reject reject_for(const SqlError& error, const Program& program) {
   return reject;
 }
 
-std::string describe(const SqlError& error, const Program& program) {
+std::string describe(const SqlError& error, const Program& program, std::string_view owner) {
   constexpr size_t kMaxShownBytes = 2000;
   Reject reject = reject_for(error, program);
+  if (reject.connector.empty()) reject.connector = owner;
   if (reject.record.size() > kMaxShownBytes) {
     size_t end = kMaxShownBytes;
     while ((reject.record[end] & 0xc0) == 0x80) --end;

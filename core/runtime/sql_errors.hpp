@@ -12,7 +12,8 @@ std::string place_of(const Span& span);
 /// the row as its record.
 Reject reject_for(const SqlError& error, const Program& program);
 
-/// Names the view, the expression and the row, on one line.
-std::string describe(const SqlError& error, const Program& program);
+/// Names the view, the expression and the row, on one line. `owner` stands for the view where the
+/// expression is in none.
+std::string describe(const SqlError& error, const Program& program, std::string_view owner = {});
 
 }  // namespace frun

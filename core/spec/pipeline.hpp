@@ -12,6 +12,7 @@
 #include "core/connector/sink.hpp"
 #include "core/connector/source.hpp"
 #include "core/plan/program.hpp"
+#include "core/spec/log_format.hpp"
 #include "core/spec/secrets.hpp"
 
 namespace frun {
@@ -84,6 +85,8 @@ struct RunSettings {
   bool once = false;
   bool final_contents = false;
   bool quiet = false;
+  LogFormat log_format = LogFormat::Text;
+  std::chrono::microseconds progress_interval{};
   /// `on_sql_error: skip`.
   bool skip_sql_errors = false;
   std::filesystem::path rejects_file;

@@ -39,6 +39,7 @@ double expected_lines(const Source& source, bool once) {
 PlanRequest plan_request(const Pipeline& pipeline, Purpose purpose) {
   PlanRequest request{.ordered = pipeline.settings.final_contents && purpose != Purpose::Test};
   request.keeps_state = pipeline.settings.state_folder.has_value();
+  request.serves = pipeline.settings.http.has_value() && purpose != Purpose::Test;
   request.inputs_only_insert.resize(pipeline.program.tables.size());
   for (const InputConnector& input : pipeline.inputs)
     request.inputs_only_insert[input.table] = true;

@@ -94,6 +94,13 @@ const ConnectorSpec<RuntimeSection>& runtime_section() {
                     "Where rejected records go. Default: `NAME.rejects.jsonl` in the working "
                     "folder.")
           .optional("quiet", &S::quiet, "Print only errors and the first rejects.")
+          .choice("log_format", &S::log_format, "The form of messages on standard error.",
+                  {{"text", LogFormat::Text}, {"json", LogFormat::Json}})
+          .custom("progress_interval", "duration",
+                  "The time between lines of progress, where no live table is shown. Default: `10s`.",
+                  [](S& runtime, const ConfigNode& node) {
+                    runtime.progress_interval = read_duration(node);
+                  })
           .choice("on_sql_error", &S::skip_sql_errors,
                   "Whether an error in SQL stops the run, or sends its row to the rejects.",
                   {{"stop", false}, {"skip", true}})

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/connector/options.hpp"
+#include "core/spec/log_format.hpp"
 
 // The keys of each map in a spec. A `const ConfigNode*` keeps a value that can only be understood
 // later, or whose place a later fault needs; it is null where the key is not given.
@@ -41,6 +42,8 @@ struct RuntimeSection {
   bool once = false;
   bool final_contents = false;
   bool quiet = false;
+  LogFormat log_format = LogFormat::Text;
+  std::chrono::microseconds progress_interval = std::chrono::seconds(10);
   bool skip_sql_errors = false;
   std::filesystem::path rejects;
   const ConfigNode* print = nullptr;

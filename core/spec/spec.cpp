@@ -134,6 +134,8 @@ class SpecLoader {
     settings.final_contents = flags_.final_contents.value_or(runtime_.final_contents);
     settings.once = settings.final_contents || flags_.once.value_or(runtime_.once);
     settings.quiet = flags_.quiet.value_or(runtime_.quiet);
+    settings.log_format = flags_.log_format.value_or(runtime_.log_format);
+    settings.progress_interval = runtime_.progress_interval;
     settings.skip_sql_errors = runtime_.skip_sql_errors;
     settings.max_memory = runtime_.max_memory ? *runtime_.max_memory : usable_memory() / 10 * 9;
     settings.idle_timeout = runtime_.idle_timeout;

@@ -19,6 +19,7 @@ struct Flags {
   std::optional<bool> once;
   std::optional<bool> final_contents;
   std::optional<bool> quiet;
+  std::optional<LogFormat> log_format;
   std::vector<std::string> print;
   std::filesystem::path rejects;
   std::filesystem::path state_dir;

@@ -435,8 +435,16 @@ struct Statement {
   Span span;
 };
 
+/// An ad-hoc statement: a query, or an INSERT of its rows.
+struct Request {
+  const Query* query = nullptr;
+  std::optional<Name> insert_into;
+  Names columns;
+};
+
 struct Script {
   std::vector<Statement> statements;
+  std::vector<Request> requests;
   std::vector<std::shared_ptr<void>> nodes;
 };
 

@@ -36,7 +36,8 @@ using frun::TreeBuilder;
 // Only accepted terminals are pushed.
 %syntax_error { FRUN_UNREACHABLE(); }
 
-%token ID NUMBER STRING BINARY_STRING.
+// No text spells REQUEST: the parser pushes it before an ad-hoc statement.
+%token REQUEST ID NUMBER STRING BINARY_STRING.
 %token COMMA RP LP RB LB DOT ARROW NAMED_ARROW INFIX_CAST.
 %token EQ NE LT LE GT GE NULL_SAFE_EQ PLUS DASH STAR SLASH PERCENT CONCAT.
 
@@ -115,6 +116,12 @@ statement ::= LATENESS(S) ID(N) DOT ID(C) expr(E). {
 }
 statement ::= SET(S) ID(N) EQ sum(E). { b->statement(S, N, SetOption{E}); }
 statement ::= SET(S) ID(N) EQ ON(V). { b->statement(S, N, SetOption{b->expr(V, b->name(V))}); }
+
+statement ::= REQUEST query(Q). { b->request({Q}); }
+statement ::= REQUEST INSERT INTO ID(N) query(Q). { b->request({Q, b->name(N)}); }
+statement ::= REQUEST INSERT INTO ID(N) name_list(C) query(Q). {
+  b->request({Q, b->name(N), b->take(C)});
+}
 
 %type if_not_exists {bool}
 if_not_exists(A) ::= . { A = false; }

@@ -15,14 +15,11 @@ class ScriptParser {
       : sql_(sql), tokens_(tokenize(sql->text())), builder_(sql, script) {}
 
   void parse(Diagnostics& diagnostics) {
-    while (tokens_[at_].kind != TokenKind::End) {
-      if (is_semicolon(at_)) {
-        ++at_;
-        continue;
-      }
+    while (find_statement()) {
       const size_t start = at_;
       try {
-        parse_statement();
+        Automaton automaton(builder_);
+        parse_statement(automaton);
       } catch (const DiagnosticError& error) {
         diagnostics.push_back(error.diagnostics().front());
         skip_statement(start);
@@ -31,7 +28,21 @@ class ScriptParser {
     }
   }
 
+  void parse_requests() {
+    while (find_statement()) {
+      Automaton automaton(builder_);
+      automaton.push(terminal_named("REQUEST"), tokens_[at_]);
+      parse_statement(automaton);
+    }
+  }
+
  private:
+  /// False at the end.
+  bool find_statement() {
+    while (is_semicolon(at_)) ++at_;
+    return tokens_[at_].kind != TokenKind::End;
+  }
+
   bool is_semicolon(size_t at) const {
     return tokens_[at].kind == TokenKind::Symbol && tokens_[at].value == ";";
   }
@@ -39,8 +50,7 @@ class ScriptParser {
     return at < tokens_.size() && tokens_[at].kind == TokenKind::Word && tokens_[at].value == word;
   }
 
-  void parse_statement() {
-    Automaton automaton(builder_);
+  void parse_statement(Automaton& automaton) {
     for (const Token* previous = nullptr;; previous = &tokens_[at_++]) {
       const Token& token = tokens_[at_];
       const Terminal terminal = choose_terminal(automaton, previous);
@@ -104,6 +114,12 @@ class ScriptParser {
 ast::Script parse_sql(const SourceText::Ptr& sql, Diagnostics& diagnostics) {
   ast::Script script;
   ScriptParser(sql, script).parse(diagnostics);
+  return script;
+}
+
+ast::Script parse_requests(const SourceText::Ptr& sql) {
+  ast::Script script;
+  ScriptParser(sql, script).parse_requests();
   return script;
 }
 

@@ -9,4 +9,7 @@ namespace frun {
 /// A faulty CREATE TABLE or CREATE VIEW whose name can be read stays, as `ast::Unreadable`.
 ast::Script parse_sql(const SourceText::Ptr& sql, Diagnostics& diagnostics);
 
+/// Reads queries and INSERTs separated by ";". Throws a DiagnosticError at the first syntax error.
+ast::Script parse_requests(const SourceText::Ptr& sql);
+
 }  // namespace frun

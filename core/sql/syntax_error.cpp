@@ -40,7 +40,8 @@ std::string expectation(const Automaton& automaton) {
   if (automaton.accepts({terminal_named("SELECT")})) return "a query";
   const bool after_value = automaton.accepts({terminal_named("SLASH")});
   std::vector<std::string> options = describe_terminals([&](Terminal terminal) {
-    return automaton.accepts({terminal}) && !(after_value && continues_value(terminal));
+    return terminal != terminal_named("REQUEST") && automaton.accepts({terminal}) &&
+           !(after_value && continues_value(terminal));
   });
   if (after_value) options.insert(options.begin(), "an operator");
   if (options.size() > kMostAlternatives) {
@@ -72,6 +73,7 @@ std::string nearest_keyword(const Token& token, const std::vector<std::string>& 
 
 std::string syntax_hint(const Automaton& automaton, const Token* previous, const Token& found) {
   const Terminal terminal = terminal_of(found);
+  if (automaton.accepts({terminal_named("INSERT")})) return "only a query or an INSERT can be run";
   if (!previous && (found.value == "select" || found.value == "with")) {
     return "write CREATE VIEW name AS before a query";
   }

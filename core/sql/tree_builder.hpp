@@ -93,6 +93,7 @@ class TreeBuilder {
                            ast::OrderItems* order_by, const ast::Limit* limit);
 
   void statement(Start start, const Token* name, ast::Statement::Node node);
+  void request(ast::Request request) { script_.requests.push_back(std::move(request)); }
 
  private:
   SourceText::Ptr source_;

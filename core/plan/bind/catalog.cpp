@@ -40,6 +40,9 @@ const Relation& Catalog::find(const ast::Name& name) const {
                             fmt::format("\"{}\" is used before it is defined", name.text),
                             "a query can read only what is defined above it");
     }
+    if (const auto found = catalog->withheld_.find(name.text); found != catalog->withheld_.end()) {
+      throw DiagnosticError(name.span, found->second);
+    }
     for (const auto& entry : catalog->relations_) known.push_back(entry.first);
   }
   std::ranges::sort(known);

@@ -33,6 +33,10 @@ class Catalog {
   Relation& add(const ast::Name& name, Relation relation);
   /// Makes a use of `name` before its definition say so.
   void announce(const std::string& name) { announced_.insert(name); }
+  /// Makes a use of `name`, which is not added, fail with `message`.
+  void withhold(const std::string& name, std::string message) {
+    withheld_.emplace(name, std::move(message));
+  }
 
   /// Throws if it is unknown or faulty.
   const Relation& find(const ast::Name& name) const;
@@ -41,6 +45,7 @@ class Catalog {
   const Catalog* outer_;
   std::unordered_map<std::string, Relation> relations_;
   std::set<std::string> announced_;
+  std::unordered_map<std::string, std::string> withheld_;
 };
 
 /// What binding a query needs besides its text.

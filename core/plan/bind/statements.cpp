@@ -52,6 +52,7 @@ class ProgramBinder {
     if (diagnostics.empty()) program_.definitions = list_definitions(script);
     program_.parameters = context_.parameters;
     program_.native_functions = std::move(definitions_.native_functions);
+    program_.user_definitions = std::make_shared<Definitions>(std::move(definitions_));
     return std::move(program_);
   }
 

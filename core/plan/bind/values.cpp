@@ -1,5 +1,7 @@
 #include "core/plan/bind/values.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "core/functions/clock.hpp"
@@ -19,13 +21,24 @@ ast::Exprs cells_of_row(const ast::Expr& row) {
 
 }  // namespace
 
-Relation bind_values(const Context& context, const ast::Values& values, const Span& span) {
+void check_insert_width(size_t given, const Schema& target, const Span& span) {
+  if (given == target.size()) return;
+  throw DiagnosticError(span, fmt::format("this has {} column{}, but the INSERT needs {}", given,
+                                          given == 1 ? "" : "s", target.size()));
+}
+
+Relation bind_values(const Context& context, const ast::Values& values, const Span& span,
+                     const Schema* target) {
   const Input unit = bind_from(context, nullptr);
   ExprBinder binder(context, unit.scope, unit.node->schema);
   CommonTypes common("VALUES");
   std::vector<std::vector<ExprPtr>> bound;
   for (const ast::Expr* row : values.rows) {
     bound.push_back(binder.bind_all(cells_of_row(*row), {"VALUES", Allows::Subqueries}));
+    if (target) {
+      check_insert_width(bound.back().size(), *target, row->span);
+      continue;
+    }
     Schema columns;
     for (const ExprPtr& cell : bound.back()) {
       columns.push_back({unnamed_column(columns.size(), span).text, cell->type});
@@ -33,7 +46,7 @@ Relation bind_values(const Context& context, const ast::Values& values, const Sp
     common.add(columns, row->span);
   }
 
-  const Schema& schema = common.schema();
+  const Schema& schema = target ? *target : common.schema();
   Relation relation;
   for (size_t i = 0; i < schema.size(); ++i) relation.names.push_back(unnamed_column(i, span));
   // A row that reads the clock, a subquery or an enclosing query is a query of its own.

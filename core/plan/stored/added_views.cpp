@@ -19,7 +19,7 @@ class StoredRelations {
       : program_(program), tables_(plan.tables), real_tables_(plan.tables.size()) {
     for (size_t i = 0; i < plan.views.size(); ++i) {
       const ViewPlan& view = plan.views[i];
-      if (!view.is_stored) continue;
+      if (!view.is_stored || program.views[i].final_column) continue;
       scans_.emplace(program.views[i].root.get(), make_scan(tables_.size(), view.root->schema));
       program_.tables.push_back({.name = program.views[i].name, .schema = view.root->schema});
       tables_.push_back({.append_only = view.root->properties.append_only});
@@ -100,8 +100,9 @@ std::vector<std::string> plan_added_views(const Program& program, Plan& plan) {
   std::vector<std::string> refusals;
   for (size_t i = 0; i < added.size(); ++i) {
     const View& view = program.views[added[i]];
-    plan.views[added[i]] = plan_view(view, roots[i], request);
-    if (const std::string obstacle = stored.obstacle(optimized[i]); !obstacle.empty()) {
+    if (const std::string obstacle = stored.obstacle(optimized[i]); obstacle.empty()) {
+      plan.views[added[i]] = plan_view(view, roots[i], request);
+    } else if (!plan.optional_views[added[i]]) {
       refusals.push_back(
           fmt::format("view \"{}\" is new, and cannot be filled: {}", view.name, obstacle));
     }

@@ -21,6 +21,7 @@ class PlanResumption {
   PlanResumption(const stored::PlanReader& reader, const Program& program, const Plan& fresh)
       : reader_(reader), program_(program), outlines_(reader.node_outlines()) {
     plan_.request = fresh.request;
+    plan_.optional_views = fresh.optional_views;
     plan_.tables.resize(program.tables.size());
     plan_.views.resize(program.views.size());
   }

@@ -58,7 +58,7 @@ void Circuit::restore(ByteSource& source) {
   for (const Stage& stage : stages_) {
     if (stage.life == Life::Running) continue;
     has_admitted_ = has_admitted_ || stage.life == Life::Admitted;
-    for (const size_t input : stage.inputs) stages_[input].op->remove_consumer(*stage.op);
+    for (const size_t input : stage.inputs) stages_[input].op->remove_consumer(stage.entrance());
   }
 }
 
@@ -106,7 +106,7 @@ void Circuit::fill_admitted(Step& step) {
   for (const Stage& stage : stages_) {
     for (size_t port = 0; stage.life == Life::Admitted && port < stage.inputs.size(); ++port) {
       const Stage& input = stages_[stage.inputs[port]];
-      input.op->add_consumer(*stage.op, port);
+      input.op->add_consumer(stage.entrance(), port);
       if (input.life == Life::Running) entrances.emplace_back(&stage, port);
     }
   }

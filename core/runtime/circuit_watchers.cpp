@@ -1,0 +1,96 @@
+// The members of Circuit through which the changes and the contents of relations leave it.
+
+#include "core/operators/consolidate.hpp"
+#include "core/operators/final_contents.hpp"
+#include "core/operators/indexed_rows.hpp"
+#include "core/runtime/circuit.hpp"
+
+namespace frun {
+
+Circuit::Changes Circuit::changes_of(RelationId relation) const {
+  if (relation.is_table()) {
+    const Table& table = program_.tables[relation.index];
+    return {tables_[relation.index].last, table.schema, table.primary_key,
+            table.primary_key.empty()};
+  }
+  const ViewPlan& view = plan_.views[relation.index];
+  return {node_stages_.at(view.root.get()), view.root->schema, view.key, view.keeps_input_order};
+}
+
+void Circuit::watch(const Changes& changes, Operator& consumer) {
+  if (changes.keep_order) return stages_[changes.stage].op->add_consumer(consumer, 0);
+  const auto [entry, is_new] = consolidations_.try_emplace({changes.stage, changes.key});
+  auto& [stage, watchers] = entry->second;
+  if (is_new) {
+    stage = add_stage(std::make_unique<Consolidate>(changes.schema, changes.key, partitions_),
+                      {changes.stage});
+  } else if (watchers == 0) {
+    stages_[changes.stage].op->add_consumer(stages_[stage].entrance(), 0);
+  }
+  ++watchers;
+  stages_[stage].op->add_consumer(consumer, 0);
+}
+
+void Circuit::watch_changes(size_t view, const std::vector<size_t>& key, Operator& consumer) {
+  const Changes changes = changes_of({RelationId::Kind::View, view});
+  watch({changes.stage, changes.schema, key, changes.keep_order}, consumer);
+}
+
+void Circuit::subscribe(RelationId relation, Operator& consumer) {
+  watch(changes_of(relation), consumer);
+}
+
+void Circuit::unsubscribe(RelationId relation, const Operator& consumer) {
+  const Changes changes = changes_of(relation);
+  Operator& producer = *stages_[changes.stage].op;
+  if (changes.keep_order) return producer.remove_consumer(consumer);
+  auto& [stage, watchers] = consolidations_.at({changes.stage, changes.key});
+  stages_[stage].op->remove_consumer(consumer);
+  if (--watchers == 0) producer.remove_consumer(stages_[stage].entrance());
+}
+
+void Circuit::watch_contents(size_t view, Operator& consumer) {
+  const ViewPlan& planned = plan_.views[view];
+  const View& declared = program_.views[view];
+  if (planned.keeps_input_order && planned.root->properties.append_only &&
+      declared.order_by.empty()) {
+    return watch_changes(view, {}, consumer);
+  }
+  std::vector<ColumnOrder> order;
+  for (const SortKey& key : declared.order_by) {
+    order.push_back({key.column, key.descending, key.nulls_first});
+  }
+  for (const size_t column : planned.key) order.push_back({column});
+  const auto [entry, is_new] = final_stages_.try_emplace(view);
+  if (is_new) {
+    entry->second =
+        add_stage(std::make_unique<FinalContents>(planned.root->schema, declared.schema.size(),
+                                                  std::move(order), partitions_),
+                  {node_stages_.at(planned.root.get())});
+    stages_.back().name = "final " + declared.name;
+  }
+  stages_[entry->second].op->add_consumer(consumer, 0);
+}
+
+const Contents& Circuit::contents(RelationId relation) const {
+  const auto* stored = dynamic_cast<const Contents*>(stages_[changes_of(relation).stage].contents);
+  FRUN_ASSERT(stored != nullptr);
+  return *stored;
+}
+
+void Circuit::store_rows(RelationId relation, bool append_only) {
+  const Changes changes = changes_of(relation);
+  if (stages_[changes.stage].contents != nullptr) return;
+  std::unique_ptr<Operator> rows;
+  if (plan_.request.serves) {
+    rows = std::make_unique<IndexedRows>(changes.schema, lookup_key(program_, plan_, relation),
+                                         append_only, partitions_);
+  } else {
+    rows = std::make_unique<StoredRows>(changes.schema, partitions_);
+  }
+  Stage& store = stages_[add_stage(std::move(rows), {changes.stage})];
+  store.name = "rows of " + stages_[changes.stage].name;
+  stages_[changes.stage].contents = store.op.get();
+}
+
+}  // namespace frun
