@@ -15,19 +15,6 @@ namespace {
 constexpr uint64_t kRejectsShown = 5;
 constexpr size_t kExcerptBytes = 300;
 
-/// With U+FFFD for each byte that is not part of a character.
-std::string as_valid_utf8(std::string_view text) {
-  std::string valid;
-  while (!text.empty()) {
-    utf8proc_int32_t code_point = 0;
-    const auto size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
-                                       static_cast<utf8proc_ssize_t>(text.size()), &code_point);
-    valid += size > 0 ? text.substr(0, size) : "\uFFFD";
-    text.remove_prefix(size > 0 ? size : 1);
-  }
-  return valid;
-}
-
 void append_line(const Reject& reject, const Secrets& secrets, rapidjson::StringBuffer& out) {
   rapidjson::Writer writer(out);
   const auto member = [&](const char* key, const std::string& text) {
@@ -46,6 +33,18 @@ void append_line(const Reject& reject, const Secrets& secrets, rapidjson::String
 }
 
 }  // namespace
+
+std::string as_valid_utf8(std::string_view text) {
+  std::string valid;
+  while (!text.empty()) {
+    utf8proc_int32_t code_point = 0;
+    const auto size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                                       static_cast<utf8proc_ssize_t>(text.size()), &code_point);
+    valid += size > 0 ? text.substr(0, size) : "\uFFFD";
+    text.remove_prefix(size > 0 ? size : 1);
+  }
+  return valid;
+}
 
 std::string one_line(std::string_view text) {
   std::string line = as_valid_utf8(text.substr(0, kExcerptBytes));
