@@ -93,6 +93,8 @@ class FieldReader {
     std::apply([this](auto&... members) { (this->get(members), ...); }, T::fields(value));
   }
 
+  bool at_end() const { return rest_.empty(); }
+
   template <class T>
   T next() {
     T value{};

@@ -220,8 +220,10 @@ std::string RecordWriter::refusal(ChangeKind kind) const {
                        column_names(target_.schema));
   }
   if (kind != ChangeKind::Insert && target_.append_only) {
-    return fmt::format("table \"{}\" is append-only, so it takes no {}", target_.table,
-                       kind == ChangeKind::Delete ? "deletes" : "updates");
+    return fmt::format(
+        "table \"{}\" is append-only, so it takes no {}; the table property "
+        "'append_only' = 'false' allows them",
+        target_.table, kind == ChangeKind::Delete ? "deletes" : "updates");
   }
   if (kind == ChangeKind::Update && target_.primary_key.empty()) {
     return fmt::format("table \"{}\" has no primary key, so it takes no updates", target_.table);

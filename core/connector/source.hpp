@@ -92,6 +92,15 @@ class Feed {
   /// byte streams has only partition 0. Flushes first.
   virtual void report(Progress /*progress*/, int32_t /*partition*/) { flush(); }
 
+  // These only serve statistics.
+
+  /// All its streams together have so many bytes, as they are stored.
+  virtual void expect_bytes(uint64_t /*stored*/) {}
+  /// So many more of those have been read. StreamIntake and `lend` call it.
+  virtual void count_bytes(uint64_t /*stored*/) {}
+  /// So many messages follow those that it has given.
+  virtual void report_lag(uint64_t /*records*/) {}
+
   /// Tells the user of trouble that is being retried.
   virtual void warn(std::string_view text) = 0;
 };
@@ -107,6 +116,8 @@ struct SourceInfo {
   /// Reading starts after the beginning, so a delete's row may never come.
   bool starts_midway = false;
   bool is_standard_input = false;
+  /// Reading takes the bytes away, so not even a later run can get them again.
+  bool is_pipe = false;
   /// The local file that it reads.
   std::optional<std::filesystem::path> file;
   /// For a glob or a folder: whether it would read a file that was made at this path.

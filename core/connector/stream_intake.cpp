@@ -29,7 +29,10 @@ StreamIntake::StreamIntake(Feed& feed, std::string name, const UnpackOptions& op
   }
 }
 
-void StreamIntake::write(std::string_view stored) { accept(stored, false); }
+void StreamIntake::write(std::string_view stored) {
+  feed_.count_bytes(stored.size());
+  accept(stored, false);
+}
 
 std::span<char> StreamIntake::reserve() {
   reserved_in_feed_ = is_plain() && !from_;
@@ -39,7 +42,14 @@ std::span<char> StreamIntake::reserve() {
 }
 
 void StreamIntake::commit(size_t size) {
-  reserved_in_feed_ ? feed_.commit(size) : write({stored_.data(), size});
+  if (!reserved_in_feed_) return write({stored_.data(), size});
+  feed_.count_bytes(size);
+  feed_.commit(size);
+}
+
+void StreamIntake::skip(uint64_t size) {
+  feed_.count_bytes(size);
+  passed_ += size;
 }
 
 void StreamIntake::drain() {

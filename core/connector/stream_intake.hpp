@@ -59,7 +59,7 @@ class StreamIntake {
   bool differs() const { return differs_; }
   /// How many of the next stored bytes it can do without.
   uint64_t skippable() const;
-  void skip(uint64_t size) { passed_ += size; }
+  void skip(uint64_t size);
 
  private:
   bool transcodes_nothing() const { return !transcoder_ || transcoder_->is_idle(); }

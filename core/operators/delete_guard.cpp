@@ -30,7 +30,10 @@ DeleteGuard::DeleteGuard(const Schema& schema, Expiry expiry, size_t partitions)
   }
 }
 
-void DeleteGuard::stand_down() { partitions_.clear(); }
+void DeleteGuard::stand_down() {
+  const auto has_waiting = [](const Partition& partition) { return !partition.waiting.empty(); };
+  if (std::ranges::none_of(partitions_, has_waiting)) partitions_.clear();
+}
 
 void DeleteGuard::push(size_t /*port*/, const Batch& batch, const Task& task) {
   if (partitions_.empty()) return emit(batch.project(columns_), task);

@@ -26,8 +26,9 @@ class DeleteGuard final : public Operator {
  public:
   DeleteGuard(const Schema& schema, Expiry expiry, size_t partitions);
 
-  /// Between steps: no delete has come, or ever will, so nothing need be counted.
+  /// Between steps: no more deletes will come, so unless one waits, nothing need be counted.
   void stand_down();
+  bool has_stood_down() const { return partitions_.empty(); }
 
   void push(size_t port, const Batch& batch, const Task& task) override;
   size_t rounds() const override { return 2; }

@@ -10,8 +10,6 @@
 namespace frun {
 namespace {
 
-/// With its decoded columns, a chunk stays in a core's second-level cache.
-constexpr size_t kChunkBytes = size_t{448} << 10;
 constexpr size_t kMinChunkBytes = 4096;
 
 class CutOffRecord final : public Decoder {
@@ -108,6 +106,7 @@ size_t ChunkFeed::lend(std::string_view bytes, const Keepalive& owner) {
     const size_t size = cut_records(bytes.substr(taken, chunk_bytes_), false, owner);
     if (size == 0) break;
     taken += size;
+    count_bytes(size);
   }
   return taken;
 }
@@ -236,6 +235,9 @@ void ChunkFeed::set_note(const std::string& key, const std::string& value) {
 
 void ChunkFeed::ticket(Ticket records, size_t record_bytes, StepEnd end) {
   ensure_framer();
+  if (const std::optional<uint64_t> all = settings_.records) {
+    report_lag(*all - std::min(*all, records.first + records.count));
+  }
   if (end != StepEnd::BySize) {
     skip_to({0, static_cast<int64_t>(records.first + records.count)});
     return deliver_({.chunk = chunk_of_ticket(records),
@@ -261,6 +263,18 @@ void ChunkFeed::report(Progress progress, int32_t partition) {
   // A source of messages flushes when it waits, and reports far more often.
   if (stream_ || settings_.report) flush();
   if (settings_.report && !settings_.positional) settings_.report(progress, partition);
+}
+
+void ChunkFeed::expect_bytes(uint64_t stored) {
+  if (settings_.gauge != nullptr) settings_.gauge->expected_bytes = stored;
+}
+
+void ChunkFeed::count_bytes(uint64_t stored) {
+  if (settings_.gauge != nullptr) settings_.gauge->read_bytes += stored;
+}
+
+void ChunkFeed::report_lag(uint64_t records) {
+  if (settings_.gauge != nullptr) settings_.gauge->lag_records = records;
 }
 
 void ChunkFeed::finish(bool reject_rest) {

@@ -10,6 +10,9 @@
 
 namespace frun {
 
+/// With its decoded columns, a chunk stays in a core's second-level cache.
+inline constexpr size_t kChunkBytes = size_t{448} << 10;
+
 /// Cuts what one source delivers into chunks of whole records, and marks where steps end.
 ///
 /// A stream is cut whenever a buffer of fixed size is full, so unless it is flushed, its chunks do
@@ -27,6 +30,10 @@ class ChunkFeed final : public Feed {
     /// Given where state is kept. Each chunk then has its place, and the first ones are its
     /// `rereads`, cut as they were before.
     std::optional<InputResumption> resumption;
+    /// If given, it must outlive the feed.
+    SourceGauge* gauge = nullptr;
+    /// All that a generator will give, where that is known.
+    std::optional<uint64_t> records;
   };
   using Deliver = std::function<void(QueuedChunk)>;
 
@@ -48,6 +55,9 @@ class ChunkFeed final : public Feed {
   void ticket(Ticket records, size_t record_bytes, StepEnd end) override;
   void flush() override;
   void report(Progress progress, int32_t partition) override;
+  void expect_bytes(uint64_t stored) override;
+  void count_bytes(uint64_t stored) override;
+  void report_lag(uint64_t records) override;
   void warn(std::string_view text) override { settings_.warn(text); }
 
   /// After the source has returned or thrown: hands on the whole records that are left. With

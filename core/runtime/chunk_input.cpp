@@ -7,11 +7,6 @@
 #include "core/runtime/chunk_feed.hpp"
 
 namespace frun {
-namespace {
-
-constexpr size_t kTypicalRecordBytes = 64;
-
-}  // namespace
 
 class ChunkInput::PieceOutput final : public DecodeOutput {
  public:
@@ -33,7 +28,7 @@ class ChunkInput::PieceOutput final : public DecodeOutput {
 
 void ChunkInput::add(size_t input, const InputConnector& connector, bool starts_midway,
                      QueuedChunk chunk, bool rereads) {
-  bytes_ += chunk.is_ticket() ? chunk.records * kTypicalRecordBytes : chunk.chunk.bytes.size();
+  bytes_ += chunk.step_bytes();
   Piece& piece = pieces_.emplace_back();
   piece.input = input;
   piece.connector = &connector;
@@ -75,7 +70,8 @@ Reject ChunkInput::locate(size_t piece, int64_t record) const {
 std::vector<size_t> ChunkInput::inputs_of_inserts_only() const {
   std::vector<size_t> inputs;
   for (const Piece& piece : pieces_) {
-    if (piece.queued.decoder && piece.queued.decoder->inserts_only()) inputs.push_back(piece.input);
+    if (!piece.connector->source || !piece.queued.decoder) continue;
+    if (piece.queued.decoder->inserts_only()) inputs.push_back(piece.input);
   }
   return inputs;
 }
@@ -83,7 +79,8 @@ std::vector<size_t> ChunkInput::inputs_of_inserts_only() const {
 std::vector<ChunkInput::Outcome> ChunkInput::outcomes() const {
   std::vector<Outcome> outcomes;
   for (const Piece& piece : pieces_) {
-    Outcome& outcome = outcomes.emplace_back(Outcome{piece.input, piece.rows});
+    Outcome& outcome = outcomes.emplace_back(
+        Outcome{piece.input, piece.connector->table, piece.queued.chunk.bytes.size(), piece.rows});
     const char* previous_end = piece.record_bytes().data();
     bool leading = true;
     for (const auto& [record, reason] : piece.bad_records) {
@@ -102,6 +99,7 @@ std::vector<JournalChunk> ChunkInput::take_for_journal() {
   using Kind = JournalChunk::Kind;
   std::vector<JournalChunk> chunks;
   for (Piece& piece : pieces_) {
+    if (!piece.connector->source) continue;
     QueuedChunk& queued = piece.queued;
     JournalChunk& taken =
         chunks.emplace_back(JournalChunk{.input = static_cast<uint32_t>(piece.input),

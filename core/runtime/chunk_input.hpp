@@ -14,13 +14,16 @@ class ChunkInput final : public StepInput {
   /// What became of one chunk's records.
   struct Outcome {
     size_t input = 0;
+    size_t table = 0;
+    size_t bytes = 0;
     size_t rows = 0;
     std::vector<Reject> rejects;
     /// How many of those come before the chunk's first good record.
     size_t leading_rejects = 0;
   };
 
-  /// With `rereads`, the journal will hold only the chunk's fingerprint.
+  /// With `rereads`, the journal will hold only the chunk's fingerprint. A `connector` without a
+  /// source stands for requests, which the journal keeps apart.
   void add(size_t input, const InputConnector& connector, bool starts_midway, QueuedChunk chunk,
            bool rereads = false);
 
@@ -33,12 +36,12 @@ class ChunkInput final : public StepInput {
     return {pieces_[piece].input, pieces_[piece].queued.partition()};
   }
 
-  /// The input of each chunk whose decoder has ruled out deletes.
+  /// The connector of each chunk whose decoder has ruled out deletes.
   std::vector<size_t> inputs_of_inserts_only() const;
 
   /// After the step: one for each chunk, in order.
   std::vector<Outcome> outcomes() const;
-  /// After that: gives up its chunks, in the form that the journal keeps.
+  /// After that: gives up the connectors' chunks, in the form that the journal keeps.
   std::vector<JournalChunk> take_for_journal();
 
  private:

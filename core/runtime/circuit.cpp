@@ -57,6 +57,11 @@ void Circuit::rule_out_deletes(size_t table) {
     guard->stand_down();
 }
 
+bool Circuit::has_ruled_out_deletes(size_t table) const {
+  const auto* guard = dynamic_cast<const DeleteGuard*>(stages_[tables_[table].last].op.get());
+  return guard != nullptr && guard->has_stood_down();
+}
+
 void Circuit::stop_clock() {
   if (!std::exchange(clock_stopped_, true)) closing_ = true;
 }

@@ -69,6 +69,8 @@ class Circuit {
   void close_table(size_t table);
   /// The table has had no delete, and never will.
   void rule_out_deletes(size_t table);
+  /// That has cost it the counts that a delete needs, in this run or before a snapshot.
+  bool has_ruled_out_deletes(size_t table) const;
 
   /// Sets NOW() for the next steps, in microseconds since 1970. It never goes back.
   void set_clock(int64_t now) { waterlines_.set_now(now); }

@@ -27,7 +27,8 @@ std::vector<Reject> FaultPolicy::review(const std::vector<ChunkInput::Outcome>& 
     for (const ChunkInput::Outcome& chunk : chunks) {
       ++passed;
       review_rejects(chunk.rejects);
-      review_start(chunk);
+      // A client hears of its bad records, and must not be able to stop the run with them.
+      if (chunk.input < starts_.size()) review_start(chunk);
     }
     ++passed;
     review_rejects(report.rejects);

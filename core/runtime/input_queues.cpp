@@ -1,6 +1,7 @@
 #include "core/runtime/input_queues.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace frun {
 namespace {
@@ -14,19 +15,35 @@ size_t queued_size(const QueuedChunk& queued) {
          kOverhead;
 }
 
+std::optional<uint64_t> if_gauged(uint64_t value) {
+  return value == SourceGauge::kUnknown ? std::nullopt : std::optional(value);
+}
+
 }  // namespace
+
+void InputQueues::Volume::add(const QueuedChunk& chunk, int sign) {
+  chunks += sign;
+  bytes += sign * chunk.chunk.bytes.size();
+  records += sign * chunk.records;
+}
+
+void InputQueues::Queue::abandon() {
+  abandoned = true;
+  while (!chunks.empty()) pop();
+  has_room.notify_one();
+}
 
 bool InputQueues::Queue::is_full() const {
   if (limits.positional ? !holds_step() : chunks.empty()) return false;
   if (chunks.back().is_ticket() && step_ends >= 2) return true;
-  return bytes >= limits.max_bytes || records >= limits.max_records;
+  return bytes >= limits.max_bytes || waiting.records >= limits.max_records;
 }
 
 QueuedChunk InputQueues::Queue::pop() {
   QueuedChunk chunk = std::move(chunks.front());
   chunks.pop_front();
   bytes -= queued_size(chunk);
-  records -= chunk.records;
+  waiting.add(chunk, -1);
   step_ends -= chunk.ends_step ? 1 : 0;
   if (activity && chunk.decoder) activity->chunk_taken(chunk.partition());
   return chunk;
@@ -35,7 +52,7 @@ QueuedChunk InputQueues::Queue::pop() {
 InputQueues::Share InputQueues::Queue::take_step(bool held) {
   Share share;
   steps_held = held ? steps_held + 1 : 0;
-  while (!held && !chunks.empty() && (share.chunks.empty() || !share.chunks.back().ends_step)) {
+  while (!held && has_input() && (share.chunks.empty() || !share.chunks.back().ends_step)) {
     share.chunks.push_back(pop());
   }
   if (activity) share.active_partitions = activity->active(Clock::now());
@@ -54,15 +71,17 @@ InputQueues::InputQueues(const std::vector<Limits>& limits) : queues_(limits.siz
 void InputQueues::push(size_t input, QueuedChunk chunk) {
   std::unique_lock lock(mutex_);
   Queue& queue = queues_[input];
-  queue.has_room.wait(lock, [&] { return abandoned_ || !queue.is_full(); });
-  if (abandoned_) return;
+  queue.has_room.wait(lock, [&] { return queue.abandoned || !queue.is_full(); });
+  if (queue.abandoned) return;
   queue.bytes += queued_size(chunk);
-  queue.records += chunk.records;
+  queue.pushed.add(chunk, 1);
+  queue.waiting.add(chunk, 1);
   queue.step_ends += chunk.ends_step ? 1 : 0;
   if (queue.activity && chunk.decoder) queue.activity->chunk_queued(chunk.partition());
   queue.chunks.push_back(std::move(chunk));
+  if (queue.holds != 0) return;
   has_news_ = true;
-  if (queue.limits.positional && !queue.holds_step()) return;
+  if (!queue.is_ready()) return;
   lock.unlock();
   changed_.notify_one();
 }
@@ -76,20 +95,69 @@ void InputQueues::report(size_t input, Progress progress, int32_t partition) {
   changed_.notify_one();
 }
 
-void InputQueues::end(size_t input) {
+void InputQueues::end(size_t input, bool by_itself) {
   {
     const std::lock_guard lock(mutex_);
     Queue& queue = queues_[input];
     queue.ended = true;
+    queue.ended_by_itself = by_itself;
     if (queue.activity) queue.activity->end_all();
   }
   wake();
 }
 
-std::vector<InputQueues::Share> InputQueues::take(
+bool InputQueues::await_release(size_t input, const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  Queue& queue = queues_[input];
+  queue.has_begun =
+      released_.wait(lock, stop, [&] { return queue.holds == 0; }) && !queue.abandoned;
+  return queue.has_begun;
+}
+
+void InputQueues::hold(size_t input, Hold reason, bool applies) {
+  const std::lock_guard lock(mutex_);
+  if (holds_are_over_) return;
+  Queue& queue = queues_[input];
+  const auto bit = static_cast<uint8_t>(reason);
+  queue.holds = applies ? queue.holds | bit : queue.holds & ~bit;
+  has_news_ = has_news_ || queue.has_input();
+  changed_.notify_one();
+  released_.notify_all();
+}
+
+void InputQueues::hold_all(Hold reason, bool applies) {
+  for (size_t input = 0; input < queues_.size(); ++input) hold(input, reason, applies);
+}
+
+void InputQueues::give_up_held() {
+  const std::lock_guard lock(mutex_);
+  if (std::exchange(holds_are_over_, true)) return;
+  for (Queue& queue : queues_) {
+    if (std::exchange(queue.holds, 0) == 0) continue;
+    if (!queue.limits.is_pipe || !queue.has_begun) queue.abandon();
+    has_news_ = true;
+  }
+  released_.notify_all();
+}
+
+InputQueues::Figures InputQueues::figures(size_t input) const {
+  const std::lock_guard lock(mutex_);
+  const Queue& queue = queues_[input];
+  return {.pushed = queue.pushed,
+          .waiting = queue.waiting,
+          .paused = (queue.holds & static_cast<uint8_t>(Hold::Paused)) != 0,
+          .ended = queue.ended_by_itself && queue.chunks.empty() && !queue.abandoned,
+          .expected_bytes = if_gauged(queue.gauge.expected_bytes),
+          .read_bytes = queue.gauge.read_bytes,
+          .lag_records = if_gauged(queue.gauge.lag_records)};
+}
+
+std::optional<std::vector<InputQueues::Share>> InputQueues::take(
     std::optional<Clock::time_point> deadline, const std::vector<std::optional<EventTime>>& times) {
   std::unique_lock lock(mutex_);
-  wait_for_step(lock, deadline);
+  const bool is_due = wait_for_step(lock, deadline);
+  interrupted_ = false;
+  if (!is_due) return std::nullopt;
   const std::vector<bool> held = ahead_of_others(times);
   std::vector<Share> shares;
   shares.reserve(queues_.size());
@@ -99,7 +167,7 @@ std::vector<InputQueues::Share> InputQueues::take(
     shares.push_back(queue.take_step(held[input]));
     if (times[input] && !shares[input].chunks.empty())
       queue.time_before_step = times[input]->latest;
-    has_news_ = has_news_ || !queue.chunks.empty();
+    has_news_ = has_news_ || queue.has_input();
   }
   return shares;
 }
@@ -113,23 +181,24 @@ std::optional<QueuedChunk> InputQueues::take_chunk(size_t input) {
   return queue.pop();
 }
 
-void InputQueues::wait_for_step(std::unique_lock<std::mutex>& lock,
+bool InputQueues::wait_for_step(std::unique_lock<std::mutex>& lock,
                                 std::optional<Clock::time_point> deadline) {
-  const auto is_ready = [](const Queue& queue) {
-    return !queue.limits.positional || queue.ended || queue.holds_step();
-  };
+  const auto all_are_ready = [this] { return std::ranges::all_of(queues_, &Queue::is_ready); };
   while (true) {
-    changed_.wait(lock, [&] { return std::ranges::all_of(queues_, is_ready); });
-    if (has_news_) return;
+    changed_.wait(lock, [&] { return interrupted_ || all_are_ready(); });
+    if (!all_are_ready()) return false;
+    if (has_news_) return true;
     std::optional<Clock::time_point> until = deadline;
     for (const Queue& queue : queues_) {
       const auto idle = queue.activity ? queue.activity->next_idle() : std::nullopt;
       if (idle) until = std::min(*idle, until.value_or(*idle));
     }
-    if (!until) {
+    if (until && Clock::now() >= *until) return true;
+    if (interrupted_) return false;
+    if (until) {
+      changed_.wait_until(lock, *until);
+    } else {
       changed_.wait(lock);
-    } else if (changed_.wait_until(lock, *until) == std::cv_status::timeout) {
-      return;
     }
   }
 }
@@ -139,7 +208,7 @@ std::vector<bool> InputQueues::ahead_of_others(
   std::map<TypeId, Tick> slowest;
   for (size_t input = 0; input < queues_.size(); ++input) {
     const std::optional<EventTime>& time = times[input];
-    if (!time || queues_[input].chunks.empty()) continue;
+    if (!time || !queues_[input].has_input()) continue;
     const Tick before = queues_[input].time_before_step;
     // Half of what its last step advanced it: an input that is less far ahead is level with it.
     const Tick stride = before == kFirstTick ? 0 : std::max<Tick>(time->latest / 2 - before / 2, 0);
@@ -150,7 +219,7 @@ std::vector<bool> InputQueues::ahead_of_others(
   std::vector<bool> ahead(queues_.size());
   for (size_t input = 0; input < queues_.size(); ++input) {
     const std::optional<EventTime>& time = times[input];
-    ahead[input] = time && !queues_[input].chunks.empty() &&
+    ahead[input] = time && queues_[input].has_input() &&
                    queues_[input].steps_held < kMaxStepsHeld && time->latest > slowest[time->kind];
   }
   return ahead;
@@ -164,10 +233,19 @@ void InputQueues::wake() {
   changed_.notify_one();
 }
 
+void InputQueues::interrupt() {
+  {
+    const std::lock_guard lock(mutex_);
+    if (std::exchange(interrupted_, true)) return;
+  }
+  changed_.notify_one();
+}
+
 void InputQueues::abandon() {
   const std::lock_guard lock(mutex_);
-  abandoned_ = true;
-  for (Queue& queue : queues_) queue.has_room.notify_one();
+  for (Queue& queue : queues_) {
+    if (!queue.ended || !queue.chunks.empty()) queue.abandon();
+  }
 }
 
 }  // namespace frun

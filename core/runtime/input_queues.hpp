@@ -1,8 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <stop_token>
 #include <vector>
 
 #include "core/connector/input_format.hpp"
@@ -11,6 +13,18 @@
 #include "core/runtime/recovery/input_progress.hpp"
 
 namespace frun {
+
+/// For estimates, where records have not been counted.
+inline constexpr size_t kTypicalRecordBytes = 64;
+
+/// What a source has said of how much it has to read. Any thread may read it.
+struct SourceGauge {
+  static constexpr uint64_t kUnknown = ~uint64_t{0};
+
+  std::atomic<uint64_t> expected_bytes = kUnknown;
+  std::atomic<uint64_t> read_bytes = 0;
+  std::atomic<uint64_t> lag_records = kUnknown;
+};
 
 /// A byte stream, such as a file, for naming positions in it.
 struct InputStream {
@@ -36,6 +50,10 @@ struct QueuedChunk {
 
   /// It stands for `records` records of a generator.
   bool is_ticket() const { return decoder && !stream && chunk.messages.empty(); }
+  /// How much it gives a step to do.
+  size_t step_bytes() const {
+    return is_ticket() ? records * kTypicalRecordBytes : chunk.bytes.size();
+  }
   int32_t partition() const {
     return chunk.messages.empty() ? 0 : chunk.messages[0].position.partition;
   }
@@ -47,7 +65,7 @@ struct QueuedChunk {
 /// input to get that far, so the steps of such inputs do not depend on timing. It leaves
 /// out an input that is well ahead, in event time, of another that has chunks waiting.
 ///
-/// Threads: each source pushes to its own queue, and the step loop takes.
+/// Threads: each source pushes to its own queue, and the step loop takes. Any may steer and read.
 class InputQueues {
  public:
   using Clock = PartitionActivity::Clock;
@@ -58,6 +76,30 @@ class InputQueues {
     size_t max_records = 0;
     /// Given for an input that has waterlines.
     std::optional<Clock::duration> idle_timeout;
+    /// What is dropped from its queue cannot be read again.
+    bool is_pipe = false;
+  };
+
+  /// Why steps leave an input out. Its source reads on until the queue is full.
+  enum class Hold : uint8_t { Paused = 1, PipelinePaused = 2, TransactionFull = 4 };
+
+  struct Volume {
+    uint64_t chunks = 0;
+    uint64_t bytes = 0;
+    /// As far as chunks count them.
+    uint64_t records = 0;
+
+    void add(const QueuedChunk& chunk, int sign);
+  };
+  struct Figures {
+    Volume pushed;
+    Volume waiting;
+    bool paused = false;
+    /// The source has come to its end, and nothing waits.
+    bool ended = false;
+    std::optional<uint64_t> expected_bytes;
+    uint64_t read_bytes = 0;
+    std::optional<uint64_t> lag_records;
   };
 
   /// One input's part of a step.
@@ -74,18 +116,30 @@ class InputQueues {
   /// Blocks while the queue is full.
   void push(size_t input, QueuedChunk chunk);
   void report(size_t input, Progress progress, int32_t partition);
-  /// The input's source has returned.
-  void end(size_t input);
+  SourceGauge& gauge(size_t input) { return queues_[input].gauge; }
+  /// The input's source has returned: `by_itself`, or because the run is ending.
+  void end(size_t input, bool by_itself);
+  /// Waits until nothing holds the input. False if it was given up first, or on `stop`.
+  bool await_release(size_t input, const std::stop_token& stop);
+
+  void hold(size_t input, Hold reason, bool applies);
+  void hold_all(Hold reason, bool applies);
+  /// No input that is held will be released, so each counts as having no more to give. What a pipe
+  /// has given is taken all the same. Later holds have no effect.
+  void give_up_held();
+  Figures figures(size_t input) const;
 
   /// Waits until there is something to take, an input has ended, a partition has turned idle, or
   /// the `deadline` has come; and in any case for positional inputs. `times` has one for each
-  /// input.
-  std::vector<Share> take(std::optional<Clock::time_point> deadline,
-                          const std::vector<std::optional<EventTime>>& times);
+  /// input. Gives nothing if it is interrupted first.
+  std::optional<std::vector<Share>> take(std::optional<Clock::time_point> deadline,
+                                         const std::vector<std::optional<EventTime>>& times);
   /// Waits for the input's next chunk alone. Nothing if it has ended.
   std::optional<QueuedChunk> take_chunk(size_t input);
-  /// Makes `take` return, though nothing may be waiting.
+  /// Makes `take` give shares, though nothing may be waiting.
   void wake();
+  /// Makes `take` return at once, with or without shares.
+  void interrupt();
   /// No more steps will run: drops all that is pushed, so that no source blocks.
   void abandon();
 
@@ -93,11 +147,20 @@ class InputQueues {
   struct Queue {
     Limits limits;
     std::deque<QueuedChunk> chunks;
+    /// With the chunks' own overhead.
     size_t bytes = 0;
-    size_t records = 0;
+    Volume pushed;
+    Volume waiting;
+    SourceGauge gauge;
     /// How many chunks end a step.
     size_t step_ends = 0;
+    bool has_begun = false;
     bool ended = false;
+    bool ended_by_itself = false;
+    /// A set of Holds.
+    uint8_t holds = 0;
+    /// What is pushed is dropped.
+    bool abandoned = false;
     /// How many steps in a row have left it out.
     size_t steps_held = 0;
     /// Its event time before the last step that took from it.
@@ -110,20 +173,27 @@ class InputQueues {
       return step_ends > (chunks.empty() || !chunks.back().ends_step ? 0 : 1);
     }
     bool is_full() const;
+    /// A step need not wait for it.
+    bool is_ready() const { return !limits.positional || holds != 0 || ended || holds_step(); }
+    bool has_input() const { return holds == 0 && !chunks.empty(); }
+    void abandon();
     QueuedChunk pop();
     Share take_step(bool held);
   };
 
-  void wait_for_step(std::unique_lock<std::mutex>& lock, std::optional<Clock::time_point> deadline);
+  /// False if it was interrupted before a step was due.
+  bool wait_for_step(std::unique_lock<std::mutex>& lock, std::optional<Clock::time_point> deadline);
   /// Which inputs the next step leaves out.
   std::vector<bool> ahead_of_others(const std::vector<std::optional<EventTime>>& times) const;
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::condition_variable changed_;
+  std::condition_variable_any released_;
   std::deque<Queue> queues_;
   /// Something has happened since the last take.
   bool has_news_ = false;
-  bool abandoned_ = false;
+  bool interrupted_ = false;
+  bool holds_are_over_ = false;
 };
 
 }  // namespace frun

@@ -14,7 +14,7 @@ constexpr size_t kStepBytesPerWorker = size_t{4} << 20;
 
 /// A queue holds two steps, so that the next is read while one runs.
 size_t queue_bytes(const InputConnector& input, const RunSettings& settings) {
-  return input.max_queued_bytes.value_or(2 * kStepBytesPerWorker * settings.workers);
+  return input.max_queued_bytes.value_or(2 * step_bytes(settings));
 }
 
 std::vector<std::optional<InputResumption>> resume_sources(Pipeline& pipeline, StoredState* state) {
@@ -45,11 +45,16 @@ std::vector<InputQueues::Limits> queue_limits(const Pipeline& pipeline, const Pl
     const InputConnector& input = pipeline.inputs[i];
     limits.push_back({infos[i].positional, queue_bytes(input, pipeline.settings),
                       input.max_queued_records.value_or(Framer::kNoLimit)});
+    limits.back().is_pipe = infos[i].is_pipe;
     if (plan.tables[input.table].has_lanes)
       limits.back().idle_timeout = pipeline.settings.idle_timeout;
   }
   return limits;
 }
+
+}  // namespace
+
+size_t step_bytes(const RunSettings& settings) { return kStepBytesPerWorker * settings.workers; }
 
 DecodeTarget decode_target(const Table& table, const TablePlan& plan) {
   return {.table = table.name,
@@ -61,19 +66,17 @@ DecodeTarget decode_target(const Table& table, const TablePlan& plan) {
           .locate_records = plan.state != TableState::None || !table.lateness.empty()};
 }
 
-}  // namespace
-
 Inputs::Inputs(Pipeline& pipeline, const Plan& plan, StoredState* state, Shutdown& shutdown)
     : pipeline_(pipeline),
       plan_(plan),
       shutdown_(shutdown),
       resumptions_(resume_sources(pipeline, state)),
       infos_(open_sources(pipeline)),
-      queues_(queue_limits(pipeline, plan, infos_)) {}
+      queues_(std::make_shared<InputQueues>(queue_limits(pipeline, plan, infos_))) {}
 
 Inputs::~Inputs() {
   shutdown_.request();
-  queues_.abandon();
+  queues_->abandon();
   threads_.clear();
   for (InputConnector& input : pipeline_.inputs) input.source->close();
 }
@@ -88,13 +91,14 @@ void Inputs::start() {
     const InputConnector& connector = pipeline_.inputs[input];
     connector.format->attach({warnings_of(connector.name, pipeline_.secrets), shutdown_.token(),
                               pipeline_.settings.once});
+    queues_->hold(input, InputQueues::Hold::Paused, connector.paused);
     threads_.emplace_back([this, input] {
       try {
         naming_connector(pipeline_.inputs[input].name, [&] { read(input); });
       } catch (...) {
         shutdown_.fail(std::current_exception());
       }
-      queues_.end(input);
+      queues_->end(input, !shutdown_.requested());
     });
   }
 }
@@ -102,19 +106,23 @@ void Inputs::start() {
 void Inputs::read(size_t input) {
   const InputConnector& connector = pipeline_.inputs[input];
   const RunSettings& settings = pipeline_.settings;
+  const bool replay_needs_it = resumptions_[input] && !resumptions_[input]->rereads.empty();
+  if (!replay_needs_it && !queues_->await_release(input, shutdown_.token())) return;
   std::function<void(Progress, int32_t)> report;
   if (plan_.tables[connector.table].has_lanes)
-    report = std::bind_front(&InputQueues::report, &queues_, input);
-  ChunkFeed feed({.warn = warnings_of(connector.name, pipeline_.secrets),
-                  .positional = infos_[input].positional,
-                  .step_bytes = std::min(queue_bytes(connector, settings) / 2,
-                                         kStepBytesPerWorker * settings.workers),
-                  .step_records = std::min(connector.max_batch_size.value_or(Framer::kNoLimit),
-                                           connector.max_queued_records.value_or(Framer::kNoLimit)),
-                  .report = std::move(report),
-                  .resumption = std::move(resumptions_[input])},
-                 *connector.format, target(input),
-                 [this, input](QueuedChunk chunk) { queues_.push(input, std::move(chunk)); });
+    report = std::bind_front(&InputQueues::report, queues_.get(), input);
+  ChunkFeed feed(
+      {.warn = warnings_of(connector.name, pipeline_.secrets),
+       .positional = infos_[input].positional,
+       .step_bytes = std::min(queue_bytes(connector, settings) / 2, step_bytes(settings)),
+       .step_records = std::min(connector.max_batch_size.value_or(Framer::kNoLimit),
+                                connector.max_queued_records.value_or(Framer::kNoLimit)),
+       .report = std::move(report),
+       .resumption = std::move(resumptions_[input]),
+       .gauge = &queues_->gauge(input),
+       .records = infos_[input].records},
+      *connector.format, target(input),
+      [this, input](QueuedChunk chunk) { queues_->push(input, std::move(chunk)); });
   try {
     connector.source->run(feed, shutdown_.token());
     feed.finish(infos_[input].is_standard_input && !infos_[input].positional);

@@ -11,6 +11,11 @@ namespace frun {
 
 class StoredState;
 
+/// The most that a step takes from one input, unless that limits it further.
+size_t step_bytes(const RunSettings& settings);
+
+DecodeTarget decode_target(const Table& table, const TablePlan& plan);
+
 /// A pipeline's sources, each reading on a thread of its own into a bounded queue. One that fails
 /// fails the Shutdown.
 class Inputs {
@@ -24,7 +29,9 @@ class Inputs {
 
   const SourceInfo& info(size_t input) const { return infos_[input]; }
   DecodeTarget target(size_t input) const;
-  InputQueues& queues() { return queues_; }
+  InputQueues& queues() { return *queues_; }
+  /// For those that outlive this.
+  const std::shared_ptr<InputQueues>& shared_queues() const { return queues_; }
 
  private:
   void read(size_t input);
@@ -34,7 +41,7 @@ class Inputs {
   Shutdown& shutdown_;
   std::vector<std::optional<InputResumption>> resumptions_;
   std::vector<SourceInfo> infos_;
-  InputQueues queues_;
+  std::shared_ptr<InputQueues> queues_;
   std::vector<std::jthread> threads_;
 };
 

@@ -35,7 +35,10 @@ class Outputs::Encoding final : public Operator {
     OutputChunk chunk;
     naming_connector(output_.name, [&] { encoder_->encode(batch, key_hashes, chunk); });
     chunks_.post(task.order, std::move(chunk));
+    records_.fetch_add(batch.size, std::memory_order_relaxed);
   }
+
+  uint64_t take_records() { return records_.exchange(0); }
 
   std::vector<OutputChunk> take() {
     std::vector<OutputChunk> chunks;
@@ -51,6 +54,7 @@ class Outputs::Encoding final : public Operator {
   std::vector<size_t> key_;
   bool routes_by_key_;
   Mailbox<OutputChunk> chunks_;
+  std::atomic<uint64_t> records_ = 0;
 };
 
 Outputs::Outputs(Pipeline& pipeline, const Plan& plan, Circuit& circuit, const Context& context)
@@ -59,7 +63,8 @@ Outputs::Outputs(Pipeline& pipeline, const Plan& plan, Circuit& circuit, const C
     SinkContext sink{warnings_of(connector.name, pipeline.secrets), context.shutdown.token(),
                      pipeline.settings.once, &context.files};
     if (context.state != nullptr) sink.recovery = context.state->sink_recovery(connector);
-    Output& output = outputs_.emplace_back(Output{connector, writer_for(connector)});
+    OutputMeter& meter = context.meters[outputs_.size()];
+    Output& output = outputs_.emplace_back(Output{connector, meter, writer_for(connector, meter)});
     naming_connector(connector.name, [&] { open(output, sink); });
     if (connector.sink->info().discards) continue;
 
@@ -100,16 +105,24 @@ void Outputs::publish(uint64_t step) {
   for (Output& output : outputs_) {
     if (!output.encoding) continue;
     std::vector<OutputChunk> chunks = output.encoding->take();
+    const uint64_t records = output.encoding->take_records();
     if (chunks.empty() || (output.committed_step && step <= *output.committed_step)) continue;
+    size_t memory = 0;
     size_t bytes = 0;
     for (const OutputChunk& chunk : chunks) {
-      bytes += sizeof chunk + chunk.bytes.capacity() + chunk.keys.size();
+      memory += sizeof chunk + chunk.bytes.capacity() + chunk.keys.size();
+      bytes += chunk.bytes.size() + chunk.keys.size();
     }
-    output.writer.post(output.connector, bytes,
-                       [journal = context_.journal, step, chunks = std::move(chunks)](Sink& sink) {
+    output.meter.queued_records += records;
+    output.meter.queued_bytes += bytes;
+    output.meter.queued_step = step;
+    output.writer.post(output.connector, memory,
+                       [journal = context_.journal, &meter = output.meter, step, records, bytes,
+                        chunks = std::move(chunks)](Sink& sink) {
                          if (journal != nullptr) journal->await(step);
                          for (const OutputChunk& chunk : chunks) sink.write(chunk);
                          if (journal != nullptr) sink.end_step(step);
+                         meter.count_written(step, records, bytes);
                        });
   }
 }
@@ -131,7 +144,7 @@ std::vector<std::future<std::string>> Outputs::checkpoint() {
   return marks;
 }
 
-SinkWriter& Outputs::writer_for(OutputConnector& output) {
+SinkWriter& Outputs::writer_for(OutputConnector& output, OutputMeter& meter) {
   const bool is_standard_output = output.sink->info().is_standard_output;
   SinkWriter& writer =
       is_standard_output && standard_output_ != nullptr
@@ -139,7 +152,7 @@ SinkWriter& Outputs::writer_for(OutputConnector& output) {
           : writers_.emplace_back(output.max_queued_bytes.value_or(kDefaultQueuedOutputBytes),
                                   context_.shutdown);
   if (is_standard_output) standard_output_ = &writer;
-  writer.add_output(output);
+  writer.add_output(output, meter);
   return writer;
 }
 

@@ -21,6 +21,8 @@ class Outputs {
     FileSystem& files;
     const StoredState* state;
     Journal* journal;
+    /// One for each output.
+    std::deque<OutputMeter>& meters;
   };
 
   /// Opens the sinks. The arguments must outlive this, which must outlive the circuit's steps.
@@ -41,6 +43,7 @@ class Outputs {
   class Encoding;
   struct Output {
     OutputConnector& connector;
+    OutputMeter& meter;
     SinkWriter& writer;
     /// Null for a sink that discards.
     std::unique_ptr<Encoding> encoding;
@@ -49,7 +52,7 @@ class Outputs {
   };
 
   void open(Output& output, const SinkContext& context) const;
-  SinkWriter& writer_for(OutputConnector& output);
+  SinkWriter& writer_for(OutputConnector& output, OutputMeter& meter);
 
   Context context_;
   std::deque<SinkWriter> writers_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/runtime/control/steering.hpp"
 #include "core/runtime/fault_policy.hpp"
 #include "core/runtime/inputs.hpp"
 #include "core/runtime/outputs.hpp"
@@ -19,6 +20,7 @@ int64_t microseconds_since_1970() {
   return std::chrono::duration_cast<std::chrono::microseconds>(since).count();
 }
 
+using Shares = std::vector<InputQueues::Share>;
 /// For each input, the partitions that waterlines must wait for.
 using ActivePartitions = std::vector<std::vector<int32_t>>;
 
@@ -27,31 +29,46 @@ class StepLoop {
  public:
   /// `state` is null unless state is kept.
   StepLoop(Pipeline& pipeline, const Plan& plan, StoredState* state, FileSystem& files,
-           RejectsFile& rejects, Shutdown& shutdown)
+           RejectsFile& rejects, ControlState& control)
       : pipeline_(pipeline),
         state_(state),
-        shutdown_(shutdown),
+        shutdown_(control.shutdown),
+        meters_(control.meters),
         rejects_(rejects),
         faults_(pipeline, rejects),
-        inputs_(pipeline, plan, state, shutdown),
+        inputs_(pipeline, plan, state, shutdown_),
         journal_(make_journal()),
-        circuit_(pipeline.program, plan, pipeline.settings.workers),
-        outputs_(pipeline, plan, circuit_, {shutdown, files, state, journal_.get()}),
+        circuit_(pipeline.program, plan, pipeline.settings.workers, control.profile),
+        outputs_(pipeline, plan, circuit_,
+                 {shutdown_, files, state, journal_.get(), meters_.outputs()}),
+        steering_(control, circuit_, journal_.get()),
         active_(pipeline.inputs.size(), {0}),
         clock_runs_(plan.time.clock && !pipeline.settings.once) {
+    std::vector<bool> finite;
     for (const InputConnector& input : pipeline.inputs) {
       can_delete_.push_back(input.format->can_delete());
+      finite.push_back(pipeline.settings.once || !inputs_.info(finite.size()).live);
     }
+    meters_.open(inputs_.shared_queues(), std::move(finite));
   }
 
   /// Returns whether the inputs ended by themselves.
   bool run() {
-    const std::stop_callback on_stop(shutdown_.token(), [this] { inputs_.queues().wake(); });
+    const std::stop_callback on_stop(shutdown_.token(), [this] {
+      inputs_.queues().wake();
+      inputs_.queues().interrupt();
+    });
     inputs_.start();
     if (state_ != nullptr && !recover()) return false;
-    const bool inputs_ended = run_steps();
-    if (checkpointer_) checkpointer_->finish();
-    return inputs_ended;
+    steering_.open(inputs_.shared_queues(), state_ != nullptr ? state_->checkpoint().state_id : "");
+    try {
+      const bool inputs_ended = run_steps();
+      if (checkpointer_) checkpointer_->finish();
+      return inputs_ended;
+    } catch (const std::exception& error) {
+      steering_.fail_requests(error.what());
+      throw;
+    }
   }
 
  private:
@@ -82,8 +99,10 @@ class StepLoop {
       if (state_->progress()[input].has_records) faults_.pass_start(input);
     }
     outputs_.end_replay();
-    checkpointer_.emplace(Checkpointer::Parts{pipeline_, *state_, circuit_, *journal_, outputs_,
-                                              rejects_, shutdown_});
+    checkpointer_.emplace(
+        Checkpointer::Parts{pipeline_, *state_, circuit_, *journal_, outputs_, rejects_, shutdown_,
+                            [this] { steering_.restate_transaction(); },
+                            [this](uint64_t request) { steering_.note_checkpoint(request); }});
     checkpointer_->begin(circuit_.admit_added_views());
     return true;
   }
@@ -94,10 +113,12 @@ class StepLoop {
     while (std::optional<JournalStep> step = journal.next()) {
       ChunkInput chunks;
       if (!replay.load(*step, chunks)) return false;
+      if (step->ingress) steering_.replay(*step->ingress, chunks);
+      if (!step->is_step()) continue;
       circuit_.set_clock(step->clock);
       active_ = std::move(step->active_partitions);
       circuit_.set_active_lanes(active_lanes());
-      const StepReport report = compute(chunks);
+      const StepReport report = compute(chunks, step->ingress.has_value());
       rejects_.append(faults_.collect(chunks.outcomes(), report));
       outputs_.publish(step->number);
     }
@@ -105,34 +126,67 @@ class StepLoop {
   }
 
   bool run_steps() {
-    const bool ends_with_inputs = pipeline_.settings.once || (pipeline_.inputs.size() == 1 &&
-                                                              inputs_.info(0).is_standard_input);
-    // Where state is kept, a later run may bring more rows, so nothing closes.
-    const bool closes = state_ == nullptr;
+    const RunSettings& settings = pipeline_.settings;
+    const bool ends_with_inputs =
+        settings.once ||
+        (!settings.http && pipeline_.inputs.size() == 1 && inputs_.info(0).is_standard_input);
+    if (!settings.http) skip_paused_inputs();
     set_clock();
-    if (closes && !clock_runs_) circuit_.stop_clock();
+    if (tables_close() && !clock_runs_) circuit_.stop_clock();
     for (std::optional<StepClock::time_point> deadline = StepClock::now();;
          deadline = next_deadline()) {
-      std::vector<InputQueues::Share> shares = inputs_.queues().take(deadline, event_times());
+      std::optional<Shares> taken = inputs_.queues().take(deadline, event_times());
       // Read after taking: an input that has ended did so by itself only if this is false.
       const bool stopping = shutdown_.requested();
-      if (clock_runs_) set_clock();
-      if (!stopping) {
-        std::ranges::transform(shares, active_.begin(), &InputQueues::Share::active_partitions);
-      } else if (closes) {
-        circuit_.interrupt();
+      if (stopping) inputs_.queues().give_up_held();
+      const Steering::Orders orders = steering_.take_orders(stopping);
+      const bool last = taken && (stopping || ends_with_inputs) &&
+                        std::ranges::all_of(*taken, &InputQueues::Share::last);
+      if (taken && !stopping) {
+        std::ranges::transform(*taken, active_.begin(), &InputQueues::Share::active_partitions);
       }
-      circuit_.set_active_lanes(active_lanes());
-      const bool last =
-          (stopping || ends_with_inputs) && std::ranges::all_of(shares, &InputQueues::Share::last);
-      // Contents of half an input would pass for the answer.
-      const bool may_close = closes && (!stopping || !pipeline_.settings.final_contents);
-      if (may_close && (last || pipeline_.settings.once)) close_ended_tables(shares);
-      if (may_close && last) circuit_.stop_clock();
-      step(std::move(shares));
-      if (last) return !stopping;
-      if (checkpointer_) checkpointer_->after_step();
+      const bool is_due = taken || steering_.has_requests() || last_step_ == 0;
+      Shares shares = std::move(taken).value_or(Shares(pipeline_.inputs.size()));
+      if (checkpointer_) checkpointer_->request(orders.checkpoints);
+
+      if (orders.transaction == TransactionState::Open) {
+        steering_.hold(orders.transaction_id, shares);
+        if (last && stopping) return end_in_transaction(std::move(shares));
+      } else if (is_due) {
+        step(std::move(shares), last, stopping);
+        if (last) return !stopping;
+      }
+      steering_.run_visits();
+      if (checkpointer_ && !steering_.transaction().is_open()) checkpointer_->after_step();
     }
+  }
+
+  /// Where state is kept, a later run may bring more rows, so nothing closes.
+  bool tables_close() const { return state_ == nullptr; }
+
+  /// For a run in which nothing can resume them.
+  void skip_paused_inputs() {
+    for (const InputConnector& input : pipeline_.inputs) {
+      if (!input.paused) continue;
+      warn("connector " + input.name + " is paused, and only a run with --listen can resume it",
+           pipeline_.secrets);
+    }
+    if (pipeline_.settings.once) inputs_.queues().give_up_held();
+  }
+
+  /// Leaves the transaction open for the next run, unless that would lose what it holds.
+  bool end_in_transaction(Shares shares) {
+    bool survives = state_ != nullptr;
+    for (size_t input = 0; input < shares.size(); ++input) {
+      if (inputs_.info(input).is_pipe && steering_.transaction().holds_chunks_of(input)) {
+        survives = false;
+      }
+    }
+    warn(survives ? "the open transaction stays open for the next run"
+                  : "committing the open transaction, whose input would otherwise be lost",
+         pipeline_.secrets);
+    if (!survives) step(std::move(shares), true, true);
+    return false;
   }
 
   void set_clock() {
@@ -140,7 +194,8 @@ class StepLoop {
     circuit_.set_clock(clock_);
   }
 
-  std::optional<StepClock::time_point> next_deadline() const {
+  std::optional<StepClock::time_point> next_deadline() {
+    if (steering_.transaction().is_open()) return std::nullopt;
     const auto snapshot = checkpointer_ ? checkpointer_->deadline() : std::nullopt;
     if (!clock_runs_) return snapshot;
     const StepClock::time_point tick = StepClock::now() + pipeline_.settings.clock_resolution;
@@ -167,7 +222,7 @@ class StepLoop {
     return lanes;
   }
 
-  void close_ended_tables(const std::vector<InputQueues::Share>& shares) {
+  void close_ended_tables(const Shares& shares) {
     std::vector<bool> open(pipeline_.program.tables.size());
     for (size_t input = 0; input < shares.size(); ++input) {
       if (!shares[input].last) open[pipeline_.inputs[input].table] = true;
@@ -177,7 +232,24 @@ class StepLoop {
     }
   }
 
-  void step(std::vector<InputQueues::Share> shares) {
+  /// Tells the circuit what time it is, and what is about to end.
+  void prepare_step(const Shares& shares, bool last, bool stopping) {
+    const RunSettings& settings = pipeline_.settings;
+    if (clock_runs_) set_clock();
+    circuit_.set_active_lanes(active_lanes());
+    if (!tables_close()) return;
+    if (stopping) circuit_.interrupt();
+    // Contents of half an input would pass for the answer.
+    if (stopping && settings.final_contents) return;
+    // A request may come for any table, until the end.
+    if (last || (settings.once && !settings.http)) close_ended_tables(shares);
+    if (last) circuit_.stop_clock();
+  }
+
+  void step(Shares shares, bool last, bool stopping) {
+    const StepClock::time_point start = StepClock::now();
+    steering_.begin_step(shares);
+    prepare_step(shares, last, stopping);
     ChunkInput chunks;
     for (size_t input = 0; input < shares.size(); ++input) {
       const SourceInfo& info = inputs_.info(input);
@@ -186,20 +258,27 @@ class StepLoop {
                    journal_ && info.rereads);
       }
     }
-    const StepReport report = compute(chunks);
-    const std::vector<Reject> rejects = faults_.review(chunks.outcomes(), report);
-    uint64_t number = 0;
+    steering_.add_requests(chunks);
+    const StepReport report = compute(chunks, pipeline_.settings.http.has_value());
+    const std::vector<ChunkInput::Outcome> outcomes = chunks.outcomes();
+    const std::vector<Reject> rejects = faults_.review(outcomes, report);
+    const std::chrono::nanoseconds busy = StepClock::now() - start;
+    ++last_step_;
     if (journal_) {
-      number = journal_->append({0, clock_, active_, chunks.take_for_journal()});
-      if (!rejects.empty()) journal_->await(number);
+      last_step_ = journal_->append(
+          {0, clock_, active_, chunks.take_for_journal(), steering_.for_journal()});
+      if (!rejects.empty()) journal_->await(last_step_);
     }
     rejects_.append(rejects);
-    outputs_.publish(number);
+    Meters::Mark mark = meters_.count_step(last_step_, outcomes, rejects.size(), busy);
+    outputs_.publish(last_step_);
+    steering_.end_step(std::move(mark), outcomes);
   }
 
-  StepReport compute(ChunkInput& chunks) {
+  /// In a run that `takes_requests`, a delete may come at any time.
+  StepReport compute(ChunkInput& chunks, bool takes_requests) {
     for (const size_t input : chunks.inputs_of_inserts_only()) {
-      if (can_delete_[input]) note_inserts_only(input);
+      if (can_delete_[input] && !takes_requests) note_inserts_only(input);
     }
     return circuit_.step(chunks);
   }
@@ -216,6 +295,7 @@ class StepLoop {
   Pipeline& pipeline_;
   const StoredState* state_;
   Shutdown& shutdown_;
+  Meters& meters_;
   RejectsFile& rejects_;
   FaultPolicy faults_;
   // Each of these has threads that use those before it.
@@ -223,23 +303,22 @@ class StepLoop {
   std::unique_ptr<Journal> journal_;
   Circuit circuit_;
   Outputs outputs_;
+  Steering steering_;
   std::optional<Checkpointer> checkpointer_;
   /// For each input, as far as is known.
   std::vector<bool> can_delete_;
   /// As they stood before any stop, which makes every input seem to have ended.
   ActivePartitions active_;
   int64_t clock_ = 0;
+  /// The number of this run's last step; 0 before its first.
+  uint64_t last_step_ = 0;
   /// Under --once, NOW() is the time of the start throughout.
   bool clock_runs_;
 };
 
-}  // namespace
-
-RunOutcome run_pipeline(Pipeline& pipeline, const Plan& plan, const std::stop_token& stop,
-                        FileSystem& files) {
+RunOutcome run_to_end(Pipeline& pipeline, const Plan& plan, ControlState& control,
+                      FileSystem& files) {
   set_memory_limit(pipeline.settings.max_memory);
-  Shutdown shutdown;
-  const std::stop_callback on_stop(stop, [&] { shutdown.request(); });
   const auto state = pipeline.settings.state_folder
                          ? std::make_unique<StoredState>(pipeline, plan, files)
                          : nullptr;
@@ -247,15 +326,39 @@ RunOutcome run_pipeline(Pipeline& pipeline, const Plan& plan, const std::stop_to
   RunOutcome outcome;
   try {
     const bool inputs_ended =
-        StepLoop(pipeline, state ? state->plan() : plan, state.get(), files, rejects, shutdown)
+        StepLoop(pipeline, state ? state->plan() : plan, state.get(), files, rejects, control)
             .run();
-    if (const std::exception_ptr failure = shutdown.failure()) std::rethrow_exception(failure);
+    if (const std::exception_ptr failure = control.shutdown.failure())
+      std::rethrow_exception(failure);
     if (!inputs_ended) outcome.end = RunOutcome::End::Stopped;
   } catch (const OutputClosed&) {
     outcome.end = RunOutcome::End::OutputClosed;
   }
   outcome.rejected_records = rejects.count();
   return outcome;
+}
+
+}  // namespace
+
+RunOutcome run_pipeline(Pipeline& pipeline, const Plan& plan, const std::stop_token& stop,
+                        PipelineControl& control, FileSystem& files) {
+  ControlState& shared = control.state();
+  const std::stop_callback on_stop(stop, [&] { shared.shutdown.request(); });
+  try {
+    const RunOutcome outcome = run_to_end(pipeline, plan, shared, files);
+    shared.finish({});
+    return outcome;
+  } catch (const std::exception& error) {
+    shared.finish(pipeline.secrets.redact(error.what()));
+    throw;
+  }
+}
+
+RunOutcome run_pipeline(Pipeline& pipeline, const Plan& plan, const std::stop_token& stop,
+                        FileSystem& files) {
+  const ConnectorRegistry no_formats;
+  PipelineControl control(pipeline, no_formats);
+  return run_pipeline(pipeline, plan, stop, control, files);
 }
 
 }  // namespace frun

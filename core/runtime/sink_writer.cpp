@@ -17,7 +17,7 @@ void SinkWriter::start() {
   thread_ = std::jthread([this] {
     try {
       drain();
-      for_each_sink(&Sink::close);
+      close();
     } catch (...) {
       shutdown_.fail(std::current_exception());
       const std::lock_guard lock(mutex_);
@@ -43,9 +43,9 @@ void SinkWriter::post(OutputConnector& output, size_t bytes, Job job) {
 void SinkWriter::drain() {
   std::unique_lock lock(mutex_);
   while (true) {
-    if (items_.empty()) {
+    if (take_flush_request() || items_.empty()) {
       lock.unlock();
-      for_each_sink(&Sink::flush);
+      flush();
       lock.lock();
     }
     has_items_.wait(lock, [this] { return finishing_ || !items_.empty(); });
@@ -62,9 +62,22 @@ void SinkWriter::drain() {
   }
 }
 
-void SinkWriter::for_each_sink(void (Sink::*action)()) {
-  for (OutputConnector* output : outputs_) {
-    naming_connector(output->name, [&] { (*output->sink.*action)(); });
+bool SinkWriter::take_flush_request() {
+  bool wanted = false;
+  for (const auto& [output, meter] : outputs_) wanted |= meter->flush_wanted.exchange(false);
+  return wanted;
+}
+
+void SinkWriter::flush() {
+  for (const auto& [output, meter] : outputs_) {
+    naming_connector(output->name, [&sink = *output->sink] { sink.flush(); });
+    meter->flushed_step = meter->written_step.load();
+  }
+}
+
+void SinkWriter::close() {
+  for (const auto& [output, meter] : outputs_) {
+    naming_connector(output->name, [&sink = *output->sink] { sink.close(); });
   }
 }
 

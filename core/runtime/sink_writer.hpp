@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -9,6 +10,34 @@
 #include "core/spec/pipeline.hpp"
 
 namespace frun {
+
+/// How far one output has come. Any thread may read it.
+struct OutputMeter {
+  /// What its sink has been given, and what waits for that.
+  std::atomic<uint64_t> records = 0;
+  std::atomic<uint64_t> bytes = 0;
+  std::atomic<uint64_t> queued_records = 0;
+  std::atomic<uint64_t> queued_bytes = 0;
+  /// The last step with changes for it that was queued, given to the sink, and flushed.
+  std::atomic<uint64_t> queued_step = 0;
+  std::atomic<uint64_t> written_step = 0;
+  std::atomic<uint64_t> flushed_step = 0;
+  /// Has the sink flushed after the step at hand, though more are queued.
+  std::atomic<bool> flush_wanted = false;
+
+  void count_written(uint64_t step, uint64_t step_records, uint64_t step_bytes) {
+    queued_records -= step_records;
+    queued_bytes -= step_bytes;
+    records += step_records;
+    bytes += step_bytes;
+    written_step = step;
+  }
+  /// `step` must have been published.
+  bool has_delivered(uint64_t step) const {
+    const uint64_t needed = std::min(step, queued_step.load());
+    return flushed_step >= needed;
+  }
+};
 
 /// A thread that works on sinks, from a queue that is bounded in bytes. A sink that fails fails the
 /// Shutdown, and what is queued after that is dropped.
@@ -21,7 +50,9 @@ class SinkWriter {
   ~SinkWriter();
 
   /// Before the first `post`. Several outputs share a writer when they share a stream.
-  void add_output(OutputConnector& output) { outputs_.push_back(&output); }
+  void add_output(OutputConnector& output, OutputMeter& meter) {
+    outputs_.emplace_back(&output, &meter);
+  }
   void start();
 
   /// Queues a job that holds `bytes`; blocks while the queue is full.
@@ -35,11 +66,13 @@ class SinkWriter {
   };
 
   void drain();
-  void for_each_sink(void (Sink::*action)());
+  bool take_flush_request();
+  void flush();
+  void close();
 
   size_t max_queued_bytes_;
   Shutdown& shutdown_;
-  std::vector<OutputConnector*> outputs_;
+  std::vector<std::pair<OutputConnector*, OutputMeter*>> outputs_;
   std::mutex mutex_;
   std::condition_variable has_items_;
   std::condition_variable has_room_;

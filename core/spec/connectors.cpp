@@ -110,7 +110,8 @@ void ConnectorReader::read_input(const ConfigNode& connector, std::optional<size
       .max_batch_size = section.max_batch_size,
       .max_queued_records = section.max_queued_records,
       .max_queued_bytes = section.max_queued_bytes,
-      .stop_on_error = section.stop_on_error};
+      .stop_on_error = section.stop_on_error,
+      .paused = section.paused};
   if (!table || !input.format) return;
 
   const Table& target = pipeline_.program.tables[*table];
@@ -128,9 +129,11 @@ void ConnectorReader::read_input(const ConfigNode& connector, std::optional<size
           ? component_signature(transport->name.text, transport->config)
           : transport->name.text + ", " + component_signature(format->name.text, format->config);
   input.span = transport->name.span;
-  pipeline_.inputs.push_back(std::move(input));
   input_names_.push_back(
       {target.name, section.name ? *section.name : transport->name, section.name != nullptr});
+  input.local_name = input_names_.back().name.text;
+  input.transport = transport->name.text;
+  pipeline_.inputs.push_back(std::move(input));
 }
 
 void ConnectorReader::bind_generator(Generator& generator, const Table& table, const Span& span) {
@@ -172,9 +175,11 @@ void ConnectorReader::read_output(const ConfigNode& connector, std::optional<siz
       transport->name.text + ", " + component_signature(format->name.text, format->config);
   output.span = transport->name.span;
   output.format_span = format->name.span;
-  pipeline_.outputs.push_back(std::move(output));
   output_names_.push_back(
       {source.name, section.name ? *section.name : transport->name, section.name != nullptr});
+  output.local_name = output_names_.back().name.text;
+  output.transport = transport->name.text;
+  pipeline_.outputs.push_back(std::move(output));
 }
 
 void ConnectorReader::print(size_t view, const Span& asked_at) {

@@ -18,6 +18,30 @@ auto keep(const ConfigNode* Section::*member, std::optional<NodeKind> kind = {})
   };
 }
 
+/// A parser that has `read` make a member of the HTTP settings.
+template <class T, class Read>
+auto http_option(T HttpSettings::*member, Read read) {
+  return [member, read](RuntimeSection& runtime, const ConfigNode& node,
+                        const OptionContext& context) {
+    if constexpr (std::is_invocable_v<Read, const ConfigNode&>) {
+      runtime.http.*member = read(node);
+    } else {
+      runtime.http.*member = read(node, context);
+    }
+  };
+}
+
+std::filesystem::path read_path(const ConfigNode& node, const OptionContext& context) {
+  return OptionType<std::filesystem::path>::read(node, {}, context);
+}
+
+/// A body may be a single record, whose offsets have 32 bits.
+size_t read_body_limit(const ConfigNode& node) {
+  const size_t bytes = read_byte_size(node);
+  if (bytes > size_t{1} << 30) node.fail("a size of at most 1GiB");
+  return bytes;
+}
+
 ConnectorSpec<ConnectorSection> shared_attributes(std::string name, std::string summary,
                                                   const char* relation) {
   using S = ConnectorSection;
@@ -34,10 +58,9 @@ ConnectorSpec<ConnectorSection> shared_attributes(std::string name, std::string 
               keep(&S::format))
       .optional("max_queued_bytes", &S::max_queued_bytes, "The most bytes that wait in its queue.",
                 at_least(1))
-      .unsupported({"paused", "labels", "start_after", "send_snapshot", "soft_delete",
-                    "preprocessor", "postprocessor", "max_worker_batch_size",
-                    "enable_output_buffer", "max_output_buffer_time_millis",
-                    "max_output_buffer_size_records"});
+      .unsupported({"labels", "start_after", "send_snapshot", "soft_delete", "preprocessor",
+                    "postprocessor", "max_worker_batch_size", "enable_output_buffer",
+                    "max_output_buffer_time_millis", "max_output_buffer_size_records"});
 }
 
 }  // namespace
@@ -96,11 +119,12 @@ const ConnectorSpec<RuntimeSection>& runtime_section() {
           .optional("quiet", &S::quiet, "Print only errors and the first rejects.")
           .choice("log_format", &S::log_format, "The form of messages on standard error.",
                   {{"text", LogFormat::Text}, {"json", LogFormat::Json}})
-          .custom("progress_interval", "duration",
-                  "The time between lines of progress, where no live table is shown. Default: `10s`.",
-                  [](S& runtime, const ConfigNode& node) {
-                    runtime.progress_interval = read_duration(node);
-                  })
+          .custom(
+              "progress_interval", "duration",
+              "The time between lines of progress, where no live table is shown. Default: `10s`.",
+              [](S& runtime, const ConfigNode& node) {
+                runtime.progress_interval = read_duration(node);
+              })
           .choice("on_sql_error", &S::skip_sql_errors,
                   "Whether an error in SQL stops the run, or sends its row to the rejects.",
                   {{"stop", false}, {"skip", true}})
@@ -125,7 +149,7 @@ const ConnectorSpec<RuntimeSection>& runtime_section() {
                   })
           .optional("state_dir", &S::state_dir,
                     "Keep state, in this folder. Default: `.feldera-run/NAME` in the working "
-                    "folder, if an input is live and the run is not `once`.")
+                    "folder, if an input is live or HTTP is served, and the run is not `once`.")
           .optional("no_state", &S::no_state, "Keep no state, and leave any that exists alone.")
           .optional("fresh", &S::fresh, "Set the old state aside, and start from empty.")
           .custom("snapshot_interval", "duration",
@@ -133,7 +157,37 @@ const ConnectorSpec<RuntimeSection>& runtime_section() {
                   [](S& runtime, const ConfigNode& node) {
                     runtime.snapshot_interval = read_duration(node);
                   })
-          .unsupported({"listen", "replica"})
+          .custom("listen", "string",
+                  "Where to serve HTTP, as `HOST:PORT`, or `none`. Default: `127.0.0.1:8080`, if a "
+                  "table has no input and the run is not `once`.",
+                  keep(&S::listen, NodeKind::Scalar))
+          .custom("token", "string",
+                  "The bearer token that requests must have. Any host but loopback needs one. "
+                  "Default: `FELDERA_RUN_TOKEN` of the environment.",
+                  [](S& runtime, const ConfigNode& node) {
+                    node.as_string();
+                    runtime.token = node;
+                  })
+          .secret()
+          .custom("tls_certificate", "path", "Serve HTTPS, with this PEM certificate chain.",
+                  http_option(&HttpSettings::tls_certificate, read_path))
+          .custom("tls_key", "path", "Its private key, as PEM.",
+                  http_option(&HttpSettings::tls_key, read_path))
+          .custom("max_body_bytes", "size", "The largest body of a request. Default: `64MiB`.",
+                  http_option(&HttpSettings::max_body_bytes, read_body_limit))
+          .custom("max_header_bytes", "size",
+                  "The most that a request's URL and headers may take. Default: `32KiB`.",
+                  http_option(&HttpSettings::max_header_bytes, read_byte_size))
+          .custom("max_connections", "integer, at least 1", "The most at one time. Default: 512.",
+                  http_option(&HttpSettings::max_connections,
+                              [](const ConfigNode& node) { return node.as_integer(1, INT32_MAX); }))
+          .custom("http_timeout", "duration",
+                  "How long a connection may make no progress. Default: `60s`.",
+                  http_option(&HttpSettings::timeout, read_duration))
+          .custom("max_subscriber_bytes", "size",
+                  "A subscriber with more than this waiting is cut off. Default: `64MiB`.",
+                  http_option(&HttpSettings::max_subscriber_bytes, read_byte_size))
+          .unsupported({"replica"})
           .example("Load files, and go on past bad rows",
                    R"({"once": true, "workers": 2, "on_sql_error": "skip"})");
   return spec;
@@ -166,6 +220,7 @@ const ConnectorSpec<ConnectorSection>& input_section() {
           .choice("on_error", &S::stop_on_error,
                   "Whether a record that cannot be read goes to the rejects, or stops the run.",
                   {{"skip", false}, {"stop", true}})
+          .optional("paused", &S::paused, "Read nothing until it is resumed over HTTP.")
           .unsupported({"input_type", "key", "on_conflict", "priority"});
   return spec;
 }
@@ -176,6 +231,7 @@ const ConnectorSpec<ConnectorSection>& output_section() {
       shared_attributes("Output", "A connector that writes a view.", "view")
           .custom("index", "string", "A `CREATE INDEX` on the view, whose columns are the key.",
                   keep(&S::index, NodeKind::Scalar))
+          .unsupported({"paused"})
           .unsupported({"max_queued_records"}, "bound an output's queue with max_queued_bytes");
   return spec;
 }

@@ -8,6 +8,7 @@
 
 #include "core/connector/options.hpp"
 #include "core/spec/log_format.hpp"
+#include "core/spec/pipeline.hpp"
 
 // The keys of each map in a spec. A `const ConfigNode*` keeps a value that can only be understood
 // later, or whose place a later fault needs; it is null where the key is not given.
@@ -55,6 +56,10 @@ struct RuntimeSection {
   bool no_state = false;
   bool fresh = false;
   std::chrono::microseconds snapshot_interval = std::chrono::seconds(60);
+  const ConfigNode* listen = nullptr;
+  std::optional<ConfigNode> token;
+  /// Its TLS files and limits.
+  HttpSettings http;
 };
 const ConnectorSpec<RuntimeSection>& runtime_section();
 
@@ -80,6 +85,7 @@ struct ConnectorSection {
   std::optional<size_t> max_queued_records;
   std::optional<size_t> max_queued_bytes;
   bool stop_on_error = false;
+  bool paused = false;
 };
 const ConnectorSpec<ConnectorSection>& input_section();
 const ConnectorSpec<ConnectorSection>& output_section();

@@ -10,6 +10,7 @@
 #include "core/spec/config_yaml.hpp"
 #include "core/spec/conflicts.hpp"
 #include "core/spec/connectors.hpp"
+#include "core/spec/http_settings.hpp"
 #include "core/spec/machine.hpp"
 #include "core/spec/references.hpp"
 #include "core/spec/scalar_text.hpp"
@@ -65,6 +66,9 @@ class SpecLoader {
     if (sql) bind(sql, is_bare_sql);
     if (sql && top_.tests) spec_.tests = read_tests(*top_.tests, pipeline_.program, context_);
     if (registry_) read_connectors(sql != nullptr);
+    if (registry_ && spec_.plannable) {
+      context_.attempt([&] { choose_http_settings(flags_, runtime_, pipeline_); });
+    }
     if (registry_) context_.attempt([&] { choose_state_folder(); });
     if (sql && pipeline_.settings.state_folder) keep_secrets_from_state(sql);
 
@@ -93,6 +97,9 @@ class SpecLoader {
     }
     for (ConfigEntry& entry : root_.entries) {
       if (!registry_ && (entry.key == "connectors" || entry.key == "deploy")) entry.value = {};
+      if (!registry_ && entry.key == "runtime") {
+        std::erase_if(entry.value.entries, [](const ConfigEntry& e) { return e.key == "token"; });
+      }
       if (entry.key != "parameters" && entry.key != "sql") references_.expand(entry.value);
     }
     top_section().read(top_, root_, "the spec", root_.span, context_);
@@ -125,6 +132,7 @@ class SpecLoader {
   }
 
   void apply_settings() {
+    pipeline_.folder = context_.folder;
     pipeline_.name = default_pipeline_name(path_);
     if (top_.name) context_.attempt([&] { pipeline_.name = checked_pipeline_name(*top_.name); });
 
@@ -159,7 +167,8 @@ class SpecLoader {
     const std::filesystem::path& named = flag_names_folder ? flags_.state_dir : runtime_.state_dir;
     const auto is_live = [](const InputConnector& input) { return input.source->info(false).live; };
     if (named.empty()) {
-      if (settings.once || std::ranges::none_of(pipeline_.inputs, is_live)) return;
+      const bool has_live_input = settings.http || std::ranges::any_of(pipeline_.inputs, is_live);
+      if (settings.once || !has_live_input) return;
       settings.state_folder = std::filesystem::path(".feldera-run") / pipeline_.name;
     } else if (settings.final_contents) {
       throw DiagnosticError({}, "--final cannot keep state, since it ends every view for good",

@@ -35,7 +35,8 @@ class FileInput final : public Source {
     SourceInfo info{.positional = regular && (once || !follows()),
                     .rereads = regular && !follows() && !is_stdin(),
                     .live = follows() && !once,
-                    .is_standard_input = is_stdin()};
+                    .is_standard_input = is_stdin(),
+                    .is_pipe = !regular};
     if (regular || !is_stdin()) info.file = options_.path;
     if (pattern) info.covers = std::bind_front(&FilePattern::covers, *pattern);
     return info;
@@ -148,7 +149,11 @@ class FileInput final : public Source {
     const auto is_complete = [&](const InputFile& file) {
       return !follows() || !position_ || !file.has_writer().value_or(false);
     };
-    for (const auto& [name, status] : reader.start(std::move(listed_))) {
+    const std::vector<FilePattern::File> files = reader.start(std::move(listed_));
+    uint64_t bytes = 0;
+    for (const FilePattern::File& file : files) bytes += file.status.size;
+    feed.expect_bytes(bytes);
+    for (const auto& [name, status] : files) {
       if (stop.stop_requested()) return;
       if (reader.read(name, is_complete, follows() ? status.size : ~size_t{0})) continue;
       throw RunError(pattern_->locate(name).string() + " was removed before it could be read");
@@ -157,6 +162,7 @@ class FileInput final : public Source {
 
   void read_regular_file(Feed& feed, const std::stop_token& stop) {
     const size_t size = file_->size();
+    feed.expect_bytes(size - std::min(size, file_->position()));
     const std::optional<StreamPosition> from = position_ ? position_->stream : std::nullopt;
     std::optional<FileStream> stream(std::in_place, *file_, options_, feed, from);
     if (!stream->catch_up(stop)) {

@@ -42,9 +42,11 @@ TopicReader::TopicReader(KafkaClient& client, const std::vector<PartitionRange>&
   for (const PartitionRange& range : ranges) {
     const auto index = static_cast<size_t>(range.partition);
     unread_.resize(std::max(unread_.size(), index + 1));
-    unread_[index] = {range.start, to_end ? range.end : std::numeric_limits<int64_t>::max()};
+    unread_[index] = {range.start, to_end ? range.end : std::numeric_limits<int64_t>::max(),
+                      range.end};
     feed_.skip_to({range.partition, range.start});
   }
+  report_lag({});
   const rd_kafka_conf_t* conf = rd_kafka_conf(client.handle());
   if (kafka_property(conf, kFetchQueueBackoff).empty()) {
     queue_capacity_ = {std::stoul(kafka_property(conf, "queued.min.messages")),
@@ -142,7 +144,26 @@ bool TopicReader::take_batch() {
     take(*message);
   }
   taken_.messages += batch.messages().size();
-  return !batch.messages().empty();
+  if (batch.messages().empty()) return false;
+  report_lag(batch.messages());
+  return true;
+}
+
+void TopicReader::report_lag(std::span<rd_kafka_message_t* const> messages) {
+  int32_t partition = RD_KAFKA_PARTITION_UA;
+  for (const rd_kafka_message_t* message : messages) {
+    if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR) continue;
+    if (std::exchange(partition, message->partition) == message->partition) continue;
+    // It gives what the last fetch has told it, and asks no broker.
+    int64_t low = 0;
+    rd_kafka_get_watermark_offsets(client_.handle(), rd_kafka_topic_name(client_.topic()),
+                                   partition, &low, &unread_[static_cast<size_t>(partition)].high);
+  }
+  uint64_t lag = 0;
+  for (const Unread& unread : unread_) {
+    lag += std::max<int64_t>(std::min(unread.high, unread.end) - unread.next, 0);
+  }
+  feed_.report_lag(lag);
 }
 
 void TopicReader::take(const rd_kafka_message_t& message) {

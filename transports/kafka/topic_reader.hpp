@@ -31,6 +31,8 @@ class TopicReader {
   struct Unread {
     int64_t next = 0;
     int64_t end = 0;
+    /// Where the partition was last known to end.
+    int64_t high = 0;
     bool fetching = false;
     bool at_end = false;
   };
@@ -47,6 +49,8 @@ class TopicReader {
   void stop_fetching(int32_t partition);
   /// False if nothing was waiting.
   bool take_batch();
+  /// After a batch with these messages.
+  void report_lag(std::span<rd_kafka_message_t* const> messages);
   void take(const rd_kafka_message_t& message);
   void advance(int32_t partition, int64_t next);
   void note_error(const rd_kafka_message_t& message);

@@ -130,6 +130,8 @@ void Download::begin(Response& response, const HttpRequest& get) {
   } else if (intake_.missing() != 0 && !version_.empty() && !response.validator.empty() &&
              response.validator != version_) {
     fail_to_resume();
+  } else if (const std::string length = get.header("Content-Length"); !length.empty()) {
+    feed_.expect_bytes(std::strtoull(length.c_str(), nullptr, 10));
   }
 }
 

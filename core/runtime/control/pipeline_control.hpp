@@ -8,6 +8,7 @@
 namespace frun {
 
 class Circuit;
+struct CircuitProfile;
 struct ConnectorRegistry;
 struct ControlState;
 struct Pipeline;
@@ -33,6 +34,11 @@ class PipelineControl {
   /// become Running. What that throws fails the run.
   void on_ready(std::function<void()> action);
 
+  /// Before the run: has the circuit fill `profile`, which must outlive the run.
+  void set_profile(CircuitProfile& profile);
+  /// The plan that runs. It is refused before recovery is done, and then lives as long as this.
+  const Plan& plan() const;
+
   /// A random UUID for this run.
   const std::string& incarnation() const;
   PipelineStatus status() const;
@@ -48,13 +54,14 @@ class PipelineControl {
   /// The same, but waits.
   IngressResult ingest(IngressRequest request);
 
-  /// Waits until the step loop is between steps. All later steps reach the subscription.
+  /// Every step that starts after this call reaches the subscription.
   std::unique_ptr<Subscription> subscribe(EgressRequest request);
 
   /// Stands for all that the connector has read so far. `connector` is its `name` or `local_name`.
   std::string completion_token(const std::string& table, const std::string& connector);
+  Completion completion(std::string_view token);
   /// Whether every output has delivered the changes of what the token stands for.
-  bool is_complete(std::string_view token);
+  bool is_complete(std::string_view token) { return completion(token).complete; }
 
   /// While paused, no step takes from connectors, or takes a request without `force`.
   void set_paused(bool paused);

@@ -69,6 +69,12 @@ struct IngressResult {
 /// Called once, on any thread, perhaps before `ingest` returns. Must not block or throw.
 using IngressDone = std::function<void(IngressResult)>;
 
+struct Completion {
+  bool complete = false;
+  /// A step by which all that a token stands for is taken, once that is known.
+  std::optional<uint64_t> step;
+};
+
 struct EgressRequest {
   /// A view or a table, named as in IngressRequest.
   std::string relation;
@@ -105,6 +111,8 @@ class Subscription {
 
   /// Never blocks. End and Error repeat for good.
   virtual Event next() = 0;
+  /// `next` has handed out all changes of the steps up to this one.
+  virtual uint64_t steps() const = 0;
   /// What starts a stream of its format, such as a CSV header. Often empty.
   virtual const std::string& header() const = 0;
 };

@@ -39,7 +39,7 @@ struct InputStatistics {
   bool is_ingress = false;
   /// By itself, whether or not the whole pipeline is.
   bool paused = false;
-  /// Its source has given all that it has.
+  /// Its source has given all that it has, and none of that waits in its queue.
   bool ended = false;
   /// What steps have taken.
   uint64_t records = 0;
@@ -72,7 +72,11 @@ struct PipelineStatistics {
   PipelineStatus status;
   std::chrono::system_clock::time_point started;
   uint64_t steps = 0;
-  /// The time spent in them.
+  /// The numbers of the last step, and of the last that every output has delivered, as Completion
+  /// and Subscription give them. They go on across runs that keep state, and may have gaps.
+  uint64_t last_step = 0;
+  uint64_t completed_step = 0;
+  /// The time spent in steps.
   std::chrono::nanoseconds busy{};
   /// The inputs' `records`, and those of them whose changes every output has delivered.
   uint64_t processed_records = 0;

@@ -70,9 +70,10 @@ BlockReader::BlockReader(FileSystem& files, const std::filesystem::path& path)
 bool BlockReader::read_label(std::string_view label) {
   const std::optional<Block> first = next();
   if (!first) return false;
-  if (first->note != kStateFormatVersion) {
-    throw RunError(fmt::format("the state has format version {}, and this release reads version {}",
-                               first->note, kStateFormatVersion));
+  if (first->note > kStateFormatVersion) {
+    throw RunError(
+        fmt::format("the state has format version {}, and this release reads up to version {}",
+                    first->note, kStateFormatVersion));
   }
   if (first->payload != label) throw StateDamaged(name_ + " belongs to other state");
   return true;

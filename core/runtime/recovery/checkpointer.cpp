@@ -16,12 +16,12 @@ constexpr std::chrono::milliseconds kBusySnapshotDelay{100};
 
 }  // namespace
 
-Checkpointer::Checkpointer(const Parts& parts)
-    : parts_(parts),
-      generation_(parts.state.last_generation()),
-      snapshot_step_(parts.state.checkpoint().step),
-      published_generation_(parts.state.checkpoint().generation),
-      snapshot_bytes_(parts.state.checkpoint().snapshot_bytes) {}
+Checkpointer::Checkpointer(Parts parts)
+    : parts_(std::move(parts)),
+      generation_(parts_.state.last_generation()),
+      snapshot_step_(parts_.state.checkpoint().step),
+      published_generation_(parts_.state.checkpoint().generation),
+      snapshot_bytes_(parts_.state.checkpoint().snapshot_bytes) {}
 
 void Checkpointer::begin(bool views_were_added) {
   plan_ = store_plan(parts_.pipeline.program, parts_.state.plan());
@@ -38,6 +38,7 @@ void Checkpointer::begin(bool views_were_added) {
 }
 
 std::optional<Checkpointer::Clock::time_point> Checkpointer::deadline() const {
+  if (requested_ != granted_) return Clock::now() + kBusySnapshotDelay;
   if (parts_.journal.last_step() == snapshot_step_) return std::nullopt;
   return writing_ ? std::max(due_, Clock::now() + kBusySnapshotDelay) : due_;
 }
@@ -46,7 +47,8 @@ void Checkpointer::after_step() {
   if (writing_ || parts_.shutdown.requested()) return;
   const bool journal_is_long =
       parts_.journal.bytes() > std::max(kLeastJournalLimit, snapshot_bytes_.load());
-  if (journal_is_long || Clock::now() >= due_) take(Occasion::Routine);
+  const bool is_time = parts_.journal.last_step() != snapshot_step_ && Clock::now() >= due_;
+  if (journal_is_long || is_time || requested_ != granted_) take(Occasion::Routine);
 }
 
 void Checkpointer::finish() {
@@ -60,6 +62,8 @@ void Checkpointer::take(Occasion occasion) {
   parts_.journal.begin_generation(++generation_);
   Checkpoint checkpoint = describe(occasion);
   std::vector<std::future<std::string>> marks = parts_.outputs.checkpoint();
+  parts_.restate();
+  granted_ = requested_;
   snapshot_step_ = checkpoint.step;
   due_ = Clock::now() + parts_.pipeline.settings.snapshot_interval;
 
@@ -69,8 +73,9 @@ void Checkpointer::take(Occasion occasion) {
   if (!frozen) parts_.circuit.save(snapshot);
 
   writing_ = true;
-  thread_ = std::jthread([this, checkpoint = std::move(checkpoint), marks = std::move(marks),
-                          snapshot = std::move(snapshot), frozen = std::move(frozen)]() mutable {
+  thread_ = std::jthread([this, request = granted_, checkpoint = std::move(checkpoint),
+                          marks = std::move(marks), snapshot = std::move(snapshot),
+                          frozen = std::move(frozen)]() mutable {
     try {
       if (frozen) std::exchange(frozen, nullptr)->write_to(snapshot);
       checkpoint.snapshot_bytes = snapshot.finish();
@@ -80,6 +85,7 @@ void Checkpointer::take(Occasion occasion) {
       parts_.state.folder().publish(checkpoint);
       published_generation_ = checkpoint.generation;
       snapshot_bytes_ = checkpoint.snapshot_bytes;
+      parts_.on_met(request);
     } catch (...) {
       parts_.shutdown.fail(std::current_exception());
       failed_ = true;

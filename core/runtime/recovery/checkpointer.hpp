@@ -27,6 +27,10 @@ class Checkpointer {
     Outputs& outputs;
     RejectsFile& rejects;
     Shutdown& shutdown;
+    /// Called when a snapshot's journal has begun: makes durable there what no snapshot holds.
+    std::function<void()> restate;
+    /// Hears, on any thread, that the requests up to this one have been met.
+    std::function<void(uint64_t request)> on_met;
   };
 
   enum class Occasion : uint8_t {
@@ -37,12 +41,14 @@ class Checkpointer {
     End,
   };
 
-  explicit Checkpointer(const Parts& parts);
+  explicit Checkpointer(Parts parts);
 
   /// After a replay: gives the journal a file for the steps of this run.
   void begin(bool views_were_added);
   /// When `after_step` must be called even if no input has come.
   std::optional<Clock::time_point> deadline() const;
+  /// Makes a snapshot due if `number`, which never falls, is new.
+  void request(uint64_t number) { requested_ = number; }
   /// Starts a snapshot if one is due.
   void after_step();
   /// Returns once the state is a snapshot of the last step, unless the run has failed.
@@ -60,6 +66,9 @@ class Checkpointer {
   uint64_t generation_;
   uint64_t snapshot_step_;
   Clock::time_point due_;
+  /// The last request, and the last for which a snapshot was started.
+  uint64_t requested_ = 0;
+  uint64_t granted_ = 0;
   // The thread has these two while `writing_`.
   uint64_t published_generation_;
   bool failed_ = false;

@@ -1,5 +1,7 @@
 #include "core/runtime/recovery/journal.hpp"
 
+#include <utility>
+
 #include "core/connector/fields.hpp"
 
 namespace frun {
@@ -14,6 +16,10 @@ size_t journaled_size(const JournalStep& step) {
   for (const JournalChunk& taken : step.chunks) {
     bytes += kOverhead + taken.chunk.bytes.size() +
              taken.chunk.messages.size() * sizeof(InputChunk::Message);
+  }
+  if (!step.ingress) return bytes;
+  for (const JournalRequest& request : step.ingress->requests) {
+    bytes += kOverhead + request.body.bytes.size();
   }
   return bytes;
 }
@@ -78,36 +84,67 @@ void Journal::await(uint64_t step) {
   if (durable_step_ < step) std::rethrow_exception(failure_);
 }
 
+void Journal::then(Sequel sequel) {
+  std::unique_lock lock(mutex_);
+  sequels_.emplace_back(last_step_, std::move(sequel));
+  if (!has_due_sequel()) return;
+  lock.unlock();
+  has_steps_.notify_one();
+}
+
 void Journal::write_until_finished() {
   std::unique_lock lock(mutex_);
   while (true) {
-    has_steps_.wait(lock, [this] { return finishing_ || !waiting_.empty(); });
-    if (waiting_.empty()) return;
-    const std::vector<JournalStep> steps = std::exchange(waiting_, {});
-    waiting_bytes_ = 0;
-    lock.unlock();
-    try {
-      write(steps);
-      acknowledge(steps);
-    } catch (...) {
-      shutdown_.fail(std::current_exception());
-      lock.lock();
-      failure_ = std::current_exception();
-      advanced_.notify_all();
-      return;
-    }
-    lock.lock();
-    durable_step_ = steps.back().number;
-    advanced_.notify_all();
+    has_steps_.wait(lock, [this] { return finishing_ || !waiting_.empty() || has_due_sequel(); });
+    if (waiting_.empty() && !has_due_sequel()) return;
+    run_sequels(lock);
+    if (!waiting_.empty()) write_waiting(lock);
   }
+}
+
+bool Journal::has_due_sequel() const {
+  return !sequels_.empty() && (failure_ || sequels_.front().first <= durable_step_);
+}
+
+void Journal::run_sequels(std::unique_lock<std::mutex>& lock) {
+  while (has_due_sequel()) {
+    auto [step, sequel] = std::move(sequels_.front());
+    sequels_.pop_front();
+    const bool durable = step <= durable_step_;
+    lock.unlock();
+    std::exchange(sequel, nullptr)(durable);
+    lock.lock();
+  }
+}
+
+void Journal::write_waiting(std::unique_lock<std::mutex>& lock) {
+  std::vector<JournalStep> steps = std::exchange(waiting_, {});
+  const uint64_t last = steps.back().number;
+  waiting_bytes_ = 0;
+  lock.unlock();
+  try {
+    write(steps);
+    acknowledge(steps);
+    steps.clear();
+    lock.lock();
+    durable_step_ = last;
+  } catch (...) {
+    shutdown_.fail(std::current_exception());
+    lock.lock();
+    failure_ = std::current_exception();
+    waiting_.clear();
+  }
+  advanced_.notify_all();
 }
 
 void Journal::write(const std::vector<JournalStep>& steps) {
   const uint64_t durable_size = file_->size();
   try {
     for (const JournalStep& step : steps) {
-      append_block(buffer_, steps.front().number - 1,
-                   [&](std::string& out) { FieldWriter(out).put(step); });
+      append_block(buffer_, steps.front().number - 1, [&](std::string& out) {
+        FieldWriter(out).put(step);
+        if (step.ingress) FieldWriter(out).put(*step.ingress);
+      });
       if (buffer_.size() < kJournalWriteBytes && &step != &steps.back()) continue;
       file_->append(buffer_);
       buffer_.clear();

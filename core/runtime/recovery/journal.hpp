@@ -18,6 +18,9 @@ class Journal {
   /// Hears, on the journal's thread, that an input is durable up to a position.
   using Acknowledge = std::function<void(size_t input, const InputPosition&)>;
 
+  /// Hears whether some steps have become durable, or never will. Must not block or throw.
+  using Sequel = std::function<void(bool durable)>;
+
   /// Goes on after `last_step`, which brought the inputs to `progress`. `folder` and `shutdown`
   /// must outlive this.
   Journal(const StateFolder& folder, std::string state_id, uint64_t last_step,
@@ -34,6 +37,8 @@ class Journal {
   uint64_t append(JournalStep step);
   /// Returns once that step is durable.
   void await(uint64_t step);
+  /// Has `sequel` called once all steps so far are durable, after those that were given before it.
+  void then(Sequel sequel);
 
   uint64_t last_step() const { return last_step_; }
   /// About how many bytes were appended in this generation.
@@ -41,6 +46,10 @@ class Journal {
 
  private:
   void write_until_finished();
+  /// Calls the sequels that are due, without the lock.
+  void run_sequels(std::unique_lock<std::mutex>& lock);
+  bool has_due_sequel() const;
+  void write_waiting(std::unique_lock<std::mutex>& lock);
   void write(const std::vector<JournalStep>& steps);
   void acknowledge(const std::vector<JournalStep>& steps);
 
@@ -60,6 +69,8 @@ class Journal {
   std::condition_variable has_steps_;
   std::condition_variable advanced_;
   std::vector<JournalStep> waiting_;
+  /// Each with the step that it waits for.
+  std::deque<std::pair<uint64_t, Sequel>> sequels_;
   size_t waiting_bytes_ = 0;
   uint64_t durable_step_;
   std::exception_ptr failure_;

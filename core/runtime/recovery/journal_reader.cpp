@@ -18,9 +18,13 @@ JournalReader::JournalReader(const StateFolder& folder, const Checkpoint& checkp
 std::optional<JournalStep> JournalReader::next() {
   while (reader_ || open_next_journal()) {
     if (const std::optional<BlockReader::Block> block = reader_->next()) {
-      auto step = unpack_fields<JournalStep>(block->payload);
+      FieldReader fields(block->payload);
+      auto step = fields.next<JournalStep>();
       if (step.number != ++last_step_) reader_->fail();
       for (JournalChunk& taken : step.chunks) taken.chunk.owner = block->owner;
+      if (fields.at_end()) return step;
+      step.ingress = fields.next<JournalIngress>();
+      for (JournalRequest& request : step.ingress->requests) request.body.owner = block->owner;
       return step;
     }
     if (reader_->largest_later_note() > last_step_) reader_->fail();

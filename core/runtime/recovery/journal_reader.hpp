@@ -1,8 +1,36 @@
 #pragma once
 
+#include "core/runtime/control/requests.hpp"
 #include "core/runtime/recovery/state_folder.hpp"
 
 namespace frun {
+
+/// A request, with all that it takes to read it again.
+struct JournalRequest {
+  std::string table;
+  bool append_only = false;
+  FormatChoice format;
+  InputChunk body;
+
+  static auto fields(auto& self) {
+    return std::tie(self.table, self.append_only, self.format, self.body.bytes);
+  }
+};
+
+struct JournalIngress {
+  enum class Role : uint8_t {
+    Step,      ///< Its step takes what a transaction has held, and then these requests.
+    Holds,     ///< There is no step. A transaction is open, and holds these requests too.
+    Restates,  ///< The same, but these are all that it holds, since a new journal has begun.
+  };
+
+  Role role = Role::Step;
+  /// The id of the one that is open, or 0.
+  uint64_t transaction = 0;
+  std::vector<JournalRequest> requests;
+
+  static auto fields(auto& self) { return std::tie(self.role, self.transaction, self.requests); }
+};
 
 /// All that a step depended on. It is one block of a journal, noted with the last step that was
 /// durable when it was written.
@@ -13,7 +41,10 @@ struct JournalStep {
   /// For each input, the partitions that waterlines waited for.
   std::vector<std::vector<int32_t>> active_partitions;
   std::vector<JournalChunk> chunks;
+  /// Only of a run that takes requests. It follows the other fields, to the end of the block.
+  std::optional<JournalIngress> ingress;
 
+  bool is_step() const { return !ingress || ingress->role == JournalIngress::Role::Step; }
   static auto fields(auto& self) {
     return std::tie(self.number, self.clock, self.active_partitions, self.chunks);
   }

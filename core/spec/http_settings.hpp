@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/spec/sections.hpp"
+#include "core/spec/spec.hpp"
+
+namespace frun {
+
+/// Settles whether and where `pipeline`, whose connectors have been read, serves HTTP. Its token
+/// becomes one of its secrets. Throws a DiagnosticError.
+void choose_http_settings(const Flags& flags, const RuntimeSection& runtime, Pipeline& pipeline);
+
+}  // namespace frun
