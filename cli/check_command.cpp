@@ -1,12 +1,12 @@
-#include "cli/console.hpp"
 #include "cli/planned_spec.hpp"
+#include "core/runtime/warnings.hpp"
 
 namespace frun {
 
 int check_command(const Arguments& arguments) {
   const PlannedSpec planned(arguments, Purpose::Check);
   if (!planned.spec.pipeline.settings.quiet) {
-    print_message(arguments.specs.front().string() + ": no faults\n");
+    inform(arguments.specs.front().string() + ": no faults");
   }
   return kExitDone;
 }

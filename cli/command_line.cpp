@@ -28,10 +28,14 @@ constexpr std::array kCommands{
     Command{"explain", explain_command, "Print the plan, and what bounds each operator's state."},
     Command{"test", test_command, "Run the specs' tests, with no connector."},
     Command{"infer", infer_command, "Print a spec that reads a file, a URL or a topic."},
+    Command{"query", query_command, "Run a query or an INSERT in a running pipeline."},
+    Command{"export", export_command, "Print the JSON Schema of specs."},
 };
 
-constexpr std::array<std::string_view, 2> kUnsupportedCommands{"query", "export"};
-constexpr std::array<std::string_view, 3> kUnsupportedFlags{"--listen", "--replica", "--analyze"};
+constexpr std::array<std::string_view, 2> kUnsupportedExports{"kubernetes", "transformer"};
+constexpr std::array<std::string_view, 1> kUnsupportedFlags{"--replica"};
+
+constexpr const char* kTokenHelp = "A file with the bearer token (default: $FELDERA_RUN_TOKEN)";
 
 std::string commands_help() {
   std::string text = "Commands (each has its own --help; without one, SPEC is run):";
@@ -50,22 +54,20 @@ class CommandParser {
       : command_(command),
         usage_(named ? fmt::format("feldera-run {}", command.name) : "feldera-run"),
         app_(command.summary, usage_) {
-    const bool is_test = command.run == test_command;
     app_.allow_extras();
     app_.set_help_flag("-h,--help", "Print this help");
     app_.set_version_flag("--version", "feldera-run " FRUN_VERSION, "Print the version");
     if (!named) app_.footer(commands_help());
     if (command.run == infer_command) {
       add_infer_flags();
-      return;
+    } else if (command.run == query_command) {
+      add_query_flags();
+    } else if (command.run == export_command) {
+      app_.add_option("WHAT", exported_, "schema: for editors to complete and check specs")
+          ->type_name("");
+    } else {
+      add_spec_flags();
     }
-    app_.add_option("SPEC", specs_, "A YAML or JSON spec, or a bare .sql file")->type_name("FILE");
-    if (!is_test) add_run_flags();
-    if (is_test) add_value("--junit", junit_, "FILE", "Also write the results as JUnit XML");
-    if (is_test) add_switch("--restarts", restarts_, "Save and restore the state before each step");
-    if (command.run == explain_command) add_value("--format", format_, "text", "The plan's form");
-    add_value("--workers", workers_, "N", "Worker threads (default: the CPUs it may use)");
-    add_value("--set", assignments_, "NAME=VALUE", "Give a parameter its value; repeatable");
   }
 
   /// Nothing if it has printed the help or the version instead.
@@ -83,16 +85,33 @@ class CommandParser {
       fail(error.what());
     }
     for (const std::string& word : app_.remaining()) {
-      if (command_.run == infer_command && !word.starts_with('-')) fail("infer takes one source");
+      if (!word.starts_with('-')) fail_surplus_word();
       if (word != "--") fail_unknown_flag(word.substr(0, word.find('=')));
     }
     if (command_.run == infer_command) return infer_arguments();
+    if (command_.run == query_command) return query_arguments();
+    if (command_.run == export_command) return export_arguments();
     check_specs();
-    check_format();
     return arguments();
   }
 
  private:
+  void add_spec_flags() {
+    app_.add_option("SPEC", specs_, "A YAML or JSON spec, or a bare .sql file")->type_name("FILE");
+    if (command_.run == test_command) {
+      add_value("--junit", junit_, "FILE", "Also write the results as JUnit XML");
+      add_switch("--restarts", restarts_, "Save and restore the state before each step");
+    } else {
+      add_run_flags();
+    }
+    if (command_.run == explain_command) {
+      add_value("--format", format_, "FORM", "text (default), dot or mermaid");
+      add_switch("--analyze", analyze_, "Run once without outputs, and add what each operator did");
+    }
+    add_value("--workers", workers_, "N", "Worker threads (default: the CPUs it may use)");
+    add_value("--set", assignments_, "NAME=VALUE", "Give a parameter its value; repeatable");
+  }
+
   void add_run_flags() {
     add_switch("--once", flags_.once, "Exit when every input has reached its end");
     add_switch("--final", flags_.final_contents, "As --once, but write only the final contents");
@@ -101,7 +120,37 @@ class CommandParser {
     add_value("--state-dir", state_dirs_, "DIR", "Keep state here (default: .feldera-run/NAME)");
     add_switch("--no-state", flags_.no_state, "Keep no state, even with a live input");
     add_switch("--fresh", flags_.fresh, "Set the old state aside, and start from empty");
+    add_value("--listen", listen_, "HOST:PORT", "Serve HTTP there, or with `none` nowhere");
+    add_value("--token-file", token_files_, "FILE", kTokenHelp);
+    add_value("--tls-certificate", certificates_, "FILE", "Serve HTTPS with this PEM certificate");
+    add_value("--tls-key", keys_, "FILE", "The certificate's private key");
     add_switch("--quiet", flags_.quiet, "Print only errors and the first rejects");
+    add_value("--log-format", log_formats_, "FORM", "Of messages: text (default) or json");
+  }
+
+  void add_query_flags() {
+    app_.add_option("SQL", query_.sql, "The statements, or - to read them from standard input")
+        ->type_name("");
+    add_value("--url", urls_, "URL", "The pipeline's address (default: http://127.0.0.1:8080)");
+    add_value("--format", format_, "FORM", "text (default), json or csv");
+    add_value("--token-file", token_files_, "FILE", kTokenHelp);
+  }
+
+  Arguments query_arguments() {
+    if (query_.sql.empty()) fail("no SQL is given");
+    if (!urls_.empty()) query_.url = urls_.back();
+    if (choice_flag("--format", format_, {"text", "json", "csv"})) query_.format = format_.back();
+    query_.token_file = last_of(token_files_);
+    return {.query = query_};
+  }
+
+  Arguments export_arguments() const {
+    if (exported_.empty()) fail("export needs to be told what", "export schema");
+    if (std::ranges::count(kUnsupportedExports, exported_) > 0) {
+      fail(fmt::format("export {} is not supported", exported_));
+    }
+    return {.export_kind =
+                static_cast<ExportKind>(*choice_flag("export", {exported_}, {"schema"}))};
   }
 
   void add_infer_flags() {
@@ -157,6 +206,21 @@ class CommandParser {
     }
   }
 
+  /// The position of the last value among `names`; nothing if none is given.
+  std::optional<size_t> choice_flag(const std::string& flag, const std::vector<std::string>& values,
+                                    const std::vector<std::string>& names) const {
+    if (values.empty()) return std::nullopt;
+    try {
+      return ConfigNode{.kind = ConfigNode::Kind::Scalar, .text = values.back()}.as_choice(names);
+    } catch (const DiagnosticError& error) {
+      fail(flag + ": " + error.diagnostics().front().message, error.diagnostics().front().hint);
+    }
+  }
+
+  static std::string last_of(const std::vector<std::string>& values) {
+    return values.empty() ? "" : values.back();
+  }
+
   /// `--once=false` overrides the spec, too.
   void add_switch(const char* name, std::optional<bool>& value, const char* help) {
     app_.add_flag_function(
@@ -175,6 +239,11 @@ class CommandParser {
   [[noreturn]] void fail(std::string message, const std::string& hint = {}) const {
     throw DiagnosticError({}, std::move(message),
                           hint.empty() ? fmt::format("see {} --help", usage_) : hint);
+  }
+
+  [[noreturn]] void fail_surplus_word() const {
+    if (command_.run == query_command) fail("query takes the SQL as one word", "put it in quotes");
+    fail(command_.run == infer_command ? "infer takes one source" : "there are too many words");
   }
 
   [[noreturn]] void fail_unknown_flag(const std::string& flag) const {
@@ -197,19 +266,22 @@ class CommandParser {
     fail(fmt::format("{} takes one spec, but {} are given", usage_, specs_.size()));
   }
 
-  void check_format() const {
-    for (const std::string& format : format_) {
-      if (format == "text") continue;
-      fail(fmt::format("--format {} is not supported", format), "use --format text");
-    }
-  }
-
   Arguments arguments() const {
     Arguments arguments{{specs_.begin(), specs_.end()}, flags_};
-    if (!junit_.empty()) arguments.junit = junit_.back();
+    arguments.junit = last_of(junit_);
     arguments.restarts = restarts_.value_or(false);
-    if (!rejects_.empty()) arguments.flags.rejects = rejects_.back();
-    if (!state_dirs_.empty()) arguments.flags.state_dir = state_dirs_.back();
+    arguments.analyze = analyze_.value_or(false);
+    arguments.plan_format = static_cast<PlanFormat>(
+        choice_flag("--format", format_, {"text", "dot", "mermaid"}).value_or(0));
+    arguments.flags.rejects = last_of(rejects_);
+    arguments.flags.state_dir = last_of(state_dirs_);
+    if (!listen_.empty()) arguments.flags.listen = listen_.back();
+    arguments.flags.token_file = last_of(token_files_);
+    arguments.flags.tls_certificate = last_of(certificates_);
+    arguments.flags.tls_key = last_of(keys_);
+    if (const auto format = choice_flag("--log-format", log_formats_, {"text", "json"})) {
+      arguments.flags.log_format = static_cast<LogFormat>(*format);
+    }
     for (const std::string& workers : workers_) {
       arguments.flags.workers = integer_flag("--workers", workers, kMaxWorkers);
     }
@@ -234,6 +306,15 @@ class CommandParser {
   std::vector<std::string> junit_;
   std::optional<bool> restarts_;
   std::vector<std::string> format_;
+  std::optional<bool> analyze_;
+  std::vector<std::string> listen_;
+  std::vector<std::string> token_files_;
+  std::vector<std::string> certificates_;
+  std::vector<std::string> keys_;
+  std::vector<std::string> log_formats_;
+  std::string exported_;
+  QueryArguments query_;
+  std::vector<std::string> urls_;
   InferArguments infer_;
   std::vector<std::string> rows_;
   std::vector<std::string> dates_;
@@ -245,9 +326,6 @@ class CommandParser {
 
 int run_command_line(std::span<char* const> words) {
   const std::string_view first = words.empty() ? "" : words.front();
-  if (std::ranges::count(kUnsupportedCommands, first) > 0) {
-    throw DiagnosticError({}, fmt::format("the command \"{}\" is not supported", first));
-  }
   const auto* const found = std::ranges::find(kCommands, first, &Command::name);
   const bool named = found != kCommands.end();
   const Command& command = named ? *found : kCommands.front();

@@ -28,13 +28,28 @@ struct InferArguments {
   std::map<std::string, std::string> transport_options;
 };
 
+struct QueryArguments {
+  /// "-" stands for standard input.
+  std::string sql;
+  std::string url = "http://127.0.0.1:8080";
+  std::string format = "text";
+  std::filesystem::path token_file;
+};
+
+enum class PlanFormat : uint8_t { Text, Dot, Mermaid };
+enum class ExportKind : uint8_t { Schema };
+
 struct Arguments {
   /// Only `test` takes more than one.
   std::vector<std::filesystem::path> specs;
   Flags flags;
   std::filesystem::path junit;
   bool restarts = false;
+  PlanFormat plan_format = PlanFormat::Text;
+  bool analyze = false;
+  ExportKind export_kind = ExportKind::Schema;
   InferArguments infer;
+  QueryArguments query;
 };
 
 // Each returns the exit code, and throws a DiagnosticError or a RunError for main to print.
@@ -43,5 +58,7 @@ int check_command(const Arguments& arguments);
 int explain_command(const Arguments& arguments);
 int test_command(const Arguments& arguments);
 int infer_command(const Arguments& arguments);
+int query_command(const Arguments& arguments);
+int export_command(const Arguments& arguments);
 
 }  // namespace frun

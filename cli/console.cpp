@@ -15,8 +15,9 @@ bool write_and_flush(FILE* stream, std::string_view text) {
 
 }  // namespace
 
-void print_result(std::string_view text) {
-  if (write_and_flush(stdout, text) || errno == EPIPE) return;
+bool print_result(std::string_view text) {
+  if (write_and_flush(stdout, text)) return true;
+  if (errno == EPIPE) return false;
   throw_system_error("cannot write to standard output");
 }
 

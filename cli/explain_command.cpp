@@ -1,12 +1,82 @@
+#include <fmt/core.h>
+
 #include "cli/console.hpp"
+#include "cli/diagram.hpp"
 #include "cli/planned_spec.hpp"
+#include "cli/progress.hpp"
+#include "cli/signals.hpp"
+#include "core/runtime/control/pipeline_control.hpp"
+#include "core/runtime/profile.hpp"
+#include "core/runtime/run.hpp"
+#include "core/runtime/terminal_text.hpp"
 
 namespace frun {
+namespace {
+
+std::string time_of(const OperatorProfile& profile) {
+  return format_seconds(static_cast<double>(profile.nanoseconds) / 1e9);
+}
+
+std::string measurements(const OperatorProfile& profile) {
+  const std::string text =
+      fmt::format("measured: rows {}, time {}", format_count(profile.rows_out), time_of(profile));
+  return profile.state_bytes == 0 ? text : text + ", state " + format_bytes(profile.state_bytes);
+}
+
+PlanNotes notes_of(const CircuitProfile& profile) {
+  PlanNotes notes;
+  for (const OperatorProfile* table : profile.tables) {
+    notes.tables.emplace(notes.tables.size(), measurements(*table));
+  }
+  for (const auto& [node, measured] : profile.nodes) notes.nodes[node] = measurements(*measured);
+  return notes;
+}
+
+void print_plan(const PlannedSpec& planned, PlanFormat format, const PlanNotes& notes = {},
+                const std::string& footer = {}) {
+  const Pipeline& pipeline = planned.spec.pipeline;
+  if (format == PlanFormat::Text) {
+    const std::string text = explain_plan(pipeline.program, planned.plan, notes);
+    print_result(printable(pipeline.secrets.redact(text), "\n") + footer);
+    return;
+  }
+  const Diagram diagram(pipeline, planned.plan, notes);
+  print_result(format == PlanFormat::Dot ? diagram.dot() : diagram.mermaid());
+}
+
+/// Runs the pipeline without its outputs. Its inputs stay as they are.
+RunOutcome measure_run(PlannedSpec& planned, const std::stop_token& stop, CircuitProfile& profile) {
+  Pipeline& pipeline = planned.spec.pipeline;
+  std::vector<OutputConnector> outputs = std::exchange(pipeline.outputs, {});
+  PipelineControl control(pipeline, planned.registry);
+  control.set_profile(profile);
+  const ProgressDisplay progress(pipeline, control);
+  const RunOutcome outcome = run_without_secrets(planned, stop, control);
+  pipeline.outputs = std::move(outputs);
+  return outcome;
+}
+
+int analyze(Arguments arguments) {
+  arguments.flags.once = true;
+  arguments.flags.no_state = true;
+  arguments.flags.state_dir.clear();
+  arguments.flags.listen = "none";
+  const SignalWatcher signals;
+  PlannedSpec planned(arguments, Purpose::Explain);
+  CircuitProfile profile;
+  const RunOutcome outcome = measure_run(planned, signals.token(), profile);
+  print_plan(planned, arguments.plan_format, notes_of(profile),
+             fmt::format("\nmeasured: steps {}, time to decode {}\n", format_count(profile.steps),
+                         time_of(profile.reading)));
+  if (outcome.end == RunOutcome::End::Stopped) return kExitSignal + signals.received();
+  return outcome.rejected_records > 0 ? kExitRejects : kExitDone;
+}
+
+}  // namespace
 
 int explain_command(const Arguments& arguments) {
-  const PlannedSpec planned(arguments, Purpose::Explain);
-  const Pipeline& pipeline = planned.spec.pipeline;
-  print_result(pipeline.secrets.redact(explain_plan(pipeline.program, planned.plan)));
+  if (arguments.analyze) return analyze(arguments);
+  print_plan(PlannedSpec(arguments, Purpose::Explain), arguments.plan_format);
   return kExitDone;
 }
 

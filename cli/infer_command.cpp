@@ -8,13 +8,12 @@
 #include "cli/console.hpp"
 #include "cli/infer_sample.hpp"
 #include "cli/infer_spec.hpp"
+#include "cli/planned_spec.hpp"
 #include "core/connector/decompressor.hpp"
 #include "core/connector/registry.hpp"
 #include "core/connector/text_input.hpp"
 #include "core/connector/transcoder.hpp"
 #include "core/data/text_scanner.hpp"
-#include "formats/formats.hpp"
-#include "transports/transports.hpp"
 
 namespace frun {
 namespace {
@@ -179,9 +178,7 @@ void note_secrets(const SpecComponent& component, InferredTable& table) {
 
 int infer_command(const Arguments& all) {
   const InferArguments& arguments = all.infer;
-  ConnectorRegistry registry;
-  register_formats(registry);
-  register_transports(registry);
+  const ConnectorRegistry& registry = full_registry();
 
   auto [transport, name] = locate_source(arguments);
   for (const auto& [key, value] : arguments.transport_options) {

@@ -8,7 +8,7 @@
 
 #include "cli/command_line.hpp"
 #include "cli/commands.hpp"
-#include "cli/console.hpp"
+#include "core/runtime/warnings.hpp"
 
 namespace {
 
@@ -31,12 +31,12 @@ int main(int argc, char** argv) {
   try {
     return run_command_line({argv + std::min(argc, 1), argv + argc});
   } catch (const DiagnosticError& error) {
-    print_message(error.what());
+    report_failure(error.what());
     return kExitBadUsage;
   } catch (const std::bad_alloc&) {
-    print_message("error: out of memory\n");
+    report_failure("error: out of memory");
   } catch (const std::exception& error) {
-    print_message(fmt::format("error: {}\n", error.what()));
+    report_failure(fmt::format("error: {}", error.what()));
   }
   return kExitFailed;
 }

@@ -1,17 +1,37 @@
 #include "cli/planned_spec.hpp"
 
+#include "core/runtime/warnings.hpp"
 #include "formats/formats.hpp"
 #include "transports/transports.hpp"
 
 namespace frun {
 
+const ConnectorRegistry& full_registry() {
+  static const ConnectorRegistry registry = [] {
+    ConnectorRegistry all;
+    register_formats(all);
+    register_transports(all);
+    return all;
+  }();
+  return registry;
+}
+
 PlannedSpec::PlannedSpec(const Arguments& arguments, Purpose purpose) {
-  ConnectorRegistry registry;
-  register_formats(registry);
-  register_transports(registry);
+  set_log_format(arguments.flags.log_format.value_or(LogFormat::Text));
   spec = load_spec(arguments.specs.front(), arguments.flags, {&registry});
+  if (spec.faults.empty()) set_log_format(spec.pipeline.settings.log_format);
   check_assignments(arguments.flags, spec.parameters, spec.faults);
   plan = plan_pipeline(spec, purpose);
+}
+
+RunOutcome run_without_secrets(PlannedSpec& planned, const std::stop_token& stop,
+                               PipelineControl& control) {
+  Pipeline& pipeline = planned.spec.pipeline;
+  try {
+    return run_pipeline(pipeline, planned.plan, stop, control);
+  } catch (const std::runtime_error& error) {
+    throw RunError(pipeline.secrets.redact(error.what()));
+  }
 }
 
 }  // namespace frun

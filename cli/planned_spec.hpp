@@ -1,16 +1,25 @@
 #pragma once
 
 #include "cli/commands.hpp"
+#include "core/runtime/run.hpp"
 
 namespace frun {
+
+/// Every transport and format.
+const ConnectorRegistry& full_registry();
 
 /// The spec that the arguments name, with its connectors and its plan.
 struct PlannedSpec {
   /// Throws a DiagnosticError with every fault.
   PlannedSpec(const Arguments& arguments, Purpose purpose);
 
+  const ConnectorRegistry& registry = full_registry();
   Spec spec;
   Plan plan;
 };
+
+/// `run_pipeline`, but what it throws holds no secrets.
+RunOutcome run_without_secrets(PlannedSpec& planned, const std::stop_token& stop,
+                               PipelineControl& control);
 
 }  // namespace frun

@@ -1,0 +1,108 @@
+#include "core/runtime/adhoc/adhoc.hpp"
+
+#include <absl/strings/str_replace.h>
+#include <absl/time/clock.h>
+#include <fmt/core.h>
+
+#include <condition_variable>
+
+#include "core/connector/registry.hpp"
+#include "core/data/memory.hpp"
+#include "core/runtime/adhoc/evaluation.hpp"
+#include "core/runtime/control/pipeline_control.hpp"
+#include "core/spec/pipeline.hpp"
+
+namespace frun {
+namespace {
+
+/// An INSERT is one request, which one step takes whole.
+constexpr size_t kMaxInsertedBytes = size_t{256} << 20;
+
+/// Throws RunError if `stop` comes first.
+IngressResult ingest_until(PipelineControl& control, IngressRequest request,
+                           const std::stop_token& stop) {
+  struct Reply {
+    std::mutex mutex;
+    std::condition_variable_any came;
+    std::optional<IngressResult> result;
+  };
+  const auto reply = std::make_shared<Reply>();
+  control.ingest(std::move(request), [reply](IngressResult result) {
+    const std::lock_guard lock(reply->mutex);
+    reply->result = std::move(result);
+    reply->came.notify_one();
+  });
+  std::unique_lock lock(reply->mutex);
+  if (!reply->came.wait(lock, stop, [&] { return reply->result.has_value(); })) {
+    throw RunError("the INSERT was cancelled, and may still be applied");
+  }
+  return std::move(*reply->result);
+}
+
+}  // namespace
+
+Answer AdhocQueries::run(std::string sql, AnswerFormat format, const std::stop_token& stop) {
+  const std::vector<AdhocStatement> statements =
+      plan_adhoc(std::move(sql), pipeline_.program, control_.plan());
+  try {
+    uint64_t count = 0;
+    for (const AdhocStatement& statement : statements) {
+      if (!statement.insert_into) {
+        return {statement.schema(), evaluate(statement, stop), output_format(format)};
+      }
+      count = insert(statement, stop);
+    }
+    return {{{"count", {TypeId::BigInt}, false}},
+            {single_row({static_cast<int64_t>(count)})},
+            output_format(format)};
+  } catch (const RunError& error) {
+    throw RunError(pipeline_.secrets.redact(error.what()));
+  }
+}
+
+std::vector<Batch> AdhocQueries::evaluate(const AdhocStatement& statement,
+                                          const std::stop_token& stop) {
+  const RunSettings& settings = pipeline_.settings;
+  // At the limit itself, the pipeline might be the one to fail. So a query gets half of what is
+  // free.
+  const size_t held = resident_bytes();
+  const size_t allowed = (settings.max_memory - std::min(held, settings.max_memory)) / 2;
+  const AllocationWatch::Check check = [&] {
+    if (stop.stop_requested() || !control_.is_ready()) throw RunError("the query was cancelled");
+    if (resident_bytes() <= held + allowed) return;
+    throw RunError(
+        fmt::format("the query needs more than {}, which is half of what max_memory leaves free",
+                    format_bytes(allowed)));
+  };
+  check();
+  const int64_t now = absl::ToUnixMicros(absl::Now()) + settings.clock_offset.count();
+  return evaluate_adhoc(statement, control_, now, check);
+}
+
+uint64_t AdhocQueries::insert(const AdhocStatement& statement, const std::stop_token& stop) {
+  const std::string& table = pipeline_.program.tables[*statement.insert_into].name;
+  IngressRequest request{.table = '"' + absl::StrReplaceAll(table, {{"\"", "\"\""}}) + '"',
+                         .format = {"json", {{"update_format", "raw"}}},
+                         .force = true};
+  Answer rows(statement.schema(), evaluate(statement, stop), output_format(AnswerFormat::Json));
+  for (std::string lines = rows.next(); !lines.empty(); lines = rows.next()) {
+    request.body += lines;
+    if (request.body.size() <= kMaxInsertedBytes) continue;
+    throw RunError(fmt::format("the rows of the INSERT take more than {} as JSON",
+                               format_bytes(kMaxInsertedBytes)));
+  }
+  if (request.body.empty()) return 0;
+  const IngressResult result = ingest_until(control_, std::move(request), stop);
+  if (result.refusal) throw Refusal(*result.refusal);
+  if (result.rejected == 0) return result.rows;
+  const Reject& first = result.rejects.front();
+  throw RunError(fmt::format("table \"{}\" rejected {} of the rows, and took any others: {}", table,
+                             result.rejected, first.reason));
+}
+
+std::unique_ptr<OutputFormat> AdhocQueries::output_format(AnswerFormat format) const {
+  if (format == AnswerFormat::Text) return nullptr;
+  return registry_.output_formats.create(format == AnswerFormat::Json ? "json" : "csv");
+}
+
+}  // namespace frun
