@@ -79,8 +79,7 @@ void InputQueues::push(size_t input, QueuedChunk chunk) {
   queue.step_ends += chunk.ends_step ? 1 : 0;
   if (queue.activity && chunk.decoder) queue.activity->chunk_queued(chunk.partition());
   queue.chunks.push_back(std::move(chunk));
-  if (queue.holds != 0) return;
-  has_news_ = true;
+  has_news_ = has_news_ || queue.has_input();
   if (!queue.is_ready()) return;
   lock.unlock();
   changed_.notify_one();

@@ -8,6 +8,7 @@ from typing import Any
 import pytest
 
 from support.api import Server, eventually, serve
+from support.broker import Broker
 from support.runner import Runner
 from support.specs import from_file, from_stdin, inserted, rows, to_stdout, transport
 
@@ -74,6 +75,7 @@ def test_bad_requests_never_stop_the_run(frun: Runner) -> None:
     details = server.post("ingress/t", "1,2,3\n" * 500, status=400).json["details"]
     assert (details["num_errors"], len(details["errors"])) == (500, 100)
     server.post("ingress/t", b"Obj\x01\x02", format="avro", status=400)
+    assert "none was applied" in server.post("ingress/t", "1\nx\n" * 2**20, status=400).text
     server.post("ingress/t", "")
     server.push("t", {"n": 1})
     assert count(server) == 1
@@ -202,6 +204,16 @@ def test_a_paused_file_does_not_hold_up_other_inputs(frun: Runner) -> None:
     assert counts_written(frun)[-1] == 4
 
 
+def test_a_replay_rereads_the_file_of_a_paused_connector(frun: Runner) -> None:
+    frun.write("t.json", rows(range(20_000)))
+    connector = from_file("t", "t.json", name="f", paused=True, max_queued_bytes=10_000)
+    server = serve(frun, SQL, connectors=[connector])
+    server.post("tables/t/connectors/f/start")
+    eventually(lambda: count(server) == 20_000)
+    kill(server)
+    assert count(serve(frun, SQL, connectors=[connector])) == 20_000
+
+
 def test_a_connector_that_nothing_can_resume_is_left_out_of_a_batch(frun: Runner) -> None:
     frun.write("a.json", rows([1]))
     connectors = [from_file("t", "a.json"), from_file("t", "a.json", name="b", paused=True)]
@@ -248,6 +260,20 @@ def test_lag_counts_what_a_generator_has_yet_to_make(frun: Runner) -> None:
     generator = {"table": "t", "transport": transport("datagen", plan=plan)}
     server = serve(frun, SQL, "--no-state", connectors=[generator])
     assert 0 < eventually(lambda: first_input(server).get("lag_records")) < 1000
+
+
+def test_lag_counts_the_messages_that_a_topic_still_holds(frun: Runner, kafka: Broker) -> None:
+    topic = kafka.create_topic()
+    kafka.produce(topic, rows(range(500)).splitlines())
+    settings = {"topic": topic, "start_from": "earliest", "bootstrap.servers": kafka.address}
+    connector = {"table": "t", "transport": transport("kafka_input", **settings)}
+    server = serve(frun, SQL, "--no-state", connectors=[{**connector, "max_queued_records": 5}])
+    eventually(lambda: count(server) == 500 and first_input(server)["lag_records"] == 0)
+    server.post("pause", status=None)
+    kafka.produce(topic, rows(range(100)).splitlines(), {"linger.ms": 200})
+    eventually(lambda: 50 <= first_input(server)["lag_records"] <= 100)
+    server.post("resume", status=None)
+    eventually(lambda: count(server) == 600 and first_input(server)["lag_records"] == 0)
 
 
 @pytest.mark.parametrize(

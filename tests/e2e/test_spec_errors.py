@@ -106,7 +106,7 @@ tests:
         ({"table": "t", "transport": {"name": "file_input", "path": "x"}}, 'under "config"'),
         (from_stdin("t", format="parquet"), 'format "parquet" is not supported'),
         (from_stdin("t", format="raw"), 'cannot read table "t"'),
-        (from_stdin("t", paused=True), '"paused" of an input is not supported'),
+        (from_stdin("t", labels=["a"]), '"labels" of an input is not supported'),
         (from_stdin("t", on_error="ignore"), "expected skip or stop"),
         (from_stdin("t", max_batch_size=0), "an integer of at least 1"),
     ],

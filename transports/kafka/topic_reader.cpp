@@ -139,13 +139,15 @@ void TopicReader::stop_fetching(int32_t partition) {
 
 bool TopicReader::take_batch() {
   const KafkaBatch batch(messages_.get());
+  if (batch.messages().empty()) return false;
+  // Also beforehand, since a full queue may keep the feed waiting for long.
+  report_lag(batch.messages());
   for (const rd_kafka_message_t* message : batch.messages()) {
     taken_.bytes += message->len + message->key_len;
     take(*message);
   }
   taken_.messages += batch.messages().size();
-  if (batch.messages().empty()) return false;
-  report_lag(batch.messages());
+  report_lag({});
   return true;
 }
 

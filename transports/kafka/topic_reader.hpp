@@ -49,7 +49,7 @@ class TopicReader {
   void stop_fetching(int32_t partition);
   /// False if nothing was waiting.
   bool take_batch();
-  /// After a batch with these messages.
+  /// First looks up where the partitions of `messages` end now.
   void report_lag(std::span<rd_kafka_message_t* const> messages);
   void take(const rd_kafka_message_t& message);
   void advance(int32_t partition, int64_t next);

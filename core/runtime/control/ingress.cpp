@@ -12,6 +12,9 @@ namespace {
 
 /// Clients may ask for any number of different options.
 constexpr size_t kMaxIngressRoutes = 256;
+/// The first chunk of a request that has several, by which the whole is judged.
+constexpr size_t kRequestSampleBytes = size_t{16} << 10;
+constexpr size_t kMaxRequestRejects = 250'000;
 
 InputChunk as_utf8(InputChunk body, const InputFormat& format) {
   std::optional<std::string> encoding = format.text_encoding();
@@ -25,7 +28,7 @@ std::vector<QueuedChunk> cut_request(const IngressRoute& route, const InputChunk
   const std::unique_ptr<Framer> framer = route.connector.format->make_framer(route.target);
   std::vector<QueuedChunk> chunks;
   size_t skipped_lines = 0;
-  size_t window = kChunkBytes;
+  size_t window = body.bytes.size() > kChunkBytes ? kRequestSampleBytes : kChunkBytes;
   for (std::string_view rest = body.bytes; !rest.empty();) {
     const bool at_end = window >= rest.size();
     const Framer::Cut cut = framer->cut(rest.substr(0, window), at_end, Framer::kNoLimit);
@@ -131,6 +134,29 @@ std::vector<IngressResult> results_of(std::span<const FramedRequest> requests,
     outcomes = outcomes.first(outcomes.size() - chunks);
   }
   return results;
+}
+
+std::vector<IngressResult> read_ahead(std::span<const FramedRequest> requests) {
+  ChunkInput chunks;
+  for (const FramedRequest& request : requests) request.add_to(chunks, 0);
+  for (size_t piece = 0; piece < chunks.work().tasks; ++piece) {
+    chunks.read(piece, [](size_t /*table*/, const DecodedBatch& /*batch*/) {});
+  }
+  chunks.end_reading();
+  return results_of(requests, chunks.outcomes());
+}
+
+void refuse_if_hopeless(const FramedRequest& request) {
+  if (request.chunks.size() < 2) return;
+  const FramedRequest sample{request.route, {}, {request.chunks.front()}};
+  const IngressResult read = std::move(read_ahead({&sample, 1}).front());
+  const size_t expected =
+      read.rejected * request.body.bytes.size() / sample.chunks.front().chunk.bytes.size();
+  if (read.rejected < IngressResult::kMaxListedRejects || expected <= kMaxRequestRejects) return;
+  throw Refusal(Refusal::Kind::Invalid,
+                fmt::format("{} of the first {} records are bad, so none was applied; at {}: {}",
+                            read.rejected, read.rejected + read.rows, read.rejects[0].position,
+                            read.rejects[0].reason));
 }
 
 void IngressQueue::submit(FramedRequest request, bool force, IngressDone done) {

@@ -63,6 +63,13 @@ InputChunk padded_chunk(std::string bytes);
 std::vector<IngressResult> results_of(std::span<const FramedRequest> requests,
                                       std::span<const ChunkInput::Outcome> outcomes);
 
+/// The same without a step: decodes the requests on this thread, and drops their rows.
+std::vector<IngressResult> read_ahead(std::span<const FramedRequest> requests);
+
+/// Throws a Refusal if the start of a large request shows that it has more bad records than a step
+/// should hold, since each takes many times its size.
+void refuse_if_hopeless(const FramedRequest& request);
+
 /// The requests that wait for a step, and those that wait for their answer.
 ///
 /// Threads: any may submit and answer; the step loop takes.

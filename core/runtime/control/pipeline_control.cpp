@@ -127,6 +127,7 @@ void PipelineControl::ingest(IngressRequest request, IngressDone done) {
     const size_t table = state_->choices.table(request.table);
     framed = state_->framer.frame(run.plan, table, run.append_only[table], request.format,
                                   padded_chunk(std::move(request.body)));
+    refuse_if_hopeless(framed);
   } catch (const Refusal& refusal) {
     return done({.refusal = refusal});
   }

@@ -98,7 +98,7 @@ void Steering::hold(uint64_t id, std::vector<InputQueues::Share>& shares) {
     return;
   }
   if (opens || has_requests()) {
-    std::vector<IngressResult> results = read_ahead();
+    std::vector<IngressResult> results = read_ahead(taken_.requests);
     if (journal_ != nullptr) {
       last_step_ = journal_->append(
           {.ingress = journal_entry(JournalIngress::Role::Holds, id, taken_.requests)});
@@ -109,17 +109,6 @@ void Steering::hold(uint64_t id, std::vector<InputQueues::Share>& shares) {
   if (transaction_.bytes() <= transaction_limit()) return;
   warn(full(), control_.pipeline.secrets);
   control_.run.queues->hold_all(InputQueues::Hold::TransactionFull, true);
-}
-
-/// A request learns of its bad records at once, so its rows are decoded here, and dropped.
-std::vector<IngressResult> Steering::read_ahead() const {
-  ChunkInput chunks;
-  for (const FramedRequest& request : taken_.requests) request.add_to(chunks, input_number());
-  for (size_t piece = 0; piece < chunks.work().tasks; ++piece) {
-    chunks.read(piece, [](size_t /*table*/, const DecodedBatch& /*batch*/) {});
-  }
-  chunks.end_reading();
-  return results_of(taken_.requests, chunks.outcomes());
 }
 
 void Steering::restate_transaction() {

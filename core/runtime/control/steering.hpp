@@ -57,7 +57,6 @@ class Steering {
  private:
   size_t input_number() const { return control_.pipeline.inputs.size(); }
   size_t transaction_limit() const;
-  std::vector<IngressResult> read_ahead() const;
   /// Calls `action` once all steps so far are durable, or have failed to be.
   void when_durable(Journal::Sequel action);
   void answer_when_durable(std::vector<IngressResult> results, uint64_t step);
