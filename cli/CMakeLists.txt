@@ -1,6 +1,8 @@
+add_subdirectory(http)
+
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(feldera-run ${sources})
-target_link_libraries(feldera-run PRIVATE frun_runtime frun_formats frun_transports)
+target_link_libraries(feldera-run PRIVATE frun_http frun_runtime frun_formats frun_transports)
 target_compile_definitions(feldera-run PRIVATE FRUN_VERSION="${PROJECT_VERSION}")
 set_target_properties(feldera-run PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 

@@ -1,29 +1,33 @@
-#include "cli/console.hpp"
+#include <csignal>
+
+#include "cli/http/service.hpp"
 #include "cli/planned_spec.hpp"
+#include "cli/progress.hpp"
 #include "cli/signals.hpp"
-#include "core/data/error.hpp"
-#include "core/runtime/run.hpp"
+#include "core/runtime/control/pipeline_control.hpp"
+#include "core/runtime/warnings.hpp"
 
 namespace frun {
 
 int run_command(const Arguments& arguments) {
   const SignalWatcher signals;
   PlannedSpec planned(arguments, Purpose::Run);
-  Pipeline& pipeline = planned.spec.pipeline;
-  if (pipeline.outputs.empty()) {
-    print_message("warning: no view has an output; add a connector, or pass --print VIEW\n");
+  const Pipeline& pipeline = planned.spec.pipeline;
+  if (pipeline.outputs.empty() && !pipeline.settings.http) {
+    warn("no view has an output; add a connector, or pass --print VIEW", pipeline.secrets);
   }
 
-  RunOutcome outcome;
-  try {
-    outcome = run_pipeline(pipeline, planned.plan, signals.token());
-  } catch (const DiagnosticError&) {
-    throw;
-  } catch (const std::runtime_error& error) {
-    throw RunError(pipeline.secrets.redact(error.what()));
-  }
+  PipelineControl control(pipeline, planned.registry);
+  std::optional<http::Service> service;
+  if (pipeline.settings.http) service.emplace(pipeline, control, planned.registry, signals.token());
+  const ProgressDisplay progress(pipeline, control);
+  const RunOutcome outcome = run_without_secrets(planned, signals.token(), control);
+  if (service) service->rethrow_failure();
+
   if (!pipeline.settings.once || outcome.end == RunOutcome::End::OutputClosed) return kExitDone;
-  if (outcome.end == RunOutcome::End::Stopped) return kExitSignal + signals.received();
+  if (outcome.end == RunOutcome::End::Stopped) {
+    return kExitSignal + (control.was_stopped() ? SIGTERM : signals.received());
+  }
   return outcome.rejected_records > 0 ? kExitRejects : kExitDone;
 }
 

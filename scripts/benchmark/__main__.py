@@ -11,6 +11,7 @@ from benchmark.errors import BenchmarkError
 from benchmark.formats import suite as formats
 from benchmark.nexmark import scaling
 from benchmark.nexmark import suite as nexmark
+from benchmark.server import suite as http
 from benchmark.state import suite as state
 from benchmark.tpch import suite as tpch
 
@@ -26,6 +27,7 @@ class Suite(Protocol):
 
 SUITES: dict[str, Suite] = {
     "formats": formats,
+    "http": http,
     "latency": latency,
     "nexmark": nexmark,
     "scaling": scaling,

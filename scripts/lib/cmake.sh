@@ -9,7 +9,7 @@ readonly BUILD_PACKAGES=(
   libbz2-dev liblzma-dev libprotobuf-dev libprotoc-dev libpugixml-dev libsnappy-dev libzstd-dev
   doctest-dev libabsl-dev libcli11-dev libcurl4-openssl-dev libfast-float-dev libfmt-dev
   libgmp-dev libmimalloc-dev librdkafka-dev libre2-dev libsimdjson-dev libutf8proc-dev libxxhash-dev
-  libyaml-cpp-dev rapidjson-dev tzdata zlib1g-dev
+  libmicrohttpd-dev libyaml-cpp-dev rapidjson-dev tzdata zlib1g-dev
 )
 
 # build_folder PRESET

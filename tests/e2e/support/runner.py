@@ -77,6 +77,12 @@ class Process:
     def wait_for_stderr(self, text: str) -> None:
         self._wait(lambda: text.encode() in self._errors, f"{text!r} on standard error")
 
+    def wait_for_match(self, pattern: re.Pattern[str]) -> re.Match[str]:
+        """The first match on standard error."""
+        self._wait(lambda: bool(pattern.search(self._stderr())), f"{pattern.pattern!r}")
+        with self._changed:
+            return next(pattern.finditer(self._stderr()))
+
     def stop(self, signal_number: int = signal.SIGTERM, *, code: int | None = 0) -> Result:
         self.popen.send_signal(signal_number)
         return self.wait(code=code)

@@ -1,0 +1,1 @@
+"""The HTTP server: bulk ingress, small requests and queries."""
