@@ -11,6 +11,7 @@
 #include "core/data/json_writer.hpp"
 #include "core/data/memory.hpp"
 #include "core/runtime/terminal_text.hpp"
+#include "core/sql/characters.hpp"
 
 namespace frun {
 namespace {
@@ -36,6 +37,17 @@ std::string lag_text(const InputStatistics& input) {
   const uint64_t unread = input.lag_bytes.value_or(0);
   if (!input.lag_records && unread != 0) return format_bytes(unread + input.queued_bytes);
   return format_count(input.lag_records.value_or(0) + input.queued_records);
+}
+
+/// Printable. A long name keeps both ends, which tell connectors apart.
+std::string fitted_name(const std::string& name, size_t width) {
+  const std::string text = printable(name);
+  if (display_width(text) <= width) return text;
+  size_t head = (width - 2) / 2;
+  size_t tail = text.size() - (width - 2 - head);
+  while (continues_character(text[head])) --head;
+  while (continues_character(text[tail])) ++tail;
+  return text.substr(0, head) + ".." + text.substr(tail);
 }
 
 std::string progress_bar(double progress, size_t width) {
@@ -103,12 +115,14 @@ std::string ProgressReport::progress_text(double progress) const {
   return fmt::format("{}, {} left", share, format_seconds(seconds_ * (1 - progress) / progress));
 }
 
-std::vector<ProgressReport::Cells> ProgressReport::table_rows(size_t bar_width) const {
+std::vector<ProgressReport::Cells> ProgressReport::table_rows(size_t width) const {
+  const size_t name_width = std::max<size_t>(width / 3, 12);
+  const size_t bar_width = width >= 110 ? 20 : width >= 80 ? 10 : 0;
   std::vector<Cells> rows{{"connector", "records", "rate", "lag", "rejects", ""}};
   const auto add = [&](std::string_view direction, const auto& connector) -> Cells& {
-    return rows.emplace_back(Cells{fmt::format("{} {}", direction, printable(connector.name)),
-                                   format_count(connector.records),
-                                   format_rate(rates_.at(connector.name).value())});
+    return rows.emplace_back(
+        Cells{fmt::format("{} {}", direction, fitted_name(connector.name, name_width)),
+              format_count(connector.records), format_rate(rates_.at(connector.name).value())});
   };
   for (const InputStatistics& input : statistics_.inputs) {
     std::string remark = input.paused ? "paused" : input.ended ? "ended" : "";
@@ -126,7 +140,7 @@ std::vector<ProgressReport::Cells> ProgressReport::table_rows(size_t bar_width) 
 }
 
 std::string ProgressReport::table(size_t width, size_t height, bool in_colour) const {
-  std::vector<Cells> rows = table_rows(width >= 110 ? 20 : width >= 80 ? 10 : 0);
+  std::vector<Cells> rows = table_rows(width);
   std::string more;
   if (const size_t room = std::max<size_t>(height, 3) - 1; rows.size() > room) {
     more = fmt::format("and {} more\n", rows.size() - room + 1);

@@ -38,7 +38,7 @@ class ProgressReport {
   };
   using Cells = std::vector<std::string>;
 
-  std::vector<Cells> table_rows(size_t bar_width) const;
+  std::vector<Cells> table_rows(size_t width) const;
   std::string_view state_name() const;
   /// Such as "42%, 3.0 s left".
   std::string progress_text(double progress) const;

@@ -16,11 +16,10 @@ constexpr size_t kMaxNeededKeys = 100'000;
 using AllowedValues = std::optional<std::set<Value>>;
 using KeySet = std::set<std::vector<Value>>;
 
-/// Whether a cast keeps different values apart.
+/// Whether a cast keeps different values apart. Inputs do not enforce a string's length.
 bool is_one_to_one(const DataType& from, const DataType& to) {
   if (is_exact(from) && is_exact(to)) return from.scale <= to.scale;
-  return from.id == TypeId::Varchar && to.id == TypeId::Varchar &&
-         (to.precision == 0 || (from.precision != 0 && from.precision <= to.precision));
+  return from.id == TypeId::Varchar && to == kVarcharType;
 }
 
 /// The values of `column` for which `operand` can equal one of `items`.
@@ -32,7 +31,8 @@ AllowedValues values_equal_to(const Expr& operand, std::span<const ExprPtr> item
   if (read.kind != ExprKind::Column || read.column != column || read.type.is_float()) return {};
   std::set<Value> values;
   for (const ExprPtr& item : items) {
-    const ExprPtr value = converts ? make_cast(item, read.type, {}, true) : item;
+    const ExprPtr value =
+        converts && is_exact(read.type) ? make_cast(item, read.type, {}, true) : item;
     if (value->kind != ExprKind::Constant) return {};
     if (!is_null(value->value)) values.insert(value->value);
   }

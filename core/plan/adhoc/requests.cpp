@@ -125,7 +125,7 @@ class RequestPlanner {
   }
 
   NodePtr bind_rows(const ast::Query& query, Schema target) const {
-    // A cast would cut a string that is too long. The table judges it as it does any input.
+    // A cast would cut a string that is too long, which no other input does.
     for (Field& field : target) {
       if (field.type.is_text()) field.type = {TypeId::Varchar};
     }

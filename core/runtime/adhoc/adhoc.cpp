@@ -1,6 +1,5 @@
 #include "core/runtime/adhoc/adhoc.hpp"
 
-#include <absl/strings/str_replace.h>
 #include <absl/time/clock.h>
 #include <fmt/core.h>
 
@@ -81,9 +80,8 @@ std::vector<Batch> AdhocQueries::evaluate(const AdhocStatement& statement,
 
 uint64_t AdhocQueries::insert(const AdhocStatement& statement, const std::stop_token& stop) {
   const std::string& table = pipeline_.program.tables[*statement.insert_into].name;
-  IngressRequest request{.table = '"' + absl::StrReplaceAll(table, {{"\"", "\"\""}}) + '"',
-                         .format = {"json", {{"update_format", "raw"}}},
-                         .force = true};
+  IngressRequest request{
+      .table = table, .format = {"json", {{"update_format", "raw"}}}, .force = true};
   Answer rows(statement.schema(), evaluate(statement, stop), output_format(AnswerFormat::Json));
   for (std::string lines = rows.next(); !lines.empty(); lines = rows.next()) {
     request.body += lines;
