@@ -341,3 +341,40 @@ def test_large_bodies_take_turns_and_all_arrive(frun: Runner) -> None:
     with ThreadPoolExecutor(16) as writers:
         list(writers.map(post, range(32)))
     assert server.query("SELECT n FROM v") == [{"n": 32_000}]
+
+
+def test_a_client_that_hangs_up_cancels_its_query(frun: Runner) -> None:
+    server = serve(frun)
+    server.push("orders", *(order(number, amount=number) for number in range(2000)))
+    endless = """SELECT COUNT(*) FROM orders a, orders b, orders c, orders d
+        WHERE (a.amount + b.amount + c.amount + d.amount) % 7 = 1"""
+    # As many as run at once.
+    clients = [server.send("GET", "query", sql=endless) for _ in range(4)]
+    server.get("/healthz")
+    for client in clients:
+        client.close()
+    assert server.query(COUNT) == [{"n": 2000}]
+
+
+def test_requests_sent_ahead_on_one_connection_are_answered_in_order(frun: Runner) -> None:
+    server = serve(frun)
+    head = f"POST {PIPELINE}/ingress/orders HTTP/1.1\r\nContent-Length: 8\r\n\r\n"
+    last = f"GET {PIPELINE}/query?format=csv&sql=SELECT+amount+FROM+orders HTTP/1.0\r\n\r\n"
+    with server.connect() as client, client.makefile("rb") as answers:
+        client.sendall(("".join(f"{head}1,Oslo,{n}" for n in range(10)) + last).encode())
+        text = answers.read()
+    assert text.count(b" 200 OK\r\n") == 11
+    assert text.endswith(b"\r\n\r\namount\n9\n")
+
+
+def test_a_signal_ends_the_run_whatever_its_clients_are_doing(frun: Runner) -> None:
+    server = serve(frun, max_body_bytes="200KiB", http_timeout="1h")
+    subscriber = server.subscribe("orders")
+    head = f"POST {PIPELINE}/ingress/orders HTTP/1.1\r\nContent-Length: 200000\r\n\r\n"
+    with ExitStack() as stack:
+        # Together they are past the budget for bodies, so some wait to be read.
+        for _ in range(6):
+            stack.enter_context(server.connect()).sendall(head.encode() + b"\n" * 90_000)
+        server.push("orders", order(1))
+        server.process.stop()
+    assert subscriber.changes(1) == [{"insert": order(1)}]
