@@ -19,11 +19,17 @@ struct Flags {
   std::optional<bool> once;
   std::optional<bool> final_contents;
   std::optional<bool> quiet;
+  std::optional<LogFormat> log_format;
   std::vector<std::string> print;
   std::filesystem::path rejects;
   std::filesystem::path state_dir;
   std::optional<bool> no_state;
   std::optional<bool> fresh;
+  /// HOST:PORT, or "none".
+  std::optional<std::string> listen;
+  std::filesystem::path token_file;
+  std::filesystem::path tls_certificate;
+  std::filesystem::path tls_key;
 };
 
 /// A loaded spec. Unless it is free of faults, it holds only what could be understood.
