@@ -16,8 +16,7 @@
 
 namespace frun {
 
-/// Version 2 added JournalStep::ingress, which a reader of version 1 would pass over.
-inline constexpr uint64_t kStateFormatVersion = 2;
+inline constexpr uint64_t kStateFormatVersion = 1;
 
 /// A file of the state is missing, or is not as it was written.
 class StateDamaged : public RunError {
