@@ -4,7 +4,22 @@ sql: |
     SELECT k, window_end, COUNT(*) AS clicks, SUM(n) AS total
     FROM TABLE(SESSION(TABLE click, DESCRIPTOR(ts), DESCRIPTOR(k), INTERVAL 1 HOUR))
     GROUP BY k, window_end;
+  CREATE TABLE keyed (id INT PRIMARY KEY, k INT, ts TIMESTAMP NOT NULL LATENESS INTERVAL 1 HOUR, n INT);
+  CREATE LOCAL VIEW sessions AS
+    SELECT * FROM TABLE(SESSION(TABLE keyed, DESCRIPTOR(ts), DESCRIPTOR(k), INTERVAL 1 MINUTE));
+  CREATE VIEW ids AS SELECT window_end, COUNT(DISTINCT id) AS ids FROM sessions GROUP BY window_end;
+  CREATE VIEW shares AS SELECT window_end, SUM(6 / n) AS total FROM sessions GROUP BY window_end;
 tests:
+  - name: a row links its neighbours, also as its own slice and when its argument fails
+    steps:
+      - insert:
+          keyed:
+            - [1, 1, "2024-01-01 00:00:00", 1]
+            - [2, 1, "2024-01-01 00:00:40", 0]
+            - [3, 1, "2024-01-01 00:01:20", 2]
+        error: zero
+        contents: {ids: [["2024-01-01 00:02:20", 3]], shares: [["2024-01-01 00:02:20", 9]]}
+
   - name: a session is final as soon as the waterline passes its end, also within a slice
     steps:
       - insert:

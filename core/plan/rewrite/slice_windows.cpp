@@ -51,6 +51,12 @@ class SlicedAggregate {
       if (!sliceable || !split(call)) return nullptr;
     }
 
+    // A row that fails and is skipped must still link its neighbours.
+    if (time_.as<TimeNode::Session>() != nullptr &&
+        std::ranges::any_of(inputs_.exprs(), [](const ExprPtr& expr) { return expr->can_fail; })) {
+      return nullptr;
+    }
+
     const NodePtr windows = time_.as<TimeNode::Hop>() != nullptr
                                 ? make_time({time_.op, 0}, make_slices())
                                 : make_sessions();

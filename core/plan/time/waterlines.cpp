@@ -170,7 +170,7 @@ class WaterlineInference {
     Lines lines(input(0).size());
     Line line = input(0)[time.column];
     // A slice changes only through a later row, and all of it is in that row's session.
-    if (session.of_slices && line && line != ended_) line = before_tumbling(*line);
+    if (session.of_slices && line) line = before_tumbling(*line);
     forget(0, time.column, line);
     lines.insert(lines.end(), {Line(), line});
     return lines;
@@ -178,7 +178,8 @@ class WaterlineInference {
 
   Line before_tumbling(size_t line) {
     const WaterlineTerm term = time_.terms[line];
-    FRUN_ASSERT(term.kind == TermKind::Map && term.map->name == "tumble");
+    // Where each slice is one row, the optimizer has left its time its own waterline.
+    if (term.kind != TermKind::Map || term.map->name != "tumble") return line;
     return mapped(term.map->args[0], term.inputs[0]);
   }
 
