@@ -110,6 +110,7 @@ void DeleteGuard::count(const Batch& fingerprints, size_t piece, Partition& part
 
 void DeleteGuard::begin_waiting(RowId id, Reject record, int64_t copies,
                                 Partition& partition) const {
+  record.piece.reset();  // It may outlast the step.
   partition.waiting[id].push_back({std::move(record), copies, partition.arrivals++});
   if (!expiry_) return;
   const Tick time = partition.counts.key_tick(kTime, partition.counts.entry(id));

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -19,6 +20,8 @@ struct Reject {
   std::string record;
   /// The table or view whose LATENESS it missed, if that is the reason.
   std::string late_for;
+  /// The piece of this step's input that held the record, if one did.
+  std::optional<size_t> piece;
 };
 
 /// An expression that has no value for a row.

@@ -17,13 +17,38 @@ class ChunkInput::PieceOutput final : public DecodeOutput {
     push_(piece_.connector->table, std::move(batch));
   }
   void reject(std::string_view record, std::string reason) override {
-    piece_.bad_records.push_back({record, std::move(reason)});
+    if (piece_.connector->source || piece_.bad_records.size() < kListedRejects) {
+      piece_.bad_records.push_back({record, std::move(reason)});
+    } else {
+      ++piece_.unlisted;
+    }
   }
   void unpacked(const InputChunk& plain) override { piece_.unpacked = plain; }
 
  private:
   Piece& piece_;
   const Push& push_;
+};
+
+class ChunkInput::UnlistedOutput final : public DecodeOutput {
+ public:
+  UnlistedOutput(const Piece& piece, absl::FunctionRef<void(Reject)> visit)
+      : piece_(piece), visit_(visit), bytes_(piece.queued.chunk.bytes) {}
+
+  void rows(DecodedBatch /*batch*/) override {}
+  void reject(std::string_view record, std::string reason) override {
+    if (seen_++ < piece_.bad_records.size()) return;
+    Reject found = locate(piece_, bytes_, record);
+    found.reason = std::move(reason);
+    visit_(std::move(found));
+  }
+  void unpacked(const InputChunk& plain) override { bytes_ = plain.bytes; }
+
+ private:
+  const Piece& piece_;
+  absl::FunctionRef<void(Reject)> visit_;
+  std::string_view bytes_;
+  size_t seen_ = 0;
 };
 
 void ChunkInput::add(size_t input, const InputConnector& connector, bool starts_midway,
@@ -61,10 +86,14 @@ void ChunkInput::end_reading() {
 Reject ChunkInput::locate(size_t piece, int64_t record) const {
   if (pieces_[piece].queued.is_ticket()) {
     return {.connector = pieces_[piece].connector->name,
-            .position = fmt::format("record {}", record)};
+            .position = fmt::format("record {}", record),
+            .piece = piece};
   }
   const std::string_view bytes = pieces_[piece].record_bytes();
-  return locate(pieces_[piece], bytes.substr(record >> 32, static_cast<uint32_t>(record)));
+  Reject found =
+      locate(pieces_[piece], bytes, bytes.substr(record >> 32, static_cast<uint32_t>(record)));
+  found.piece = piece;
+  return found;
 }
 
 std::vector<size_t> ChunkInput::inputs_of_inserts_only() const {
@@ -76,15 +105,16 @@ std::vector<size_t> ChunkInput::inputs_of_inserts_only() const {
   return inputs;
 }
 
-std::vector<ChunkInput::Outcome> ChunkInput::outcomes() const {
+std::vector<ChunkInput::Outcome> ChunkInput::outcomes(const StepReport& report) const {
   std::vector<Outcome> outcomes;
   for (const Piece& piece : pieces_) {
     Outcome& outcome = outcomes.emplace_back(
         Outcome{piece.input, piece.connector->table, piece.queued.chunk.bytes.size(), piece.rows});
+    outcome.unlisted = piece.unlisted;
     const char* previous_end = piece.record_bytes().data();
     bool leading = true;
     for (const auto& [record, reason] : piece.bad_records) {
-      outcome.rejects.emplace_back(locate(piece, record)).reason = reason;
+      outcome.rejects.emplace_back(locate(piece, piece.record_bytes(), record)).reason = reason;
       // A good record lies before this one if anything but separators does.
       const std::string_view gap(previous_end, std::max(previous_end, record.data()));
       leading = leading && (piece.rows == 0 || gap.find_first_not_of(" \t\r\n,[]") == gap.npos);
@@ -92,7 +122,17 @@ std::vector<ChunkInput::Outcome> ChunkInput::outcomes() const {
       previous_end = record.data() + record.size();
     }
   }
+  for (const Reject& reject : report.rejects) {
+    if (reject.piece) outcomes[*reject.piece].refused.push_back(&reject);
+  }
   return outcomes;
+}
+
+void ChunkInput::find_unlisted(size_t piece, absl::FunctionRef<void(Reject)> visit) const {
+  const Piece& read = pieces_[piece];
+  if (read.unlisted == 0) return;
+  UnlistedOutput out(read, visit);
+  read.queued.decoder->decode(read.queued.chunk, out);
 }
 
 std::vector<JournalChunk> ChunkInput::take_for_journal() {
@@ -122,9 +162,9 @@ std::vector<JournalChunk> ChunkInput::take_for_journal() {
   return chunks;
 }
 
-Reject ChunkInput::locate(const Piece& piece, std::string_view record) {
+Reject ChunkInput::locate(const Piece& piece, std::string_view bytes, std::string_view record) {
   return {.connector = piece.connector->name,
-          .position = position(piece, record.data() - piece.record_bytes().data()),
+          .position = position(piece, record.data() - bytes.data()),
           .record = std::string(record)};
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <deque>
 
 #include "core/runtime/circuit.hpp"
@@ -16,11 +18,23 @@ class ChunkInput final : public StepInput {
     size_t input = 0;
     size_t table = 0;
     size_t bytes = 0;
+    /// As decoded.
     size_t rows = 0;
+    /// Records that could not be decoded.
     std::vector<Reject> rejects;
     /// How many of those come before the chunk's first good record.
     size_t leading_rejects = 0;
+    /// How many more there are, which `find_unlisted` gives. Only a request has any.
+    size_t unlisted = 0;
+    /// The entries of the step's report for those of `rows` that the table did not take.
+    std::vector<const Reject*> refused;
+
+    size_t rejected() const { return rejects.size() + unlisted + refused.size(); }
   };
+
+  /// A step takes a request whole, however large, and a reject takes many times its record's size.
+  /// So only this many are held for each of its chunks.
+  static constexpr size_t kListedRejects = 100;
 
   /// With `rereads`, the journal will hold only the chunk's fingerprint. A `connector` without a
   /// source stands for requests, which the journal keeps apart.
@@ -39,8 +53,10 @@ class ChunkInput final : public StepInput {
   /// The connector of each chunk whose decoder has ruled out deletes.
   std::vector<size_t> inputs_of_inserts_only() const;
 
-  /// After the step: one for each chunk, in order.
-  std::vector<Outcome> outcomes() const;
+  /// After the step: one for each chunk, in order. They point into `report`.
+  std::vector<Outcome> outcomes(const StepReport& report) const;
+  /// Decodes a chunk again, for the bad records that its outcome does not list.
+  void find_unlisted(size_t piece, absl::FunctionRef<void(Reject)> visit) const;
   /// After that: gives up the connectors' chunks, in the form that the journal keeps.
   std::vector<JournalChunk> take_for_journal();
 
@@ -60,6 +76,7 @@ class ChunkInput final : public StepInput {
     std::optional<Fingerprint> content;
     size_t rows = 0;
     std::vector<BadRecord> bad_records;
+    size_t unlisted = 0;
     size_t lines = 0;
     size_t first_line = 0;
     /// The offset of each line feed; found when first needed.
@@ -71,8 +88,10 @@ class ChunkInput final : public StepInput {
     }
   };
   class PieceOutput;
+  class UnlistedOutput;
 
-  static Reject locate(const Piece& piece, std::string_view record);
+  /// `record` lies in `bytes`, which hold the piece's records.
+  static Reject locate(const Piece& piece, std::string_view bytes, std::string_view record);
   static std::string position(const Piece& piece, size_t offset);
 
   std::deque<Piece> pieces_;

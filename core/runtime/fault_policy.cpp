@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/runtime/sql_errors.hpp"
 
@@ -10,6 +11,7 @@ namespace frun {
 namespace {
 
 constexpr size_t kHopelessRejects = 100;
+constexpr size_t kRejectsWrittenAtOnce = 4096;
 
 }  // namespace
 
@@ -20,42 +22,56 @@ FaultPolicy::FaultPolicy(const Pipeline& pipeline, RejectsFile& rejects)
   }
 }
 
-std::vector<Reject> FaultPolicy::review(const std::vector<ChunkInput::Outcome>& chunks,
-                                        const StepReport& report) {
+bool FaultPolicy::Step::has_faults() const {
+  const auto has_rejects = [](const ChunkInput::Outcome& chunk) { return chunk.rejected() != 0; };
+  return !report.rejects.empty() || !report.errors.empty() ||
+         std::ranges::any_of(outcomes, has_rejects);
+}
+
+void FaultPolicy::review(const Step& step) {
+  const size_t chunks = step.outcomes.size();
   size_t passed = 0;
   try {
-    for (const ChunkInput::Outcome& chunk : chunks) {
+    for (const ChunkInput::Outcome& chunk : step.outcomes) {
       ++passed;
       review_rejects(chunk.rejects);
       // A client hears of its bad records, and must not be able to stop the run with them.
       if (chunk.input < starts_.size()) review_start(chunk);
     }
     ++passed;
-    review_rejects(report.rejects);
-    review_errors(report.errors);
+    review_rejects(step.report.rejects);
+    review_errors(step.report.errors);
   } catch (const RunError&) {
-    for (size_t i = 0; i < passed; ++i) {
-      rejects_.append(i < chunks.size() ? chunks[i].rejects : report.rejects);
-    }
+    for (size_t chunk = 0; chunk < std::min(passed, chunks); ++chunk)
+      write_bad_records(step, chunk);
+    if (passed > chunks) rejects_.append(step.report.rejects);
     throw;
   }
-  return collect(chunks, report);
 }
 
-std::vector<Reject> FaultPolicy::collect(const std::vector<ChunkInput::Outcome>& chunks,
-                                         const StepReport& report) const {
-  std::vector<Reject> rejects;
-  for (const ChunkInput::Outcome& chunk : chunks) {
-    rejects.insert(rejects.end(), chunk.rejects.begin(), chunk.rejects.end());
-  }
-  rejects.insert(rejects.end(), report.rejects.begin(), report.rejects.end());
-  for (const SqlError& error : report.errors) {
+uint64_t FaultPolicy::write_rejects(const Step& step) {
+  const uint64_t before = rejects_.count();
+  for (size_t chunk = 0; chunk < step.outcomes.size(); ++chunk) write_bad_records(step, chunk);
+  rejects_.append(step.report.rejects);
+  std::vector<Reject> skipped;
+  for (const SqlError& error : step.report.errors) {
     // The delete of a skipped row has nothing to take back.
     if (error.weight <= 0) continue;
-    Reject& reject = rejects.emplace_back(reject_for(error, pipeline_.program));
+    Reject& reject = skipped.emplace_back(reject_for(error, pipeline_.program));
     if (error.weight > 1) reject.reason += fmt::format(" ({} equal rows)", error.weight);
   }
-  return rejects;
+  rejects_.append(skipped);
+  return rejects_.count() - before;
+}
+
+void FaultPolicy::write_bad_records(const Step& step, size_t chunk) {
+  rejects_.append(step.outcomes[chunk].rejects);
+  std::vector<Reject> some;
+  step.chunks.find_unlisted(chunk, [&](Reject reject) {
+    some.push_back(std::move(reject));
+    if (some.size() == kRejectsWrittenAtOnce) rejects_.append(std::exchange(some, {}));
+  });
+  rejects_.append(some);
 }
 
 void FaultPolicy::review_rejects(const std::vector<Reject>& rejects) const {

@@ -15,13 +15,24 @@ class FaultPolicy {
   /// Earlier runs have read records of this input, so its start is behind it.
   void pass_start(size_t input) { starts_[input].has_good_record = true; }
 
-  /// Returns what the step adds to the rejects file. If the run must stop, writes that itself, and
-  /// throws RunError.
-  std::vector<Reject> review(const std::vector<ChunkInput::Outcome>& chunks,
-                             const StepReport& report);
-  /// The same for a step of the journal, which has passed before, whatever the settings are now.
-  std::vector<Reject> collect(const std::vector<ChunkInput::Outcome>& chunks,
-                              const StepReport& report) const;
+  /// What a step has left behind. The outcomes point into the report, so it is never copied.
+  struct Step {
+    Step(const ChunkInput& input, StepReport found)
+        : chunks(input), report(std::move(found)), outcomes(input.outcomes(report)) {}
+    Step(const Step&) = delete;
+
+    bool has_faults() const;
+
+    const ChunkInput& chunks;
+    const StepReport report;
+    const std::vector<ChunkInput::Outcome> outcomes;
+  };
+
+  /// If the run must stop, writes the rejects up to the cause, and throws RunError. A step of the
+  /// journal has passed before, and is not reviewed again, whatever the settings are now.
+  void review(const Step& step);
+  /// Adds the step's rejects to the file, and returns their number.
+  uint64_t write_rejects(const Step& step);
 
  private:
   /// How an input began.
@@ -31,6 +42,7 @@ class FaultPolicy {
     std::string first_reason;
   };
 
+  void write_bad_records(const Step& step, size_t chunk);
   void review_start(const ChunkInput::Outcome& chunk);
   void review_errors(const std::vector<SqlError>& errors) const;
   void review_rejects(const std::vector<Reject>& rejects) const;

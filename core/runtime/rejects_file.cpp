@@ -14,6 +14,7 @@ namespace {
 
 constexpr uint64_t kRejectsShown = 5;
 constexpr size_t kExcerptBytes = 300;
+constexpr size_t kRejectsWriteBytes = size_t{1} << 20;
 
 void append_line(const Reject& reject, const Secrets& secrets, rapidjson::StringBuffer& out) {
   rapidjson::Writer writer(out);
@@ -57,7 +58,12 @@ std::string one_line(std::string_view text) {
 void RejectsFile::append(std::span<const Reject> rejects) {
   if (rejects.empty()) return;
   rapidjson::StringBuffer lines;
+  const auto flush = [&] {
+    write({lines.GetString(), lines.GetSize()});
+    lines.Clear();
+  };
   for (const Reject& reject : rejects) {
+    if (lines.GetSize() >= kRejectsWriteBytes) flush();
     ++count_;
     const size_t start = lines.GetSize();
     append_line(reject, secrets_, lines);
@@ -71,8 +77,12 @@ void RejectsFile::append(std::span<const Reject> rejects) {
       warn("more rejected records go only to " + path_.string(), secrets_);
     }
   }
+  flush();
+}
+
+void RejectsFile::write(std::string_view lines) {
   try {
-    file().append({lines.GetString(), lines.GetSize()});
+    file().append(lines);
   } catch (const RunError& error) {
     throw RunError(
         fmt::format("{}\n  hint: that is the rejects file; --rejects names another", error.what()));

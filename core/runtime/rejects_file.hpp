@@ -43,6 +43,7 @@ class RejectsFile {
 
  private:
   void show(const Reject& reject) const;
+  void write(std::string_view lines);
   File& file();
   /// Null unless it is a regular file.
   std::unique_ptr<File> open_for_reading() const;

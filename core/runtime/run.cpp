@@ -118,8 +118,7 @@ class StepLoop {
       circuit_.set_clock(step->clock);
       active_ = std::move(step->active_partitions);
       circuit_.set_active_lanes(active_lanes());
-      const StepReport report = compute(chunks, step->ingress.has_value());
-      rejects_.append(faults_.collect(chunks.outcomes(), report));
+      faults_.write_rejects({chunks, compute(chunks, step->ingress.has_value())});
       outputs_.publish(step->number);
     }
     return true;
@@ -259,20 +258,19 @@ class StepLoop {
       }
     }
     steering_.add_requests(chunks);
-    const StepReport report = compute(chunks, pipeline_.settings.http.has_value());
-    const std::vector<ChunkInput::Outcome> outcomes = chunks.outcomes();
-    const std::vector<Reject> rejects = faults_.review(outcomes, report);
+    const FaultPolicy::Step done(chunks, compute(chunks, pipeline_.settings.http.has_value()));
+    faults_.review(done);
     const std::chrono::nanoseconds busy = StepClock::now() - start;
     ++last_step_;
     if (journal_) {
       last_step_ = journal_->append(
           {0, clock_, active_, chunks.take_for_journal(), steering_.for_journal()});
-      if (!rejects.empty()) journal_->await(last_step_);
+      if (done.has_faults()) journal_->await(last_step_);
     }
-    rejects_.append(rejects);
-    Meters::Mark mark = meters_.count_step(last_step_, outcomes, rejects.size(), busy);
+    const uint64_t rejects = faults_.write_rejects(done);
+    Meters::Mark mark = meters_.count_step(last_step_, done.outcomes, rejects, busy);
     outputs_.publish(last_step_);
-    steering_.end_step(std::move(mark), outcomes);
+    steering_.end_step(std::move(mark), done.outcomes);
   }
 
   /// In a run that `takes_requests`, a delete may come at any time.

@@ -3,6 +3,7 @@
 import gzip
 import os
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import pytest
@@ -79,6 +80,47 @@ def test_bad_requests_never_stop_the_run(frun: Runner) -> None:
     server.post("ingress/t", "")
     server.push("t", {"n": 1})
     assert count(server) == 1
+
+
+def test_bad_records_late_in_a_body_take_little_memory_and_are_all_kept(frun: Runner) -> None:
+    good, bad = 10_000, 150_000
+    server = serve(frun, SQL)
+    server.post("ingress/t", "1\n" * good)
+    before = server.process.peak_memory()
+    details = server.post("ingress/t", "1\n" * good + "x\n" * bad, status=400).json["details"]
+    assert server.process.peak_memory() - before < 200 * bad
+    assert (details["num_accepted"], details["num_errors"]) == (good, bad)
+    assert first_input(server)["num_parse_errors"] == bad
+    assert [reject["position"] for reject in frun.rejects()] == [
+        f"request:{good + line + 1}" for line in range(bad)
+    ]
+
+
+def test_each_client_hears_of_its_own_rows_that_the_table_refuses(frun: Runner) -> None:
+    sql = """CREATE TABLE t (n INT NOT NULL PRIMARY KEY LATENESS 5) WITH ('append_only' = 'true');
+        CREATE MATERIALIZED VIEW c AS SELECT COUNT(*) AS n FROM t;"""
+    server = serve(frun, sql, workers=2)
+    server.post("ingress/t", "100\n101\n")
+    server.post("pause", status=202)
+    bodies = ["102\n100\n", "103\n", "x\n104\n3\n"]
+    with ThreadPoolExecutor(len(bodies)) as pool:
+        sent = [pool.submit(server.post, "ingress/t", body, status=None) for body in bodies]
+        eventually(lambda: first_input(server)["buffered_bytes"] == len("".join(bodies)))
+        server.post("resume", status=202)
+        repeated, clean, late = (request.result() for request in sent)
+
+    assert (repeated.status, clean.status, late.status) == (400, 200, 400)
+    for answer, expected, reason in [
+        (repeated, [("request:2", "100")], "has a row with this key"),
+        (late, [("request:1", "x"), ("request:3", "3")], "the row is late"),
+    ]:
+        details = answer.json["details"]
+        errors = details["errors"]
+        assert [(error["position"], error["invalid_text"]) for error in errors] == expected
+        assert reason in errors[-1]["description"]
+        assert (details["num_accepted"], details["num_errors"]) == (1, len(expected))
+    assert count(server) == 5
+    assert first_input(server)["num_parse_errors"] == len(frun.rejects()) == 3
 
 
 def test_a_delete_is_refused_only_where_it_was_ruled_out(frun: Runner) -> None:
@@ -241,6 +283,20 @@ def test_a_token_waits_for_a_slow_output(frun: Runner) -> None:
         assert server.totals()["pipeline_complete"]
 
 
+def test_a_commit_that_fails_in_sql_can_be_made_again(frun: Runner) -> None:
+    sql = SQL + "CREATE MATERIALIZED VIEW q AS SELECT 10 / n AS q FROM t;"
+    server = serve(frun, sql)
+    server.post("start_transaction")
+    server.push("t", {"n": 0}, {"n": 5})
+    server.post("commit_transaction")
+    server.process.wait(code=1)
+
+    server = serve(frun, sql, on_sql_error="skip")
+    commit(server)
+    assert (count(server), server.query("SELECT * FROM q")) == (2, [{"q": 2}])
+    assert len(frun.rejects()) == 1
+
+
 def test_requests_have_a_waterline_of_their_own_through_a_crash(frun: Runner) -> None:
     sql = """
     CREATE TABLE t (n INT NOT NULL LATENESS 5);
@@ -250,7 +306,7 @@ def test_requests_have_a_waterline_of_their_own_through_a_crash(frun: Runner) ->
     server.push("t", {"n": 100}, {"n": 101})
     kill(server)
     server = serve(frun, sql)
-    server.push("t", {"n": 97}, {"n": 3}, status=None)
+    server.push("t", {"n": 97}, {"n": 3}, status=400)
     assert count(server) == 3
     assert ["late" in reject["reason"] for reject in frun.rejects()] == [True]
 

@@ -221,10 +221,22 @@ def test_an_insert_loses_nothing_in_silence(frun: Runner) -> None:
     server = serve(frun, sql, "--no-state")
     message = failure(server, "INSERT INTO t VALUES ('long', ROW(1)), ('b', ROW(NULL))")
     assert "rejected 1 of the rows" in message
-    server.query("INSERT INTO t VALUES ('long', ROW(2))")
+    message = failure(server, "INSERT INTO t VALUES ('long', ROW(2)), ('c', ROW(3))")
+    assert "rejected 1 of the rows, and took 1" in message
+    assert '{"s":"long","r":{"n":2}}: the table is append-only' in message
     assert server.query("SELECT * FROM t WHERE s = 'long'") == [{"s": "long", "r": {"n": 1}}]
     server.process.stop()
     assert len(frun.rejects()) == 2
+
+
+def test_a_stop_between_inserts_does_not_invite_a_retry(frun: Runner) -> None:
+    server = serve(frun, SHOP_SQL)
+    sql = "".join(f"INSERT INTO orders (id) VALUES ({n});" for n in range(1000))
+    with ThreadPoolExecutor(1) as pool:
+        sent = pool.submit(server.post, "query", sql, status=None)
+        eventually(lambda: server.totals()["total_processed_records"])
+        server.process.stop()
+        assert sent.result().status in (200, 400, 500)
 
 
 def test_a_query_cannot_read_parameters(frun: Runner) -> None:

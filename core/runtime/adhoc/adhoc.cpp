@@ -9,6 +9,7 @@
 #include "core/data/memory.hpp"
 #include "core/runtime/adhoc/evaluation.hpp"
 #include "core/runtime/control/pipeline_control.hpp"
+#include "core/runtime/rejects_file.hpp"
 #include "core/spec/pipeline.hpp"
 
 namespace frun {
@@ -43,6 +44,7 @@ IngressResult ingest_until(PipelineControl& control, IngressRequest request,
 Answer AdhocQueries::run(std::string sql, AnswerFormat format, const std::stop_token& stop) {
   const std::vector<AdhocStatement> statements =
       plan_adhoc(std::move(sql), pipeline_.program, control_.plan());
+  bool has_inserted = false;
   try {
     uint64_t count = 0;
     for (const AdhocStatement& statement : statements) {
@@ -50,10 +52,16 @@ Answer AdhocQueries::run(std::string sql, AnswerFormat format, const std::stop_t
         return {statement.schema(), evaluate(statement, stop), output_format(format)};
       }
       count = insert(statement, stop);
+      has_inserted = has_inserted || count != 0;
     }
     return {{{"count", {TypeId::BigInt}, false}},
             {single_row({static_cast<int64_t>(count)})},
             output_format(format)};
+  } catch (const Refusal& refusal) {
+    // Clients send again what was refused as unavailable, which would insert those rows twice.
+    if (!has_inserted || refusal.kind() != Refusal::Kind::Unavailable) throw;
+    throw Refusal(Refusal::Kind::Failed,
+                  fmt::format("{}, after an earlier INSERT was applied", refusal.what()));
   } catch (const RunError& error) {
     throw RunError(pipeline_.secrets.redact(error.what()));
   }
@@ -93,9 +101,12 @@ uint64_t AdhocQueries::insert(const AdhocStatement& statement, const std::stop_t
   const IngressResult result = ingest_until(control_, std::move(request), stop);
   if (result.refusal) throw Refusal(*result.refusal);
   if (result.rejected == 0) return result.rows;
-  const Reject& first = result.rejects.front();
-  throw RunError(fmt::format("table \"{}\" rejected {} of the rows, and took any others: {}", table,
-                             result.rejected, first.reason));
+  std::string message = fmt::format("table \"{}\" rejected {} of the rows, and took {}", table,
+                                    result.rejected, result.rows);
+  for (const Reject& reject : result.rejects) {
+    message += fmt::format("\n  {}: {}", one_line(reject.record), one_line(reject.reason));
+  }
+  throw RunError(message);
 }
 
 std::unique_ptr<OutputFormat> AdhocQueries::output_format(AnswerFormat format) const {

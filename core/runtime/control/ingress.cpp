@@ -47,6 +47,12 @@ std::vector<QueuedChunk> cut_request(const IngressRoute& route, const InputChunk
   return chunks;
 }
 
+static_assert(IngressResult::kMaxListedRejects <= ChunkInput::kListedRejects);
+
+void list_reject(const Reject& reject, IngressResult& result) {
+  if (result.rejects.size() < IngressResult::kMaxListedRejects) result.rejects.push_back(reject);
+}
+
 Refusal ingress_closed() {
   return {Refusal::Kind::Unavailable, "the pipeline has stopped taking input"};
 }
@@ -125,11 +131,10 @@ std::vector<IngressResult> results_of(std::span<const FramedRequest> requests,
     IngressResult& result = results[i];
     const size_t chunks = requests[i].chunks.size();
     for (const ChunkInput::Outcome& outcome : outcomes.last(chunks)) {
-      result.rows += outcome.rows;
-      result.rejected += outcome.rejects.size();
-      const size_t room = IngressResult::kMaxListedRejects - result.rejects.size();
-      std::copy_n(outcome.rejects.begin(), std::min(room, outcome.rejects.size()),
-                  std::back_inserter(result.rejects));
+      result.rows += outcome.rows - outcome.refused.size();
+      result.rejected += outcome.rejected();
+      for (const Reject& reject : outcome.rejects) list_reject(reject, result);
+      for (const Reject* reject : outcome.refused) list_reject(*reject, result);
     }
     outcomes = outcomes.first(outcomes.size() - chunks);
   }
@@ -143,7 +148,7 @@ std::vector<IngressResult> read_ahead(std::span<const FramedRequest> requests) {
     chunks.read(piece, [](size_t /*table*/, const DecodedBatch& /*batch*/) {});
   }
   chunks.end_reading();
-  return results_of(requests, chunks.outcomes());
+  return results_of(requests, chunks.outcomes({}));
 }
 
 void refuse_if_hopeless(const FramedRequest& request) {

@@ -66,8 +66,8 @@ std::vector<IngressResult> results_of(std::span<const FramedRequest> requests,
 /// The same without a step: decodes the requests on this thread, and drops their rows.
 std::vector<IngressResult> read_ahead(std::span<const FramedRequest> requests);
 
-/// Throws a Refusal if the start of a large request shows that it has more bad records than a step
-/// should hold, since each takes many times its size.
+/// Throws a Refusal if the start of a large request shows that it would flood the rejects file,
+/// where each record takes many times its size.
 void refuse_if_hopeless(const FramedRequest& request);
 
 /// The requests that wait for a step, and those that wait for their answer.

@@ -57,7 +57,7 @@ Meters::Mark Meters::count_step(uint64_t step, std::span<const ChunkInput::Outco
     Counts& counts = is_connector ? connectors_[outcome.input] : requests_[outcome.table];
     counts.records += outcome.rows;
     counts.bytes += outcome.bytes;
-    counts.rejects += outcome.rejects.size();
+    counts.rejects += outcome.rejected();
     taken_.records += outcome.rows;
     if (is_connector) ++taken_.chunks[outcome.input];
   }

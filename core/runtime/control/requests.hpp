@@ -57,10 +57,11 @@ struct IngressResult {
 
   /// If set, the other fields are empty.
   std::optional<Refusal> refusal;
-  /// The changes that were read. They apply even if other records were rejected.
+  /// The changes that the table took, or in a transaction, that were read. They apply even if other
+  /// records were rejected.
   uint64_t rows = 0;
   uint64_t rejected = 0;
-  /// The first of those. The rejects file gets them all.
+  /// Some of those. The rejects file gets them all.
   std::vector<Reject> rejects;
   /// For PipelineControl::is_complete. It needs no escaping in a URL or in JSON.
   std::string token;

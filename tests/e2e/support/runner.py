@@ -102,6 +102,10 @@ class Process:
         assert code in (None, result.code), f"exit {result.code}, not {code}:\n{result.stderr}"
         return result
 
+    def peak_memory(self) -> int:
+        status = Path(f"/proc/{self.popen.pid}/status").read_text()
+        return int(re.findall(r"VmHWM:\s+(\d+) kB", status)[0]) << 10
+
     def _stderr(self) -> str:
         return self._errors.decode(errors="replace")
 
