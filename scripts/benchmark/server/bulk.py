@@ -16,14 +16,21 @@ from benchmark.product import table_input, view_output, write_spec
 from benchmark.server import client
 
 SHAPE = SHAPES["narrow"]
-SQL = f"""
+TABLE_SQL = f"""
 CREATE TABLE t ({", ".join(f"{column.name} {column.sql_type}" for column in SHAPE.columns)})
   WITH ('append_only' = 'true');
-CREATE MATERIALIZED VIEW v AS
-SELECT units0, COUNT(*) AS n, SUM(id0) AS ids, MAX(name0) AS name, SUM(price0) AS price,
-       MAX(seen0) AS seen
-FROM t GROUP BY units0;
 """
+VIEW_SQL = """
+CREATE MATERIALIZED VIEW v AS
+SELECT units0, SUM(n) AS n, SUM(ids) AS ids, MAX(name) AS name, SUM(price) AS price,
+       MAX(seen) AS seen
+FROM (SELECT units0, COUNT(*) AS n, SUM(id0) AS ids, MAX(name0) AS name, SUM(price0) AS price,
+             MAX(seen0) AS seen
+      FROM t GROUP BY {})
+GROUP BY units0;
+"""
+# With few groups nearly all the time is parsing, so the cost of the transport shows the most.
+GROUPINGS = {"50 groups": "units0", "500k groups": "units0, id0 % 10000"}
 REQUEST_BYTES = 4 << 20
 CONNECTIONS = 4
 RUNS = 3
@@ -36,24 +43,31 @@ def run(folder: Path, rows: int) -> None:
         SHAPE.generate(database, rows)
         database.execute(f"COPY records TO '{source}' (FORMAT json)")
     files.bring_into_cache(source)
+    for title, keys in GROUPINGS.items():
+        compare(title, TABLE_SQL + VIEW_SQL.format(keys), source, rows)
+
+
+def compare(title: str, sql: str, source: Path, rows: int) -> None:
+    folder = source.parent
     output = view_output("v", "null_output", None)
 
     report.progress("http: bulk, from the file")
-    spec = write_spec(folder, SQL, [table_input("t", "file_input", "json", path=source), output])
+    spec = write_spec(folder, sql, [table_input("t", "file_input", "json", path=source), output])
     file_seconds = statistics.median(product.run_once(spec).wall_seconds for _ in range(RUNS))
 
     def figures(seconds: float) -> list[str]:
         return [f"{rows / seconds / 1e6:.1f}", f"{source.stat().st_size / seconds / 1e6:,.0f}"]
 
     table = [["File, `--once`", *figures(file_seconds), "", ""]]
-    spec = write_spec(folder, SQL, [output])
+    spec = write_spec(folder, sql, [output])
     for name, flags in {"HTTP, `--no-state`": ["--no-state"], "HTTP, state on": []}.items():
         report.progress(f"http: bulk, {name}")
         seconds = statistics.median(time_posting(spec, flags, source, rows) for _ in range(RUNS))
         percent = 100 * file_seconds / seconds
         verdict = report.verdict(f"{TARGET_PERCENT}%", percent >= TARGET_PERCENT)
         table.append([name, *figures(seconds), f"{percent:.0f}%", verdict])
-    report.table([f"{rows:,} JSON rows", "M rows/s", "MB/s", "Of the file's", "Target"], table)
+    header = [f"{rows:,} JSON rows into {title}", "M rows/s", "MB/s", "Of the file's", "Target"]
+    report.table(header, table)
 
 
 def time_posting(spec: Path, flags: list[str], source: Path, rows: int) -> float:
