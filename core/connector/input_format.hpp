@@ -90,6 +90,7 @@ class Framer {
   /// Takes as many whole records as it can, up to `max_records`, from the front of `bytes`, which
   /// start where the last cut ended. With `at_end` no more bytes follow, and all must be taken
   /// (over several calls, under a limit). Records and rejects must not depend on where cuts fall.
+  /// kChunkPadding readable bytes follow `bytes`.
   virtual Cut cut(std::string_view bytes, bool at_end, size_t max_records) = 0;
 
   /// For transports of messages, in place of `cut`: sees each message, in order.

@@ -16,6 +16,13 @@
 namespace frun {
 namespace {
 
+/// With no more padding than is promised, and such as would mislead.
+std::vector<char> padded(std::string_view bytes) {
+  std::vector<char> buffer(bytes.size() + kChunkPadding, '"');
+  std::copy(bytes.begin(), bytes.end(), buffer.begin());
+  return buffer;
+}
+
 class FuzzedInput final : private DecodeOutput {
  public:
   FuzzedInput(const ConnectorRegistry& registry, std::string_view format, const DecoderCase& way,
@@ -70,9 +77,8 @@ class FuzzedInput final : private DecodeOutput {
 
   size_t cut(Framer& framer, std::string_view bytes, bool at_end, size_t max_records,
              std::string& state) {
-    // A framer is promised no padding.
-    const std::vector<char> exact(bytes.begin(), bytes.end());
-    std::string_view rest(exact.data(), exact.size());
+    const std::vector<char> buffer = padded(bytes);
+    std::string_view rest(buffer.data(), bytes.size());
     while (!rest.empty()) {
       const Framer::Cut cut = framer.cut(rest, at_end, max_records);
       if (cut.skip + cut.size == 0) break;
@@ -87,8 +93,7 @@ class FuzzedInput final : private DecodeOutput {
   /// A decoder never throws.
   void decode(const Decoder& decoder, std::string_view bytes,
               std::vector<InputChunk::Message> messages) noexcept {
-    const auto buffer = std::make_shared<std::vector<char>>(bytes.size() + kChunkPadding, '"');
-    std::copy(bytes.begin(), bytes.end(), buffer->begin());
+    const auto buffer = std::make_shared<std::vector<char>>(padded(bytes));
     chunk_ = {buffer->data(), bytes.size()};
     decoder.decode({chunk_, buffer, std::move(messages)}, *this);
   }
