@@ -41,7 +41,7 @@ std::string lag_text(const InputStatistics& input) {
 
 /// Printable. A long name keeps both ends, which tell connectors apart.
 std::string fitted_name(const std::string& name, size_t width) {
-  const std::string text = printable(name);
+  std::string text = printable(name);
   if (display_width(text) <= width) return text;
   size_t head = (width - 2) / 2;
   size_t tail = text.size() - (width - 2 - head);
@@ -110,7 +110,7 @@ std::string_view ProgressReport::state_name() const {
 }
 
 std::string ProgressReport::progress_text(double progress) const {
-  const std::string share = fmt::format("{:.0f}%", std::floor(progress * 100));
+  std::string share = fmt::format("{:.0f}%", std::floor(progress * 100));
   if (is_final_ || progress < 0.001 || progress >= 1) return share;
   return fmt::format("{}, {} left", share, format_seconds(seconds_ * (1 - progress) / progress));
 }

@@ -91,7 +91,7 @@ class RecordWriter {
     return try_text(slot, text) || convert_plain(slot, text);
   }
   /// The part of `set_text` that makes no call, for inner loops. False says nothing of the text.
-  bool try_text(Slot& slot, std::string_view text) {
+  bool try_text(Slot& slot, std::string_view text) const {
     if (slot.kind_ == Slot::Kind::Text) {
       set_bytes(slot, text);
       return true;

@@ -8,7 +8,7 @@
 namespace frun {
 
 class Circuit;
-struct CircuitProfile;
+class CircuitProfile;
 struct ConnectorRegistry;
 struct ControlState;
 struct Pipeline;

@@ -135,7 +135,7 @@ std::optional<JournalIngress> Steering::for_journal() const {
 
 void Steering::end_step(Meters::Mark mark, std::span<const ChunkInput::Outcome> outcomes) {
   last_step_ = mark.step;
-  when_durable([&meters = control_.meters, changes = control_.egress.collect(mark.step),
+  when_durable([&meters = control_.meters, changes = control_.egress.collect(last_step_),
                 mark = std::move(mark)](bool durable) mutable {
     if (!durable) return;
     changes();

@@ -102,8 +102,8 @@ TEST_CASE("every query of Feldera's grammar is read") {
            "SELECT EXISTS (TABLE t)",
            "SELECT * FROM t PIVOT (SUM(a) AS s FOR (b, c) IN ((1, 2) AS x)) AS p",
            "SELECT * FROM t UNPIVOT INCLUDE NULLS (a FOR b IN (c AS 'c', (d, e) AS (1, 2)))",
-           "SELECT * FROM ((SELECT 1) a JOIN (TABLE t) ON TRUE), LATERAL (SELECT 1), "
-           "UNNEST(a) WITH ORDINALITY AS u (x, i) OUTER APPLY (SELECT 1)",
+           "SELECT * FROM ((SELECT 1) a JOIN (TABLE t) ON TRUE), LATERAL (SELECT 1)",
+           "SELECT * FROM t, UNNEST(a) WITH ORDINALITY AS u (x, i) OUTER APPLY (SELECT 1)",
            "SELECT * FROM a LEFT ASOF JOIN b MATCH_CONDITION (a.t >= b.t) ON a.k = b.k",
            "SELECT * FROM TABLE(HOP(data => TABLE bid, DESCRIPTOR(t), INTERVAL 2 SECONDS))",
            "SELECT INTERVAL a.n DAY FROM a ASOF JOIN b MATCH_CONDITION a.t >= b.t ON TRUE",
