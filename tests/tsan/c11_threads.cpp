@@ -70,11 +70,13 @@ int cnd_timedwait(cnd_t* condition, mtx_t* mutex, const timespec* deadline) {
   return to_c11_status(pthread_cond_timedwait(as_posix(condition), as_posix(mutex), deadline));
 }
 
-/// librdkafka is not instrumented, so the sanitizer sees its calls to memcpy and free, but not the
-/// atomic counters that order them. Nor is the order of its own locks ours to judge.
+/// librdkafka and libzmq are not instrumented, so the sanitizer sees their calls to memcpy and
+/// free, but not the atomic counters that order them. Nor is the order of their locks ours to
+/// judge.
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
 const char* __tsan_default_suppressions() {
   return "called_from_lib:librdkafka.so\n"
+         "called_from_lib:libzmq.so\n"
          "deadlock:librdkafka.so\n";
 }
 
