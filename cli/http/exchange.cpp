@@ -3,16 +3,13 @@
 #include <absl/strings/str_split.h>
 #include <poll.h>
 
+#include "core/connector/http_request.hpp"
+
 namespace frun::http {
 namespace {
 
 /// Used only for HTTP/1.0: chunks are made in the connection's own buffer.
 constexpr size_t kStreamBlockBytes = size_t{16} << 10;
-
-std::string percent_decoded(std::string text) {
-  text.resize(MHD_http_unescape(text.data()));
-  return text;
-}
 
 }  // namespace
 

@@ -1,12 +1,8 @@
 #include "transports/url/url_input.hpp"
 
-#include <fmt/core.h>
-
+#include "core/connector/download.hpp"
 #include "core/connector/redaction.hpp"
 #include "core/connector/registry.hpp"
-#include "core/connector/retry.hpp"
-#include "core/data/error.hpp"
-#include "transports/url/download.hpp"
 
 namespace frun {
 namespace {
@@ -14,10 +10,8 @@ namespace {
 /// Set once the whole body has been read.
 constexpr const char* kUrlDoneNote = "done";
 
-struct UrlInputOptions : UnpackOptions {
+struct UrlInputOptions : DownloadOptions {
   std::string path;
-  int32_t stall_timeout_secs = 30;
-  int32_t retry_timeout_secs = 30;
   int32_t pause_timeout = 60;
 };
 
@@ -31,33 +25,19 @@ class UrlInput final : public Source {
 
   void resume(const InputPosition& position) override { position_ = position; }
 
-  void open(bool once) override {
-    if (once) patience_ = std::chrono::seconds(options_.retry_timeout_secs);
-  }
+  void open(bool once) override { patience_ = retry_patience(once, options_.retry_timeout_secs); }
 
   void run(Feed& feed, const std::stop_token& stop) override {
-    using Kind = HttpRequest::Outcome::Kind;
-    const std::string name = redact_url(options_.path);
     if (position_.notes.contains(kUrlDoneNote)) return;
-    Download download(options_.path, std::chrono::seconds(options_.stall_timeout_secs), options_,
-                      position_, feed);
-    Retry retry(patience_, [&](std::string_view text) { feed.warn(text); });
-    do {
-      const uint64_t delivered_before = download.delivered();
-      const HttpRequest::Outcome outcome = download.attempt(stop);
-      if (outcome.kind == Kind::Answered) {
-        feed.leave_stream(true);
-        feed.set_note(kUrlDoneNote, "true");
-        return;
-      }
-      feed.flush();
-      if (outcome.kind == Kind::Stopped) return;
-
-      const std::string cause = fmt::format("cannot read {}: {}", name, outcome.cause);
-      if (outcome.kind == Kind::Permanent) throw RunError(cause);
-      if (download.delivered() > delivered_before) retry.progressed();
-      retry.failed(cause);
-    } while (retry.back_off(stop, download.retry_after()));
+    Download download({.name = redact_url(options_.path),
+                       .url = options_.path,
+                       .timeout = std::chrono::seconds(options_.stall_timeout_secs),
+                       .is_whole_input = true},
+                      options_, position_, feed);
+    Retry retry(patience_, feed);
+    if (!download.run(retry, stop)) return;
+    feed.leave_stream(true);
+    feed.set_note(kUrlDoneNote, "true");
   }
 
  private:
@@ -70,16 +50,10 @@ class UrlInput final : public Source {
 
 void register_url_input(ConnectorRegistry& registry) {
   using Options = UrlInputOptions;
-  registry.add_input<UrlInput>(with_unpack_options(
+  registry.add_input<UrlInput>(with_download_options(
       ConnectorSpec<Options>("url_input", "Reads the body of an HTTP or HTTPS URL.")
           .required("path", &Options::path, "URL to read.")
           .secret()
-          .optional("stall_timeout_secs", &Options::stall_timeout_secs,
-                    "Try again after waiting this long for the next byte.",
-                    between(1, kLongestTimeoutSecs))
-          .optional("retry_timeout_secs", &Options::retry_timeout_secs,
-                    "Under `--once`, fail after retrying this long without progress.",
-                    between(0, kLongestTimeoutSecs))
           .optional("pause_timeout", &Options::pause_timeout,
                     "Feldera's tuning; has no effect. A connection that the server drops while "
                     "the pipeline is busy is resumed.",

@@ -1,4 +1,4 @@
-#include "transports/url/download.hpp"
+#include "core/connector/download.hpp"
 
 #include <absl/strings/ascii.h>
 #include <fmt/core.h>
@@ -8,18 +8,19 @@
 #include <cstdlib>
 #include <utility>
 
-#include "core/connector/redaction.hpp"
-
 namespace frun {
 namespace {
 
 using HttpResult = HttpRequest::Outcome::Kind;
 
+constexpr long kHttpOk = 200;
 constexpr long kPartialContent = 206;
 constexpr long kRangeNotSatisfiable = 416;
 
 /// Fewer bytes are quicker to read than another request is to make.
 constexpr uint64_t kWorthSkippingBytes = 1 << 20;
+
+constexpr size_t kMaxRefusalBytes = 16 << 10;
 
 constexpr const char* kUrlVersionNote = "version";
 
@@ -27,21 +28,13 @@ HttpRequest::Outcome body_changed() {
   return {HttpResult::Permanent, "its content changed while it was being read"};
 }
 
-HttpRequest::Outcome refusal(long status) {
-  std::string_view meaning;
-  if (status == 401 || status == 403) meaning = " (access denied)";
-  if (status == 404 || status == 410) meaning = " (not found)";
-  return {is_transient_http_status(status) ? HttpResult::Transient : HttpResult::Permanent,
-          fmt::format("HTTP status {}{}", status, meaning)};
-}
-
-/// A validator that changes whenever a byte does (RFC 9110, 8.8), or nothing.
 /// These are told by their first bytes, and unpacked as those of a file are.
 bool is_readable(const std::string& encoding) {
   const std::string name = absl::AsciiStrToLower(encoding);
   return name.empty() || name == "identity" || name == "gzip" || name == "x-gzip" || name == "zstd";
 }
 
+/// A validator that changes whenever a byte does (RFC 9110, 8.8), or nothing.
 std::string strong_validator(const HttpRequest& get) {
   // Ranges would count compressed bytes.
   if (!get.header("Content-Encoding").empty()) return {};
@@ -51,6 +44,18 @@ std::string strong_validator(const HttpRequest& get) {
 }
 
 }  // namespace
+
+std::optional<FetchedBody> FetchedBody::of(HttpResource resource, size_t limit,
+                                           const std::stop_token& stop) {
+  resource.settings.unpacks = false;
+  HttpRequest get(resource.url, resource.headers, resource.timeout, resource.settings);
+  std::string bytes;
+  if (get.collect(bytes, limit, stop).kind != HttpResult::Answered || get.status() != kHttpOk ||
+      bytes.size() > limit || !is_readable(get.header("Content-Encoding"))) {
+    return std::nullopt;
+  }
+  return FetchedBody{std::move(bytes), get.header("ETag"), strong_validator(get)};
+}
 
 class Download::Digest {
  public:
@@ -73,39 +78,58 @@ struct Download::Response {
   uint64_t total = 0;
   std::string validator;
   bool skips_ahead = false;
+  /// The start of the body, if the status is a refusal.
+  std::optional<std::string> refusal;
   /// Why else we hung up.
   std::optional<HttpRequest::Outcome> failure;
 };
 
-Download::Download(std::string url, std::chrono::seconds timeout, const UnpackOptions& options,
+Download::Download(HttpResource resource, const UnpackOptions& options,
                    const InputPosition& position, Feed& feed)
-    : url_(std::move(url)),
-      timeout_(timeout),
+    : resource_(std::move(resource)),
       feed_(feed),
       resumed_from_(position.stream),
-      intake_(feed, redact_url(url_), options, position.stream),
+      intake_(feed, resource_.name, options, position.stream),
       delivered_digest_(std::make_unique<Digest>()) {
+  resource_.settings.unpacks = false;
   const auto version = position.notes.find(kUrlVersionNote);
   if (position.stream && version != position.notes.end()) version_ = version->second;
 }
 
 Download::~Download() = default;
 
-HttpRequest::Outcome Download::attempt(const std::stop_token& stop) {
-  for (;;) {
-    if (std::optional<HttpRequest::Outcome> outcome = request(stop)) return std::move(*outcome);
-  }
+bool Download::run(Retry& retry, const std::stop_token& stop) {
+  const auto attempt = [&] {
+    const uint64_t delivered_before = delivered_;
+    std::optional<HttpRequest::Outcome> outcome;
+    while (!outcome) outcome = request(stop);
+    if (outcome->kind != HttpResult::Answered) feed_.flush();
+    if (delivered_ > delivered_before) retry.progressed();
+    outcome->raise("cannot read " + resource_.name, retry_after_);
+  };
+  return retry.run(attempt, stop);
+}
+
+void Download::give(const FetchedBody& body) {
+  etag_ = body.etag;
+  feed_.set_note(kUrlVersionNote, body.validator);
+  intake_.write(body.bytes);
+  intake_.complete();
 }
 
 std::optional<HttpRequest::Outcome> Download::request(const std::stop_token& stop) {
-  std::vector<std::string> headers;
+  std::vector<std::string> headers = resource_.headers;
   if (!validator_.empty()) {
-    headers = {fmt::format("Range: bytes={}-", delivered_), "If-Range: " + validator_};
+    headers.push_back(fmt::format("Range: bytes={}-", delivered_));
+    headers.push_back("If-Range: " + validator_);
   }
-  HttpRequest get(url_, headers, timeout_, {.unpacks = false});
+  HttpRequest get(resource_.url, headers, resource_.timeout, resource_.settings);
   Response response;
   const auto on_body = [&](std::string_view bytes) {
     begin(response, get);
+    if (response.refusal) {
+      return resource_.explain && response.refusal->append(bytes).size() < kMaxRefusalBytes;
+    }
     if (!response.failure) receive(response, bytes);
     return !response.failure && !response.skips_ahead;
   };
@@ -114,23 +138,25 @@ std::optional<HttpRequest::Outcome> Download::request(const std::stop_token& sto
   if (outcome.kind != HttpResult::Answered) return outcome;
   if (response.skips_ahead) return std::nullopt;
   begin(response, get);
-  return end(response);
+  return end(response, get);
 }
 
 void Download::begin(Response& response, const HttpRequest& get) {
   if (std::exchange(response.begun, true)) return;
   const long status = get.status();
   response.validator = strong_validator(get);
+  etag_ = get.header("ETag");
   if (!validator_.empty() && (status == kPartialContent || status == kRangeNotSatisfiable)) {
     begin_partial(response, get);
   } else if (status / 100 != 2 || status == kPartialContent) {
-    response.failure = refusal(status);
+    response.refusal.emplace();
   } else if (const std::string encoding = get.header("Content-Encoding"); !is_readable(encoding)) {
     response.failure = {HttpResult::Permanent, "the body has the Content-Encoding " + encoding};
   } else if (intake_.missing() != 0 && !version_.empty() && !response.validator.empty() &&
              response.validator != version_) {
     fail_to_resume();
-  } else if (const std::string length = get.header("Content-Length"); !length.empty()) {
+  } else if (const std::string length = get.header("Content-Length");
+             resource_.is_whole_input && !length.empty()) {
     feed_.expect_bytes(std::strtoull(length.c_str(), nullptr, 10));
   }
 }
@@ -175,9 +201,12 @@ void Download::receive(Response& response, std::string_view bytes) {
   }
 }
 
-void Download::fail_to_resume() const { throw_stream_changed(redact_url(url_), *resumed_from_); }
+void Download::fail_to_resume() const { throw_stream_changed(resource_.name, *resumed_from_); }
 
-HttpRequest::Outcome Download::end(const Response& response) {
+HttpRequest::Outcome Download::end(const Response& response, const HttpRequest& get) {
+  if (response.refusal) {
+    return resource_.explain ? resource_.explain(get, *response.refusal) : get.refusal();
+  }
   if (response.failure) return *response.failure;
   if (response.position < delivered_) return body_changed();
   if (response.position < response.total) {

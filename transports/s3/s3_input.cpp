@@ -1,0 +1,202 @@
+#include "transports/s3/s3_input.hpp"
+
+#include <absl/strings/match.h>
+#include <absl/strings/str_replace.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/connector/registry.hpp"
+#include "transports/s3/read_ahead.hpp"
+#include "transports/s3/s3_bucket.hpp"
+
+namespace frun {
+namespace {
+
+/// `open` cannot be stopped, so it leaves a slow server to `run`.
+constexpr std::chrono::seconds kS3ProbeTimeout{3};
+constexpr int64_t kMaxS3Fetches = 64;
+
+struct S3InputOptions : DownloadOptions, S3Settings {
+  std::optional<std::string> key;
+  std::optional<std::string> prefix;
+  size_t max_concurrent_fetches = 8;
+  int32_t max_retries = 5;
+};
+
+/// Each object that has been read whole has a note of this name, which holds its versions: that of
+/// the listing, and that of the response, which some gateways spell otherwise.
+std::string s3_object_note(const std::string& key) { return '/' + key; }
+
+std::string s3_version(const std::string& etag) {
+  return fmt::format("<{}>", absl::StrReplaceAll(etag, {{"\"", ""}}));
+}
+
+class S3Input final : public Source {
+ public:
+  explicit S3Input(S3InputOptions options) : options_(std::move(options)) {}
+
+  SourceInfo info(bool once) const override { return {.positional = once}; }
+
+  std::string identity() const override {
+    return fmt::format("s3://{}/{}", options_.bucket_name,
+                       options_.key ? *options_.key : *options_.prefix + '*');
+  }
+
+  void resume(const InputPosition& position) override { position_ = position; }
+
+  void open(bool once) override {
+    once_ = once;
+    options_.complete_from_environment();
+    bucket_.emplace(options_);
+    connections_.emplace();
+    try {
+      list_more({*connections_, kS3ProbeTimeout});
+    } catch (const TransientError&) {
+      // `run` asks again.
+    }
+  }
+
+  void run(Feed& feed, const std::stop_token& stop) override {
+    const S3Bucket::Caller caller{*connections_, std::chrono::seconds(options_.stall_timeout_secs),
+                                  stop};
+    Retry retry(retry_patience(once_, options_.retry_timeout_secs), feed);
+    while (!is_listed_) {
+      if (!retry.run([&] { list_more(caller); }, stop)) return;
+    }
+    drop_finished(feed);
+    uint64_t bytes = 0;
+    for (const S3Object& object : objects_) bytes += object.size;
+    feed.expect_bytes(bytes);
+
+    const size_t resumed = put_unfinished_first() ? 1 : 0;
+    S3ReadAhead ahead(*bucket_, std::span(objects_).subspan(resumed),
+                      options_.max_concurrent_fetches, caller.timeout, stop);
+    const InputPosition start;
+    for (size_t i = 0; i < objects_.size() && !stop.stop_requested(); ++i) {
+      const S3Object& object = objects_[i];
+      feed.flush();
+      const std::optional<FetchedBody> body = i < resumed ? std::nullopt : ahead.next();
+      Download download(bucket_->object(object.key, caller), options_,
+                        i < resumed ? position_ : start, feed);
+      if (body) {
+        download.give(*body);
+      } else if (!download.run(retry, stop)) {
+        return;
+      }
+      feed.leave_stream(true);
+      feed.set_note(s3_object_note(object.key),
+                    s3_version(object.etag) + s3_version(download.etag()));
+    }
+  }
+
+ private:
+  /// Makes one request.
+  void list_more(const S3Bucket::Caller& caller) {
+    if (options_.prefix) {
+      page_ = bucket_->list(*options_.prefix, page_, caller);
+      objects_.insert(objects_.end(), page_.objects.begin(), page_.objects.end());
+    } else if (std::optional<S3Object> object = bucket_->find(*options_.key, caller)) {
+      objects_.push_back(std::move(*object));
+    }
+    is_listed_ = page_.token.empty();
+    if (!is_listed_ || !objects_.empty() || !position_.notes.empty()) return;
+    throw RunError(options_.key ? "there is no object " + identity()
+                                : "there is no object to read in " + identity());
+  }
+
+  /// Also drops the empty objects that stand for folders.
+  void drop_finished(Feed& feed) {
+    std::erase_if(objects_, [&](const S3Object& object) {
+      const auto note = position_.notes.find(s3_object_note(object.key));
+      if (note == position_.notes.end()) return object.size == 0;
+      if (!absl::StrContains(note->second, s3_version(object.etag))) report_change(object, feed);
+      return true;
+    });
+  }
+
+  /// A live run would not have seen the change had it not been restarted, so it goes on.
+  void report_change(const S3Object& object, Feed& feed) const {
+    const std::string change =
+        fmt::format("{} has changed since an earlier run read it", bucket_->name_of(object.key));
+    if (once_) throw RunError(change + "; restore it, or start over with --fresh");
+    feed.warn(change + "; it is not read again");
+  }
+
+  /// False if no object was left in its middle.
+  bool put_unfinished_first() {
+    if (!position_.stream || position_.stream->offset == 0) return false;
+    const auto unfinished = std::ranges::find_if(objects_, [&](const S3Object& object) {
+      return bucket_->name_of(object.key) == position_.stream->name;
+    });
+    if (unfinished == objects_.end()) {
+      throw_stream_changed(position_.stream->name, *position_.stream);
+    }
+    std::rotate(objects_.begin(), unfinished, unfinished + 1);
+    return true;
+  }
+
+  S3InputOptions options_;
+  InputPosition position_;
+  bool once_ = false;
+  /// These two are set by `open`.
+  std::optional<S3Bucket> bucket_;
+  std::optional<HttpConnections> connections_;
+  S3Page page_;
+  bool is_listed_ = false;
+  std::vector<S3Object> objects_;
+};
+
+void check_s3_input(const S3InputOptions& options, const OptionCheck& check) {
+  options.check(check);
+  if (options.key.has_value() == options.prefix.has_value()) {
+    check.fail("prefix", "give one of `key` and `prefix`", "`prefix: \"\"` reads the whole bucket");
+  } else if (options.key && options.key->empty()) {
+    check.fail("key", "`key` is empty", "`prefix: \"\"` reads the whole bucket");
+  }
+}
+
+}  // namespace
+
+void register_s3_input(ConnectorRegistry& registry) {
+  using Options = S3InputOptions;
+  registry.add_input<S3Input>(with_download_options(
+      ConnectorSpec<Options>("s3_input", "Reads objects from S3, or a service with its API.")
+          .required("bucket_name", &Options::bucket_name, "Bucket to read.")
+          .optional("key", &Options::key, "Read this one object.")
+          .optional("prefix", &Options::prefix,
+                    "Read all objects whose keys start with this, which may be empty.")
+          .optional("region", &Options::region,
+                    "Unset, `AWS_REGION`, `AWS_DEFAULT_REGION` or `us-east-1`.")
+          .optional("endpoint_url", &Options::endpoint_url,
+                    "The service's URL. Unset, `AWS_ENDPOINT_URL_S3`, `AWS_ENDPOINT_URL` or AWS.")
+          .secret()
+          .optional("force_path_style", &Options::force_path_style,
+                    "Name the bucket in the path, not in the host. Unset, that is so with an "
+                    "endpoint, and for a name with a dot.")
+          .optional("aws_access_key_id", &Options::aws_access_key_id, "Unset, `AWS_ACCESS_KEY_ID`.")
+          .secret()
+          .optional("aws_secret_access_key", &Options::aws_secret_access_key,
+                    "Unset, `AWS_SECRET_ACCESS_KEY`.")
+          .secret()
+          .optional("aws_session_token", &Options::aws_session_token,
+                    "For temporary credentials. With those of the environment, "
+                    "`AWS_SESSION_TOKEN`.")
+          .secret()
+          .optional("no_sign_request", &Options::no_sign_request,
+                    "Send no credentials, as for a public bucket.")
+          .optional("max_concurrent_fetches", &Options::max_concurrent_fetches,
+                    "How many objects of up to 4 MiB are fetched at a time.",
+                    between(1, kMaxS3Fetches))
+          .optional("max_retries", &Options::max_retries,
+                    "Feldera's tuning; has no effect. See `retry_timeout_secs`.", at_least(0))
+          .validate(check_s3_input)
+          .example("Read an object of a public bucket",
+                   R"({"bucket_name": "feldera-basics-tutorial", "key": "vendor.json", )"
+                   R"("region": "us-west-1", "no_sign_request": true})")
+          .example("Read a folder from a server of one's own",
+                   R"({"bucket_name": "sales", "prefix": "2024/", )"
+                   R"("endpoint_url": "http://127.0.0.1:9000"})")));
+}
+
+}  // namespace frun

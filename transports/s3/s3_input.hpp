@@ -1,0 +1,9 @@
+#pragma once
+
+namespace frun {
+
+struct ConnectorRegistry;
+
+void register_s3_input(ConnectorRegistry& registry);
+
+}  // namespace frun
