@@ -126,7 +126,9 @@ std::vector<ProgressReport::Cells> ProgressReport::table_rows(size_t width) cons
   };
   for (const InputStatistics& input : statistics_.inputs) {
     std::string remark = input.paused ? "paused" : input.ended ? "ended" : "";
-    if (input.progress && !input.paused) {
+    if (input.awaits_turn && !input.paused) {
+      remark = "waiting";
+    } else if (input.progress && !input.paused) {
       remark = progress_bar(*input.progress, bar_width) + progress_text(*input.progress);
     }
     Cells& cells = add("in ", input);

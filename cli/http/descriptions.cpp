@@ -193,7 +193,7 @@ Json describe_connector(const InputStatistics& input) {
   });
   return describe_endpoint(input, input.table)
       .add("metrics", metrics)
-      .add("paused", input.paused)
+      .add("paused", input.paused || input.awaits_turn)
       .add("barrier", false);
 }
 
@@ -203,6 +203,7 @@ Json describe_connector(const OutputStatistics& output) {
       {"transmitted_bytes", output.bytes},
       {"queued_records", output.queued_records},
       {"queued_bytes", output.queued_bytes},
+      {"buffered_records", output.buffered_records},
   });
   return describe_endpoint(output, output.view).add("metrics", metrics);
 }

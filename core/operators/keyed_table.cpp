@@ -85,9 +85,11 @@ void KeyedTable::apply(const Batch& batch, size_t piece, const Lookup& lookup, S
   std::byte* encoded = scratch_rows(value_layout_, batch.size);
   value_layout_.encode(batch.project(values_).columns, batch.size, encoded);
   const ColumnView<int64_t> weights = batch.weights.view<int64_t>();
+  const bool ignores_conflicts = task.records.ignores_conflicts(piece);
   for (size_t row = 0; row < batch.size; ++row) {
     bool& present = lookup.payload<KeyedRow>(row).present;
     std::byte* stored = lookup.entries[row] + sizeof(KeyedRow);
+    if (ignores_conflicts && present && weights[row] > 0) continue;
     if (present && !shape_.lateness.empty()) {
       if (std::string reason = why_too_late(stored, batch, row); !reason.empty()) {
         reject(row, std::move(reason), true);

@@ -24,6 +24,8 @@ class RecordLocator {
   virtual Reject locate(size_t piece, int64_t record) const = 0;
   /// The piece's input began after its beginning, so a delete's row may never come.
   virtual bool starts_midway(size_t piece) const = 0;
+  /// The piece's inserts and updates leave a key's row as it is, if there is one.
+  virtual bool ignores_conflicts(size_t /*piece*/) const { return false; }
   /// For a table with LATENESS, each piece is of one lane.
   virtual Lane lane(size_t piece) const = 0;
 };

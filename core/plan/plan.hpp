@@ -37,6 +37,8 @@ struct ViewPlan {
   std::vector<size_t> key;
   /// Its rows are kept.
   bool is_stored = false;
+  /// It comes from a stored plan, so it has had changes already.
+  bool is_resumed = false;
 };
 
 struct PlanRequest {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/connector/generator.hpp"
+#include "core/connector/metadata_defaults.hpp"
 #include "core/data/byte_scan.hpp"
 
 namespace frun {
@@ -49,6 +50,8 @@ ChunkFeed::ChunkFeed(Settings settings, const InputFormat& format, DecodeTarget 
       target_(std::move(target)),
       deliver_(std::move(deliver)),
       chunk_bytes_(std::clamp(settings_.step_bytes, kMinChunkBytes, kChunkBytes)),
+      keeps_envelopes_(target_.tombstones != Tombstones::AreSkipped ||
+                       (target_.metadata && target_.metadata->reads_envelopes())),
       places_(settings_.resumption ? settings_.resumption->progress.framer : "") {
   if (auto encoding = format.text_encoding()) transcoder_.emplace(std::move(*encoding));
 }
@@ -178,6 +181,22 @@ void ChunkFeed::cut_stream(bool at_end) {
 }
 
 void ChunkFeed::message(std::string_view bytes, MessagePosition position) {
+  add_message(bytes, position, nullptr);
+}
+
+void ChunkFeed::enveloped_message(std::string_view bytes, MessagePosition position,
+                                  const Envelope& envelope) {
+  if (envelope.is_tombstone) {
+    if (target_.tombstones == Tombstones::AreSkipped) {
+      return skip_to({position.partition, position.offset + 1});
+    }
+    bytes = envelope.key.value_or("null");  // A reject is located by its bytes.
+  }
+  add_message(bytes, position, keeps_envelopes_ ? &envelope : nullptr);
+}
+
+void ChunkFeed::add_message(std::string_view bytes, MessagePosition position,
+                            const Envelope* envelope) {
   if (transcoder_) bytes = transcoder_->convert(bytes, true);
   if (bytes.size() > kMaxRecordBytes) {
     throw RunError(fmt::format("the message at partition {}, offset {} is over the limit of {} MiB",
@@ -188,22 +207,35 @@ void ChunkFeed::message(std::string_view bytes, MessagePosition position) {
       messages_.back().position.partition != position.partition) {
     deliver_messages();
   }
-  if (!buffer_ || bytes.size() > capacity_ - size_) {
+  const size_t room = bytes.size() + (envelope != nullptr ? envelope->max_packed_size() : 0);
+  if (!buffer_ || room > capacity_ - size_ - envelopes_.size()) {
     deliver_messages();
-    renew_buffer({}, std::max(chunk_bytes_, bytes.size()));
+    renew_buffer({}, std::max(chunk_bytes_, room));
   }
-  framer_->observe_message(bytes);
+  const bool is_key = envelope != nullptr && envelope->is_tombstone;
+  is_key ? framer_->observe_key(bytes) : framer_->observe_message(bytes);
+  if (envelope != nullptr) envelope->pack(envelopes_);
   std::copy(bytes.begin(), bytes.end(), buffer_.get() + size_);
   size_ += bytes.size();
   messages_.push_back({static_cast<uint32_t>(size_), position});
-  if (records_in_step_ + messages_.size() >= settings_.step_records ||
-      messages_.size() >= chunk_bytes_ / sizeof(InputChunk::Message)) {
-    deliver_messages();
-  }
+  // A transaction's last chunk must be left for `end_transaction`.
+  if (!in_transaction_ && has_enough_messages()) deliver_messages();
+}
+
+bool ChunkFeed::has_enough_messages() const {
+  return records_in_step_ + messages_.size() >= settings_.step_records ||
+         messages_.size() >= chunk_bytes_ / sizeof(InputChunk::Message);
+}
+
+void ChunkFeed::end_transaction() {
+  in_transaction_ = false;
+  if (is_unfinished_ || has_enough_messages()) deliver_messages();
 }
 
 void ChunkFeed::deliver_messages() {
   if (messages_.empty()) return;
+  size_ += envelopes_.copy(buffer_.get() + size_, envelopes_.size());
+  envelopes_.clear();
   QueuedChunk queued{.chunk = chunk_of({buffer_.get(), size_}), .records = messages_.size()};
   queued.chunk.messages = std::exchange(messages_, {});
   deliver(std::move(queued));
@@ -252,8 +284,27 @@ void ChunkFeed::flush() {
 
 void ChunkFeed::report(Progress progress, int32_t partition) {
   // A source of messages flushes when it waits, and reports far more often.
-  if (stream_ || settings_.report) flush();
+  if (std::exchange(settings_.announces_start, false) || stream_ || settings_.report) flush();
   if (settings_.report && !settings_.positional) settings_.report(progress, partition);
+  if (partitions_behind_ != 0) track_catching_up(progress, partition);
+}
+
+void ChunkFeed::track_catching_up(Progress progress, int32_t partition) {
+  const auto [entry, is_new] = has_been_at_end_.try_emplace(partition, false);
+  partitions_behind_ += is_new ? 1 : 0;
+  if (progress == Progress::Behind || std::exchange(entry->second, true)) return;
+  is_reached_ = true;
+  if (--partitions_behind_ != 0 || !settings_.on_caught_up) return;
+  flush();
+  settings_.on_caught_up();
+}
+
+void ChunkFeed::attempt_failed(std::string_view cause) {
+  if (!settings_.must_be_reached || is_reached_ || size_ != 0) return;
+  throw RunError(fmt::format(
+      "{}\n  hint: it has `priority: application`, so the run does not start without it; at any "
+      "other priority it is retried",
+      cause));
 }
 
 void ChunkFeed::expect_bytes(uint64_t stored) {
@@ -269,7 +320,7 @@ void ChunkFeed::report_lag(uint64_t records) {
 }
 
 void ChunkFeed::finish(bool reject_rest) {
-  if (cutting_) return;
+  if (cutting_ || in_transaction_) return;
   if (!stream_) {
     deliver_messages();
   } else {
@@ -296,13 +347,15 @@ ChunkPlace ChunkFeed::take_place() {
 
 void ChunkFeed::deliver(QueuedChunk chunk) {
   if (!chunk.decoder) chunk.decoder = framer_->decoder();
+  is_reached_ = true;
   chunk.stream = stream_;
   chunk.place = take_place();
   chunk.skipped_lines = std::exchange(skipped_lines_, 0);
   bytes_in_step_ += chunk.chunk.bytes.size();
   records_in_step_ += chunk.records;
-  chunk.ends_step =
-      bytes_in_step_ >= settings_.step_bytes || records_in_step_ >= settings_.step_records;
+  chunk.unfinished = is_unfinished_ = in_transaction_;
+  chunk.ends_step = !in_transaction_ && (bytes_in_step_ >= settings_.step_bytes ||
+                                         records_in_step_ >= settings_.step_records);
   if (chunk.ends_step) bytes_in_step_ = records_in_step_ = 0;
   deliver_(std::move(chunk));
 }

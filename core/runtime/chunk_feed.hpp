@@ -34,6 +34,12 @@ class ChunkFeed final : public Feed {
     SourceGauge* gauge = nullptr;
     /// All that a generator will give, where that is known.
     std::optional<uint64_t> records;
+    /// Called once, when every partition has been at its end and all before that is delivered.
+    std::function<void()> on_caught_up;
+    /// The source's first report hands on where it starts, ahead of any record.
+    bool announces_start = false;
+    /// A failed attempt ends the run, unless the source has given something.
+    bool must_be_reached = false;
   };
   using Deliver = std::function<void(QueuedChunk)>;
 
@@ -49,6 +55,10 @@ class ChunkFeed final : public Feed {
   void end_stream() override;
   StreamPosition leave_stream(bool complete) override;
   void message(std::string_view bytes, MessagePosition position) override;
+  void enveloped_message(std::string_view bytes, MessagePosition position,
+                         const Envelope& envelope) override;
+  void begin_transaction() override { in_transaction_ = true; }
+  void end_transaction() override;
   void skip_to(MessagePosition next) override;
   void set_cursor(const std::string& cursor) override;
   void set_note(const std::string& key, const std::string& value) override;
@@ -58,6 +68,7 @@ class ChunkFeed final : public Feed {
   void expect_bytes(uint64_t stored) override;
   void count_bytes(uint64_t stored) override;
   void report_lag(uint64_t records) override;
+  void attempt_failed(std::string_view cause) override;
   void warn(std::string_view text) override { settings_.warn(text); }
 
   /// After the source has returned or thrown: hands on the whole records that are left. With
@@ -72,7 +83,12 @@ class ChunkFeed final : public Feed {
   size_t cut_rereads(std::string_view bytes, const Keepalive& owner);
   bool expects_reread() const;
   void cut_stream(bool at_end);
+  void track_catching_up(Progress progress, int32_t partition);
+  /// `envelope` is null where none is kept.
+  void add_message(std::string_view bytes, MessagePosition position, const Envelope* envelope);
   void deliver_messages();
+  /// No more messages should join those that have not been delivered.
+  bool has_enough_messages() const;
   void deliver(QueuedChunk chunk);
   /// Hands on what the source has said since the last chunk.
   void deliver_place();
@@ -89,6 +105,7 @@ class ChunkFeed final : public Feed {
   DecodeTarget target_;
   Deliver deliver_;
   size_t chunk_bytes_;
+  bool keeps_envelopes_;
 
   /// For messages of text.
   std::optional<Transcoder> transcoder_;
@@ -96,14 +113,23 @@ class ChunkFeed final : public Feed {
   std::unique_ptr<Framer> framer_;
   /// Stays set if a cut throws, after which the buffer may hold what was delivered.
   bool cutting_ = false;
+  bool in_transaction_ = false;
+  /// The last chunk that was delivered is `unfinished`.
+  bool is_unfinished_ = false;
   std::shared_ptr<InputStream> stream_;
   std::shared_ptr<char[]> buffer_;
   size_t capacity_ = 0;
   size_t size_ = 0;
   std::vector<InputChunk::Message> messages_;
+  /// Theirs, packed. The buffer has room for them.
+  std::string envelopes_;
   size_t skipped_lines_ = 0;
   size_t bytes_in_step_ = 0;
   size_t records_in_step_ = 0;
+  /// Until it has caught up: whether each partition has been at its end, and how many have not.
+  std::map<int32_t, bool> has_been_at_end_{{0, false}};
+  size_t partitions_behind_ = 1;
+  bool is_reached_ = false;
 };
 
 /// A framer that goes on from what Framer::save gave.

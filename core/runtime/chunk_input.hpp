@@ -46,6 +46,9 @@ class ChunkInput final : public StepInput {
   void end_reading() override;
   Reject locate(size_t piece, int64_t record) const override;
   bool starts_midway(size_t piece) const override { return pieces_[piece].starts_midway; }
+  bool ignores_conflicts(size_t piece) const override {
+    return pieces_[piece].connector->ignores_conflicts;
+  }
   Lane lane(size_t piece) const override {
     return {pieces_[piece].input, pieces_[piece].queued.partition()};
   }

@@ -6,6 +6,7 @@
 
 #include "core/connector/input_format.hpp"
 #include "core/data/byte_stream.hpp"
+#include "core/operators/consolidate.hpp"
 #include "core/operators/contents.hpp"
 #include "core/operators/operator.hpp"
 #include "core/plan/relation.hpp"
@@ -15,6 +16,7 @@
 
 namespace frun {
 
+class ChangeBuffer;
 struct StateBlock;
 
 /// The input of one step, in pieces that are read independently.
@@ -36,6 +38,22 @@ struct StepReport {
   std::vector<Reject> rejects;
 };
 
+/// How one consumer gets a view's changes.
+struct Outlet {
+  /// Where it begins, in a circuit that is restored.
+  enum class Start : uint8_t {
+    Continues,  ///< It has had all changes so far.
+    Joins,      ///< It is treated as an added view: idle at first, and then given the contents.
+    Admitted,   ///< It had been admitted at the snapshot, so the next step gives it the contents.
+  };
+
+  ChangeOrder order;
+  /// What snapshots call it. Needed only for a buffer, or a late start.
+  std::string name;
+  bool has_buffer = false;
+  Start start = Start::Continues;
+};
+
 /// A plan's operators, and the workers that run them.
 ///
 /// A step is a series of phases, with a barrier after each. The first reads the input; each later
@@ -52,8 +70,9 @@ class Circuit {
   // Before the first step, these attach a stateless consumer, which must outlive the circuit. The
   // order of the rows that it gets is that of the tasks that push them.
 
-  /// The view's changes in their public form, sorted by `key`.
-  void watch_changes(size_t view, const std::vector<size_t>& key, Operator& consumer);
+  /// The view's changes in their public form. Returns the outlet's buffer, if it has one. For a
+  /// late start, the view must be stored or added.
+  ChangeBuffer* watch_changes(size_t view, const Outlet& outlet, Operator& consumer);
   /// What the view holds when its tables have closed, in its ORDER BY.
   void watch_contents(size_t view, Operator& consumer);
 
@@ -97,6 +116,8 @@ class Circuit {
   /// Returns whether any view lay idle. If so, the next step also puts out the contents of those
   /// views. That step cannot be replayed from an earlier snapshot, so save one before it.
   bool admit_added_views();
+  /// The names of the outlets to which the next step gives their view's contents.
+  std::vector<std::string> admitted_outlets() const;
 
  private:
   struct Round {
@@ -145,7 +166,7 @@ class Circuit {
   struct Changes {
     size_t stage;
     const Schema& schema;
-    const std::vector<size_t>& key;
+    ChangeOrder order;
     bool keep_order;
   };
   /// A stage that consolidates another's rows. Without watchers it is not connected.
@@ -202,7 +223,9 @@ class Circuit {
   std::vector<Stage> stages_;
   std::vector<TableStages> tables_;
   std::map<const Node*, size_t> node_stages_;
-  std::map<std::pair<size_t, std::vector<size_t>>, Consolidation> consolidations_;
+  std::map<std::pair<size_t, ChangeOrder>, Consolidation> consolidations_;
+  /// The stages of those that have one, by name.
+  std::map<std::string, size_t> outlets_;
   /// By view.
   std::map<size_t, size_t> final_stages_;
   std::vector<Phase> phases_;

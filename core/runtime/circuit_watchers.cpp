@@ -1,8 +1,11 @@
 // The members of Circuit through which the changes and the contents of relations leave it.
 
-#include "core/operators/consolidate.hpp"
+#include <fmt/core.h>
+
+#include "core/operators/change_buffer.hpp"
 #include "core/operators/final_contents.hpp"
 #include "core/operators/indexed_rows.hpp"
+#include "core/operators/stateless.hpp"
 #include "core/runtime/circuit.hpp"
 
 namespace frun {
@@ -10,19 +13,19 @@ namespace frun {
 Circuit::Changes Circuit::changes_of(RelationId relation) const {
   if (relation.is_table()) {
     const Table& table = program_.tables[relation.index];
-    return {tables_[relation.index].last, table.schema, table.primary_key,
-            table.primary_key.empty()};
+    return {
+        tables_[relation.index].last, table.schema, {table.primary_key}, table.primary_key.empty()};
   }
   const ViewPlan& view = plan_.views[relation.index];
-  return {node_stages_.at(view.root.get()), view.root->schema, view.key, view.keeps_input_order};
+  return {node_stages_.at(view.root.get()), view.root->schema, {view.key}, view.keeps_input_order};
 }
 
 void Circuit::watch(const Changes& changes, Operator& consumer) {
   if (changes.keep_order) return stages_[changes.stage].op->add_consumer(consumer, 0);
-  const auto [entry, is_new] = consolidations_.try_emplace({changes.stage, changes.key});
+  const auto [entry, is_new] = consolidations_.try_emplace({changes.stage, changes.order});
   auto& [stage, watchers] = entry->second;
   if (is_new) {
-    stage = add_stage(std::make_unique<Consolidate>(changes.schema, changes.key, partitions_),
+    stage = add_stage(std::make_unique<Consolidate>(changes.schema, changes.order, partitions_),
                       {changes.stage});
   } else if (watchers == 0) {
     stages_[changes.stage].op->add_consumer(stages_[stage].entrance(), 0);
@@ -31,9 +34,36 @@ void Circuit::watch(const Changes& changes, Operator& consumer) {
   stages_[stage].op->add_consumer(consumer, 0);
 }
 
-void Circuit::watch_changes(size_t view, const std::vector<size_t>& key, Operator& consumer) {
-  const Changes changes = changes_of({RelationId::Kind::View, view});
-  watch({changes.stage, changes.schema, key, changes.keep_order}, consumer);
+ChangeBuffer* Circuit::watch_changes(size_t view, const Outlet& outlet, Operator& consumer) {
+  Changes changes = changes_of({RelationId::Kind::View, view});
+  changes.order = outlet.order;
+  // A buffer is there to let changes cancel, which only inserts cannot.
+  const bool cancels = outlet.has_buffer && !plan_.views[view].root->properties.append_only;
+  if (cancels || outlet.order.pairs_of) changes.keep_order = false;
+  ChangeBuffer* buffer = nullptr;
+  if (outlet.has_buffer || outlet.start != Outlet::Start::Continues) {
+    std::unique_ptr<Operator> entrance = std::make_unique<Relay>();
+    if (outlet.has_buffer) {
+      auto made = std::make_unique<ChangeBuffer>(changes.schema, changes.keep_order, partitions_);
+      buffer = made.get();
+      entrance = std::move(made);
+    }
+    changes.stage = outlets_[outlet.name] = add_stage(std::move(entrance), {changes.stage});
+    Stage& stage = stages_.back();
+    stage.name = fmt::format("output {} of {}", outlet.name, program_.views[view].name);
+    if (outlet.start == Outlet::Start::Joins) stage.life = Life::Idle;
+    if (outlet.start == Outlet::Start::Admitted) stage.life = Life::Admitted;
+  }
+  watch(changes, consumer);
+  return buffer;
+}
+
+std::vector<std::string> Circuit::admitted_outlets() const {
+  std::vector<std::string> names;
+  for (const auto& [name, stage] : outlets_) {
+    if (stages_[stage].life == Life::Admitted) names.push_back(name);
+  }
+  return names;
 }
 
 void Circuit::subscribe(RelationId relation, Operator& consumer) {
@@ -44,7 +74,7 @@ void Circuit::unsubscribe(RelationId relation, const Operator& consumer) {
   const Changes changes = changes_of(relation);
   Operator& producer = *stages_[changes.stage].op;
   if (changes.keep_order) return producer.remove_consumer(consumer);
-  auto& [stage, watchers] = consolidations_.at({changes.stage, changes.key});
+  auto& [stage, watchers] = consolidations_.at({changes.stage, changes.order});
   stages_[stage].op->remove_consumer(consumer);
   if (--watchers == 0) producer.remove_consumer(stages_[stage].entrance());
 }
@@ -54,7 +84,7 @@ void Circuit::watch_contents(size_t view, Operator& consumer) {
   const View& declared = program_.views[view];
   if (planned.keeps_input_order && planned.root->properties.append_only &&
       declared.order_by.empty()) {
-    return watch_changes(view, {}, consumer);
+    return watch(changes_of({RelationId::Kind::View, view}), consumer);
   }
   std::vector<ColumnOrder> order;
   for (const SortKey& key : declared.order_by) {

@@ -33,10 +33,25 @@ void InputQueues::Queue::abandon() {
   has_room.notify_one();
 }
 
+bool InputQueues::Queue::give_up() {
+  if (std::exchange(holds, 0) == 0) return false;
+  if (!limits.is_pipe || !has_begun) abandon();
+  return true;
+}
+
 bool InputQueues::Queue::is_full() const {
   if (limits.positional ? !holds_step() : chunks.empty()) return false;
   if (chunks.back().is_ticket() && step_ends >= 2) return true;
   return bytes >= limits.max_bytes || waiting.records >= limits.max_records;
+}
+
+void InputQueues::Queue::push(QueuedChunk chunk) {
+  bytes += queued_size(chunk);
+  pushed.add(chunk, 1);
+  waiting.add(chunk, 1);
+  step_ends += chunk.ends_step ? 1 : 0;
+  if (activity && chunk.decoder) activity->chunk_queued(chunk.partition());
+  chunks.push_back(std::move(chunk));
 }
 
 QueuedChunk InputQueues::Queue::pop() {
@@ -73,12 +88,9 @@ void InputQueues::push(size_t input, QueuedChunk chunk) {
   Queue& queue = queues_[input];
   queue.has_room.wait(lock, [&] { return queue.abandoned || !queue.is_full(); });
   if (queue.abandoned) return;
-  queue.bytes += queued_size(chunk);
-  queue.pushed.add(chunk, 1);
-  queue.waiting.add(chunk, 1);
-  queue.step_ends += chunk.ends_step ? 1 : 0;
-  if (queue.activity && chunk.decoder) queue.activity->chunk_queued(chunk.partition());
-  queue.chunks.push_back(std::move(chunk));
+  if (chunk.unfinished) return queue.unfinished.push_back(std::move(chunk));
+  for (QueuedChunk& earlier : std::exchange(queue.unfinished, {})) queue.push(std::move(earlier));
+  queue.push(std::move(chunk));
   has_news_ = has_news_ || queue.has_input();
   if (!queue.is_ready()) return;
   lock.unlock();
@@ -105,11 +117,21 @@ void InputQueues::end(size_t input, bool by_itself) {
   wake();
 }
 
-bool InputQueues::await_release(size_t input, const std::stop_token& stop) {
+void InputQueues::note_caught_up(size_t input) {
+  {
+    const std::lock_guard lock(mutex_);
+    queues_[input].caught_up_at = queues_[input].pushed.chunks;
+  }
+  interrupt();
+}
+
+bool InputQueues::await_release(size_t input, bool before_turn, const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   Queue& queue = queues_[input];
-  queue.has_begun =
-      released_.wait(lock, stop, [&] { return queue.holds == 0; }) && !queue.abandoned;
+  const auto is_released = [&] {
+    return queue.abandoned || queue.holds == 0 || (before_turn && Hold{queue.holds} == Hold::Turn);
+  };
+  queue.has_begun = released_.wait(lock, stop, is_released) && !queue.abandoned;
   return queue.has_begun;
 }
 
@@ -131,11 +153,13 @@ void InputQueues::hold_all(Hold reason, bool applies) {
 void InputQueues::give_up_held() {
   const std::lock_guard lock(mutex_);
   if (std::exchange(holds_are_over_, true)) return;
-  for (Queue& queue : queues_) {
-    if (std::exchange(queue.holds, 0) == 0) continue;
-    if (!queue.limits.is_pipe || !queue.has_begun) queue.abandon();
-    has_news_ = true;
-  }
+  for (Queue& queue : queues_) has_news_ |= queue.give_up();
+  released_.notify_all();
+}
+
+void InputQueues::give_up(size_t input) {
+  const std::lock_guard lock(mutex_);
+  has_news_ |= queues_[input].give_up();
   released_.notify_all();
 }
 
@@ -144,7 +168,10 @@ InputQueues::Figures InputQueues::figures(size_t input) const {
   const Queue& queue = queues_[input];
   return {.pushed = queue.pushed,
           .waiting = queue.waiting,
-          .paused = (queue.holds & static_cast<uint8_t>(Hold::Paused)) != 0,
+          .paused = queue.is_held_by(Hold::Paused),
+          .awaits_turn = queue.is_held_by(Hold::Turn),
+          .caught_up = queue.caught_up_at &&
+                       queue.pushed.chunks - queue.waiting.chunks >= *queue.caught_up_at,
           .ended = queue.ended_by_itself && queue.chunks.empty() && !queue.abandoned,
           .expected_bytes = if_gauged(queue.gauge.expected_bytes),
           .read_bytes = queue.gauge.read_bytes,

@@ -45,6 +45,8 @@ struct QueuedChunk {
   size_t records = 0;
   /// A step takes no later chunk of the input together with this one.
   bool ends_step = false;
+  /// It ends within a source's transaction, so a step takes it only together with the next.
+  bool unfinished = false;
   /// Only where state is kept.
   ChunkPlace place;
 
@@ -81,7 +83,7 @@ class InputQueues {
   };
 
   /// Why steps leave an input out. Its source reads on until the queue is full.
-  enum class Hold : uint8_t { Paused = 1, PipelinePaused = 2, TransactionFull = 4 };
+  enum class Hold : uint8_t { Paused = 1, PipelinePaused = 2, TransactionFull = 4, Turn = 8 };
 
   struct Volume {
     uint64_t chunks = 0;
@@ -95,6 +97,10 @@ class InputQueues {
     Volume pushed;
     Volume waiting;
     bool paused = false;
+    /// The start order holds it back.
+    bool awaits_turn = false;
+    /// The source has once had nothing more to give, and steps have taken all that came before.
+    bool caught_up = false;
     /// The source has come to its end, and nothing waits.
     bool ended = false;
     std::optional<uint64_t> expected_bytes;
@@ -119,14 +125,19 @@ class InputQueues {
   SourceGauge& gauge(size_t input) { return queues_[input].gauge; }
   /// The input's source has returned: `by_itself`, or because the run is ending.
   void end(size_t input, bool by_itself);
-  /// Waits until nothing holds the input. False if it was given up first, or on `stop`.
-  bool await_release(size_t input, const std::stop_token& stop);
+  /// The input's source has, for the first time, nothing more to give.
+  void note_caught_up(size_t input);
+  /// Waits until nothing holds the input, or with `before_turn`, nothing else than its turn. False
+  /// if it was given up first, or on `stop`.
+  bool await_release(size_t input, bool before_turn, const std::stop_token& stop);
 
   void hold(size_t input, Hold reason, bool applies);
   void hold_all(Hold reason, bool applies);
   /// No input that is held will be released, so each counts as having no more to give. What a pipe
   /// has given is taken all the same. Later holds have no effect.
   void give_up_held();
+  /// The same for one input.
+  void give_up(size_t input);
   Figures figures(size_t input) const;
 
   /// Waits until there is something to take, an input has ended, a partition has turned idle, or
@@ -147,6 +158,8 @@ class InputQueues {
   struct Queue {
     Limits limits;
     std::deque<QueuedChunk> chunks;
+    /// These join `chunks` all at once, when their transaction has ended.
+    std::vector<QueuedChunk> unfinished;
     /// With the chunks' own overhead.
     size_t bytes = 0;
     Volume pushed;
@@ -154,6 +167,8 @@ class InputQueues {
     SourceGauge gauge;
     /// How many chunks end a step.
     size_t step_ends = 0;
+    /// How many chunks had been pushed when the source caught up.
+    std::optional<uint64_t> caught_up_at;
     bool has_begun = false;
     bool ended = false;
     bool ended_by_itself = false;
@@ -175,8 +190,16 @@ class InputQueues {
     bool is_full() const;
     /// A step need not wait for it.
     bool is_ready() const { return !limits.positional || holds != 0 || ended || holds_step(); }
-    bool has_input() const { return holds == 0 && !chunks.empty(); }
+    /// Before its turn, a step takes only the news of where it will start.
+    bool has_input() const {
+      return !chunks.empty() &&
+             (holds == 0 || (Hold{holds} == Hold::Turn && !chunks.front().decoder));
+    }
+    bool is_held_by(Hold reason) const { return (holds & static_cast<uint8_t>(reason)) != 0; }
+    /// Returns whether it was held.
+    bool give_up();
     void abandon();
+    void push(QueuedChunk chunk);
     QueuedChunk pop();
     Share take_step(bool held);
   };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/connector/metadata_defaults.hpp"
 #include "core/runtime/chunk_feed.hpp"
 #include "core/runtime/recovery/stored_state.hpp"
 #include "core/runtime/warnings.hpp"
@@ -28,9 +29,28 @@ std::vector<std::optional<InputResumption>> resume_sources(Pipeline& pipeline, S
   return resumptions;
 }
 
-std::vector<SourceInfo> open_sources(Pipeline& pipeline) {
+DecodeTarget connector_target(const Pipeline& pipeline, const Plan& plan,
+                              const InputConnector& connector, const SourceInfo& info) {
+  const Table& table = pipeline.program.tables[connector.table];
+  DecodeTarget target = decode_target(table, plan.tables[connector.table]);
+  if (info.keeps_tombstones) target.tombstones = Tombstones::AreRows;
+  if (connector.tombstones_delete) target.tombstones = Tombstones::Delete;
+  target.soft_delete = connector.soft_delete;
+  if (!table.lateness.empty()) target.time_column = table.lateness.front().column;
+  std::vector<MetadataField> fields = info.metadata;
+  for (MetadataField& field : connector.format->metadata()) fields.push_back(std::move(field));
+  if (target.soft_delete || target.tombstones == Tombstones::AreRows) {
+    fields.push_back({"is_delete", MetadataField::Kind::IsDelete});
+  }
+  MetadataDefaults::plan(table.metadata_defaults, std::move(fields), target);
+  return target;
+}
+
+std::vector<SourceInfo> open_sources(Pipeline& pipeline, const Plan& plan) {
   std::vector<SourceInfo> infos;
   for (InputConnector& input : pipeline.inputs) {
+    input.source->fit_to(
+        connector_target(pipeline, plan, input, input.source->info(pipeline.settings.once)));
     input.source->attach(warnings_of(input.name, pipeline.secrets));
     naming_connector(input.name, [&] { input.source->open(pipeline.settings.once); });
     infos.push_back(input.source->info(pipeline.settings.once));
@@ -71,7 +91,7 @@ Inputs::Inputs(Pipeline& pipeline, const Plan& plan, StoredState* state, Shutdow
       plan_(plan),
       shutdown_(shutdown),
       resumptions_(resume_sources(pipeline, state)),
-      infos_(open_sources(pipeline)),
+      infos_(open_sources(pipeline, plan)),
       queues_(std::make_shared<InputQueues>(queue_limits(pipeline, plan, infos_))) {}
 
 Inputs::~Inputs() {
@@ -82,8 +102,7 @@ Inputs::~Inputs() {
 }
 
 DecodeTarget Inputs::target(size_t input) const {
-  const size_t table = pipeline_.inputs[input].table;
-  return decode_target(pipeline_.program.tables[table], plan_.tables[table]);
+  return connector_target(pipeline_, plan_, pipeline_.inputs[input], infos_[input]);
 }
 
 void Inputs::start() {
@@ -107,7 +126,9 @@ void Inputs::read(size_t input) {
   const InputConnector& connector = pipeline_.inputs[input];
   const RunSettings& settings = pipeline_.settings;
   const bool replay_needs_it = resumptions_[input] && !resumptions_[input]->rereads.empty();
-  if (!replay_needs_it && !queues_->await_release(input, shutdown_.token())) return;
+  // Its start must be in the journal at once, or a crash would move it past what came meanwhile.
+  const bool starts_midway = infos_[input].starts_midway;
+  if (!replay_needs_it && !queues_->await_release(input, starts_midway, shutdown_.token())) return;
   std::function<void(Progress, int32_t)> report;
   if (plan_.tables[connector.table].has_lanes)
     report = std::bind_front(&InputQueues::report, queues_.get(), input);
@@ -120,7 +141,10 @@ void Inputs::read(size_t input) {
        .report = std::move(report),
        .resumption = std::move(resumptions_[input]),
        .gauge = &queues_->gauge(input),
-       .records = infos_[input].records},
+       .records = infos_[input].records,
+       .on_caught_up = std::bind_front(&InputQueues::note_caught_up, queues_.get(), input),
+       .announces_start = starts_midway,
+       .must_be_reached = connector.start.priority == Priority::Application},
       *connector.format, target(input),
       [this, input](QueuedChunk chunk) { queues_->push(input, std::move(chunk)); });
   try {

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include "core/data/hash.hpp"
+#include "core/operators/change_buffer.hpp"
 #include "core/operators/mailbox.hpp"
+#include "core/runtime/recovery/connector_changes.hpp"
 #include "core/runtime/recovery/journal.hpp"
 #include "core/runtime/recovery/stored_state.hpp"
 #include "core/runtime/warnings.hpp"
@@ -13,6 +15,14 @@ namespace frun {
 namespace {
 
 constexpr size_t kDefaultQueuedOutputBytes = size_t{32} << 20;
+
+/// What a step's changes count against the bound of their queue, which is in bytes.
+size_t queued_weight(const OutputConnector& output, size_t memory, uint64_t records) {
+  if (!output.max_queued_records) return memory;
+  const size_t bound = output.max_queued_bytes.value_or(kDefaultQueuedOutputBytes);
+  const size_t limit = *output.max_queued_records;
+  return std::max<size_t>(memory, std::min(records, limit) * (bound / limit + 1));
+}
 
 }  // namespace
 
@@ -63,6 +73,8 @@ Outputs::Outputs(Pipeline& pipeline, const Plan& plan, Circuit& circuit, const C
     SinkContext sink{warnings_of(connector.name, pipeline.secrets), context.shutdown.token(),
                      pipeline.settings.once, &context.files};
     if (context.state != nullptr) sink.recovery = context.state->sink_recovery(connector);
+    sink.target = encode_target(pipeline, plan, connector);
+    if (connector.format) sink.media_type = connector.format->media_type();
     OutputMeter& meter = context.meters[outputs_.size()];
     Output& output = outputs_.emplace_back(Output{connector, meter, writer_for(connector, meter)});
     naming_connector(connector.name, [&] { open(output, sink); });
@@ -73,13 +85,13 @@ Outputs::Outputs(Pipeline& pipeline, const Plan& plan, Circuit& circuit, const C
     const bool starts_stream = !sink.recovery || sink.recovery->mark.value_or("").empty();
     connector.format->attach({sink.warn, sink.stop, sink.once});
     naming_connector(connector.name, [&] {
-      output.encoding = std::make_unique<Encoding>(
-          connector, encode_target(pipeline, plan, connector), key, starts_stream);
+      output.encoding = std::make_unique<Encoding>(connector, sink.target, key, starts_stream);
     });
     if (pipeline.settings.final_contents) {
       circuit.watch_contents(connector.view, *output.encoding);
     } else {
-      circuit.watch_changes(connector.view, key, *output.encoding);
+      output.buffer = circuit.watch_changes(connector.view, outlet_for(connector, sink.target, key),
+                                            *output.encoding);
     }
   }
   for (SinkWriter& writer : writers_) writer.start();
@@ -101,30 +113,106 @@ void Outputs::open(Output& output, const SinkContext& context) const {
       context_.state->last_step()));
 }
 
+Outlet Outputs::outlet_for(const OutputConnector& output, const EncodeTarget& target,
+                           const std::vector<size_t>& key) const {
+  Outlet outlet{.order = {key, output.sink->info().repeatable_order},
+                .name = output.name,
+                .has_buffer = output.buffer.has_value()};
+  if (target.key && !target.key->empty() && output.format->pairs_changes(target)) {
+    outlet.order.key = *target.key;
+    outlet.order.pairs_of = target.view;
+  }
+  const StoredState* state = context_.state;
+  if (state == nullptr || state->is_new()) return outlet;
+  // Also where the spec no longer asks for one: the first step then empties it.
+  outlet.has_buffer = outlet.has_buffer || state->has_buffer(output);
+  if (!state->knows(output)) {
+    if (needs_whole_view(output)) outlet.start = Outlet::Start::Joins;
+  } else if (state->owes_contents(output)) {
+    outlet.start = Outlet::Start::Admitted;
+  }
+  return outlet;
+}
+
+std::optional<Outputs::Clock::time_point> Outputs::deadline() const {
+  std::optional<Clock::time_point> first;
+  for (const Output& output : outputs_) {
+    if (output.due) first = std::min(*output.due, first.value_or(*output.due));
+  }
+  return first;
+}
+
+void Outputs::prepare_step(bool last) {
+  for (Output& output : outputs_) {
+    if (output.buffer == nullptr) continue;
+    const std::optional<OutputBufferLimits>& limits = output.connector.buffer;
+    const bool empties = last || !limits || (output.due && Clock::now() >= *output.due);
+    output.buffer->set_limit(empties ? 0 : limits->max_records);
+  }
+}
+
+std::vector<std::string> Outputs::holding() const {
+  std::vector<std::string> names;
+  for (const Output& output : outputs_) {
+    if (output.buffer != nullptr && output.buffer->size() != 0) {
+      names.push_back(output.connector.name);
+    }
+  }
+  return names;
+}
+
+void Outputs::prepare_replay(const std::vector<std::string>& holding) {
+  for (Output& output : outputs_) {
+    if (output.buffer == nullptr) continue;
+    const bool holds = std::ranges::count(holding, output.connector.name) != 0;
+    output.buffer->set_limit(holds ? ChangeBuffer::kNoLimit : 0);
+  }
+}
+
 void Outputs::publish(uint64_t step) {
   for (Output& output : outputs_) {
-    if (!output.encoding) continue;
-    std::vector<OutputChunk> chunks = output.encoding->take();
-    const uint64_t records = output.encoding->take_records();
-    if (chunks.empty() || (output.committed_step && step <= *output.committed_step)) continue;
-    size_t memory = 0;
-    size_t bytes = 0;
-    for (const OutputChunk& chunk : chunks) {
-      memory += sizeof chunk + chunk.bytes.capacity() + chunk.keys.size();
-      bytes += chunk.bytes.size() + chunk.keys.size();
-    }
-    output.meter.queued_records += records;
-    output.meter.queued_bytes += bytes;
-    output.meter.queued_step = step;
-    output.writer.post(output.connector, memory,
-                       [journal = context_.journal, &meter = output.meter, step, records, bytes,
-                        chunks = std::move(chunks)](Sink& sink) {
-                         if (journal != nullptr) journal->await(step);
-                         for (const OutputChunk& chunk : chunks) sink.write(chunk);
-                         if (journal != nullptr) sink.end_step(step);
-                         meter.count_written(step, records, bytes);
-                       });
+    if (output.encoding) post_changes(output, step);
+    if (output.buffer != nullptr) review_buffer(output, step);
   }
+}
+
+void Outputs::review_buffer(Output& output, uint64_t step) const {
+  OutputMeter& meter = output.meter;
+  meter.buffered_records = output.buffer->size();
+  if (meter.buffered_records == 0) {
+    meter.first_buffered_step = 0;
+    output.due.reset();
+  } else if (meter.first_buffered_step == 0) {
+    meter.first_buffered_step = step;
+    const std::optional<OutputBufferLimits>& limits = output.connector.buffer;
+    if (limits && limits->max_time && !context_.is_repeatable) {
+      output.due = Clock::now() + *limits->max_time;
+    }
+  }
+}
+
+void Outputs::post_changes(Output& output, uint64_t step) const {
+  std::vector<OutputChunk> chunks = output.encoding->take();
+  const uint64_t records = output.encoding->take_records();
+  if (chunks.empty() || (output.committed_step && step <= *output.committed_step)) return;
+  size_t memory = 0;
+  size_t bytes = 0;
+  for (const OutputChunk& chunk : chunks) {
+    memory += sizeof chunk + chunk.bytes.capacity() + chunk.keys.size() + chunk.headers.size();
+    bytes += chunk.bytes.size() + chunk.keys.size() + chunk.headers.size();
+  }
+  output.meter.queued_records += records;
+  output.meter.queued_bytes += bytes;
+  output.meter.queued_step = step;
+  output.writer.post(output.connector, queued_weight(output.connector, memory, records),
+                     [journal = context_.journal, &meter = output.meter, step, records, bytes,
+                      chunks = std::move(chunks)](Sink& sink) {
+                       if (journal != nullptr) journal->await(step);
+                       sink.begin_step(step);
+                       for (const OutputChunk& chunk : chunks) sink.write(chunk);
+                       if (journal != nullptr) sink.end_step(step);
+                       meter.count_written(step, records, bytes);
+                     });
 }
 
 void Outputs::end_replay() {

@@ -53,7 +53,8 @@ class RowEngine::Impl {
         views_(plan.views.size()),
         circuit_(program, plan, workers) {
     for (size_t view = 0; view < views_.size(); ++view) {
-      if (plan.views[view].root) circuit_.watch_changes(view, plan.views[view].key, views_[view]);
+      if (plan.views[view].root)
+        circuit_.watch_changes(view, {{plan.views[view].key}}, views_[view]);
     }
   }
 

@@ -8,6 +8,7 @@
 #include "core/runtime/outputs.hpp"
 #include "core/runtime/recovery/checkpointer.hpp"
 #include "core/runtime/recovery/replay.hpp"
+#include "core/runtime/start_sequence.hpp"
 #include "core/runtime/warnings.hpp"
 
 namespace frun {
@@ -34,19 +35,21 @@ class StepLoop {
         state_(state),
         shutdown_(control.shutdown),
         meters_(control.meters),
+        has_caught_up_(control.has_caught_up),
         rejects_(rejects),
         faults_(pipeline, rejects),
         inputs_(pipeline, plan, state, shutdown_),
+        sequence_(pipeline, inputs_),
         journal_(make_journal()),
         circuit_(pipeline.program, plan, pipeline.settings.workers, control.profile),
         outputs_(pipeline, plan, circuit_,
-                 {shutdown_, files, state, journal_.get(), meters_.outputs()}),
+                 {shutdown_, files, state, journal_.get(), meters_.outputs(), is_repeatable()}),
         steering_(control, circuit_, journal_.get()),
         active_(pipeline.inputs.size(), {0}),
         clock_runs_(plan.time.clock && !pipeline.settings.once) {
     std::vector<bool> finite;
     for (const InputConnector& input : pipeline.inputs) {
-      can_delete_.push_back(input.format->can_delete());
+      can_delete_.push_back(input.format->can_delete() && !input.soft_delete);
       finite.push_back(pipeline.settings.once || !inputs_.info(finite.size()).live);
     }
     meters_.open(inputs_.shared_queues(), std::move(finite));
@@ -60,6 +63,7 @@ class StepLoop {
     });
     inputs_.start();
     if (state_ != nullptr && !recover()) return false;
+    has_caught_up_ = sequence_.advance();
     steering_.open(inputs_.shared_queues(), state_ != nullptr ? state_->checkpoint().state_id : "");
     try {
       const bool inputs_ended = run_steps();
@@ -72,6 +76,14 @@ class StepLoop {
   }
 
  private:
+  /// Its output must not depend on timing.
+  bool is_repeatable() const {
+    for (size_t input = 0; input < pipeline_.inputs.size(); ++input) {
+      if (!inputs_.info(input).positional) return false;
+    }
+    return pipeline_.settings.once;
+  }
+
   std::unique_ptr<Journal> make_journal() {
     if (state_ == nullptr) return nullptr;
     const auto acknowledge = [this](size_t input, const InputPosition& position) {
@@ -118,6 +130,7 @@ class StepLoop {
       circuit_.set_clock(step->clock);
       active_ = std::move(step->active_partitions);
       circuit_.set_active_lanes(active_lanes());
+      outputs_.prepare_replay(step->held_outputs);
       faults_.write_rejects({chunks, compute(chunks, step->ingress.has_value())});
       outputs_.publish(step->number);
     }
@@ -129,7 +142,7 @@ class StepLoop {
     const bool ends_with_inputs =
         settings.once ||
         (!settings.http && pipeline_.inputs.size() == 1 && inputs_.info(0).is_standard_input);
-    if (!settings.http) skip_paused_inputs();
+    if (!settings.http) sequence_.skip_those_on_demand();
     set_clock();
     if (tables_close() && !clock_runs_) circuit_.stop_clock();
     for (std::optional<StepClock::time_point> deadline = StepClock::now();;
@@ -155,6 +168,7 @@ class StepLoop {
         step(std::move(shares), last, stopping);
         if (last) return !stopping;
       }
+      if (!stopping) has_caught_up_ = sequence_.advance();
       steering_.run_visits();
       if (checkpointer_ && !steering_.transaction().is_open()) checkpointer_->after_step();
     }
@@ -162,16 +176,6 @@ class StepLoop {
 
   /// Where state is kept, a later run may bring more rows, so nothing closes.
   bool tables_close() const { return state_ == nullptr; }
-
-  /// For a run in which nothing can resume them.
-  void skip_paused_inputs() {
-    for (const InputConnector& input : pipeline_.inputs) {
-      if (!input.paused) continue;
-      warn("connector " + input.name + " is paused, and only a run with --listen can resume it",
-           pipeline_.secrets);
-    }
-    if (pipeline_.settings.once) inputs_.queues().give_up_held();
-  }
 
   /// Leaves the transaction open for the next run, unless that would lose what it holds.
   bool end_in_transaction(Shares shares) {
@@ -195,10 +199,12 @@ class StepLoop {
 
   std::optional<StepClock::time_point> next_deadline() {
     if (steering_.transaction().is_open()) return std::nullopt;
-    const auto snapshot = checkpointer_ ? checkpointer_->deadline() : std::nullopt;
-    if (!clock_runs_) return snapshot;
-    const StepClock::time_point tick = StepClock::now() + pipeline_.settings.clock_resolution;
-    return std::min(tick, snapshot.value_or(tick));
+    constexpr StepClock::time_point kNever = StepClock::time_point::max();
+    StepClock::time_point first = outputs_.deadline().value_or(kNever);
+    if (checkpointer_) first = std::min(first, checkpointer_->deadline().value_or(kNever));
+    if (clock_runs_)
+      first = std::min(first, StepClock::now() + pipeline_.settings.clock_resolution);
+    return first == kNever ? std::nullopt : std::optional(first);
   }
 
   std::vector<std::optional<EventTime>> event_times() const {
@@ -249,8 +255,11 @@ class StepLoop {
     const StepClock::time_point start = StepClock::now();
     steering_.begin_step(shares);
     prepare_step(shares, last, stopping);
+    outputs_.prepare_step(last);
     ChunkInput chunks;
-    for (size_t input = 0; input < shares.size(); ++input) {
+    // A transaction may hold the rows of an input together with those of one that it waited for.
+    for (const StartTurn& turn : sequence_.turns()) {
+      const size_t input = turn.input;
       const SourceInfo& info = inputs_.info(input);
       for (QueuedChunk& chunk : shares[input].chunks) {
         chunks.add(input, pipeline_.inputs[input], info.starts_midway, std::move(chunk),
@@ -263,8 +272,8 @@ class StepLoop {
     const std::chrono::nanoseconds busy = StepClock::now() - start;
     ++last_step_;
     if (journal_) {
-      last_step_ = journal_->append(
-          {0, clock_, active_, chunks.take_for_journal(), steering_.for_journal()});
+      last_step_ = journal_->append({0, clock_, active_, chunks.take_for_journal(),
+                                     steering_.for_journal(), outputs_.holding()});
       if (done.has_faults()) journal_->await(last_step_);
     }
     const uint64_t rejects = faults_.write_rejects(done);
@@ -294,10 +303,12 @@ class StepLoop {
   const StoredState* state_;
   Shutdown& shutdown_;
   Meters& meters_;
+  std::atomic<bool>& has_caught_up_;
   RejectsFile& rejects_;
   FaultPolicy faults_;
   // Each of these has threads that use those before it.
   Inputs inputs_;
+  StartSequence sequence_;
   std::unique_ptr<Journal> journal_;
   Circuit circuit_;
   Outputs outputs_;

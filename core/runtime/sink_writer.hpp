@@ -22,6 +22,9 @@ struct OutputMeter {
   std::atomic<uint64_t> queued_step = 0;
   std::atomic<uint64_t> written_step = 0;
   std::atomic<uint64_t> flushed_step = 0;
+  /// What its buffer holds, and the first step of that; 0 while it is empty.
+  std::atomic<uint64_t> buffered_records = 0;
+  std::atomic<uint64_t> first_buffered_step = 0;
   /// Has the sink flushed after the step at hand, though more are queued.
   std::atomic<bool> flush_wanted = false;
 
@@ -34,6 +37,7 @@ struct OutputMeter {
   }
   /// `step` must have been published.
   bool has_delivered(uint64_t step) const {
+    if (const uint64_t first = first_buffered_step; first != 0 && first <= step) return false;
     const uint64_t needed = std::min(step, queued_step.load());
     return flushed_step >= needed;
   }

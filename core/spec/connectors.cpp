@@ -7,9 +7,9 @@
 #include <array>
 #include <map>
 
-#include "core/spec/signature.hpp"
-
 #include "core/connector/decompressor.hpp"
+#include "core/spec/attributes.hpp"
+#include "core/spec/signature.hpp"
 
 namespace frun {
 namespace {
@@ -17,10 +17,8 @@ namespace {
 /// Transports and formats that users of Feldera may expect, and that are therefore no typos.
 constexpr auto kUnsupportedComponents = std::to_array<std::string_view>(
     {"clock_input", "delta_table_input", "delta_table_output", "dynamodb_output", "empty_input",
-     "http_input",  "http_output",       "iceberg_input",      "kinetica_input",  "kinetica_output",
-     "nats_input",  "parquet",           "postgres_cdc_input", "postgres_input",  "postgres_output",
-     "protobuf",    "pub_sub_input",     "redis_output",       "s3_input",        "webhook_output",
-     "xml"});
+     "http_input", "http_output", "iceberg_input", "nats_input", "parquet", "protobuf",
+     "pub_sub_input", "xml"});
 
 ConfigNode scalar_node(std::string text, Span span) {
   return {.kind = ConfigNode::Kind::Scalar, .text = std::move(text), .span = std::move(span)};
@@ -53,6 +51,11 @@ Diagnostic unknown_component(const ConfigNode& name, std::string_view role,
   const std::string nearest = did_you_mean(name.text, known);
   return {name.span, fmt::format("there is no {} {}", role, name.describe()),
           nearest.empty() ? listed : nearest};
+}
+
+Diagnostic needless_format(const ConfigNode& transport, const ConfigNode& format) {
+  return {format.span, fmt::format("transport {} takes no format", transport.describe()),
+          "remove \"format\""};
 }
 
 std::vector<size_t> index_columns(const View& view, const ConfigNode& name) {
@@ -96,23 +99,17 @@ void ConnectorReader::read_input(const ConfigNode& connector, std::optional<size
   const auto format = format_of(section, transport);
   auto source = build(transport, "transport", registry_.inputs, registry_.outputs);
   auto* generator = dynamic_cast<Generator*>(source.get());
-  if (generator != nullptr && section.format != nullptr && format &&
-      format->name.text != generator->ignored_format()) {
-    context_.diagnostics.push_back(
-        {format->name.span, fmt::format("transport {} takes no format", transport->name.describe()),
-         "remove \"format\""});
+  auto own_format = source ? source->own_format(registry_) : nullptr;
+  const bool takes_format = !own_format;
+  if (!takes_format && section.format != nullptr && format &&
+      (generator == nullptr || format->name.text != generator->ignored_format())) {
+    context_.diagnostics.push_back(needless_format(transport->name, format->name));
   }
-  InputConnector input{
-      .source = std::move(source),
-      .format = generator != nullptr
-                    ? generator->ticket_format()
-                    : build(format, "format", registry_.input_formats, registry_.output_formats),
-      .max_batch_size = section.max_batch_size,
-      .max_queued_records = section.max_queued_records,
-      .max_queued_bytes = section.max_queued_bytes,
-      .stop_on_error = section.stop_on_error,
-      .paused = section.paused};
-  if (!table || !input.format) return;
+  InputConnector input{.source = std::move(source),
+                       .format = takes_format ? build(format, "format", registry_.input_formats,
+                                                      registry_.output_formats)
+                                              : std::move(own_format)};
+  if (!table || !input.format || !format) return;
 
   const Table& target = pipeline_.program.tables[*table];
   const std::string misfit = target.schema.empty() ? "" : input.format->check(target.schema);
@@ -128,6 +125,8 @@ void ConnectorReader::read_input(const ConfigNode& connector, std::optional<size
       generator != nullptr
           ? component_signature(transport->name.text, transport->config)
           : transport->name.text + ", " + component_signature(format->name.text, format->config);
+  apply_input_attributes(section, connector, target, pipeline_.settings, input,
+                         context_.diagnostics);
   input.span = transport->name.span;
   input_names_.push_back(
       {target.name, section.name ? *section.name : transport->name, section.name != nullptr});
@@ -152,19 +151,27 @@ void ConnectorReader::read_output(const ConfigNode& connector, std::optional<siz
   view = resolve_relation(section, false, view);
   const auto transport = read_component(section.transport, "transport");
   const auto format = format_of(section, transport);
-  OutputConnector output{
-      .sink = build(transport, "transport", registry_.outputs, registry_.inputs),
-      .format = build(format, "format", registry_.output_formats, registry_.input_formats),
-      .max_queued_bytes = section.max_queued_bytes};
+  OutputConnector output{.sink =
+                             build(transport, "transport", registry_.outputs, registry_.inputs)};
+  if (output.sink) output.format = output.sink->own_format(registry_);
+  if (!output.format) {
+    output.format = build(format, "format", registry_.output_formats, registry_.input_formats);
+    if (output.sink && output.format) {
+      output.format = output.sink->wrap_format(std::move(output.format));
+    }
+  } else if (section.format != nullptr && format) {
+    context_.diagnostics.push_back(needless_format(transport->name, format->name));
+  }
   if (!view) return;
 
   const View& source = pipeline_.program.views[*view];
   if (section.index != nullptr && !source.schema.empty()) {
     context_.attempt([&] { output.index = index_columns(source, *section.index); });
   }
+  apply_output_attributes(section, connector, source, output, context_.diagnostics);
   const Span& named_at = section.relation ? section.relation->span : connector.span;
   context_.attempt([&] { refuse_local_view(source, named_at); });
-  if (!output.sink || !output.format) return;
+  if (!output.sink || !output.format || !format) return;
 
   if (output.index.empty()) output.index = output.format->key_columns(source.schema);
   const SinkInfo info = output.sink->info();
@@ -238,6 +245,7 @@ std::optional<ConnectorReader::Component> ConnectorReader::format_of(
   if (section.format != nullptr) return read_component(section.format, "format");
   if (!transport) return std::nullopt;
   const ConfigEntry* path = transport->config.find("path");
+  if (path == nullptr) path = transport->config.find("key");
   const std::string format = format_of_path(path != nullptr ? path->value.text : "");
   return Component{scalar_node(format, transport->name.span), {}};
 }

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/connector/config.hpp"
 #include "core/connector/input_format.hpp"
 #include "core/connector/output_format.hpp"
 #include "core/connector/sink.hpp"
@@ -16,6 +17,19 @@
 #include "core/spec/secrets.hpp"
 
 namespace frun {
+
+enum class InputType : uint8_t { Stream, Table, GlobalTable };
+
+/// In the order in which inputs start.
+enum class Priority : uint8_t { Application, Highest, High, Standard, Low };
+
+/// When an input starts.
+struct StartRules {
+  Priority priority = Priority::High;
+  std::vector<std::string> labels;
+  /// Labels of the inputs that it waits for.
+  std::vector<ConfigNode> after;
+};
 
 struct InputConnector {
   /// Unique in the pipeline.
@@ -32,12 +46,26 @@ struct InputConnector {
   std::optional<size_t> max_queued_bytes;
   /// `on_error: stop`.
   bool stop_on_error = false;
+  /// A tombstone deletes the row that its key names.
+  bool tombstones_delete = false;
+  /// Deletes are inserted, and marked in the metadata.
+  bool soft_delete = false;
   /// At the start of each run.
   bool paused = false;
+  InputType type = InputType::Stream;
+  /// `on_conflict: ignore`.
+  bool ignores_conflicts = false;
+  StartRules start;
   /// Its transport and format, as far as state depends on them.
   std::string signature;
   /// Where its transport is named.
   Span span;
+};
+
+/// An output's changes are held back until there are so many, or the first is so old.
+struct OutputBufferLimits {
+  size_t max_records = 0;
+  std::optional<std::chrono::milliseconds> max_time;
 };
 
 struct OutputConnector {
@@ -52,6 +80,10 @@ struct OutputConnector {
   /// The columns of its `index`; empty without one.
   std::vector<size_t> index;
   std::optional<size_t> max_queued_bytes;
+  std::optional<size_t> max_queued_records;
+  /// Where it is new to the state, or has changed, it starts with its view's contents.
+  bool send_snapshot = false;
+  std::optional<OutputBufferLimits> buffer;
   std::string signature;
   /// Where its transport and its format are named.
   Span span;

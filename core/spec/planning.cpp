@@ -44,7 +44,7 @@ PlanRequest plan_request(const Pipeline& pipeline, Purpose purpose) {
   for (const InputConnector& input : pipeline.inputs)
     request.inputs_only_insert[input.table] = true;
   for (const InputConnector& input : pipeline.inputs) {
-    if (!input_only_inserts(pipeline, input, purpose)) {
+    if (!input_only_inserts(pipeline, input, purpose) && !input.soft_delete) {
       request.inputs_only_insert[input.table] = false;
     }
   }
@@ -60,6 +60,15 @@ PlanRequest plan_request(const Pipeline& pipeline, Purpose purpose) {
   }
   for (const OutputConnector& output : pipeline.outputs) request.wanted_views[output.view] = true;
   return request;
+}
+
+std::optional<std::vector<size_t>> output_key(const ViewPlan& planned, const View& view,
+                                              const OutputConnector& output) {
+  if (!output.index.empty()) return output.index;
+  for (const std::vector<size_t>& key : planned.root->properties.unique_keys) {
+    if (key.empty() || key.back() < view.schema.size()) return key;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -92,7 +101,8 @@ EncodeTarget encode_target(const Pipeline& pipeline, const Plan& plan,
           .view = view.name,
           .topic = output.sink->info().topic,
           .index = output.index,
-          .index_name = index == view.indexes.end() ? "" : index->name};
+          .index_name = index == view.indexes.end() ? "" : index->name,
+          .key = output_key(plan.views[output.view], view, output)};
 }
 
 }  // namespace frun

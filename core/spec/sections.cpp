@@ -58,12 +58,32 @@ ConnectorSpec<ConnectorSection> shared_attributes(std::string name, std::string 
               keep(&S::format))
       .optional("max_queued_bytes", &S::max_queued_bytes, "The most bytes that wait in its queue.",
                 at_least(1))
-      .unsupported({"labels", "start_after", "send_snapshot", "soft_delete", "preprocessor",
-                    "postprocessor", "max_worker_batch_size", "enable_output_buffer",
-                    "max_output_buffer_time_millis", "max_output_buffer_size_records"});
+      .optional("max_queued_records", &S::max_queued_records,
+                "The most records that wait in its queue.", at_least(1))
+      .unsupported({"preprocessor", "postprocessor"});
+}
+
+void read_start_after(ConnectorSection& input, const ConfigNode& node) {
+  for (const ConfigNode& label : items_of(node)) {
+    label.as_string();
+    input.start_after.push_back(label);
+  }
+}
+
+void validate_output_buffer(const ConnectorSection& output, const OptionCheck& check) {
+  for (const std::string limit :
+       {"max_output_buffer_time_millis", "max_output_buffer_size_records"}) {
+    if (output.enable_output_buffer || check.given(limit) == nullptr) continue;
+    check.fail(limit, limit + " has no effect without an output buffer",
+               "add enable_output_buffer: true");
+  }
 }
 
 }  // namespace
+
+std::vector<ConfigNode> items_of(const ConfigNode& node) {
+  return node.is_list() ? node.items : std::vector{node};
+}
 
 const ConnectorSpec<TopSection>& top_section() {
   using S = TopSection;
@@ -212,16 +232,43 @@ const ConnectorSpec<ConnectorSection>& input_section() {
   using S = ConnectorSection;
   static const auto spec =
       shared_attributes("Input", "A connector that feeds a table.", "table")
-          .optional("max_queued_records", &S::max_queued_records,
-                    "The most records that wait in its queue.", at_least(1))
           .optional("max_batch_size", &S::max_batch_size,
                     "The most records, or Kafka messages, that one step takes from it.",
                     at_least(1))
+          .optional("max_worker_batch_size", &S::max_worker_batch_size,
+                    "Without `max_batch_size`: the same, for each worker.", between(1, INT32_MAX))
           .choice("on_error", &S::stop_on_error,
                   "Whether a record that cannot be read goes to the rejects, or stops the run.",
                   {{"skip", false}, {"stop", true}})
           .optional("paused", &S::paused, "Read nothing until it is resumed over HTTP.")
-          .unsupported({"input_type", "key", "on_conflict", "priority"});
+          .choice("input_type", &S::input_type,
+                  "A `table` is read from its beginning, and a tombstone deletes its key's row. A "
+                  "`global_table` is also loaded before other inputs start.",
+                  {{"stream", InputType::Stream},
+                   {"table", InputType::Table},
+                   {"global_table", InputType::GlobalTable}})
+          .custom("key", "list of strings", "The key columns of a table that has no PRIMARY KEY.",
+                  keep(&S::key))
+          .choice("on_conflict", &S::ignores_conflicts,
+                  "Whether an insert replaces the row that has its key, or is dropped.",
+                  {{"update", false}, {"ignore", true}})
+          .optional("soft_delete", &S::soft_delete,
+                    "Insert deleted records too, with `CONNECTOR_METADATA()['is_delete']` TRUE.")
+          .choice("priority", &S::priority,
+                  "Each level catches up before the next starts. An `application` input that "
+                  "cannot be reached fails the start.",
+                  {{"application", Priority::Application},
+                   {"highest", Priority::Highest},
+                   {"high", Priority::High},
+                   {"standard", Priority::Standard},
+                   {"low", Priority::Low}})
+          .optional("labels", &S::labels, "Names by which `start_after` refers to it.")
+          .custom("start_after", "list of strings",
+                  "Start once every input with one of these labels has reached its end.",
+                  read_start_after)
+          .unsupported({"index", "send_snapshot", "enable_output_buffer",
+                        "max_output_buffer_time_millis", "max_output_buffer_size_records"},
+                       "only an output takes it");
   return spec;
 }
 
@@ -231,8 +278,20 @@ const ConnectorSpec<ConnectorSection>& output_section() {
       shared_attributes("Output", "A connector that writes a view.", "view")
           .custom("index", "string", "A `CREATE INDEX` on the view, whose columns are the key.",
                   keep(&S::index, NodeKind::Scalar))
-          .unsupported({"paused"})
-          .unsupported({"max_queued_records"}, "bound an output's queue with max_queued_bytes");
+          .optional("send_snapshot", &S::send_snapshot,
+                    "If it is added or changed while state is kept, start with all that its "
+                    "materialized view holds.")
+          .optional("enable_output_buffer", &S::enable_output_buffer,
+                    "Hold changes back, and write the net change of many steps as one.")
+          .optional("max_output_buffer_time_millis", &S::max_output_buffer_time_millis,
+                    "Write the buffer once it has held a change for so long.",
+                    between(0, INT32_MAX))
+          .optional("max_output_buffer_size_records", &S::max_output_buffer_size_records,
+                    "Write the buffer once it holds so many changes.", at_least(1))
+          .unsupported({"paused", "labels", "start_after", "soft_delete", "max_batch_size",
+                        "max_worker_batch_size"},
+                       "only an input takes it")
+          .validate(validate_output_buffer);
   return spec;
 }
 

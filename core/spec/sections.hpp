@@ -17,6 +17,9 @@ namespace frun {
 
 inline constexpr size_t kMaxWorkers = 1024;
 
+/// A single value stands for a list of one.
+std::vector<ConfigNode> items_of(const ConfigNode& node);
+
 struct TopSection {
   const ConfigNode* name = nullptr;
   std::string description;
@@ -86,6 +89,20 @@ struct ConnectorSection {
   std::optional<size_t> max_queued_bytes;
   bool stop_on_error = false;
   bool paused = false;
+
+  std::optional<size_t> max_worker_batch_size;
+  InputType input_type = InputType::Stream;
+  const ConfigNode* key = nullptr;
+  bool ignores_conflicts = false;
+  bool soft_delete = false;
+  Priority priority = Priority::High;
+  std::vector<std::string> labels;
+  std::vector<ConfigNode> start_after;
+
+  bool send_snapshot = false;
+  bool enable_output_buffer = false;
+  std::optional<int64_t> max_output_buffer_time_millis;
+  size_t max_output_buffer_size_records = 10'000'000;
 };
 const ConnectorSpec<ConnectorSection>& input_section();
 const ConnectorSpec<ConnectorSection>& output_section();

@@ -11,11 +11,13 @@
 #include "core/spec/conflicts.hpp"
 #include "core/spec/connectors.hpp"
 #include "core/spec/http_settings.hpp"
+#include "core/spec/input_keys.hpp"
 #include "core/spec/machine.hpp"
 #include "core/spec/references.hpp"
 #include "core/spec/scalar_text.hpp"
 #include "core/spec/sections.hpp"
 #include "core/spec/sql_parameters.hpp"
+#include "core/spec/start_order.hpp"
 #include "core/spec/text_file.hpp"
 
 namespace frun {
@@ -35,11 +37,6 @@ std::string checked_pipeline_name(const ConfigNode& name) {
     name.fail("a name with no \"/\" in it and no \".\" first");
   }
   return name.text;
-}
-
-/// A single value stands for a list of one.
-std::vector<ConfigNode> items_of(const ConfigNode& node) {
-  return node.is_list() ? node.items : std::vector{node};
 }
 
 class SpecLoader {
@@ -96,7 +93,8 @@ class SpecLoader {
       for (const ConfigEntry& entry : parameters->value.entries) read_parameter(entry);
     }
     for (ConfigEntry& entry : root_.entries) {
-      if (!registry_ && (entry.key == "connectors" || entry.key == "deploy")) entry.value = {};
+      if (!registry_ && entry.key == "connectors") keep_only_keys(entry.value);
+      if (!registry_ && entry.key == "deploy") entry.value = {};
       if (!registry_ && entry.key == "runtime") {
         std::erase_if(entry.value.entries, [](const ConfigEntry& e) { return e.key == "token"; });
       }
@@ -228,23 +226,37 @@ class SpecLoader {
                                 fmt::format("write PARAM('{}')", use.name)});
       }
     }
-    pipeline_.program = bind_program(sql, values, spec_.faults, load_libraries());
+    const NativeLibraries libraries = load_libraries();
+    pipeline_.program = bind_program(sql, values, spec_.faults, libraries);
     const Program& program = pipeline_.program;
     if (spec_.faults.size() == faults_before && program.tables.empty() && program.views.empty()) {
       const Span start{sql};
       spec_.faults.push_back({start, "the SQL has no table and no view"});
     }
     spec_.plannable = spec_.faults.size() == faults_before;
+
+    const TableKeys keys = read_input_keys();
+    if (keys.empty() || !spec_.plannable) return;
+    const size_t faults_without_keys = spec_.faults.size();
+    pipeline_.program = bind_program(sql, values, spec_.faults, libraries, keys);
+    spec_.plannable = spec_.faults.size() == faults_without_keys;
+  }
+
+  TableKeys read_input_keys() {
+    for (const Table& table : pipeline_.program.tables) {
+      table_connectors_.push_back(with_clause(table.connectors));
+    }
+    std::span<const ConfigNode> listed;
+    if (top_.connectors) listed = top_.connectors->items;
+    return assign_input_keys(pipeline_.program, listed, table_connectors_, context_);
   }
 
   void read_connectors(bool has_sql) {
     const Program& program = pipeline_.program;
     const RelationNames names(program);
     ConnectorReader reader(*registry_, has_sql ? &names : nullptr, pipeline_, context_);
-    for (size_t i = 0; i < program.tables.size(); ++i) {
-      for (const ConfigNode& connector : with_clause(program.tables[i].connectors)) {
-        reader.read_input(connector, i);
-      }
+    for (size_t i = 0; i < table_connectors_.size(); ++i) {
+      for (const ConfigNode& connector : table_connectors_[i]) reader.read_input(connector, i);
     }
     for (size_t i = 0; i < program.views.size(); ++i) {
       for (const ConfigNode& connector : with_clause(program.views[i].connectors)) {
@@ -262,14 +274,18 @@ class SpecLoader {
     }
     reader.assign_names();
     spec_.plannable &= reader.has_all_inputs();
+    if (reader.has_all_inputs()) check_start_order(pipeline_.inputs, spec_.faults);
   }
 
   std::vector<ConfigNode> with_clause(const SourceText::Ptr& json) {
     ConfigNode list;
     if (!json) return {};
-    context_.attempt([&] {
-      list = parse_json_config(json->text(), json, spec_.faults);
+    Diagnostics ignored;
+    Diagnostics& faults = registry_ ? spec_.faults : ignored;
+    OptionContext{context_.folder, faults}.attempt([&] {
+      list = parse_json_config(json->text(), json, faults);
       if (!list.is_list()) list.fail("a list of connectors", "write 'connectors' = '[{...}]'");
+      if (!registry_) keep_only_keys(list);
       references_.expand(list);
     });
     return std::move(list.items);
@@ -315,6 +331,8 @@ class SpecLoader {
   ConfigNode root_;
   TopSection top_;
   RuntimeSection runtime_;
+  /// For each table, those of its WITH clause.
+  std::vector<std::vector<ConfigNode>> table_connectors_;
 };
 
 }  // namespace

@@ -50,7 +50,8 @@ struct Spec {
 };
 
 struct LoadContext {
-  /// Null leaves out `connectors`, `deploy` and WITH clauses, with the references in them.
+  /// Null leaves out `connectors`, `deploy` and WITH clauses, with the references in them. Only
+  /// the `key` of inputs is still read.
   const ConnectorRegistry* registry = nullptr;
   std::filesystem::path secrets_folder = "/etc/feldera-secrets";
 };

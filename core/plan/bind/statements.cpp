@@ -23,8 +23,9 @@ namespace {
 /// Binds statements in order, each against what the earlier ones have defined.
 class ProgramBinder {
  public:
-  ProgramBinder(const Parameters& parameters, const NativeLibraries& libraries)
-      : libraries_(libraries), context_{catalog_, parameters, definitions_, limits_} {}
+  ProgramBinder(const Parameters& parameters, const NativeLibraries& libraries,
+                const TableKeys& keys)
+      : libraries_(libraries), keys_(keys), context_{catalog_, parameters, definitions_, limits_} {}
 
   Program bind(const ast::Script& script, std::string_view text, Diagnostics& diagnostics) && {
     if (needs_error_view(script, text)) add_error_view(program_, catalog_);
@@ -61,6 +62,9 @@ class ProgramBinder {
     if (definition.if_not_exists && catalog_.defines(statement.name.text)) return;
     Relation& relation = catalog_.add(statement.name, {});
     Table& table = add_table(statement);
+    if (const auto key = keys_.find(table.name); key != keys_.end()) {
+      table.primary_key = key->second;
+    }
     FaultList faults;
     faults.attempt([&] {
       bind_columns(context_, definition, table);
@@ -159,6 +163,7 @@ class ProgramBinder {
   }
 
   const NativeLibraries& libraries_;
+  const TableKeys& keys_;
   Program program_;
   Catalog catalog_;
   Definitions definitions_;
@@ -174,10 +179,12 @@ class ProgramBinder {
 }  // namespace binder
 
 Program bind_program(const SourceText::Ptr& sql, const Parameters& parameters,
-                     Diagnostics& diagnostics, const NativeLibraries& libraries) {
+                     Diagnostics& diagnostics, const NativeLibraries& libraries,
+                     const TableKeys& keys) {
   Diagnostics faults;
   const ast::Script script = parse_sql(sql, faults);
-  Program program = binder::ProgramBinder(parameters, libraries).bind(script, sql->text(), faults);
+  Program program =
+      binder::ProgramBinder(parameters, libraries, keys).bind(script, sql->text(), faults);
   std::ranges::stable_sort(faults, {}, [](const Diagnostic& fault) { return fault.span.begin; });
   diagnostics.insert(diagnostics.end(), faults.begin(), faults.end());
   return program;

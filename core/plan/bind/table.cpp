@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/functions/clock.hpp"
 #include "core/plan/bind/expressions.hpp"
 #include "core/plan/bind/faults.hpp"
 #include "core/plan/bind/literals.hpp"
@@ -21,7 +22,8 @@ class TableBinder {
         name_{table.name, false, table.span},
         columns_(column_names(definition)),
         schema_(columns_.size()),
-        defaults_(columns_.size()) {}
+        defaults_(columns_.size()),
+        primary_key_(table.primary_key) {}
 
   void bind_into(Table& table) {
     if (columns_.empty()) throw DiagnosticError(name_.span, "a table needs at least one column");
@@ -38,6 +40,7 @@ class TableBinder {
     faults.throw_if_any();
     table.schema = std::move(schema_);
     table.defaults = std::move(defaults_);
+    table.metadata_defaults = std::move(metadata_defaults_);
     table.lateness = std::move(lateness_);
     table.primary_key = std::move(primary_key_);
   }
@@ -82,13 +85,26 @@ class TableBinder {
     for (const ast::Constraint& constraint : definition_.columns[index].constraints) {
       if (constraint.kind != ConstraintKind::Default) continue;
       const Span& span = constraint.value->span;
-      const ExprPtr value = bind_constant(context_, *constraint.value, "DEFAULT");
-      defaults_[index] = constant_value(*make_cast(value, field.type, span), span);
+      const ExprPtr value =
+          make_cast(bind_constant(context_, *constraint.value, "DEFAULT"), field.type, span);
+      if (!reads_clock(*value) && take_metadata_default(index, value)) continue;
+      defaults_[index] = constant_value(*value, span);
       if (is_null(defaults_[index]) && !field.nullable) {
         throw DiagnosticError(
             span, fmt::format("column \"{}\" is NOT NULL, but its default is NULL", field.name));
       }
     }
+  }
+
+  /// False if `value` does not read CONNECTOR_METADATA().
+  bool take_metadata_default(size_t index, const ExprPtr& value) {
+    const ExprPtr without =
+        substitute(value, [](const Expr& metadata) { return make_constant(metadata.type, {}); });
+    if (without == value) return false;
+    defaults_[index] = without->value;
+    metadata_defaults_.resize(schema_.size());
+    metadata_defaults_[index] = value;
+    return true;
   }
 
   const Context& context_;
@@ -97,6 +113,7 @@ class TableBinder {
   ast::Names columns_;
   Schema schema_;
   std::vector<Value> defaults_;
+  std::vector<ExprPtr> metadata_defaults_;
   std::vector<size_t> primary_key_;
   std::vector<Lateness> lateness_;
 };

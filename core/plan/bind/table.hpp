@@ -4,7 +4,8 @@
 
 namespace frun::binder {
 
-/// Fills in the schema, defaults and primary key of `table`, unless it throws.
+/// Fills in the schema, defaults and primary key of `table`, unless it throws. A key that it has
+/// already stands for a declared one.
 void bind_columns(const Context& context, const ast::CreateTable& definition, Table& table);
 
 ast::Names column_names(const ast::CreateTable& definition);

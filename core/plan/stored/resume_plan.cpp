@@ -70,8 +70,10 @@ class PlanResumption {
       if (needed[place]) nodes[place] = take_node(place, nodes);
     }
     for (const stored::ViewEntry& view : views) {
-      plan_.views[numbers.at(view.name)] = {
-          .root = nodes[view.root], .key = view.key, .is_stored = view.is_stored};
+      plan_.views[numbers.at(view.name)] = {.root = nodes[view.root],
+                                            .key = view.key,
+                                            .is_stored = view.is_stored,
+                                            .is_resumed = true};
     }
   }
 

@@ -75,7 +75,7 @@ std::vector<Batch> AdhocQueries::evaluate(const AdhocStatement& statement,
   const size_t held = resident_bytes();
   const size_t allowed = (settings.max_memory - std::min(held, settings.max_memory)) / 2;
   const AllocationWatch::Check check = [&] {
-    if (stop.stop_requested() || !control_.is_ready()) throw RunError("the query was cancelled");
+    if (stop.stop_requested() || !control_.is_running()) throw RunError("the query was cancelled");
     if (resident_bytes() <= held + allowed) return;
     throw RunError(
         fmt::format("the query needs more than {}, which is half of what max_memory leaves free",

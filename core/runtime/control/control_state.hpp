@@ -45,6 +45,8 @@ struct ControlState {
   /// Set before `has_run`.
   Run run;
   std::atomic<bool> has_run = false;
+  /// The inputs have started, and read their backlog.
+  std::atomic<bool> has_caught_up = false;
   std::atomic<bool> was_stopped = false;
 
   /// Guards the rest.

@@ -139,7 +139,7 @@ PipelineStatistics Meters::read(const std::map<size_t, uint64_t>& waiting_reques
     const OutputMeter& meter = outputs_[i];
     all.outputs.push_back({output.name, pipeline_.program.views[output.view].name,
                            output.local_name, output.transport, meter.records, meter.bytes,
-                           meter.queued_records, meter.queued_bytes});
+                           meter.queued_records, meter.queued_bytes, meter.buffered_records});
   }
   return all;
 }
@@ -152,6 +152,7 @@ InputStatistics Meters::read_connector(size_t input, const InputQueues::Figures&
   read.local_name = connector.local_name;
   read.transport = connector.transport;
   read.paused = queue.paused;
+  read.awaits_turn = queue.awaits_turn;
   read.ended = queue.ended;
   if (queue.waiting.records != 0) read.queued_records = queue.waiting.records;
   read.lag_records = queue.lag_records;

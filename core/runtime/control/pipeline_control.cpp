@@ -103,7 +103,11 @@ PipelineStatus PipelineControl::status() const {
           .transaction_id = in_transaction ? state_->transaction_id : 0};
 }
 
-bool PipelineControl::is_ready() const { return state_->has_run && !state_->shutdown.requested(); }
+bool PipelineControl::is_running() const {
+  return state_->has_run && !state_->shutdown.requested();
+}
+
+bool PipelineControl::is_ready() const { return is_running() && state_->has_caught_up; }
 
 PipelineStatistics PipelineControl::statistics() const {
   // These come first: once they say so, the meters have counted all that came before.
@@ -190,7 +194,11 @@ void PipelineControl::set_paused(bool paused) {
 void PipelineControl::set_connector_paused(const std::string& table, const std::string& connector,
                                            bool paused) {
   InputQueues& queues = *live_run(*state_).queues;
-  queues.hold(find_connector(*state_, table, connector), InputQueues::Hold::Paused, paused);
+  const size_t input = find_connector(*state_, table, connector);
+  queues.hold(input, InputQueues::Hold::Paused, paused);
+  if (paused) return;
+  queues.hold(input, InputQueues::Hold::Turn, false);
+  queues.interrupt();
 }
 
 uint64_t PipelineControl::request_checkpoint() {

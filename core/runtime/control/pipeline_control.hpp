@@ -43,6 +43,8 @@ class PipelineControl {
   const std::string& incarnation() const;
   PipelineStatus status() const;
   /// Recovery is done, and the run is not ending.
+  bool is_running() const;
+  /// And the inputs have caught up.
   bool is_ready() const;
   /// Takes microseconds. After the run, it gives the final figures.
   PipelineStatistics statistics() const;

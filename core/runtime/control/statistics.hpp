@@ -39,6 +39,8 @@ struct InputStatistics {
   bool is_ingress = false;
   /// By itself, whether or not the whole pipeline is.
   bool paused = false;
+  /// The start order holds it back.
+  bool awaits_turn = false;
   /// Its source has given all that it has, and none of that waits in its queue.
   bool ended = false;
   /// What steps have taken.
@@ -66,6 +68,8 @@ struct OutputStatistics {
   uint64_t bytes = 0;
   uint64_t queued_records = 0;
   uint64_t queued_bytes = 0;
+  /// What its output buffer holds.
+  uint64_t buffered_records = 0;
 };
 
 struct PipelineStatistics {

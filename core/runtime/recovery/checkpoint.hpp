@@ -6,7 +6,7 @@
 namespace frun {
 
 /// All that belongs with one snapshot of the circuit. It is written last, so its file says that the
-/// snapshot is whole, and that every output holds the steps up to it.
+/// snapshot is whole, and that every output holds the steps up to it, but for `undelivered`.
 struct Checkpoint {
   struct Input {
     std::string name;
@@ -24,6 +24,15 @@ struct Checkpoint {
 
     static auto fields(auto& self) { return std::tie(self.view, self.signature, self.mark); }
   };
+  /// The names of the outputs that have yet to get something of the steps so far.
+  struct Undelivered {
+    /// The snapshot has their buffers.
+    std::vector<std::string> buffers;
+    /// The next step gives them their view's contents.
+    std::vector<std::string> contents;
+
+    static auto fields(auto& self) { return std::tie(self.buffers, self.contents); }
+  };
 
   /// Random, and the same for as long as the state lives.
   std::string state_id;
@@ -40,6 +49,8 @@ struct Checkpoint {
   /// By name.
   std::map<std::string, Output> outputs;
   RejectsMark rejects;
+  /// It follows the other fields, unless the block ends there.
+  Undelivered undelivered;
 
   static auto fields(auto& self) {
     return std::tie(self.state_id, self.generation, self.oldest_kept, self.step,

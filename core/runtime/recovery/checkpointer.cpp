@@ -102,7 +102,8 @@ Checkpoint Checkpointer::describe(Occasion occasion) {
       .oldest_kept = occasion == Occasion::NewProgram ? generation_ : published_generation_,
       .step = parts_.journal.last_step(),
       .plan = plan_,
-      .rejects = parts_.rejects.checkpoint()};
+      .rejects = parts_.rejects.checkpoint(),
+      .undelivered = {parts_.outputs.holding(), parts_.circuit.admitted_outlets()}};
   if (occasion == Occasion::End) checkpoint.rejects.unreported = 0;
   for (size_t i = 0; i < pipeline.inputs.size(); ++i) {
     const InputConnector& input = pipeline.inputs[i];
@@ -118,9 +119,7 @@ Checkpoint Checkpointer::describe(Occasion occasion) {
 
 bool Checkpointer::outputs_have_changed() const {
   const auto& stored = parts_.state.checkpoint().outputs;
-  const auto is_stored = [&](const OutputConnector& output) {
-    return stored.contains(output.name);
-  };
+  const auto is_stored = [&](const OutputConnector& output) { return parts_.state.knows(output); };
   const std::vector<OutputConnector>& outputs = parts_.pipeline.outputs;
   return outputs.size() != stored.size() || !std::ranges::all_of(outputs, is_stored);
 }

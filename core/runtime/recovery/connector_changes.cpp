@@ -28,12 +28,13 @@ void compare_inputs(const Checkpoint& checkpoint, const Pipeline& pipeline,
   }
 }
 
-void compare_outputs(const Checkpoint& checkpoint, const Pipeline& pipeline,
+void compare_outputs(const Checkpoint& checkpoint, const Pipeline& pipeline, const Plan& plan,
                      std::vector<std::string>& lines) {
   for (const OutputConnector& output : pipeline.outputs) {
-    // Nobody expects these to hold what earlier runs wrote.
-    const SinkInfo info = output.sink->info();
-    if (info.is_standard_output || info.discards) continue;
+    if (!needs_whole_view(output)) continue;
+    const ViewPlan& planned = plan.views[output.view];
+    const bool has_contents = planned.is_stored || !planned.is_resumed;
+    if (output.send_snapshot && has_contents) continue;
 
     const std::string& view = pipeline.program.views[output.view].name;
     const auto has_view = [&](const auto& entry) { return entry.second.view == view; };
@@ -43,11 +44,11 @@ void compare_outputs(const Checkpoint& checkpoint, const Pipeline& pipeline,
       const std::string now = signature_of(pipeline, output);
       if (now != before)
         lines.push_back(describe_connector_change("output", output.name, before, now));
-    } else if (std::ranges::any_of(checkpoint.outputs, has_view)) {
-      lines.push_back(
-          fmt::format("output \"{}\" was added, and would lack the changes that view "
-                      "\"{}\" has had so far",
-                      output.name, view));
+    } else if (!has_contents || std::ranges::any_of(checkpoint.outputs, has_view)) {
+      lines.push_back(fmt::format(
+          "output \"{}\" was added, and would lack the changes that view \"{}\" has had so far{}",
+          output.name, view,
+          planned.is_stored ? "; with `send_snapshot: true` it starts with the view's rows" : ""));
     }
   }
 }
@@ -67,10 +68,16 @@ std::string signature_of(const Pipeline& pipeline, const OutputConnector& output
       pipeline.secrets.redact(info.file ? info.file->filename().string() : info.topic));
 }
 
-std::vector<std::string> connector_changes(const Checkpoint& checkpoint, const Pipeline& pipeline) {
+bool needs_whole_view(const OutputConnector& output) {
+  const SinkInfo info = output.sink->info();
+  return !info.discards && (output.send_snapshot || !info.is_standard_output);
+}
+
+std::vector<std::string> connector_changes(const Checkpoint& checkpoint, const Pipeline& pipeline,
+                                           const Plan& plan) {
   std::vector<std::string> lines;
   compare_inputs(checkpoint, pipeline, lines);
-  compare_outputs(checkpoint, pipeline, lines);
+  compare_outputs(checkpoint, pipeline, plan, lines);
   return lines;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/plan/plan.hpp"
 #include "core/runtime/recovery/checkpoint.hpp"
 #include "core/spec/pipeline.hpp"
 
@@ -9,7 +10,12 @@ namespace frun {
 std::string signature_of(const Pipeline& pipeline, const InputConnector& input);
 std::string signature_of(const Pipeline& pipeline, const OutputConnector& output);
 
-/// A line for each way in which the pipeline's connectors cannot go on from the checkpoint.
-std::vector<std::string> connector_changes(const Checkpoint& checkpoint, const Pipeline& pipeline);
+/// False for an output of which nobody expects that it holds what earlier runs wrote.
+bool needs_whole_view(const OutputConnector& output);
+
+/// A line for each way in which the pipeline's connectors cannot go on from the checkpoint. `plan`
+/// is the one that would run.
+std::vector<std::string> connector_changes(const Checkpoint& checkpoint, const Pipeline& pipeline,
+                                           const Plan& plan);
 
 }  // namespace frun

@@ -142,12 +142,19 @@ void Journal::write(const std::vector<JournalStep>& steps) {
   try {
     for (const JournalStep& step : steps) {
       append_block(buffer_, steps.front().number - 1, [&](std::string& out) {
-        FieldWriter(out).put(step);
-        if (step.ingress) FieldWriter(out).put(*step.ingress);
+        FieldWriter fields(out);
+        fields.put(step);
+        if (!step.held_outputs.empty()) {
+          fields.put(JournalStep::kHeldOutputsTag);
+          fields.put(step.held_outputs);
+        }
+        if (step.ingress) fields.put(*step.ingress);
       });
       if (buffer_.size() < kJournalWriteBytes && &step != &steps.back()) continue;
       file_->append(buffer_);
       buffer_.clear();
+      // A source's snapshot can be one step, and far larger than any other.
+      if (buffer_.capacity() > 2 * kMaxUnjournaledBytes) buffer_.shrink_to_fit();
     }
     file_->sync();
   } catch (const RunError&) {

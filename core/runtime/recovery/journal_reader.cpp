@@ -22,6 +22,10 @@ std::optional<JournalStep> JournalReader::next() {
       auto step = fields.next<JournalStep>();
       if (step.number != ++last_step_) reader_->fail();
       for (JournalChunk& taken : step.chunks) taken.chunk.owner = block->owner;
+      if (!fields.at_end() && FieldReader(fields).next<uint8_t>() == JournalStep::kHeldOutputsTag) {
+        fields.next<uint8_t>();
+        fields.get(step.held_outputs);
+      }
       if (fields.at_end()) return step;
       step.ingress = fields.next<JournalIngress>();
       for (JournalRequest& request : step.ingress->requests) request.body.owner = block->owner;

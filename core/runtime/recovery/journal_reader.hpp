@@ -43,6 +43,12 @@ struct JournalStep {
   std::vector<JournalChunk> chunks;
   /// Only of a run that takes requests. It follows the other fields, to the end of the block.
   std::optional<JournalIngress> ingress;
+  /// The outputs whose buffers held changes after the step. If there are any, they come before
+  /// `ingress`, after kHeldOutputsTag.
+  std::vector<std::string> held_outputs;
+
+  /// No JournalIngress starts with this byte.
+  static constexpr uint8_t kHeldOutputsTag = 0x80;
 
   bool is_step() const { return !ingress || ingress->role == JournalIngress::Role::Step; }
   static auto fields(auto& self) {

@@ -65,10 +65,11 @@ std::shared_ptr<const Decoder> Replay::decoder_for(const JournalChunk& taken) {
     input.framer = restored_framer(*pipeline_.inputs[taken.input].format,
                                    sources_.target(taken.input), input.framer_state);
   }
-  size_t start = 0;
-  for (const InputChunk::Message& message : taken.chunk.messages) {
-    input.framer->observe_message(taken.chunk.bytes.substr(start, message.end - start));
-    start = message.end;
+  const std::vector<Envelope> envelopes = unpack_envelopes(taken.chunk);
+  for (size_t i = 0; i < taken.chunk.messages.size(); ++i) {
+    const std::string_view bytes = taken.chunk.message_bytes(i);
+    const bool is_key = !envelopes.empty() && envelopes[i].is_tombstone;
+    is_key ? input.framer->observe_key(bytes) : input.framer->observe_message(bytes);
   }
   return input.framer->decoder();
 }

@@ -57,7 +57,11 @@ std::set<uint64_t> StateFolder::generations(Part part) const {
 Checkpoint StateFolder::read_checkpoint(uint64_t generation) const {
   BlockReader reader(files_, path_of(Part::Checkpoint, generation));
   if (!reader.read_label(label(Part::Checkpoint, generation, ""))) reader.fail();
-  return unpack_fields<Checkpoint>(reader.expect().payload);
+  const BlockReader::Block block = reader.expect();
+  FieldReader fields(block.payload);
+  auto checkpoint = fields.next<Checkpoint>();
+  if (!fields.at_end()) fields.get(checkpoint.undelivered);
+  return checkpoint;
 }
 
 BlockSource StateFolder::read_snapshot(const Checkpoint& checkpoint) const {
@@ -75,7 +79,10 @@ void StateFolder::publish(const Checkpoint& checkpoint) const {
   const uint64_t generation = checkpoint.generation;
   const std::filesystem::path draft = path_of(Part::Draft, generation);
   std::string block;
-  append_block(block, 0, [&](std::string& out) { FieldWriter(out).put(checkpoint); });
+  append_block(block, 0, [&](std::string& out) {
+    FieldWriter(out).put(checkpoint);
+    FieldWriter(out).put(checkpoint.undelivered);
+  });
   const auto file = create_block_file(files_, draft, label(Part::Checkpoint, generation, ""));
   file->append(block);
   file->sync();

@@ -63,11 +63,21 @@ StoredState::StoredState(Pipeline& pipeline, const Plan& fresh, FileSystem& file
   folder_.prune(checkpoint_);
 }
 
-SinkRecovery StoredState::sink_recovery(const OutputConnector& output) const {
-  SinkRecovery recovery{fmt::format("feldera-run-{}-{:016x}", checkpoint_.state_id,
-                                    Fingerprint::of(output.name).hash)};
+bool StoredState::knows(const OutputConnector& output) const {
   const auto stored = checkpoint_.outputs.find(output.name);
-  if (stored != checkpoint_.outputs.end()) recovery.mark = stored->second.mark;
+  return stored != checkpoint_.outputs.end() &&
+         (!output.send_snapshot || stored->second.signature == signature_of(pipeline_, output));
+}
+
+bool StoredState::owes_contents(const OutputConnector& output) const {
+  return std::ranges::count(checkpoint_.undelivered.contents, output.name) != 0;
+}
+
+SinkRecovery StoredState::sink_recovery(const OutputConnector& output) const {
+  const uint64_t name = Fingerprint::of(output.name).hash;
+  SinkRecovery recovery{.id = fmt::format("feldera-run-{}-{:016x}", checkpoint_.state_id, name),
+                        .file = folder_.path() / fmt::format("output-{:016x}", name)};
+  if (knows(output)) recovery.mark = checkpoint_.outputs.at(output.name).mark;
   return recovery;
 }
 
@@ -123,10 +133,12 @@ void StoredState::scan_journal() {
   progress_.clear();
   for (const Checkpoint::Input& input : checkpoint_.inputs) progress_.push_back(input.progress);
   resumptions_.assign(progress_.size(), {});
+  buffers_ = {checkpoint_.undelivered.buffers.begin(), checkpoint_.undelivered.buffers.end()};
 
   JournalReader journal(folder_, checkpoint_);
   while (std::optional<JournalStep> step = journal.next()) {
     last_step_ = step->number;
+    buffers_.insert(step->held_outputs.begin(), step->held_outputs.end());
     for (JournalChunk& taken : step->chunks) {
       InputProgress& progress = progress_.at(taken.input);
       InputResumption& resumption = resumptions_[taken.input];
@@ -152,7 +164,7 @@ void StoredState::fit_pipeline() {
   } catch (const ProgramChanged& change) {
     differences = change.what();
   }
-  for (const std::string& line : connector_changes(checkpoint_, pipeline_)) {
+  for (const std::string& line : connector_changes(checkpoint_, pipeline_, plan())) {
     differences += fmt::format("{}  {}", differences.empty() ? "" : "\n", line);
   }
   if (!differences.empty()) throw ProgramChanged(differences);
@@ -169,6 +181,7 @@ void StoredState::start_anew() {
   is_new_ = true;
   resumed_plan_.reset();
   last_generation_ = 0;
+  buffers_.clear();
   checkpoint_ = {.state_id = random_state_id()};
   checkpoint_.inputs.resize(pipeline_.inputs.size());
   progress_.assign(pipeline_.inputs.size(), {});

@@ -28,6 +28,12 @@ class StoredState {
   /// The last generation that has any file.
   uint64_t last_generation() const { return last_generation_; }
 
+  /// False for an output that was added, or that has changed and so starts anew.
+  bool knows(const OutputConnector& output) const;
+  /// The snapshot or the journal has changes in the output's buffer.
+  bool has_buffer(const OutputConnector& output) const { return buffers_.contains(output.name); }
+  /// The first step after the snapshot gives the output its view's contents.
+  bool owes_contents(const OutputConnector& output) const;
   SinkRecovery sink_recovery(const OutputConnector& output) const;
 
  private:
@@ -49,6 +55,7 @@ class StoredState {
   uint64_t last_generation_ = 0;
   std::vector<InputProgress> progress_;
   std::vector<InputResumption> resumptions_;
+  std::set<std::string> buffers_;
 };
 
 }  // namespace frun

@@ -39,7 +39,8 @@ void Circuit::save(ByteSink& sink) const {
 void Circuit::restore(ByteSource& source) {
   StagesByName stages;
   for (Stage& stage : stages_) {
-    stages.emplace(stage.name, &stage);
+    // An outlet that joins takes nothing from an earlier one of its name.
+    if (stage.life != Life::Idle) stages.emplace(stage.name, &stage);
     if (stage.node != nullptr) stage.life = Life::Idle;
   }
   StateBlockReader reader(source);
