@@ -10,6 +10,21 @@
 #include "core/data/error.hpp"
 
 namespace frun {
+namespace {
+
+Waiter::Woken poll_until_stopped(const Wakeup& stopped, pollfd first, pollfd second,
+                                 std::optional<std::chrono::milliseconds> timeout) {
+  using Woken = Waiter::Woken;
+  std::array<pollfd, 3> watched{{{stopped.descriptor(), POLLIN}, first, second}};
+  const int timeout_ms = timeout ? static_cast<int>(timeout->count()) : -1;
+  while (poll(watched.data(), watched.size(), timeout_ms) < 0) {
+    if (errno != EINTR) throw_system_error("cannot wait for input");
+  }
+  if (watched[0].revents != 0) return Woken::Stopped;
+  return (watched[1].revents | watched[2].revents) != 0 ? Woken::Readable : Woken::TimedOut;
+}
+
+}  // namespace
 
 Descriptor::~Descriptor() {
   if (number_ >= 0) close(number_);
@@ -29,13 +44,15 @@ void Wakeup::clear() const {
 Waiter::Waiter(const std::stop_token& stop) : on_stop_(stop, [this] { stopped_.signal(); }) {}
 
 Waiter::Woken Waiter::wait(int descriptor, std::optional<std::chrono::milliseconds> timeout) const {
-  std::array<pollfd, 2> watched{{{stopped_.descriptor(), POLLIN}, {descriptor, POLLIN}}};
-  const int timeout_ms = timeout ? static_cast<int>(timeout->count()) : -1;
-  while (poll(watched.data(), watched.size(), timeout_ms) < 0) {
-    if (errno != EINTR) throw_system_error("cannot wait for input");
-  }
-  if (watched[0].revents != 0) return Woken::Stopped;
-  return watched[1].revents != 0 ? Woken::Readable : Woken::TimedOut;
+  return poll_until_stopped(stopped_, {descriptor, POLLIN}, {-1}, timeout);
+}
+
+Waiter::Woken Waiter::wait_for_either(int first, int second) const {
+  return poll_until_stopped(stopped_, {first, POLLIN}, {second, POLLIN}, std::nullopt);
+}
+
+Waiter::Woken Waiter::wait_to_write(int descriptor, std::chrono::milliseconds timeout) const {
+  return poll_until_stopped(stopped_, {descriptor, POLLOUT}, {-1}, timeout);
 }
 
 }  // namespace frun

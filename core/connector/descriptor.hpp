@@ -51,6 +51,10 @@ class Waiter {
 
   /// Waits until a read of `descriptor` would not block.
   Woken wait(int descriptor, std::optional<std::chrono::milliseconds> timeout = {}) const;
+  /// The same, for either of two.
+  Woken wait_for_either(int first, int second) const;
+  /// The same for a write, of which it says Readable.
+  Woken wait_to_write(int descriptor, std::chrono::milliseconds timeout) const;
   /// Waits for no descriptor.
   Woken sleep(std::chrono::milliseconds duration) const { return wait(-1, duration); }
 

@@ -43,6 +43,9 @@ class Generator : public Source {
 
   /// The format that reads its tickets. The generator must outlive it.
   std::unique_ptr<InputFormat> ticket_format() const;
+  std::unique_ptr<InputFormat> own_format(const ConnectorRegistry& /*registry*/) override {
+    return ticket_format();
+  }
 
   void open(bool /*once*/) override {}
 };

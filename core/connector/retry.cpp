@@ -6,7 +6,7 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "core/data/error.hpp"
+#include "core/connector/source.hpp"
 
 namespace frun {
 namespace {
@@ -14,13 +14,43 @@ namespace {
 constexpr Retry::Clock::duration kFirstRetryDelay = std::chrono::milliseconds(50);
 constexpr Retry::Clock::duration kLongestRetryDelay = std::chrono::seconds(5);
 constexpr Retry::Clock::duration kRetryWarningInterval = std::chrono::seconds(10);
+constexpr std::chrono::seconds kPatienceAfterStop{10};
 
 }  // namespace
+
+std::optional<std::chrono::seconds> retry_patience(bool once, int64_t seconds) {
+  return once ? std::optional(std::chrono::seconds(seconds)) : std::nullopt;
+}
 
 Retry::Retry(std::optional<std::chrono::seconds> patience, Warn warn)
     : patience_(patience), warn_(std::move(warn)) {}
 
+Retry::Retry(std::optional<std::chrono::seconds> patience, Feed& feed)
+    : patience_(patience), warn_(std::bind_front(&Feed::warn, &feed)), feed_(&feed) {}
+
+bool Retry::run(const std::function<void()>& attempt, const std::stop_token& stop) {
+  while (true) {
+    try {
+      attempt();
+      progressed();
+      return true;
+    } catch (const TransientError& error) {
+      if (stop.stop_requested()) return false;
+      failed(error.what());
+      if (!back_off(stop, error.retry_after())) return false;
+    }
+  }
+}
+
+void Retry::deliver(const std::function<void()>& attempt, const std::stop_token& stop) {
+  if (run(attempt, stop)) return;
+  patience_ = std::min(patience_.value_or(kPatienceAfterStop), kPatienceAfterStop);
+  progressed();
+  run(attempt);
+}
+
 void Retry::failed(std::string_view cause) {
+  if (feed_ != nullptr) feed_->attempt_failed(cause);
   const Clock::time_point now = Clock::now();
   if (!failing_since_) failing_since_ = now;
   if (patience_ && now - *failing_since_ >= *patience_) {

@@ -1,16 +1,36 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <optional>
 #include <stop_token>
 #include <string_view>
 
 #include "core/connector/warning.hpp"
+#include "core/data/error.hpp"
 
 namespace frun {
 
+class Feed;
+
 /// The bound on options that give a time-out: a day.
 inline constexpr int64_t kLongestTimeoutSecs = 86400;
+
+/// A failure that a later attempt may not meet.
+class TransientError : public RunError {
+ public:
+  explicit TransientError(const std::string& cause, std::chrono::milliseconds retry_after = {})
+      : RunError(cause), retry_after_(retry_after) {}
+
+  /// How long the other side has asked us to wait.
+  std::chrono::milliseconds retry_after() const { return retry_after_; }
+
+ private:
+  std::chrono::milliseconds retry_after_;
+};
+
+/// How long to retry: `seconds` in a run that is meant to end, and otherwise for ever.
+std::optional<std::chrono::seconds> retry_patience(bool once, int64_t seconds);
 
 /// Paces the attempts at something that fails for a while, and tells the user of them.
 class Retry {
@@ -19,6 +39,15 @@ class Retry {
 
   /// Gives up once attempts have failed for `patience`; without one, never.
   Retry(std::optional<std::chrono::seconds> patience, Warn warn);
+  /// For a source. `feed` must outlive this, and may give up sooner.
+  Retry(std::optional<std::chrono::seconds> patience, Feed& feed);
+
+  /// Calls `attempt` until it returns without a TransientError. False if `stop` came first. A long
+  /// attempt may call `progressed`.
+  bool run(const std::function<void()>& attempt, const std::stop_token& stop = {});
+
+  /// As `run`, for what a stop must not drop at once: it then has 10 s more to succeed.
+  void deliver(const std::function<void()>& attempt, const std::stop_token& stop);
 
   /// Notes a failed attempt. Warns of the first and then now and again, or throws a RunError
   /// once patience has run out.
@@ -34,6 +63,7 @@ class Retry {
  private:
   std::optional<std::chrono::seconds> patience_;
   Warn warn_;
+  Feed* feed_ = nullptr;
   std::optional<Clock::time_point> failing_since_;
   std::optional<Clock::time_point> last_warning_;
   Clock::duration last_delay_{};

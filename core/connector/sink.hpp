@@ -2,14 +2,18 @@
 
 #include <exception>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <stop_token>
 
 #include "core/connector/chunk.hpp"
 #include "core/connector/file_system.hpp"
+#include "core/connector/output_format.hpp"
 #include "core/connector/warning.hpp"
 
 namespace frun {
+
+struct ConnectorRegistry;
 
 struct SinkInfo {
   /// Takes separate messages, not a byte stream.
@@ -17,9 +21,11 @@ struct SinkInfo {
   /// Wants no bytes: the view is computed, and not encoded.
   bool discards = false;
   bool is_standard_output = false;
+  /// Steps of any size are sorted, so a replay gives the same order on any number of workers.
+  bool repeatable_order = false;
   /// The local file that it writes.
   std::optional<std::filesystem::path> file;
-  /// The topic that it writes.
+  /// The topic or the table that it writes.
   std::string topic;
 };
 
@@ -31,6 +37,9 @@ struct SinkRecovery {
   std::string id;
   /// What `checkpoint` returned for the snapshot; nothing if the sink is new.
   std::optional<std::string> mark;
+  /// In the state folder, for what the sink must remember between snapshots. It may be missing, or
+  /// be left from other state.
+  std::filesystem::path file;
 };
 
 /// What a sink needs while it waits for the outside world.
@@ -43,6 +52,10 @@ struct SinkContext {
   bool once = true;
   FileSystem* files = &local_file_system();
   std::optional<SinkRecovery> recovery;
+  /// The view, as the format sees it.
+  EncodeTarget target;
+  /// See OutputFormat::media_type.
+  std::string_view media_type;
 };
 
 /// Thrown by a sink whose reader has gone, as in `| head`. The run ends quietly.
@@ -55,9 +68,22 @@ class Sink {
   virtual ~Sink() = default;
 
   virtual SinkInfo info() const = 0;
+  /// For a transport whose protocol says how rows are written, and which so takes no `format`: the
+  /// one that the workers encode with, which may be a registered one. Called once, while the spec
+  /// is read. The sink outlives it.
+  virtual std::unique_ptr<OutputFormat> own_format(const ConnectorRegistry& /*registry*/) {
+    return nullptr;
+  }
+  /// For a transport that takes more from each row than the user's `format` writes. Called once,
+  /// while the spec is read.
+  virtual std::unique_ptr<OutputFormat> wrap_format(std::unique_ptr<OutputFormat> format) const {
+    return format;
+  }
   /// Called before `open`.
   virtual void attach(const SinkContext& /*context*/) {}
   virtual void open() = 0;
+  /// Precedes the first `write` of a step, so all steps before it are whole.
+  virtual void begin_step(uint64_t /*step*/) {}
   virtual void write(const OutputChunk& chunk) = 0;
   /// Called between steps when nothing more is queued. Returns once all that was written has been
   /// delivered.

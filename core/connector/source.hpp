@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <stop_token>
@@ -9,10 +10,14 @@
 #include <string_view>
 
 #include "core/connector/chunk.hpp"
+#include "core/connector/envelope.hpp"
+#include "core/connector/input_format.hpp"
 #include "core/connector/position.hpp"
 #include "core/connector/warning.hpp"
 
 namespace frun {
+
+struct ConnectorRegistry;
 
 /// How far a source has read one of its partitions.
 enum class Progress : uint8_t {
@@ -69,6 +74,16 @@ class Feed {
 
   /// Copies one message.
   virtual void message(std::string_view bytes, MessagePosition position) = 0;
+  /// The same, for a source whose messages all have envelopes. A tombstone's has its key.
+  virtual void enveloped_message(std::string_view bytes, MessagePosition position,
+                                 const Envelope& envelope) {
+    if (!envelope.is_tombstone) message(bytes, position);
+  }
+
+  /// All messages between these two calls, and the cursor and the notes that are set between them,
+  /// go into one step, however many they are. Nothing may be flushed or reported in between.
+  virtual void begin_transaction() {}
+  virtual void end_transaction() {}
 
   /// A partition's next message is at `next` or later, though no message just before it was given.
   virtual void skip_to(MessagePosition /*next*/) {}
@@ -89,7 +104,7 @@ class Feed {
   virtual void flush() = 0;
 
   /// Waterlines wait for a partition unless it has ended, or has long been at its end. A source of
-  /// byte streams has only partition 0. Flushes first.
+  /// byte streams has only partition 0. A source of messages must still `flush` before it waits.
   virtual void report(Progress /*progress*/, int32_t /*partition*/) { flush(); }
 
   // These only serve statistics.
@@ -100,6 +115,10 @@ class Feed {
   virtual void count_bytes(uint64_t /*stored*/) {}
   /// So many messages follow those that it has given.
   virtual void report_lag(uint64_t /*records*/) {}
+
+  /// An attempt has failed, and is to be retried. Throws RunError if the run cannot wait for that.
+  /// Retry calls it.
+  virtual void attempt_failed(std::string_view /*cause*/) {}
 
   /// Tells the user of trouble that is being retried.
   virtual void warn(std::string_view text) = 0;
@@ -124,6 +143,10 @@ struct SourceInfo {
   std::function<bool(const std::filesystem::path&)> covers;
   /// How many records it will give, where that is known.
   std::optional<uint64_t> records;
+  /// What it offers to CONNECTOR_METADATA().
+  std::vector<MetadataField> metadata;
+  /// Unless the input deletes by them, its tombstones are rows.
+  bool keeps_tombstones = false;
 };
 
 /// An input transport: the outside world to bytes. Constructing one touches nothing.
@@ -134,6 +157,14 @@ class Source {
   /// With `once`, the source stops at its end as that stands now.
   virtual SourceInfo info(bool once) const = 0;
 
+  /// For a transport whose protocol says how rows are written, and which so takes no `format`: the
+  /// one that the workers decode with, which may be a registered one. Called once, while the spec
+  /// is read. The source outlives it. A replay decodes the journal's bytes without the source, so
+  /// they, or Framer::save, must hold all that decoding needs.
+  virtual std::unique_ptr<InputFormat> own_format(const ConnectorRegistry& /*registry*/) {
+    return nullptr;
+  }
+
   /// The first bytes, up to `limit`, if reading them is quick and consumes nothing. Never throws.
   virtual std::string preview(size_t /*limit*/) const { return {}; }
 
@@ -143,6 +174,9 @@ class Source {
   /// Where it reads, such as a path or a topic, without credentials, addresses or tuning. State
   /// is refused if this changes.
   virtual std::string identity() const { return {}; }
+
+  /// Called before `open`, with what its format will be asked to decode.
+  virtual void fit_to(const DecodeTarget& /*target*/) {}
 
   /// Called before `open`, for a source that has to warn outside `run`. Any thread may call `warn`.
   virtual void attach(const Warn& /*warn*/) {}

@@ -6,7 +6,7 @@ import select
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -57,7 +57,7 @@ def write_spec(folder: Path, sql: str, connectors: list[Connector]) -> Path:
     return spec
 
 
-def run_once(spec: Path, cores: int | None = None) -> Usage:
+def run_once(spec: Path, cores: int | None = None, flags: Sequence[str] = ()) -> Usage:
     """Runs `spec --once` in the spec's folder, and measures the whole process."""
     # A child's peak memory starts at its parent's, so a small parent measures it: GNU time.
     usage_file = spec.with_suffix(".usage")
@@ -69,7 +69,7 @@ def run_once(spec: Path, cores: int | None = None) -> Usage:
             ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores])),
         ]
     start = time.perf_counter()
-    status = subprocess.call([*timer, BINARY, spec, "--once", "--quiet"], cwd=spec.parent)
+    status = subprocess.call([*timer, BINARY, spec, "--once", "--quiet", *flags], cwd=spec.parent)
     wall_seconds = time.perf_counter() - start
     if status != 0:
         raise BenchmarkError(f"feldera-run exited with {status} on this spec:\n{spec.read_text()}")

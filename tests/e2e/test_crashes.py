@@ -17,6 +17,7 @@ from typing import Any, TypeVar
 
 from support import stateful
 from support.broker import Broker
+from support.postgres import Database, Postgres
 from support.runner import Runner
 from support.seeds import chosen_seeds
 from support.specs import transport
@@ -210,3 +211,91 @@ def test_kafka_to_kafka(tmp_path: Path, kafka: Broker) -> None:
     killer = Killer(tmp_path, KILLS - 2 * (KILLS * 2 // 5))
     for seed, steady, killed in killer.rounds():
         run_kafka_round(killer, kafka, seed, steady, killed)
+
+
+# The rows of `merged` repeat, so they are counted to give them a key.
+POSTGRES_SQL = (
+    MERGED_SQL
+    + "; CREATE VIEW counted AS SELECT name, fields, COUNT(*) AS n FROM merged GROUP BY 1, 2"
+)
+POSTGRES_TABLES = """
+    CREATE TABLE t (k int, x bigint, d float8, s text); ALTER TABLE t REPLICA IDENTITY FULL;
+    CREATE TABLE p (k int PRIMARY KEY, x bigint, s text);
+    CREATE TABLE log (id bigint, k int, ts timestamp);
+    CREATE PUBLICATION changes FOR TABLE t, p, log"""
+POSTGRES_OUTPUTS = """
+    CREATE SCHEMA {0};
+    CREATE TABLE {0}.counted (name text, fields text, n bigint, PRIMARY KEY (name, fields));
+    CREATE TABLE {0}.copied (id bigint, k int);
+    CREATE TABLE {0}.kinds (s text, __feldera_op text, __feldera_ts bigint)"""
+
+
+def postgres_spec(database: Database, schema: str) -> dict[str, Any]:
+    """Writes a table in each way: by key, by appending rows, and by appending changes."""
+    database.execute(POSTGRES_OUTPUTS.format(schema))
+    connectors = [
+        *(database.changes(table, max_batch_size=10) for table in stateful.FORMATS),
+        database.output("counted", table=f"{schema}.counted"),
+        database.output("copied", table=f"{schema}.copied"),
+        database.output("kinds", table=f"{schema}.kinds", mode="cdc"),
+    ]
+    return {**stateful.file_spec(), "sql": POSTGRES_SQL, "connectors": connectors}
+
+
+def postgres_changes(seed: int, size: int) -> list[str]:
+    """Transactions. None has a late row, since that would depend on when the snapshot is taken."""
+    choices = random.Random(seed)
+    transactions = []
+    for number in range(size):
+        k, x = choices.randrange(40), choices.randrange(1000)
+        s = choices.choice(["NULL", "'a'", f"'text number {x % 50}'"])
+        statements = [
+            f"INSERT INTO t SELECT {k}, {x}, {x} / 7.0, {s} FROM generate_series(0, {x % 2})",
+            f"UPDATE t SET x = x + 1, s = {s} WHERE k = {choices.randrange(80)}",
+            f"DELETE FROM t WHERE k = {choices.randrange(80)}",
+            f"DELETE FROM p WHERE k IN ({k}, {choices.randrange(80)})",
+            f"INSERT INTO p VALUES ({k}, {x}, {s})",
+            f"INSERT INTO log VALUES ({number}, {k % 12}, to_timestamp(1700000000 + {number}))",
+        ]
+        transactions.append("; ".join(statements))
+    return transactions
+
+
+def run_postgres_round(
+    killer: Killer, database: Database, seed: int, steady: Runner, killed: Runner
+) -> None:
+    transactions = postgres_changes(seed, ROWS // 2)
+    pieces = min(killer.wanted, 10)
+    database.execute(POSTGRES_TABLES)
+    spec, steady_spec = postgres_spec(database, "killed"), postgres_spec(database, "steady")
+
+    def commit(piece: int) -> None:
+        for transaction in share(transactions, piece, pieces + 1):
+            database.execute(transaction)
+        if killer.kills % KILLS_PER_OUTAGE == 2:
+            with database.server.outage(crash=True):
+                pass
+
+    commit(0)
+    longest = timed_once(steady, steady_spec)
+    for piece in range(pieces):
+        assert killer.kill(killed, spec, longest, meanwhile=partial(commit, piece + 1))
+    timed_once(killed, spec)
+    timed_once(steady, steady_spec)
+
+    for query in ("SELECT * FROM {}.counted ORDER BY 1, 2", "SELECT * FROM {}.copied ORDER BY 1"):
+        assert database.rows(query.format("killed")) == database.rows(query.format("steady")) != []
+    assert database.rows("SELECT * FROM killed.copied ORDER BY 1") == database.rows(
+        "SELECT id, k FROM log ORDER BY 1"
+    )
+    net = "SUM(CASE __feldera_op WHEN 'i' THEN 1 ELSE -1 END)"
+    assert database.rows(
+        f"SELECT s, {net} FROM killed.kinds GROUP BY s HAVING {net} <> 0 ORDER BY s"
+    ) == database.rows("SELECT DISTINCT s, 1 FROM t ORDER BY s")
+    assert len(database.slots()) == 2 * len(stateful.FORMATS)
+
+
+def test_postgres_to_postgres(tmp_path: Path, postgres: Postgres) -> None:
+    killer = Killer(tmp_path, KILLS // 3)
+    for seed, steady, killed in killer.rounds():
+        run_postgres_round(killer, Database(postgres), seed, steady, killed)
