@@ -85,7 +85,8 @@ def measure_writes(server: Server, data: Path, keyed: bool, with_state: bool) ->
             flags = ["--state-dir", "state"] if with_state else []
             ours = partial(product.run_once, spec, flags=flags)
             peer = partial(server.psql, f"\\copy v FROM '{data}' CSV HEADER")
-            for seconds, load in zip(runs, (peer, ours), strict=True):
+            loads: list[Callable[[], object]] = [peer, ours]
+            for seconds, load in zip(runs, loads, strict=True):
                 table = f"CREATE TABLE v ({COLUMNS}{', PRIMARY KEY (id)' if keyed else ''})"
                 server.psql("DROP TABLE IF EXISTS v", table, "CHECKPOINT")
                 seconds.append(seconds_of(load))
