@@ -55,7 +55,7 @@ std::string debezium_refusal(const DebeziumEvent& event, const DecodeTarget& tar
     return fmt::format(R"(a change with "op": "{}" {} "after")", op,
                        event.has_after ? "cannot have" : "needs");
   }
-  if (op == "u" && target.append_only) {
+  if (op == "u" && target.append_only && !(target.soft_delete && event.has_before)) {
     return fmt::format("table \"{}\" is append-only, so it takes no updates", target.table);
   }
   if (event.has_before) return {};

@@ -37,12 +37,23 @@ struct InputChunk {
   /// Immutable.
   std::string_view bytes;
   Keepalive owner;
-  /// Empty for a piece of a byte stream. No record spans two messages.
+  /// Empty for a piece of a byte stream. No record spans two messages. Any bytes after the last
+  /// one are their envelopes (see envelope.hpp).
   std::vector<Message> messages;
+
+  std::string_view message_bytes(size_t index) const {
+    const size_t start = index == 0 ? 0 : messages[index - 1].end;
+    return bytes.substr(start, messages[index].end - start);
+  }
 };
 
 /// Encoded changes, which a sink writes.
 struct OutputChunk {
+  /// Among `key_hashes`: the message is placed by its key.
+  static constexpr uint64_t kByKey = ~uint64_t{0};
+  /// The bits of `nulls`.
+  enum Null : uint8_t { NullValue = 1, NullKey = 2 };
+
   std::string bytes;
   /// Only for sinks that take messages: the end of each message in `bytes`.
   std::vector<size_t> message_ends;
@@ -50,11 +61,19 @@ struct OutputChunk {
   /// that is the same for all changes to one key.
   std::vector<uint64_t> key_hashes;
   /// In place of those, from a format that writes keys: the end of each message's key in `keys`.
-  /// An empty message is then a tombstone.
   std::string keys;
   std::vector<size_t> key_ends;
   /// Empty, or for each message the value of its header "op", which is static text.
   std::vector<std::string_view> operations;
+  /// Empty, or for each message which of its parts are null. Those are empty too. A message with a
+  /// null value is a tombstone.
+  std::vector<uint8_t> nulls;
+  /// Empty, or for each message its time in milliseconds since 1970, where 0 is the present.
+  std::vector<int64_t> timestamps;
+  /// Empty, or for each message the end of its headers in `headers`: a list item (see nested.hpp)
+  /// of names, each followed by its value.
+  std::string headers;
+  std::vector<size_t> header_ends;
 };
 
 }  // namespace frun

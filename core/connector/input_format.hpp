@@ -9,10 +9,20 @@
 #include "core/connector/chunk.hpp"
 #include "core/connector/format_context.hpp"
 #include "core/connector/inference.hpp"
+#include "core/connector/metadata_field.hpp"
 #include "core/connector/time_reading.hpp"
 #include "core/data/batch.hpp"
 
 namespace frun {
+
+class MetadataDefaults;
+
+/// What an input makes of messages that have no value.
+enum class Tombstones : uint8_t {
+  AreSkipped,
+  Delete,   ///< Each deletes the row that its key names.
+  AreRows,  ///< Each inserts a row of defaults.
+};
 
 /// The table that an input feeds.
 struct DecodeTarget {
@@ -33,6 +43,13 @@ struct DecodeTarget {
   std::vector<TimeReading> times;
   /// Likewise, from MappingOptions.
   std::optional<char> decimal_separator;
+  /// Null unless some defaults differ from row to row. They go before those in `defaults`.
+  std::shared_ptr<const MetadataDefaults> metadata;
+  Tombstones tombstones = Tombstones::AreSkipped;
+  /// A delete inserts its row, and only the metadata tells what it was.
+  bool soft_delete = false;
+  /// The first column with LATENESS. A source that is free to order its rows sorts them by it.
+  std::optional<size_t> time_column;
 };
 
 struct DecodedBatch {
@@ -95,6 +112,8 @@ class Framer {
 
   /// For transports of messages, in place of `cut`: sees each message, in order.
   virtual void observe_message(std::string_view /*bytes*/) {}
+  /// In place of that: sees the key of each tombstone that is not skipped.
+  virtual void observe_key(std::string_view /*bytes*/) {}
 
   /// What it knows at the end of the last cut or message (a header, the form of records, being
   /// inside an array), as bytes that are kept in the state folder. Called for each chunk.
@@ -132,6 +151,9 @@ class InputFormat {
 
   /// Its changes make sense only from the first one on, so a log is read from there by default.
   virtual bool needs_history() const { return false; }
+
+  /// What it adds to CONNECTOR_METADATA().
+  virtual std::vector<MetadataField> metadata() const { return {}; }
 
   /// Called once before `make_framer`, and only when input is to be read.
   virtual void attach(const FormatContext& /*context*/) {}

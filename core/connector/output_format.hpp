@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "core/connector/chunk.hpp"
@@ -23,6 +24,18 @@ struct EncodeTarget {
   /// The columns of the output's `index`, and its name. Empty without one.
   std::vector<size_t> index;
   std::string index_name;
+  /// Columns that tell the view's rows apart: its `index`, else an inferred unique key. Nothing
+  /// without either, and empty for a view of at most one row.
+  std::optional<std::vector<size_t>> key;
+  /// The sink gives messages their keys, from a column.
+  bool is_keyed_by_sink = false;
+  /// The `key_hashes` tell which row each message holds, so must reach the chunk beside any keys.
+  bool traces_rows = false;
+
+  /// A message may stand for its key's row, and a tombstone for the lack of one.
+  bool takes_upserts() const { return !topic.empty() && !index.empty(); }
+  /// Each key of its `index` has a row that may be replaced.
+  bool has_updates() const { return !index.empty() && !append_only; }
 };
 
 /// Turns rows into bytes. Many workers call it at once.
@@ -53,6 +66,13 @@ class OutputFormat {
 
   /// The columns by which it keys its messages, if its options name any. They stand for an `index`.
   virtual std::vector<size_t> key_columns(const Schema& /*schema*/) const { return {}; }
+
+  /// It writes a key's delete and insert as one update. If the target has a `key`, the two are then
+  /// adjacent and in one batch, and two inserts of a key in one step stop the run.
+  virtual bool pairs_changes(const EncodeTarget& /*target*/) const { return false; }
+
+  /// That of one message, for a Content-Type.
+  virtual std::string_view media_type() const { return "application/octet-stream"; }
 
   /// Called once before `make_encoder`, and only when output is to be written.
   virtual void attach(const FormatContext& /*context*/) {}

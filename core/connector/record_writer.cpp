@@ -65,8 +65,9 @@ RecordWriter::RecordWriter(const DecodeTarget& target, const InputChunk& chunk, 
       chunk_(chunk),
       out_(out),
       slots_(target.schema.size()),
-      columns_(slots_.size()),
-      json_times_(&kDefaultTimeReading) {
+      whole_fields_(slots_.size()),
+      json_times_(&kDefaultTimeReading),
+      envelopes_(unpack_envelopes(chunk)) {
   ignored_.times_ = &kDefaultTimeReading;
   for (size_t column = 0; column < slots_.size(); ++column) {
     slots_[column].field_ = &target.schema[column];
@@ -81,6 +82,16 @@ RecordWriter::RecordWriter(const DecodeTarget& target, const InputChunk& chunk, 
     const ExactRange range = exact_range(slot.field_->type);
     slot.min_ = static_cast<int64_t>(range.min);
     slot.max_ = static_cast<int64_t>(range.max);
+  }
+  if (target.metadata) {
+    for (const size_t column : target.metadata->columns()) {
+      slots_[column].has_metadata_default_ = true;
+    }
+    absent_.resize(target.metadata->columns().size());
+  }
+  for (const size_t column : target.primary_key) {
+    if (!envelopes_.empty() && !slots_[column].has_metadata_default_)
+      key_columns_.push_back(column);
   }
   builders_.reserve(target.columns.size());
   start_batch(chunk.bytes.size(), record_size);
@@ -214,8 +225,14 @@ void RecordWriter::discard() {
   next_record();
 }
 
+ChangeKind RecordWriter::effect_of(ChangeKind kind) const {
+  if (in_tombstone_ && target_.tombstones == Tombstones::Delete) kind = ChangeKind::Delete;
+  return kind == ChangeKind::Delete && target_.soft_delete ? ChangeKind::Insert : kind;
+}
+
 std::string RecordWriter::refusal(ChangeKind kind) const {
-  if (!has_fields()) {
+  kind = effect_of(kind);
+  if (!has_fields() && !in_tombstone_) {
     return fmt::format("the record has none of the columns of table \"{}\" ({})", target_.table,
                        column_names(target_.schema));
   }
@@ -241,6 +258,7 @@ std::string RecordWriter::column_refusal(size_t column, ChangeKind kind) const {
   const Slot& slot = slots_[column];
   const Field& field = *slot.field_;
   const bool given = slot.given_in_ == record_;
+  if (!given && slot.has_metadata_default_) return {};
   if (kind != ChangeKind::Insert && !target_.primary_key.empty()) {
     if (slot.is_key_ && !given) return fmt::format("key column \"{}\" is missing", field.name);
     if (!slot.is_key_ && (!given || kind == ChangeKind::Delete)) return {};
@@ -255,18 +273,21 @@ bool RecordWriter::complete(std::string_view record, ChangeKind kind, int64_t co
     reject(record, std::move(reason));
     return false;
   }
+  const bool is_delete = in_tombstone_ || kind == ChangeKind::Delete;
+  kind = effect_of(kind);
   const bool keyed = !target_.primary_key.empty();
   const bool takes_defaults = kind == ChangeKind::Insert || !keyed;
+  if (target_.metadata) note_origin(record, is_delete, takes_defaults);
   for (const size_t column : target_.columns) {
     const Slot& slot = slots_[column];
     if (slot.given_in_ == record_) continue;
-    if (takes_defaults) {
+    if (takes_defaults && !slot.has_metadata_default_) {
       slot.builder_->set_value(row_, target_.defaults[column]);
     } else {
       slot.builder_->set_null(row_);
     }
   }
-  if (kind == ChangeKind::Update && given_ != columns_) mark_updated_columns();
+  if (kind == ChangeKind::Update && given_ != slots_.size()) mark_updated_columns();
 
   // A key holds one row, however often it is inserted or deleted.
   const int64_t weight = (kind == ChangeKind::Delete ? -1 : 1) * (keyed ? 1 : count);
@@ -307,6 +328,7 @@ void RecordWriter::start_batch(size_t bytes_left, size_t record_size) {
     if (slot.builder_->physical() == Physical::String) slot.builder_->borrow(chunk_.owner);
   }
   if (target_.locate_records) records_.emplace(Physical::Int64, capacity_);
+  if (target_.metadata) origins_.resize(capacity_);
 }
 
 void RecordWriter::next_batch(std::string_view last_record) {
@@ -333,7 +355,8 @@ void RecordWriter::finish() {
   take(updated_, batch.updated_columns);
   rows_before_ += row_;
   row_ = 0;
-  out_.rows(std::move(batch));
+  if (target_.metadata) fill_from_metadata(batch);
+  if (batch.rows.size != 0) out_.rows(std::move(batch));
 }
 
 }  // namespace frun

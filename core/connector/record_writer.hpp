@@ -1,12 +1,15 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "core/connector/input_format.hpp"
+#include "core/connector/metadata_defaults.hpp"
 #include "core/connector/source_value.hpp"
+#include "core/connector/text_input.hpp"
 #include "core/connector/timestamp_text.hpp"
 #include "core/data/json_reader.hpp"
 
@@ -31,6 +34,8 @@ class RecordWriter {
     const Field& field() const { return *field_; }
     /// A column whose times are not read by default is Other or Nested.
     const TimeReading& times() const { return *times_; }
+    /// Its default differs from row to row, so only the writer can set it.
+    bool has_metadata_default() const { return has_metadata_default_; }
 
    private:
     friend class RecordWriter;
@@ -42,6 +47,7 @@ class RecordWriter {
 
     Kind kind_ = Kind::Skipped;
     bool is_key_ = false;
+    bool has_metadata_default_ = false;
     bool is_formatted_time_ = false;
     /// The last record that gave this field, and the last that gave it as NULL.
     uint32_t given_in_ = 0;
@@ -58,6 +64,35 @@ class RecordWriter {
   /// `record_size` is a guess at a record's bytes, which sizes the first batch.
   RecordWriter(const DecodeTarget& target, const InputChunk& chunk, size_t record_size,
                DecodeOutput& out);
+
+  /// Reads a tombstone's key as a record, and commits or rejects it. False, with no field set, if
+  /// the key is not in the format's own syntax.
+  using ReadKey = std::function<bool(std::string_view key)>;
+
+  /// Calls `read` with each message that has a value, or once with a piece of a byte stream. Where
+  /// it `follows_messages`, a message's records must be ended during that call.
+  template <class Read>
+  void for_each_message(Read&& read, const ReadKey& read_key = {}) {
+    frun::for_each_message(chunk_, [&](std::string_view bytes) {
+      if (envelopes_.empty() || !envelopes_[message_].is_tombstone) {
+        read(bytes);
+      } else {
+        read_tombstone(bytes, read_key);
+      }
+      ++message_;
+    });
+  }
+  /// The same, without the byte-order mark that may start a message.
+  template <class Read>
+  void for_each_text(Read&& read, const ReadKey& read_key = {}) {
+    const bool is_stream = chunk_.messages.empty();
+    for_each_message(
+        [&](std::string_view text) { read(is_stream ? text : without_byte_order_mark(text)); },
+        read_key);
+  }
+  /// Those that a tombstone's key must give: the primary key's, unless the metadata gives them.
+  std::span<const size_t> key_columns() const { return key_columns_; }
+  bool follows_messages() const { return target_.metadata || !envelopes_.empty(); }
 
   Slot& slot(size_t column) { return slots_[column]; }
   /// For fields that are no column. It takes any value, and is never claimed.
@@ -132,7 +167,7 @@ class RecordWriter {
 
   /// Ends the record, as a row or as a reject. `record` lies in the chunk. `count` is positive.
   void commit(std::string_view record, ChangeKind kind = ChangeKind::Insert, int64_t count = 1) {
-    const bool whole = given_ == columns_ && kind == ChangeKind::Insert && count == 1;
+    const bool whole = given_ == whole_fields_ && kind == ChangeKind::Insert && count == 1;
     if ((whole && !has_forbidden_null_) || complete(record, kind, count)) append(record);
   }
   /// Inserts a record that has set every column once, without claims. If a NULL forbids that, it
@@ -168,6 +203,14 @@ class RecordWriter {
   bool complete(std::string_view record, ChangeKind kind, int64_t count);
   std::string column_refusal(size_t column, ChangeKind kind) const;
   void mark_updated_columns();
+  /// What a record of this kind does to the table.
+  ChangeKind effect_of(ChangeKind kind) const;
+
+  void read_tombstone(std::string_view key, const ReadKey& read_key);
+  bool read_json_key(std::string_view key);
+  void read_bare_key(std::string_view key);
+  void note_origin(std::string_view record, bool is_delete, bool takes_defaults);
+  void fill_from_metadata(DecodedBatch& batch);
 
   void append(std::string_view record) {
     if (records_) {
@@ -190,7 +233,8 @@ class RecordWriter {
   DecodeOutput& out_;
   std::vector<Slot> slots_;
   Slot ignored_;
-  const uint32_t columns_;
+  /// An insert that gives so many fields needs no `complete`.
+  uint32_t whole_fields_;
 
   uint32_t record_ = 1;
   uint32_t given_ = 0;
@@ -209,6 +253,16 @@ class RecordWriter {
   const TimeReading* json_times_;
   ItemWriter item_;
   std::string number_;
+
+  std::vector<Envelope> envelopes_;
+  uint32_t message_ = 0;
+  bool in_tombstone_ = false;
+  std::vector<size_t> key_columns_;
+  /// A ROW of those; made when first needed.
+  std::optional<DataType> key_type_;
+  /// As in MetadataDefaults::Rows.
+  std::vector<MetadataDefaults::Origin> origins_;
+  std::vector<RowMask> absent_;
 };
 
 }  // namespace frun

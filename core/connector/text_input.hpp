@@ -31,14 +31,6 @@ void for_each_message(const InputChunk& chunk, Fn&& fn) {
   }
 }
 
-/// As `for_each_message`, without the byte-order mark that may start a message.
-template <class Fn>
-void for_each_text(const InputChunk& chunk, Fn&& fn) {
-  for_each_message(chunk, [&](std::string_view text) {
-    fn(chunk.messages.empty() ? text : without_byte_order_mark(text));
-  });
-}
-
 /// Frames UTF-8 text. It skips a byte-order mark, and throws RunError for a stream whose first
 /// bytes show that it is something else, such as UTF-16 or gzip.
 class TextFramer : public Framer {

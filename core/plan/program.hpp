@@ -20,6 +20,9 @@ struct Table {
   Schema schema;
   /// For each column: its DEFAULT, or NULL.
   std::vector<Value> defaults;
+  /// Empty, or for each column: its DEFAULT if that reads CONNECTOR_METADATA(), which is column 0
+  /// there, and else null. `defaults` has its value where there is no metadata.
+  std::vector<ExprPtr> metadata_defaults;
   /// Empty for a keyless table.
   std::vector<size_t> primary_key;
   std::vector<Lateness> lateness;

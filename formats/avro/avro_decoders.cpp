@@ -88,14 +88,25 @@ class AvroRecordDecoder final : public Decoder {
     RecordWriter writer(destination_->target, chunk,
                         messages == 0 ? kShortRecordSize : chunk.bytes.size() / messages, out);
     AvroRecordReader reader(destination_->target, writer);
-    for_each_message(chunk, [&](std::string_view bytes) {
+    const auto read_key = [&](std::string_view key) {
+      const std::optional<uint32_t> id = writers_.has_ids ? confluent_schema_id(key) : std::nullopt;
+      if (!id) return false;
+      if (writers_.given) {
+        writer.reject(key, "a tombstone's key in Avro needs `registry_urls`");
+      } else if (const AvroPlan* plan = find_plan(writers_.registered_keys, *id, key, writer)) {
+        reader.read_message(*plan, key, header_size_);
+      }
+      return true;
+    };
+    const auto read_value = [&](std::string_view bytes) {
       // Some tools turn a tombstone into an empty message.
       if (bytes.empty() && destination_->debezium) return;
       const AvroPlan* plan = plan_for(bytes, writer);
       if (plan == nullptr) return;
       messages == 0 ? reader.read_run(*plan, bytes, header_size_, std::nullopt)
                     : reader.read_message(*plan, bytes, header_size_);
-    });
+    };
+    writer.for_each_message(read_value, read_key);
     writer.finish();
   }
 
@@ -105,16 +116,22 @@ class AvroRecordDecoder final : public Decoder {
     if (!writers_.has_ids) return writers_.given.get();
     const std::optional<uint32_t> id = confluent_schema_id(message);
     if (id && writers_.given) return writers_.given.get();
-    const auto found = id ? writers_.registered.find(*id) : writers_.registered.end();
-    if (found != writers_.registered.end()) {
-      if (!found->second.plan) writer.reject(message, found->second.fault);
-      return found->second.plan.get();
-    }
+    if (id) return find_plan(writers_.registered, *id, message, writer);
     writer.reject(message,
-                  id ? fmt::format("the registry has no schema {}", *id)
-                     : "the record does not start with a zero byte and a schema's id; for bare "
-                       "records, give `schema` and set `skip_schema_id`");
+                  "the record does not start with a zero byte and a schema's id; for bare "
+                  "records, give `schema` and set `skip_schema_id`");
     return nullptr;
+  }
+
+  static const AvroPlan* find_plan(const std::map<uint32_t, AvroWriters::Writer>& known,
+                                   uint32_t id, std::string_view message, RecordWriter& writer) {
+    const auto found = known.find(id);
+    if (found == known.end()) {
+      writer.reject(message, fmt::format("the registry has no schema {}", id));
+      return nullptr;
+    }
+    if (!found->second.plan) writer.reject(message, found->second.fault);
+    return found->second.plan.get();
   }
 
   std::shared_ptr<const AvroDestination> destination_;

@@ -24,6 +24,8 @@ struct AvroWriters {
   /// Each record follows Confluent's header.
   bool has_ids = true;
   std::map<uint32_t, Writer> registered;
+  /// The same for the keys of tombstones.
+  std::map<uint32_t, Writer> registered_keys;
 };
 
 /// For chunks of whole blocks, at most kMaxPackedBlocks of them if they are compressed. The last

@@ -50,8 +50,17 @@ class AvroFramer final : public Framer {
     if (registry_ == nullptr) throw RunError("Avro messages need `registry_urls` or `schema`");
     const std::optional<uint32_t> id = confluent_schema_id(bytes);
     if (!id || id == last_id_) return;
-    if (!writers_.registered.contains(*id)) learn_writer(*id);
+    if (!writers_.registered.contains(*id)) learn_writer(*id, destination_, writers_.registered);
     last_id_ = id;
+  }
+
+  void observe_key(std::string_view bytes) override {
+    const std::optional<uint32_t> id = confluent_schema_id(bytes);
+    if (registry_ == nullptr || !id || writers_.registered_keys.contains(*id)) return;
+    learn_writer(*id,
+                 std::make_shared<AvroDestination>(AvroDestination{
+                     destination_->target, destination_->mapping, false, /*is_keys=*/true}),
+                 writers_.registered_keys);
   }
 
   std::string save() const override { return is_bare_ ? std::string(kBareState) : header_; }
@@ -72,12 +81,13 @@ class AvroFramer final : public Framer {
  private:
   static constexpr std::string_view kBareState = "bare";
 
-  void learn_writer(uint32_t id) {
+  void learn_writer(uint32_t id, const std::shared_ptr<const AvroDestination>& destination,
+                    std::map<uint32_t, AvroWriters::Writer>& known) {
     const std::shared_ptr<const RegisteredSchema> schema = registry_->find(id);
     if (!schema) return;
-    AvroWriters::Writer& writer = writers_.registered[id];
+    AvroWriters::Writer& writer = known[id];
     try {
-      writer.plan = std::make_shared<AvroPlan>(parse_registered_avro(*schema), destination_);
+      writer.plan = std::make_shared<AvroPlan>(parse_registered_avro(*schema), destination);
     } catch (const AvroSchemaError& error) {
       writer.fault = fmt::format("cannot use schema {}: {}", id, error.what());
     }
@@ -178,6 +188,11 @@ class AvroInput final : public InputFormat {
   bool has_lines() const override { return false; }
   bool can_delete() const override { return is_debezium(); }
   bool needs_history() const override { return is_debezium(); }
+
+  std::vector<MetadataField> metadata() const override {
+    if (options_.skip_schema_id) return {};
+    return {{"avro_schema_id", MetadataField::Kind::SchemaId}};
+  }
 
   void attach(const FormatContext& context) override {
     if (options_.has_registry()) registry_ = std::make_unique<SchemaRegistry>(options_, context);

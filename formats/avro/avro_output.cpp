@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "core/connector/registry.hpp"
+#include "core/connector/row_changes.hpp"
 #include "core/data/column_matcher.hpp"
 #include "formats/avro/avro.hpp"
 #include "formats/avro/avro_container.hpp"
@@ -10,7 +11,6 @@
 #include "formats/avro/avro_view_schema.hpp"
 #include "formats/avro/avro_writing.hpp"
 #include "formats/registry/confluent_frame.hpp"
-#include "formats/row_changes.hpp"
 
 namespace frun {
 namespace {
@@ -117,7 +117,8 @@ class AvroEncoder final : public Encoder {
  private:
   void encode_messages(const std::vector<OutputChange>& changes, AvroValueWriter& values,
                        size_t rows, std::span<const uint64_t> key_hashes, OutputChunk& out) const {
-    ChangeWriter writer(grouping_, rows, keys_ ? std::span<const uint64_t>() : key_hashes, out);
+    if (keys_ && !target_.traces_rows) key_hashes = {};
+    ChangeWriter writer(grouping_, rows, key_hashes, out);
     KeyWriter keys(rows);
     for (const OutputChange& change : changes) {
       const size_t row = change.row();
@@ -181,6 +182,10 @@ class AvroOutput final : public OutputFormat {
     return {};
   }
 
+  bool pairs_changes(const EncodeTarget& target) const override {
+    return target.messages && target.has_updates() && options_.update_format != AvroForm::Debezium;
+  }
+
   void attach(const FormatContext& context) override { context_ = context; }
 
   std::unique_ptr<Encoder> make_encoder(const EncodeTarget& target) const override {
@@ -211,7 +216,8 @@ class AvroOutput final : public OutputFormat {
         target.topic.empty()) {
       return "this `subject_name_strategy` needs a topic; set it to `record_name`";
     }
-    return {};
+    // Only a topic carries the header or the tombstone that tells a delete.
+    return target.topic.empty() ? check_deletes(target) : "";
   }
 
   std::string check_stream(const EncodeTarget& target) const {
@@ -220,9 +226,12 @@ class AvroOutput final : public OutputFormat {
       return "this output writes a container file, which holds its own schema and has no keys, so "
              "it takes no `registry_urls`, `skip_schema_id`, `key_mode` or `confluent_jdbc`";
     }
+    return check_deletes(target);
+  }
+
+  std::string check_deletes(const EncodeTarget& target) const {
     if (options_.update_format == AvroForm::Debezium || !options_.cdc_field.empty()) return {};
-    return check_only_inserts(target,
-                              "an Avro file without `cdc_field` or `update_format: debezium`");
+    return check_only_inserts(target, "Avro without `cdc_field` or `update_format: debezium`");
   }
 
   AvroOutputOptions options_;

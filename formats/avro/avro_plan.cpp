@@ -78,12 +78,18 @@ AvroStep avro_skip_step(const AvroNode& node) {
 class AvroPlan::Compiler {
  public:
   Compiler(const AvroDestination& destination, std::deque<AvroReading>& readings)
-      : target_(destination.target), mapping_(destination.mapping), readings_(readings) {}
+      : target_(destination.target),
+        mapping_(destination.mapping),
+        takes_bare_key_(destination.is_keys && target_.primary_key.size() == 1),
+        readings_(readings) {}
 
   std::vector<AvroStep> compile(const AvroNode& row) {
     steps_.clear();
     for (const size_t column : mapping_.whole_record_columns()) add_peek(row, {column});
-    if (row.type != AvroType::Record) steps_.push_back(avro_skip_step(row));
+    if (row.type != AvroType::Record) {
+      takes_bare_key_ ? add_column(row, target_.primary_key[0])
+                      : steps_.push_back(avro_skip_step(row));
+    }
     for (size_t i = 0; row.type == AvroType::Record && i < row.members.size(); ++i) {
       add_field(*row.members[i], mapping_.field(row.names[i], i), 1);
     }
@@ -232,6 +238,7 @@ class AvroPlan::Compiler {
 
   const DecodeTarget& target_;
   const Mapping& mapping_;
+  bool takes_bare_key_;
   std::deque<AvroReading>& readings_;
   std::map<std::tuple<const AvroNode*, const DataType*, const PathStep*>, const AvroReading*>
       known_;

@@ -91,6 +91,8 @@ struct AvroDestination {
   DecodeTarget target;
   Mapping mapping;
   bool debezium = false;
+  /// The values are keys of tombstones, and one that is no record is the key's one column.
+  bool is_keys = false;
 };
 
 /// How records of one writer's schema become rows. Compiled once, and shared by all workers.

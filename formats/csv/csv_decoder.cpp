@@ -27,6 +27,17 @@ class CsvChunkReader {
     use(layout);
   }
 
+  void read_all(bool is_messages) {
+    writer_.for_each_text([&](std::string_view text) { read(text, is_messages); });
+    writer_.finish();
+  }
+
+ private:
+  using Slot = RecordWriter::Slot;
+  using Cursor = CsvMarks::Cursor;
+  /// Small enough that sums of weights do not overflow.
+  static constexpr int64_t kMaxWeight = std::numeric_limits<int32_t>::max();
+
   void read(std::string_view text, bool is_message) {
     size_t at = is_message ? start_message(text) : 0;
     CsvMarks marks(dialect_, text);
@@ -45,14 +56,6 @@ class CsvChunkReader {
       }
     }
   }
-
-  void finish() { writer_.finish(); }
-
- private:
-  using Slot = RecordWriter::Slot;
-  using Cursor = CsvMarks::Cursor;
-  /// Small enough that sums of weights do not overflow.
-  static constexpr int64_t kMaxWeight = std::numeric_limits<int32_t>::max();
 
   void use(const CsvLayout& layout) {
     layout_ = &layout;
@@ -346,10 +349,7 @@ class CsvDecoder final : public Decoder {
       : reading_(std::move(reading)), layout_(std::move(layout)) {}
 
   void decode(const InputChunk& chunk, DecodeOutput& out) const override {
-    CsvChunkReader reader(*reading_, layout_, chunk, out);
-    for_each_text(chunk,
-                  [&](std::string_view text) { reader.read(text, !chunk.messages.empty()); });
-    reader.finish();
+    CsvChunkReader(*reading_, layout_, chunk, out).read_all(!chunk.messages.empty());
   }
 
  private:

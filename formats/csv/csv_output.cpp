@@ -181,6 +181,8 @@ class CsvOutput final : public OutputFormat {
  public:
   explicit CsvOutput(CsvOutputOptions options) : options_(options) {}
 
+  std::string_view media_type() const override { return "text/csv; charset=utf-8"; }
+
   std::string check(const EncodeTarget& target) const override {
     return options_.weights ? std::string() : check_only_inserts(target, "`weights: false`");
   }

@@ -26,6 +26,13 @@ class JsonChunkReader {
     values_.use_flavors(std::vector(reading.target.schema.size(), reading.flavor));
   }
 
+  void read_all() {
+    writer_.for_each_text([this](std::string_view text) { read(text); },
+                          [this](std::string_view key) { return events_.read_key(key); });
+    writer_.finish();
+  }
+
+ private:
   void read(std::string_view text) {
     for (size_t at = 0; (at = shapes_.read_records(text, at)) < text.size();) {
       const auto [size, fault] = *JsonScanner(reading_.single_line).scan(text.substr(at), true);
@@ -39,9 +46,6 @@ class JsonChunkReader {
     }
   }
 
-  void finish() { writer_.finish(); }
-
- private:
   std::string explain(JsonScanner::Fault fault) const {
     if (fault == JsonScanner::Fault::NotAnObject)
       return "malformed JSON: a record is an object, and starts with {";
@@ -102,12 +106,12 @@ class JsonDecoder final : public Decoder {
   explicit JsonDecoder(JsonReading reading) : reading_(std::move(reading)) {}
 
   void decode(const InputChunk& chunk, DecodeOutput& out) const override {
-    JsonChunkReader reader(reading_, chunk, out);
-    for_each_text(chunk, [&](std::string_view text) { reader.read(text); });
-    reader.finish();
+    JsonChunkReader(reading_, chunk, out).read_all();
   }
 
-  bool inserts_only() const override { return reading_.form == JsonForm::Plain; }
+  bool inserts_only() const override {
+    return reading_.form == JsonForm::Plain && reading_.target.tombstones != Tombstones::Delete;
+  }
 
  private:
   JsonReading reading_;

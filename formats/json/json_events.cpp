@@ -3,6 +3,7 @@
 #include <array>
 
 #include "core/data/text.hpp"
+#include "core/data/text_scanner.hpp"
 #include "formats/json/connect_schema.hpp"
 #include "formats/json/json_members.hpp"
 
@@ -43,6 +44,24 @@ bool JsonEventReader::read_debezium(std::string_view record) {
     return rows_.read_row(record, row == DebeziumRow::Before ? before : after,
                           row == DebeziumRow::AvailableAfter);
   });
+  return true;
+}
+
+bool JsonEventReader::read_key(std::string_view key) {
+  const std::span<const size_t> columns = writer_.key_columns();
+  const bool is_string = key.starts_with('"') && columns.size() == 1;
+  if (!is_string && !key.starts_with('{')) return false;
+  std::string_view rest = key;
+  if (!writer_.json().skip(rest, kMaxJsonDepth) || !trim_ascii_space(rest).empty()) return false;
+  std::string_view value = trim_ascii_space(key);
+  if (!is_string) {
+    const auto [schema, payload] = *pick(value, {"schema", "payload"});
+    const bool is_wrapped = !schema.empty() || !reading_.columns.find("payload");
+    if (is_wrapped && !payload.empty()) value = payload;
+  }
+  const bool is_read = value.starts_with('{') ? rows_.read_row(key, value) != RowOutcome::Rejected
+                                              : rows_.read_column(key, columns[0], value);
+  if (is_read) writer_.commit(key);
   return true;
 }
 

@@ -18,6 +18,8 @@ class JsonEventReader {
 
   bool read_debezium(std::string_view record);
   bool read_weighted(std::string_view record);
+  /// A RecordWriter::ReadKey, for an object or a string, perhaps as Kafka Connect's "payload".
+  bool read_key(std::string_view key);
 
  private:
   /// The values of some members of `object`, as written; empty for those that are absent.

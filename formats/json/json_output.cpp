@@ -4,11 +4,12 @@
 #include <random>
 
 #include "core/connector/registry.hpp"
+#include "core/connector/row_changes.hpp"
+#include "core/data/column_list.hpp"
 #include "formats/json/connect_schema.hpp"
 #include "formats/json/json.hpp"
 #include "formats/json/json_options.hpp"
 #include "formats/json/json_row_writer.hpp"
-#include "formats/row_changes.hpp"
 
 namespace frun {
 namespace {
@@ -25,6 +26,8 @@ struct JsonOutputOptions : JsonOptions, PackingOptions {
     if (update_format == JsonForm::Debezium) return json_flavor_named(kConnectFlavorName);
     return json_flavor_named(update_format == JsonForm::Snowflake ? "snowflake" : "default");
   }
+
+  bool packs_changes() const { return array || buffer_size_records.value_or(1) != 1; }
 
   ChangeGrouping json_grouping(const EncodeTarget& target) const {
     ChangeGrouping groups = grouping(target);
@@ -114,6 +117,47 @@ class SnowflakeEncoder final : public JsonEncoder {
   uint64_t next_number_ = 0;
 };
 
+/// Writes a message for each key of the `index`: its new row, or a tombstone.
+class JsonUpsertEncoder final : public Encoder {
+ public:
+  JsonUpsertEncoder(const EncodeTarget& target, const JsonOutputOptions& options)
+      : target_(target),
+        rows_(target.schema, options.flavor(), options.quote_decimals),
+        keys_(project_schema(target.schema, target.index), options.flavor(),
+              options.quote_decimals) {}
+
+  void encode(const Batch& batch, std::span<const uint64_t> key_hashes,
+              OutputChunk& out) const override {
+    JsonRowWriter::Rows rows = rows_.prepare(batch);
+    const Batch key_columns = batch.project(target_.index);
+    JsonRowWriter::Rows keys = keys_.prepare(key_columns);
+    if (!target_.traces_rows) key_hashes = {};
+    ChangeWriter writer(grouping_, batch.size, key_hashes, out);
+    KeyWriter key_writer(batch.size);
+    for (const OutputChange& change : list_changes(batch, target_.index)) {
+      const size_t row = change.row();
+      char* at = writer.begin_record(row);
+      if (change.after) {
+        at = closing_.append(writer, rows_.write(writer, opening_.append(writer, at), rows, row));
+      }
+      writer.end_record(at, row, change.copies);
+      key_writer.add(row, change.copies, [&](ChangeWriter& key, char* start) {
+        return append_text(key, keys_.write(key, opening_.append(key, start), keys, row), "}");
+      });
+    }
+    writer.finish();
+    key_writer.finish(out);
+  }
+
+ private:
+  EncodeTarget target_;
+  ChangeGrouping grouping_{.messages = true, .max_records = 1};
+  JsonRowWriter rows_;
+  JsonRowWriter keys_;
+  JsonFragment opening_{"{"};
+  JsonFragment closing_{"}\n"};
+};
+
 class DebeziumJsonEncoder final : public Encoder {
  public:
   DebeziumJsonEncoder(const EncodeTarget& target, const JsonOutputOptions& options)
@@ -132,7 +176,7 @@ class DebeziumJsonEncoder final : public Encoder {
     JsonRowWriter::Rows rows = rows_.prepare(batch);
     JsonRowWriter::Rows keys = keys_.prepare(batch.project(key_));
     // A whole row is no key to place a message by.
-    if (!target_.index.empty()) key_hashes = {};
+    if (!target_.index.empty() && !target_.traces_rows) key_hashes = {};
     ChangeWriter writer(grouping_, batch.size, key_hashes, out);
     KeyWriter key_writer(batch.size);
     for (const OutputChange& change : list_changes(batch, target_.index)) {
@@ -199,6 +243,8 @@ class JsonOutput final : public OutputFormat {
  public:
   explicit JsonOutput(JsonOutputOptions options) : options_(std::move(options)) {}
 
+  std::string_view media_type() const override { return "application/json"; }
+
   std::vector<size_t> key_columns(const Schema& schema) const override {
     const ColumnMatcher matcher(schema);
     std::vector<size_t> columns;
@@ -213,18 +259,30 @@ class JsonOutput final : public OutputFormat {
       if (ColumnMatcher(target.schema).find(name)) continue;
       return fmt::format("`key_fields` names \"{}\", which is none of its columns", name);
     }
+    if (!options_.key_fields.empty() && options_.update_format != JsonForm::Debezium &&
+        !target.final_contents) {
+      return "key_fields needs update_format debezium, or redis_output";
+    }
     if (!options_.key_fields.empty() && key_columns(target.schema) != target.index) {
       return "`key_fields` differs from the connector's `index`; keep one of them";
     }
     if (options_.update_format == JsonForm::Debezium && target.messages &&
-        (options_.array || options_.buffer_size_records.value_or(1) != 1)) {
+        options_.packs_changes()) {
       return "a Debezium message holds one change, so takes no `array` or `buffer_size_records`";
     }
-    if (options_.update_format != JsonForm::Plain) return {};
-    return check_only_inserts(target, "`update_format: raw`");
+    if (options_.update_format != JsonForm::Plain || writes_upserts(target)) return {};
+    return check_only_inserts(
+        target, target.topic.empty() ? "`update_format: raw`"
+                                     : "`update_format: raw`, unless the output has an `index` and "
+                                       "one change in each message,");
+  }
+
+  bool pairs_changes(const EncodeTarget& target) const override {
+    return writes_upserts(target) && target.has_updates();
   }
 
   std::unique_ptr<Encoder> make_encoder(const EncodeTarget& target) const override {
+    if (writes_upserts(target)) return std::make_unique<JsonUpsertEncoder>(target, options_);
     const auto wrapped = [&](const char* insert, const char* erase, const char* closing) {
       return std::make_unique<JsonEncoder>(target, options_, JsonEncoder::Wrapping{insert, closing},
                                            JsonEncoder::Wrapping{erase, closing});
@@ -245,6 +303,11 @@ class JsonOutput final : public OutputFormat {
   }
 
  private:
+  bool writes_upserts(const EncodeTarget& target) const {
+    return options_.update_format == JsonForm::Plain && target.takes_upserts() &&
+           !options_.packs_changes();
+  }
+
   JsonOutputOptions options_;
 };
 
@@ -258,16 +321,12 @@ void register_json_output(ConnectorRegistry& registry) {
                        "Write each message, or each line of a stream, as an array of changes."))
           .choice("decimals", &Options::quote_decimals, "How DECIMAL values are written.",
                   {{"number", false}, {"string", true}})
-          .optional("key_fields", &Options::key_fields,
-                    "The columns of a Debezium message's key. Unset, those of the `index`, or all.")
+          .optional(
+              "key_fields", &Options::key_fields,
+              "The columns of a Debezium message's key, or of a Redis key. Unset, those of the "
+              "`index`; else all for Debezium, and the view's unique key for Redis.")
           .optional("tombstones", &Options::tombstones,
                     "With `key_fields` or an `index`, a tombstone follows each Debezium delete.")
-          .validate([](const Options& options, const OptionCheck& check) {
-            if (check.given("key_fields") != nullptr &&
-                options.update_format != JsonForm::Debezium) {
-              check.fail("key_fields", "key_fields needs update_format debezium");
-            }
-          })
           .example("Decimals that survive a reader of floats", R"({"decimals": "string"})")
           .example("Changes for Debezium's JDBC sink",
                    R"({"update_format": "debezium", "key_fields": ["id"]})"));

@@ -106,26 +106,36 @@ void check_proto_type_name(const ProtoOptions& options, const ProtoMessage& type
 
 class ProtoDecoder final : public Decoder {
  public:
-  ProtoDecoder(std::shared_ptr<const ProtoTable> table, ProtoWriterTypes types)
-      : table_(std::move(table)), types_(std::move(types)) {}
+  ProtoDecoder(std::shared_ptr<const ProtoTable> table, ProtoWriterTypes types,
+               ProtoWriterTypes key_types)
+      : table_(std::move(table)), types_(std::move(types)), key_types_(std::move(key_types)) {}
 
   void decode(const InputChunk& chunk, DecodeOutput& out) const override {
     const ProtoFraming framing = table_->options.framing_of(!chunk.messages.empty());
     RecordWriter writer(table_->target, chunk, first_size(chunk, framing), out);
     ProtoRecords records(writer, chunk, advice(framing));
     const ProtoWriterTypes::value_type* last = nullptr;
-    for_each_message(chunk, [&](std::string_view bytes) {
+    const auto read_framed = [&](std::string_view bytes, const ProtoWriterTypes::value_type& type) {
+      if (!type.second.layout) return writer.reject(bytes, type.second.fault);
+      records.read(*type.second.layout, bytes, bytes.substr(type.first.size()));
+    };
+    const auto read_key = [&](std::string_view key) {
+      const ProtoWriterTypes::value_type* type = find_type(key_types_, key);
+      if (type != nullptr) read_framed(key, *type);
+      return type != nullptr;
+    };
+    const auto read_value = [&](std::string_view bytes) {
       if (framing == ProtoFraming::Message) return records.read(*table_->own, bytes, bytes);
       if (framing == ProtoFraming::Delimited) return read_delimited(bytes, records, writer);
-      if (last == nullptr || !bytes.starts_with(last->first)) last = find_type(bytes);
+      if (last == nullptr || !bytes.starts_with(last->first)) last = find_type(types_, bytes);
       if (last == nullptr) {
         return writer.reject(bytes,
                              "the message does not start with Confluent's zero byte, schema id and "
                              "message indexes; for bare messages, use the framing \"message\"");
       }
-      if (!last->second.layout) return writer.reject(bytes, last->second.fault);
-      records.read(*last->second.layout, bytes, bytes.substr(last->first.size()));
-    });
+      read_framed(bytes, *last);
+    };
+    writer.for_each_message(read_value, read_key);
     writer.finish();
   }
 
@@ -149,10 +159,11 @@ class ProtoDecoder final : public Decoder {
     }
   }
 
-  const ProtoWriterTypes::value_type* find_type(std::string_view bytes) const {
+  static const ProtoWriterTypes::value_type* find_type(const ProtoWriterTypes& types,
+                                                       std::string_view bytes) {
     ProtoFrame frame;
-    const auto found = frame.read(bytes) ? types_.find(frame.prefix) : types_.end();
-    return found == types_.end() ? nullptr : &*found;
+    const auto found = frame.read(bytes) ? types.find(frame.prefix) : types.end();
+    return found == types.end() ? nullptr : &*found;
   }
 
   void read_delimited(std::string_view bytes, ProtoRecords& records, RecordWriter& writer) const {
@@ -172,6 +183,7 @@ class ProtoDecoder final : public Decoder {
 
   std::shared_ptr<const ProtoTable> table_;
   ProtoWriterTypes types_;
+  ProtoWriterTypes key_types_;
 };
 
 class ProtoFramer final : public Framer {
@@ -194,20 +206,31 @@ class ProtoFramer final : public Framer {
     ProtoFrame frame;
     if (!frame.read(bytes)) return;
     if (!types_.contains(frame.prefix)) {
-      types_.emplace(frame.prefix, resolve(frame));
+      types_.emplace(frame.prefix, resolve(frame, false));
       decoder_ = nullptr;
     }
     last_prefix_ = frame.prefix;
+  }
+
+  void observe_key(std::string_view bytes) override {
+    ProtoFrame frame;
+    if (table_->options.framing_of(true) != ProtoFraming::Confluent || !frame.read(bytes) ||
+        key_types_.contains(frame.prefix)) {
+      return;
+    }
+    key_types_.emplace(frame.prefix, resolve(frame, true));
+    decoder_ = nullptr;
   }
 
   std::string save() const override { return last_prefix_; }
   void restore(std::string_view state) override { observe_message(state); }
 
   std::shared_ptr<const Decoder> decoder() override {
-    if (!decoder_) decoder_ = std::make_shared<ProtoDecoder>(table_, types_);
+    if (!decoder_) decoder_ = std::make_shared<ProtoDecoder>(table_, types_, key_types_);
     // A stream of junk would otherwise have each decoder copy ever more of it.
-    if (constexpr size_t kMaxTypes = 1024; types_.size() > kMaxTypes) {
+    if (constexpr size_t kMaxTypes = 1024; types_.size() + key_types_.size() > kMaxTypes) {
       types_.clear();
+      key_types_.clear();
       last_prefix_.clear();
     }
     return decoder_;
@@ -234,10 +257,11 @@ class ProtoFramer final : public Framer {
     return cut;
   }
 
-  ProtoWriterType resolve(const ProtoFrame& frame) {
+  ProtoWriterType resolve(const ProtoFrame& frame, bool is_key) {
     const ProtoOptions& options = table_->options;
     try {
       if (!options.has_registry()) {
+        if (is_key) throw ProtoError("a tombstone's key of this schema needs `registry_urls`");
         if (std::ranges::equal(frame.path(), options.type->indexes)) return {.layout = table_->own};
         throw ProtoError(fmt::format(
             "the message indexes are not those of {}; give the writer's whole .proto file, or "
@@ -246,7 +270,7 @@ class ProtoFramer final : public Framer {
       }
       const ProtoSchema::Ptr& schema = schemas_.find(frame.schema_id);
       const ProtoMessage& type = schema->message_at(frame.path());
-      check_proto_type_name(options, type);
+      if (!is_key) check_proto_type_name(options, type);
       return {schema, table_->lay_out(type)};
     } catch (const ProtoError& error) {
       return {.fault = fmt::format("schema {}: {}", frame.schema_id, error.what())};
@@ -256,6 +280,7 @@ class ProtoFramer final : public Framer {
   std::shared_ptr<const ProtoTable> table_;
   ProtoWriterSchemas schemas_;
   ProtoWriterTypes types_;
+  ProtoWriterTypes key_types_;
   std::string last_prefix_;
   std::shared_ptr<const Decoder> decoder_;
 };

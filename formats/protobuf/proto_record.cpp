@@ -254,6 +254,7 @@ bool ProtoRecords::convert(size_t level, const Column& column, WireValue value) 
 void ProtoRecords::store_absent(const Place& place) {
   for (const Column& column : place.columns) {
     RecordWriter::Slot& slot = writer_.slot(column.index);
+    if (slot.has_metadata_default()) continue;
     writer_.claim(slot);
     if (const Item absent(column.absent); absent.is_null()) {
       writer_.set_null(slot);

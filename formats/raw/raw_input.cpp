@@ -44,9 +44,9 @@ class RawDecoder final : public Decoder {
       }
     };
     if (is_text_) {
-      for_each_text(chunk, read);
+      writer.for_each_text(read);
     } else {
-      for_each_message(chunk, read);
+      writer.for_each_message(read);
     }
     writer.finish();
   }

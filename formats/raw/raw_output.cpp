@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/connector/change_writer.hpp"
 #include "core/connector/registry.hpp"
+#include "core/connector/row_changes.hpp"
 #include "formats/raw/raw.hpp"
 #include "formats/raw/raw_options.hpp"
 
@@ -16,17 +16,27 @@ class RawEncoder final : public Encoder {
       : column_(*options.find_column(target.schema)),
         name_(target.schema[column_].name),
         lines_(options.lines),
+        has_keys_(target.is_keyed_by_sink),
+        index_(has_keys_ ? target.index : std::vector<size_t>()),
         grouping_{.messages = target.messages, .max_records = 1} {}
 
   void encode(const Batch& batch, std::span<const uint64_t> key_hashes,
               OutputChunk& out) const override {
     const Column& column = batch.columns[column_];
     const ColumnView<StringRef> values = column.view<StringRef>();
-    const ColumnView<int64_t> weights = batch.weights.view<int64_t>();
     ChangeWriter writer(grouping_, batch.size, key_hashes, out);
-    for (size_t row = 0; row < batch.size; ++row) {
-      if (weights[row] == 0) continue;
-      if (column.is_null(row)) refuse("is NULL", "filter such rows out, or use COALESCE");
+    size_t messages = out.message_ends.size();
+    for (const OutputChange& change : list_changes(batch, index_)) {
+      const size_t row = change.row();
+      const bool is_null = !change.after || column.is_null(row);
+      if (is_null && !has_keys_) refuse("is NULL", "filter such rows out, or use COALESCE");
+      if (is_null) {
+        writer.end_record(writer.begin_record(row), row, change.copies);
+        out.nulls.resize(messages);
+        out.nulls.resize(messages += change.copies, OutputChunk::NullValue);
+        continue;
+      }
+      messages += change.copies;
       const std::string_view bytes = values[row].view();
       char* at = writer.reserve(writer.begin_record(row), bytes.size() + 1);
       at = std::copy(bytes.begin(), bytes.end(), at);
@@ -36,9 +46,10 @@ class RawEncoder final : public Encoder {
         }
         *at++ = '\n';
       }
-      writer.end_record(at, row, weights[row]);
+      writer.end_record(at, row, change.copies);
     }
     writer.finish();
+    if (!out.nulls.empty()) out.nulls.resize(messages);
   }
 
  private:
@@ -50,6 +61,9 @@ class RawEncoder final : public Encoder {
   size_t column_;
   std::string name_;
   bool lines_;
+  /// NULLs and deletes are then tombstones.
+  bool has_keys_;
+  std::vector<size_t> index_;
   ChangeGrouping grouping_;
 };
 
@@ -59,8 +73,11 @@ class RawOutput final : public OutputFormat {
 
   std::string check(const EncodeTarget& target) const override {
     std::string fault = options_.check_column(target.schema);
-    return fault.empty() ? check_only_inserts(target, "the raw format") : fault;
+    if (!fault.empty() || (target.is_keyed_by_sink && target.takes_upserts())) return fault;
+    return check_only_inserts(target, "the raw format");
   }
+
+  bool pairs_changes(const EncodeTarget& target) const override { return target.has_updates(); }
 
   std::unique_ptr<Encoder> make_encoder(const EncodeTarget& target) const override {
     return std::make_unique<RawEncoder>(target, options_);

@@ -135,6 +135,7 @@ class XmlRows {
       RecordWriter::Slot& slot = writer_.slot(column);
       const DataType& type = slot.field().type;
       if (type.id != TypeId::Array || !is_null(table_.target.defaults[column])) continue;
+      if (slot.has_metadata_default()) continue;
       if (writer_.claim(slot) && slot.kind() != RecordWriter::Slot::Kind::Skipped) {
         writer_.set_item(slot, *values_.read(type, {}, slot.times()));
       }
@@ -172,9 +173,10 @@ class XmlDecoder final : public Decoder {
           for (const XmlRecord& record : records) rows.read(record);
         },
         [&](std::string_view text, std::string fault) { writer.reject(text, std::move(fault)); });
-    for_each_text(chunk, [&](std::string_view text) {
+    writer.for_each_text([&](std::string_view text) {
       XmlScanner scanner = table_->layout.scanner(place_);
       parser.read(scanner, text, chunk.messages.empty() ? ending_ : XmlScanner::Ending::Ends);
+      if (writer.follows_messages()) parser.flush();
     });
     parser.flush();
     writer.finish();

@@ -6,13 +6,14 @@ import sys
 from pathlib import Path
 from typing import Protocol
 
-from benchmark import latency, machine, product, reachability, report, windows
+from benchmark import latency, machine, postgres, product, reachability, report, stores, windows
 from benchmark.errors import BenchmarkError
 from benchmark.formats import suite as formats
 from benchmark.nexmark import scaling
 from benchmark.nexmark import suite as nexmark
 from benchmark.server import suite as http
 from benchmark.state import suite as state
+from benchmark.topics import suite as topics
 from benchmark.tpch import suite as tpch
 
 
@@ -28,11 +29,14 @@ class Suite(Protocol):
 SUITES: dict[str, Suite] = {
     "formats": formats,
     "http": http,
+    "kafka": topics,
     "latency": latency,
     "nexmark": nexmark,
     "scaling": scaling,
+    "postgres": postgres,
     "reachability": reachability,
     "state": state,
+    "stores": stores,
     "tpch": tpch,
     "windows": windows,
 }

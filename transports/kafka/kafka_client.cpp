@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/connector/descriptor.hpp"
 #include "core/connector/redaction.hpp"
 #include "core/data/error.hpp"
 
@@ -15,6 +16,26 @@ constexpr std::chrono::milliseconds kLongestKafkaRequest{16000};
 
 /// How long a cluster may stay silent, without any error, before that counts as a failure.
 constexpr std::chrono::seconds kKafkaConnectGrace{2};
+
+constexpr int kCreateTopicMs = 10'000;
+constexpr std::chrono::milliseconds kNewTopicCheckInterval{20};
+
+/// Earlier ones repeat their nonce, which Kafka 4 takes for bad credentials.
+constexpr int kFirstScramVersion = 0x02060100;
+
+/// librdkafka also reports a connection that breaks during a login as a failed login.
+bool is_broken_connection(std::string_view reason) {
+  return std::ranges::any_of(
+      std::array{RD_KAFKA_RESP_ERR__TRANSPORT, RD_KAFKA_RESP_ERR__TIMED_OUT},
+      [&](rd_kafka_resp_err_t code) { return reason.find(rd_kafka_err2str(code)) != reason.npos; });
+}
+
+/// By either side, in OpenSSL's words. With TLS 1.3, ours is refused only after the handshake.
+bool is_refused_certificate(std::string_view reason) {
+  const auto says = [&](std::string_view words) { return reason.find(words) != reason.npos; };
+  return says("verify failed") || says("Failed to verify") || says("alert unknown ca") ||
+         (says(" alert ") && says("certificate"));
+}
 
 /// Cuts the broker's name from the front of librdkafka's text, and timings from its end.
 std::string_view essence_of(std::string_view reason) {
@@ -35,8 +56,9 @@ KafkaPartitionList offset_query(const std::string& topic, const std::vector<int3
 
 bool is_transient_kafka_error(rd_kafka_resp_err_t code, std::string_view reason) {
   switch (code) {
-    case RD_KAFKA_RESP_ERR__SSL: return reason.find("verif") == std::string_view::npos;
-    case RD_KAFKA_RESP_ERR__TRANSPORT:
+    case RD_KAFKA_RESP_ERR__SSL:
+    case RD_KAFKA_RESP_ERR__TRANSPORT: return !is_refused_certificate(reason);
+    case RD_KAFKA_RESP_ERR__AUTHENTICATION: return is_broken_connection(reason);
     case RD_KAFKA_RESP_ERR__RESOLVE:
     case RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN:
     case RD_KAFKA_RESP_ERR__TIMED_OUT:
@@ -49,6 +71,7 @@ bool is_transient_kafka_error(rd_kafka_resp_err_t code, std::string_view reason)
     case RD_KAFKA_RESP_ERR_REPLICA_NOT_AVAILABLE:
     case RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE:
     case RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION:
+    case RD_KAFKA_RESP_ERR_NOT_CONTROLLER:
     case RD_KAFKA_RESP_ERR_FENCED_LEADER_EPOCH:
     case RD_KAFKA_RESP_ERR_UNKNOWN_LEADER_EPOCH:
     case RD_KAFKA_RESP_ERR_KAFKA_STORAGE_ERROR:
@@ -72,6 +95,7 @@ KafkaClient::KafkaClient(rd_kafka_type_t role, const KafkaSettings& settings, Wa
   KafkaConf conf = settings.make_conf(role);
   shows_log_ = settings.log_level || !kafka_property(conf.get(), "debug").empty();
   creates_topic_ = kafka_property(conf.get(), "allow.auto.create.topics") == "true";
+  uses_scram_ = kafka_property(conf.get(), "sasl.mechanisms").starts_with("SCRAM");
   rd_kafka_conf_set_opaque(conf.get(), this);
   rd_kafka_conf_set_error_cb(conf.get(), on_error);
   rd_kafka_conf_set_log_cb(conf.get(), on_log);
@@ -87,6 +111,21 @@ KafkaClient::KafkaClient(rd_kafka_type_t role, const KafkaSettings& settings, Wa
 }
 
 std::optional<int32_t> KafkaClient::partition_count(const std::stop_token& stop) {
+  constexpr rd_kafka_resp_err_t kMissing = RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
+  std::optional<TopicState> found = ask_for_topic(stop);
+  if (found && found->error == kMissing && settings_.partition_count) {
+    found = create_topic(stop);
+  } else if (found && found->error == kMissing && !creates_topic_) {
+    throw RunError(
+        describe("no such topic; create it, or set partition_count or allow.auto.create.topics"));
+  }
+  if (!found) return std::nullopt;
+  if (found->error == RD_KAFKA_RESP_ERR_NO_ERROR) return found->partitions;
+  note_failure(found->error, rd_kafka_err2str(found->error));
+  return std::nullopt;
+}
+
+std::optional<KafkaClient::TopicState> KafkaClient::ask_for_topic(const std::stop_token& stop) {
   const Retry::Clock::time_point silent_until = Retry::Clock::now() + kKafkaConnectGrace;
   const rd_kafka_metadata_t* answer = nullptr;
   for (;;) {
@@ -105,14 +144,42 @@ std::optional<int32_t> KafkaClient::partition_count(const std::stop_token& stop)
 
   if (metadata->topic_cnt != 1) throw RunError(describe("topic.blacklist hides the topic"));
   const rd_kafka_metadata_topic_t& found = metadata->topics[0];
-  if (found.err == RD_KAFKA_RESP_ERR_NO_ERROR && found.partition_cnt > 0)
-    return found.partition_cnt;
-  if (found.err == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART && !creates_topic_) {
-    throw RunError(describe("no such topic; create it, or set allow.auto.create.topics"));
+  const bool is_unfinished = found.err == RD_KAFKA_RESP_ERR_NO_ERROR && found.partition_cnt == 0;
+  return TopicState{is_unfinished ? RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE : found.err,
+                    found.partition_cnt};
+}
+
+std::optional<KafkaClient::TopicState> KafkaClient::create_topic(const std::stop_token& stop) {
+  constexpr int kDefaultReplicas = -1;
+  const KafkaHandle<rd_kafka_NewTopic_t, rd_kafka_NewTopic_destroy> wanted(rd_kafka_NewTopic_new(
+      settings_.topic.c_str(), *settings_.partition_count, kDefaultReplicas, nullptr, 0));
+  rd_kafka_NewTopic_t* topics = wanted.get();
+  const KafkaQueue answers(rd_kafka_queue_new(handle()));
+  rd_kafka_CreateTopics(handle(), &topics, 1, nullptr, answers.get());
+  const KafkaHandle<rd_kafka_event_t, rd_kafka_event_destroy> answer(
+      rd_kafka_queue_poll(answers.get(), kCreateTopicMs));
+  const rd_kafka_resp_err_t code =
+      answer ? rd_kafka_event_error(answer.get()) : RD_KAFKA_RESP_ERR__TIMED_OUT;
+  if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return TopicState{code, 0};
+
+  size_t count = 0;
+  const rd_kafka_topic_result_t* result = *rd_kafka_CreateTopics_result_topics(
+      rd_kafka_event_CreateTopics_result(answer.get()), &count);
+  const rd_kafka_resp_err_t outcome = rd_kafka_topic_result_error(result);
+  if (outcome != RD_KAFKA_RESP_ERR_NO_ERROR && outcome != RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS) {
+    const char* cause = rd_kafka_topic_result_error_string(result);
+    note_failure(outcome, fmt::format("it cannot be created: {}",
+                                      cause != nullptr ? cause : rd_kafka_err2str(outcome)));
+    return std::nullopt;
   }
-  const rd_kafka_resp_err_t code = found.err ? found.err : RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
-  note_failure(code, rd_kafka_err2str(code));
-  return std::nullopt;
+  const Waiter waiter(stop);
+  for (const Retry::Clock::time_point until = Retry::Clock::now() + kKafkaConnectGrace;;) {
+    const std::optional<TopicState> found = ask_for_topic(stop);
+    if (!found || found->error == RD_KAFKA_RESP_ERR_NO_ERROR || Retry::Clock::now() > until ||
+        waiter.sleep(kNewTopicCheckInterval) == Waiter::Woken::Stopped) {
+      return found;
+    }
+  }
 }
 
 std::optional<std::vector<int64_t>> KafkaClient::offsets_at(const std::vector<int32_t>& partitions,
@@ -207,7 +274,16 @@ void KafkaClient::record(rd_kafka_resp_err_t code, std::string_view reason) {
 }
 
 void KafkaClient::fail_later(rd_kafka_resp_err_t code, std::string_view cause) {
-  if (!failure_) failure_.emplace(code, describe(cause));
+  if (failure_) return;
+  std::string message = describe(cause);
+  if (code == RD_KAFKA_RESP_ERR__AUTHENTICATION && uses_scram_ &&
+      rd_kafka_version() < kFirstScramVersion) {
+    message += fmt::format(
+        "\n  hint: SCRAM with Kafka 4 needs librdkafka 2.6.1 or later, and this is {}; "
+        "`scripts/build conda` builds with a newer one",
+        rd_kafka_version_str());
+  }
+  failure_.emplace(code, message);
 }
 
 void KafkaClient::note_unanswered(rd_kafka_resp_err_t code) {

@@ -43,9 +43,11 @@ class KafkaClient {
   KafkaClient(const KafkaClient&) = delete;
   KafkaClient& operator=(const KafkaClient&) = delete;
 
+  const KafkaSettings& settings() const { return settings_; }
   rd_kafka_t* handle() const { return handle_.get(); }
   rd_kafka_topic_t* topic() const { return topic_.get(); }
 
+  /// Creates a missing topic first, if the settings ask for that.
   std::optional<int32_t> partition_count(const std::stop_token& stop);
 
   /// For each partition, the offset of its first message at or after `time` (in milliseconds, or
@@ -74,6 +76,15 @@ class KafkaClient {
   static void on_log(const rd_kafka_t* handle, int level, const char* facility, const char* text);
   static void on_delivery(rd_kafka_t* handle, const rd_kafka_message_t* message, void* opaque);
 
+  /// As the brokers answer for the topic, or nothing if they do not.
+  struct TopicState {
+    rd_kafka_resp_err_t error;
+    int32_t partitions;
+  };
+  std::optional<TopicState> ask_for_topic(const std::stop_token& stop);
+  /// Returns once the new topic answers, or has had time to.
+  std::optional<TopicState> create_topic(const std::stop_token& stop);
+
   void record(rd_kafka_resp_err_t code, std::string_view reason);
   void fail_later(rd_kafka_resp_err_t code, std::string_view cause);
   void note_unanswered(rd_kafka_resp_err_t code);
@@ -83,6 +94,7 @@ class KafkaClient {
   Warn warn_;
   bool shows_log_ = false;
   bool creates_topic_ = false;
+  bool uses_scram_ = false;
   /// A request cannot be interrupted, so this starts short, and grows only for a slow cluster.
   std::chrono::milliseconds request_timeout_{250};
   std::optional<std::string> trouble_;

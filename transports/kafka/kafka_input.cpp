@@ -13,7 +13,7 @@
 namespace frun {
 namespace {
 
-struct KafkaInputOptions : KafkaSettings {
+struct KafkaInputOptions : KafkaSettings, KafkaIncludes {
   std::optional<KafkaStart> start_from;
   std::optional<bool> from_beginning;
   std::vector<int32_t> partitions;
@@ -29,7 +29,10 @@ class KafkaInput final : public Source {
   explicit KafkaInput(KafkaInputOptions options) : options_(std::move(options)) {}
 
   SourceInfo info(bool once) const override {
-    return {.live = !once, .starts_midway = starts_midway(once)};
+    return {.live = !once,
+            .starts_midway = starts_midway(once),
+            .metadata = options_.metadata(options_.topic),
+            .keeps_tombstones = options_.tombstones};
   }
 
   void prefer_beginning() override {
@@ -42,7 +45,8 @@ class KafkaInput final : public Source {
          std::set(options_.partitions.begin(), options_.partitions.end())) {
       text += fmt::format(" {}", partition);
     }
-    return text;
+    for (const MetadataField& field : options_.metadata(options_.topic)) text += ", " + field.name;
+    return options_.tombstones ? text + ", tombstones" : text;
   }
 
   void attach(const Warn& warn) override { warn_ = warn; }
@@ -67,9 +71,8 @@ class KafkaInput final : public Source {
   }
 
   void run(Feed& feed, const std::stop_token& stop) override {
-    std::optional<std::chrono::seconds> patience;
-    if (once_) patience = std::chrono::seconds(options_.retry_timeout_secs);
-    Retry retry(patience, [&](std::string_view text) { feed.warn(text); });
+    const auto patience = retry_patience(once_, options_.retry_timeout_secs);
+    Retry retry(patience, feed);
     while (!ranges_) {
       retry.failed(*client_->take_trouble());
       if (!retry.back_off(stop)) return;
@@ -77,7 +80,10 @@ class KafkaInput final : public Source {
     }
     retry.progressed();
     feed.set_cursor(starts_midway(once_) ? kStartedMidway : "");
-    TopicReader(*client_, *ranges_, once_, feed).run(retry, patience, stop);
+    using Extent = TopicReader::Extent;
+    const Extent live = options_.partitions.empty() ? Extent::WithNewPartitions : Extent::ForEver;
+    TopicReader(*client_, *ranges_, once_ ? Extent::ToEnds : live, options_, feed)
+        .run(retry, patience, stop);
   }
 
  private:
@@ -150,6 +156,16 @@ void register_kafka_input(ConnectorRegistry& registry) {
           .custom("partitions", "list of integers",
                   "The partitions to read, in the order of `offsets`. The default is all.",
                   read_kafka_partitions)
+          .optional("include_topic", &Options::topic_name,
+                    "Offer `kafka_topic` to `CONNECTOR_METADATA()`.")
+          .optional("include_partition", &Options::partition, "The same for `kafka_partition`.")
+          .optional("include_offset", &Options::offset, "The same for `kafka_offset`.")
+          .optional("include_timestamp", &Options::timestamp, "The same for `kafka_timestamp`.")
+          .optional("include_key", &Options::key, "The same for `kafka_key`.")
+          .optional("include_headers", &Options::headers,
+                    "The same for `kafka_headers` and `kafka_header_list`.")
+          .optional("include_tombstones", &Options::tombstones,
+                    "In a `stream`, read each tombstone as a row of the columns' defaults.")
           .optional("retry_timeout_secs", &Options::retry_timeout_secs,
                     "Under `--once`, fail after retrying this long without progress.",
                     between(1, kLongestTimeoutSecs))
@@ -158,9 +174,8 @@ void register_kafka_input(ConnectorRegistry& registry) {
           .optional("group_join_timeout_secs", &Options::group_join_timeout_secs,
                     "Feldera's tuning; has no effect. The input joins no group.", at_least(0))
           .unsupported({"topics"}, "give one \"topic\" to each connector")
-          .unsupported({"include_headers", "include_offset", "include_partition",
-                        "include_timestamp", "include_topic", "header_filter",
-                        "synchronize_partitions", "resume_earliest_if_data_expires"})
+          .unsupported(
+              {"header_filter", "synchronize_partitions", "resume_earliest_if_data_expires"})
           .validate(validate_kafka_input)
           .example("Read a whole topic",
                    R"({"bootstrap.servers": "127.0.0.1:19092", "topic": "price", )"

@@ -26,6 +26,10 @@ class KafkaOutput final : public Sink {
 
   SinkInfo info() const override { return {.takes_messages = true, .topic = options_.topic}; }
 
+  std::unique_ptr<OutputFormat> wrap_format(std::unique_ptr<OutputFormat> format) const override {
+    return with_message_columns(std::move(format), options_);
+  }
+
   void attach(const SinkContext& context) override { context_ = context; }
 
   void open() override {
@@ -131,6 +135,14 @@ void register_kafka_output(ConnectorRegistry& registry) {
                   "Headers for every message. A value is text, a list of bytes, or null.",
                   read_kafka_headers)
           .secret()
+          .optional("key_column", &Options::key_column,
+                    "The column that is each message's key: bytes as they are, and else its text.")
+          .optional("headers_column", &Options::headers_column,
+                    "A column of further headers: a MAP, or an ARRAY of ROWs of name and value.")
+          .optional("timestamp_column", &Options::timestamp_column,
+                    "The column that is each message's timestamp.")
+          .optional("partition_column", &Options::partition_column,
+                    "The column that is each message's partition, modulo their number.")
           .optional("initialization_timeout_secs", &Options::initialization_timeout_secs,
                     "Fail if no broker has answered this long after the start.",
                     between(0, kLongestTimeoutSecs))

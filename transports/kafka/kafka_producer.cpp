@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "core/data/nested.hpp"
+
 namespace frun {
 namespace {
 
@@ -17,9 +19,9 @@ rd_kafka_vu_t bytes_field(rd_kafka_vtype_t type, std::string_view bytes) {
   return {type, {.mem = {const_cast<char*>(bytes.data()), bytes.size()}}};
 }
 
-rd_kafka_vu_t header_field(const char* name, std::string_view value) {
-  return {RD_KAFKA_VTYPE_HEADER,
-          {.header = {name, value.data(), static_cast<ssize_t>(value.size())}}};
+void add_kafka_header(rd_kafka_headers_t* headers, std::string_view name, std::string_view value) {
+  rd_kafka_header_add(headers, name.data(), static_cast<ssize_t>(name.size()), value.data(),
+                      static_cast<ssize_t>(value.size()));
 }
 
 }  // namespace
@@ -27,34 +29,51 @@ rd_kafka_vu_t header_field(const char* name, std::string_view value) {
 KafkaProducer::KafkaProducer(const KafkaOutputOptions& options, Warn warn, OnTrouble on_trouble)
     : client_(RD_KAFKA_PRODUCER, options, std::move(warn)),
       on_trouble_(std::move(on_trouble)),
-      fields_(FirstHeader) {
+      fixed_headers_(options.headers) {
   fields_[Topic] = {RD_KAFKA_VTYPE_RKT, {.rkt = client_.topic()}};
   fields_[Flags] = {RD_KAFKA_VTYPE_MSGFLAGS, {.i = RD_KAFKA_MSG_F_COPY}};
-  for (const auto& [key, value] : options.headers) {
-    fields_.push_back(header_field(key.c_str(), value ? *value : std::string_view()));
-  }
-  fields_.emplace_back();
 }
 
 void KafkaProducer::send(const OutputChunk& chunk, int32_t partitions) {
-  const bool has_keys = !chunk.key_ends.empty();
-  const bool has_operations = !chunk.operations.empty();
+  // librdkafka takes a null pointer for an absent key or value.
+  constexpr std::string_view kAbsent;
   for (size_t i = 0; i < chunk.message_ends.size(); ++i) {
-    const std::string_view value = nth_piece(chunk.bytes, chunk.message_ends, i);
-    const int32_t partition = chunk.key_hashes.empty()
-                                  ? RD_KAFKA_PARTITION_UA
-                                  : static_cast<int32_t>(chunk.key_hashes[i] % partitions);
+    const uint8_t nulls = chunk.nulls.empty() ? 0 : chunk.nulls[i];
+    const bool has_key = !chunk.key_ends.empty() && (nulls & OutputChunk::NullKey) == 0;
+    const bool has_value = (nulls & OutputChunk::NullValue) == 0;
+    const uint64_t hash = chunk.key_hashes.empty() ? OutputChunk::kByKey : chunk.key_hashes[i];
+    const int32_t partition = hash == OutputChunk::kByKey ? RD_KAFKA_PARTITION_UA
+                                                          : static_cast<int32_t>(hash % partitions);
     fields_[Partition] = {RD_KAFKA_VTYPE_PARTITION, {.i32 = partition}};
-    // librdkafka takes a null pointer for an absent key or value.
-    fields_[Key] =
-        bytes_field(RD_KAFKA_VTYPE_KEY,
-                    has_keys ? nth_piece(chunk.keys, chunk.key_ends, i) : std::string_view());
-    fields_[Payload] =
-        bytes_field(RD_KAFKA_VTYPE_VALUE, has_keys && value.empty() ? std::string_view() : value);
-    if (has_operations) fields_.back() = header_field("op", chunk.operations[i]);
-    produce(fields_.size() - (has_operations ? 0 : 1));
+    fields_[Key] = bytes_field(RD_KAFKA_VTYPE_KEY,
+                               has_key ? nth_piece(chunk.keys, chunk.key_ends, i) : kAbsent);
+    fields_[Payload] = bytes_field(
+        RD_KAFKA_VTYPE_VALUE, has_value ? nth_piece(chunk.bytes, chunk.message_ends, i) : kAbsent);
+    fields_[Timestamp] = {RD_KAFKA_VTYPE_TIMESTAMP,
+                          {.i64 = chunk.timestamps.empty() ? 0 : chunk.timestamps[i]}};
+    produce(headers_of(chunk, i));
   }
   check_deliveries();
+}
+
+KafkaProducer::HeaderList KafkaProducer::headers_of(const OutputChunk& chunk, size_t message) {
+  static constexpr char kEmptyList[] = {item_tag::kList, item_tag::kEnd};
+  ItemReader own(chunk.header_ends.empty() ? std::string_view(kEmptyList, sizeof kEmptyList)
+                                           : nth_piece(chunk.headers, chunk.header_ends, message));
+  if (own.at_end() && fixed_headers_.empty() && chunk.operations.empty()) return nullptr;
+  constexpr size_t kUsualCount = 4;
+  HeaderList headers(rd_kafka_headers_new(kUsualCount));
+  for (const auto& [name, value] : fixed_headers_) {
+    add_kafka_header(headers.get(), name, value ? std::string_view(*value) : std::string_view());
+  }
+  if (!chunk.operations.empty()) add_kafka_header(headers.get(), "op", chunk.operations[message]);
+  while (!own.at_end()) {
+    const std::string_view name = own.next().string(header_name_);
+    const Item value = own.next();
+    add_kafka_header(headers.get(), name,
+                     value.is_null() ? std::string_view() : value.string(header_value_));
+  }
+  return headers;
 }
 
 void KafkaProducer::flush() {
@@ -72,16 +91,19 @@ void KafkaProducer::check_deliveries(std::chrono::milliseconds timeout) {
   if (const std::optional<std::string> trouble = client_.take_trouble()) on_trouble_(*trouble);
 }
 
-void KafkaProducer::produce(size_t field_count) {
+void KafkaProducer::produce(HeaderList headers) {
+  fields_[Headers] = {RD_KAFKA_VTYPE_HEADERS, {.headers = headers.get()}};
+  const size_t field_count = headers ? Headers + 1 : Headers;
   for (;;) {
     const KafkaErrorHandle error(rd_kafka_produceva(client_.handle(), fields_.data(), field_count));
-    if (!error) return;
+    if (!error) break;
     const rd_kafka_resp_err_t code = rd_kafka_error_code(error.get());
     if (code != RD_KAFKA_RESP_ERR__QUEUE_FULL || rd_kafka_outq_len(client_.handle()) == 0) {
       refuse(code);
     }
     check_deliveries(kDeliveryCheckInterval);
   }
+  std::ignore = headers.release();  // The message owns them now.
 }
 
 /// Delivers the messages before the one that librdkafka did not take, and fails.

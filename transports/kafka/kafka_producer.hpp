@@ -1,7 +1,10 @@
 #pragma once
 
+#include <array>
+
 #include "core/connector/sink.hpp"
 #include "transports/kafka/kafka_client.hpp"
+#include "transports/kafka/message_columns.hpp"
 
 namespace frun {
 
@@ -10,7 +13,7 @@ struct KafkaHeader {
   std::optional<std::string> value;
 };
 
-struct KafkaOutputOptions : KafkaSettings {
+struct KafkaOutputOptions : KafkaSettings, MessageColumns {
   std::vector<KafkaHeader> headers;
   int32_t initialization_timeout_secs = 60;
 };
@@ -33,15 +36,21 @@ class KafkaProducer {
   void check_deliveries(std::chrono::milliseconds timeout = {});
 
  private:
-  enum Field : uint8_t { Topic, Flags, Partition, Key, Payload, FirstHeader };
+  enum Field : uint8_t { Topic, Flags, Partition, Key, Payload, Timestamp, Headers };
+  using HeaderList = KafkaHandle<rd_kafka_headers_t, rd_kafka_headers_destroy>;
 
-  void produce(size_t field_count);
+  /// Null for a message that has none.
+  HeaderList headers_of(const OutputChunk& chunk, size_t message);
+  void produce(HeaderList headers);
   [[noreturn]] void refuse(rd_kafka_resp_err_t code);
 
   KafkaClient client_;
   OnTrouble on_trouble_;
-  /// The arguments of rd_kafka_produceva, by Field. The last is the header "op".
-  std::vector<rd_kafka_vu_t> fields_;
+  const std::vector<KafkaHeader>& fixed_headers_;
+  /// The arguments of rd_kafka_produceva, by Field.
+  std::array<rd_kafka_vu_t, Headers + 1> fields_{};
+  std::string header_name_;
+  std::string header_value_;
 };
 
 }  // namespace frun

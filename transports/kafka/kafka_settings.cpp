@@ -128,6 +128,8 @@ KafkaConf KafkaSettings::make_conf(rd_kafka_type_t role) const {
   for (const auto& [name, value] : properties) {
     set_valid_property(conf.get(), name.c_str(), value.c_str());
   }
+  // The brokers would give it their own number of partitions.
+  if (partition_count) set_valid_property(conf.get(), "allow.auto.create.topics", "false");
   return conf;
 }
 

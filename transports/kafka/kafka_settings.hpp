@@ -32,6 +32,8 @@ struct KafkaSettings {
   std::string topic;
   /// Its `group.id`, which is not among the `properties`.
   std::string group;
+  /// If given, a missing topic is created with so many.
+  std::optional<int32_t> partition_count;
   /// As in syslog.
   std::optional<int> log_level;
   /// librdkafka's own, each of which it has accepted.
@@ -67,9 +69,11 @@ ConnectorSpec<Options> kafka_spec(rd_kafka_type_t role, std::string name, std::s
       .required()
       .alias("metadata.broker.list")
       .custom(
-          "topic", "string", "The topic, which must exist.",
+          "topic", "string", "The topic, which must exist unless `partition_count` is given.",
           [](Options& options, const ConfigNode& node) { options.topic = read_kafka_topic(node); })
       .required()
+      .optional("partition_count", &Options::partition_count,
+                "Create a missing topic, with this many partitions.", between(1, 100'000))
       .choice("log_level", &Options::log_level,
               "Show librdkafka's own log, down to this level. By default it is hidden.",
               {{"emerg", 0},
@@ -80,7 +84,6 @@ ConnectorSpec<Options> kafka_spec(rd_kafka_type_t role, std::string name, std::s
                {"notice", 5},
                {"info", 6},
                {"debug", 7}})
-      .unsupported({"partition_count"}, "create the topic first")
       .unsupported({"region", "kafka_service", "fault_tolerance", "transactional.id"})
       // These load code, some of them as soon as they are checked.
       .unsupported({"plugin.library.paths", "ssl.engine.location"})

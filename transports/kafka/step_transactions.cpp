@@ -51,7 +51,7 @@ void StepTransactions::write(const OutputChunk& chunk) {
   if (chunk.message_ends.empty()) return;
   if (uncommitted_.empty()) gathering_since_ = Clock::now();
   uncommitted_.push_back(chunk);
-  uncommitted_bytes_ += chunk.bytes.size() + chunk.keys.size();
+  uncommitted_bytes_ += chunk.bytes.size() + chunk.keys.size() + chunk.headers.size();
 }
 
 void StepTransactions::end_step(uint64_t step) {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <limits>
 
 #include "core/data/error.hpp"
 
@@ -34,15 +33,16 @@ class KafkaBatch {
 }  // namespace
 
 TopicReader::TopicReader(KafkaClient& client, const std::vector<PartitionRange>& ranges,
-                         bool to_end, Feed& feed)
+                         Extent extent, const KafkaIncludes& includes, Feed& feed)
     : client_(client),
       feed_(feed),
+      envelopes_(includes),
       messages_(rd_kafka_queue_new(client.handle())),
       events_(rd_kafka_queue_get_main(client.handle())) {
   for (const PartitionRange& range : ranges) {
     const auto index = static_cast<size_t>(range.partition);
     unread_.resize(std::max(unread_.size(), index + 1));
-    unread_[index] = {range.start, to_end ? range.end : std::numeric_limits<int64_t>::max(),
+    unread_[index] = {range.start, extent == Extent::ToEnds ? range.end : kNoEnd, range.end,
                       range.end};
     feed_.skip_to({range.partition, range.start});
   }
@@ -51,6 +51,9 @@ TopicReader::TopicReader(KafkaClient& client, const std::vector<PartitionRange>&
   if (kafka_property(conf, kFetchQueueBackoff).empty()) {
     queue_capacity_ = {std::stoul(kafka_property(conf, "queued.min.messages")),
                        std::stoul(kafka_property(conf, "queued.max.messages.kbytes")) * 1024};
+  }
+  if (extent == Extent::WithNewPartitions) {
+    watcher_.emplace(client.settings(), static_cast<int32_t>(unread_.size()), arrived_);
   }
   const uint64_t one = 1;
   for (rd_kafka_queue_t* queue : {messages_.get(), events_.get()}) {
@@ -70,10 +73,11 @@ TopicReader::~TopicReader() {
 void TopicReader::run(Retry& retry, std::optional<std::chrono::seconds> patience,
                       const std::stop_token& stop) {
   const Waiter waiter(stop);
-  start_fetching();
+  for (size_t i = 0; i < unread_.size(); ++i) start_fetching(static_cast<int32_t>(i));
   report_progress(true);
   while (fetching_count_ > 0 && !stop.stop_requested()) {
     arrived_.clear();
+    if (watcher_ && watcher_->take_growth()) take_new_partitions(stop);
     const bool took_some = take_batch();
     // Comes second, since taking messages also hands some errors to the client.
     client_.serve_events();
@@ -96,17 +100,26 @@ void TopicReader::run(Retry& retry, std::optional<std::chrono::seconds> patience
   feed_.flush();
 }
 
-void TopicReader::start_fetching() {
-  for (size_t i = 0; i < unread_.size(); ++i) {
-    Unread& unread = unread_[i];
-    if (unread.next >= unread.end) continue;
-    if (rd_kafka_consume_start_queue(client_.topic(), static_cast<int32_t>(i), unread.next,
-                                     messages_.get()) != 0) {
-      throw RunError(client_.describe(rd_kafka_err2str(rd_kafka_last_error())));
-    }
-    unread.fetching = true;
-    ++fetching_count_;
+void TopicReader::start_fetching(int32_t partition) {
+  Unread& unread = unread_[static_cast<size_t>(partition)];
+  if (unread.next >= unread.end) return;
+  if (rd_kafka_consume_start_queue(client_.topic(), partition, unread.next, messages_.get()) != 0) {
+    throw RunError(client_.describe(rd_kafka_err2str(rd_kafka_last_error())));
   }
+  unread.fetching = true;
+  ++fetching_count_;
+}
+
+void TopicReader::take_new_partitions(const std::stop_token& stop) {
+  // Our own client must hear of them too. If it does not, the watcher will say so again.
+  const int32_t count = client_.partition_count(stop).value_or(0);
+  for (auto added = static_cast<int32_t>(unread_.size()); added < count; ++added) {
+    unread_.push_back({.end = kNoEnd});
+    start_fetching(added);
+    feed_.skip_to({added, 0});
+    feed_.report(Progress::Behind, added);
+  }
+  watcher_->set_known(static_cast<int32_t>(unread_.size()));
 }
 
 void TopicReader::report_progress(bool in_touch) {
@@ -184,11 +197,13 @@ void TopicReader::take(const rd_kafka_message_t& message) {
     advance(message.partition, message.offset);
     return;
   }
-  if (message.payload != nullptr) {
-    feed_.message({static_cast<const char*>(message.payload), message.len},
-                  {message.partition, message.offset});
-  } else {
-    feed_.skip_to({message.partition, message.offset + 1});
+  feed_.enveloped_message({static_cast<const char*>(message.payload), message.len},
+                          {message.partition, message.offset}, envelopes_.read(message));
+  // A busy partition may never be at its end, yet has caught up with the start.
+  if (message.offset + 1 >= unread.first_end) {
+    unread.first_end = kNoEnd;
+    feed_.report(Progress::AtEnd, message.partition);
+    feed_.report(Progress::Behind, message.partition);
   }
   advance(message.partition, message.offset + 1);
 }

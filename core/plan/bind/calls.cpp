@@ -59,6 +59,14 @@ void check_grouping_call(const ast::Call& call, const Span& span) {
   }
 }
 
+/// A DEFAULT can name no column, so the metadata is its only one.
+ExprPtr bind_connector_metadata(const ast::Call& call, const Span& span, const Clause& clause) {
+  if (!call.args.empty()) throw DiagnosticError(span, "CONNECTOR_METADATA takes no arguments");
+  if (clause.name == "DEFAULT") return make_column(0, kVariantType, true, span);
+  throw DiagnosticError(span, "CONNECTOR_METADATA() can be used only in a column's DEFAULT",
+                        "give the table such a column, and read that");
+}
+
 ast::Names lambda_parameter_names(const ast::Lambda& lambda) {
   ast::Names names;
   for (const ast::Expr* parameter : items_of(*lambda.parameters)) {
@@ -102,6 +110,7 @@ ExprPtr ExprBinder::bind_form(const ast::Call& call, const ast::Expr& expr, cons
   }
   require_plain_call(call);
   if (ExprPtr time = call.args.empty() ? bind_clock(name, expr.span) : nullptr) return time;
+  if (name == "connector_metadata") return bind_connector_metadata(call, expr.span, clause);
   if (name == "param") return bind_parameter(call, expr.span);
   if (call.args.size() == 2 && std::holds_alternative<ast::Lambda>(call.args[1]->node)) {
     return bind_lambda_call(call, expr.span, clause);

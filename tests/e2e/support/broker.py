@@ -6,7 +6,7 @@ import subprocess
 import time
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,11 @@ from confluent_kafka import OFFSET_BEGINNING, Consumer, Message, Producer, Topic
 from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
 
 from support.runner import REPOSITORY, TIMEOUT_SECS
+from support.web import Certificate
+
+USER = "pipeline"
+PASSWORD = "open-sesame"
+SCRAM_MECHANISMS = ["SCRAM-SHA-256", "SCRAM-SHA-512"]
 
 
 @contextmanager
@@ -25,14 +30,22 @@ def refusing_port() -> Iterator[int]:
 
 
 class Broker:
-    def __init__(self, folder: Path) -> None:
-        with refusing_port() as port, refusing_port() as controller_port:
-            self.address = f"127.0.0.1:{port}"
-            self._settings = {
-                "FRUN_KAFKA_DIR": str(folder),
-                "FRUN_KAFKA_PORT": str(port),
-                "FRUN_KAFKA_CONTROLLER_PORT": str(controller_port),
-            }
+    """Listens once for each security protocol. SSL also asks clients for `certificate`."""
+
+    def __init__(self, folder: Path, certificate: Certificate) -> None:
+        with ExitStack() as held:
+            names = ["PLAINTEXT", "CONTROLLER", "SSL", "SASL_SSL", "SASL_PLAINTEXT"]
+            ports = {name: held.enter_context(refusing_port()) for name in names}
+        self.addresses = {name: f"127.0.0.1:{port}" for name, port in ports.items()}
+        self.address = self.addresses["PLAINTEXT"]
+        properties = folder / "secure.properties"
+        properties.write_text(self._secure_properties(folder, certificate))
+        self._settings = {
+            "FRUN_KAFKA_DIR": str(folder),
+            "FRUN_KAFKA_PORT": str(ports["PLAINTEXT"]),
+            "FRUN_KAFKA_CONTROLLER_PORT": str(ports["CONTROLLER"]),
+            "FRUN_KAFKA_PROPERTIES": str(properties),
+        }
         self._client = {"bootstrap.servers": self.address, "log_level": 0}
 
     def start(self) -> None:
@@ -106,6 +119,35 @@ class Broker:
                 else:
                     messages.append(message)
             return messages
+
+    def _secure_properties(self, folder: Path, certificate: Certificate) -> str:
+        keystore = folder / "keystore.pem"
+        keystore.write_text(certificate.key.read_text() + certificate.file.read_text())
+        listeners = ",".join(f"{name}://{address}" for name, address in self.addresses.items())
+        logins = "org.apache.kafka.common.security"
+        modules = {
+            "PLAIN": f'{logins}.plain.PlainLoginModule required user_{USER}="{PASSWORD}";',
+            **dict.fromkeys(SCRAM_MECHANISMS, f"{logins}.scram.ScramLoginModule required;"),
+        }
+        properties = {
+            "listeners": listeners,
+            "advertised.listeners": listeners,
+            "listener.security.protocol.map": ",".join(
+                f"{name}:{name.replace('CONTROLLER', 'PLAINTEXT')}" for name in self.addresses
+            ),
+            "ssl.keystore.type": "PEM",
+            "ssl.keystore.location": keystore,
+            "ssl.truststore.type": "PEM",
+            "ssl.truststore.location": certificate.file,
+            "ssl.client.auth": "required",
+            "sasl.enabled.mechanisms": ",".join(modules),
+            **{
+                f"listener.name.{listener}.{mechanism.lower()}.sasl.jaas.config": module
+                for listener in ("sasl_ssl", "sasl_plaintext")
+                for mechanism, module in modules.items()
+            },
+        }
+        return "".join(f"{name}={value}\n" for name, value in properties.items())
 
     def _script(self, command: str) -> None:
         environment = {**os.environ, **self._settings}

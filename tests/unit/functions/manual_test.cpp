@@ -59,7 +59,6 @@ size. A constant one, or one that a lambda reads for each element, is indexed on
 | `ROUND(1250, -2)` on an integer | 1300 | 1250 |
 | `REPLACE` of an empty string | Changes nothing. | Inserts between all characters. |
 | `UPPER` and `LOWER` | Map one character to one, except `ß` to `SS`. | Follow all of Unicode's special cases. |
-| `CONNECTOR_METADATA()` | Refused. | Supported in a column's `DEFAULT`. |
 | A string that is no constant, as a number | A `DOUBLE`, unless the function needs an integer. | A `DECIMAL`, or the type of the other operand. |
 | A string as a date or time, and a `DATE` with a `TIMESTAMP` in periods | Converted. | Refused by some functions. |
 | A constant interval divided by a constant | Cut to the microsecond, as for columns. | Rounded. |

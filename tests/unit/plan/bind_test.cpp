@@ -112,6 +112,9 @@ TEST_CASE("bind: faults of tables") {
   CHECK(mentions(program_faults("CREATE TABLE w (a INT PRIMARY KEY, PRIMARY KEY (a))"), "already"));
   CHECK(mentions(program_faults("CREATE TABLE w (a INT PRIMARY KEY DEFAULT NULL)"), "is NOT NULL"));
   CHECK(mentions(program_faults("CREATE TABLE w (a TINYINT DEFAULT 300)"), "cannot be computed"));
+  CHECK(mentions(program_faults("CREATE TABLE w (a VARIANT DEFAULT CONNECTOR_METADATA(1))"),
+                 "takes no arguments"));
+  CHECK(mentions(program_faults("CREATE VIEW w AS SELECT CONNECTOR_METADATA()"), "DEFAULT"));
 }
 
 TEST_CASE("bind: literals take the narrowest type") {

@@ -57,8 +57,8 @@ TEST_CASE("faults in Kafka options are named") {
       {"kafka_input", R"("enable.auto.commit": true)", R"(can only be "false")"},
       {"kafka_input", R"("auto.offset.reset": "earliest")", "start_from"},
       {"kafka_input", R"("topic.auto.offset.reset": "latest")", R"(can only be "error")"},
-      {"kafka_input", R"("include_headers": true)", "not supported"},
-      {"kafka_input", R"("partition_count": 3)", "not supported"},
+      {"kafka_input", R"("synchronize_partitions": true)", "not supported"},
+      {"kafka_input", R"("partition_count": 0)", "from 1"},
       {"kafka_input", R"("plugin.library.paths": "none.so")", "not supported"},
       {"kafka_input", R"("start_from": "first")", "earliest"},
       {"kafka_input", R"("start_from": {"offset": [1]})", "{offsets: [...]}"},
@@ -97,6 +97,44 @@ TEST_CASE("only http and https URLs are taken, and a bad one is not quoted") {
   const std::string fault = option_fault("url_input", R"({"path": "http://a:hunter2/x@host/"})");
   check_fault(fault, "bad URL");
   CHECK(fault.find("hunter2") == std::string::npos);
+}
+
+TEST_CASE("s3_input checks its address and credentials") {
+  const auto fault = [](const std::string& more) {
+    return option_fault("s3_input", R"({"bucket_name": "b", )" + more + "}");
+  };
+  CHECK(fault(R"("prefix": "", "region": "auto", "max_retries": 3)") == "");
+  check_fault(fault(R"("region": "r")"), "one of `key` and `prefix`");
+  check_fault(fault(R"("key": "a", "prefix": "a")"), "one of `key` and `prefix`");
+  check_fault(fault(R"("key": "a", "region": "a.example/")"), "bad `region`");
+  check_fault(fault(R"("key": "a", "endpoint_url": "127.0.0.1:9000")"), "http:// or https://");
+  check_fault(fault(R"("key": "a", "aws_access_key_id": "k")"), "go together");
+  check_fault(fault(R"("key": "a", "aws_access_key_id": "k\r\n", "aws_secret_access_key": "s")"),
+              "line break");
+  check_fault(option_fault("s3_input", R"({"bucket_name": "s3://b", "key": "a"})"), "s3://");
+}
+
+TEST_CASE("redis_output checks its connection string without showing it") {
+  const auto fault = [](const std::string& url, const std::string& more = "") {
+    return option_fault("redis_output", R"({"connection_string": ")" + url + '"' + more + "}");
+  };
+  CHECK(fault("redis://ann:pw@[::1]:1/2?protocol=resp3") == "");
+  for (const char* url : {"http://:hunter2@h", "redis://:hunter2@h/x", "redis://:hunter2@h?db=1",
+                          "redis://:hunter2@h:99999", "redis://:hunter2#@h"}) {
+    check_fault(fault(url), "bad connection string");
+    CHECK(fault(url).find("hunter2") == std::string::npos);
+  }
+  check_fault(fault("redis://h", R"(, "key_separator": "")"), "cannot be empty");
+}
+
+TEST_CASE("a webhook's headers stay one line each") {
+  const auto fault = [](const std::string& headers) {
+    return option_fault("webhook_output", R"({"url": "http://h", "headers": )" + headers + "}");
+  };
+  CHECK(fault(R"({"X-Key": "a; \"b\"\n"})") == "");
+  check_fault(fault(R"({"X-Key": "a\r\nHost: b"})"), "line break");
+  check_fault(fault(R"({"X: Y": "a"})"), "its name");
+  check_fault(fault(R"({"idempotency-key": "a"})"), "sets Idempotency-Key itself");
 }
 
 }  // namespace

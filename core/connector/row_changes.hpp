@@ -45,6 +45,7 @@ class KeyWriter {
   void add(size_t row, uint64_t count, Write write) {
     writer_.end_record(write(writer_, writer_.begin_record(row)), row, count);
   }
+  /// Follows the last of `out`'s messages, and makes tombstones of the empty ones.
   void finish(OutputChunk& out);
 
  private:

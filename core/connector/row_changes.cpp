@@ -1,4 +1,4 @@
-#include "formats/row_changes.hpp"
+#include "core/connector/row_changes.hpp"
 
 #include <algorithm>
 
@@ -37,6 +37,10 @@ void KeyWriter::finish(OutputChunk& out) {
   writer_.finish();
   for (const size_t end : keys_.message_ends) out.key_ends.push_back(out.keys.size() + end);
   out.keys += keys_.bytes;
+  for (size_t i = out.nulls.size(); i < out.message_ends.size(); ++i) {
+    const bool is_empty = out.message_ends[i] == (i == 0 ? 0 : out.message_ends[i - 1]);
+    out.nulls.push_back(is_empty ? OutputChunk::NullValue : 0);
+  }
 }
 
 }  // namespace frun

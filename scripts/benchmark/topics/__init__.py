@@ -1,0 +1,1 @@
+"""Kafka to Kafka, beside kcat and Pathway."""

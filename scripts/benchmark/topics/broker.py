@@ -1,0 +1,59 @@
+"""A broker of the benchmark's own, which is filled and read with kcat."""
+
+import os
+import socket
+import subprocess
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from confluent_kafka.admin import AdminClient
+from confluent_kafka.cimpl import NewTopic
+
+from benchmark.product import ROOT
+
+PARTITIONS = 4
+
+
+class Broker:
+    def __init__(self, address: str) -> None:
+        self.address = address
+        self._admin = AdminClient({"bootstrap.servers": address, "log_level": 0})
+
+    @contextmanager
+    def topic(self, lines: Path | None = None) -> Iterator[str]:
+        """A new topic, with a message for each of `lines`, which are KEY, a tab and VALUE."""
+        name = f"feldera-run-bench-{uuid.uuid4().hex}"
+        self._admin.create_topics([NewTopic(name, PARTITIONS)])[name].result()
+        if lines:
+            subprocess.run([*self.kcat("-P", name), "-l", lines], check=True)
+        yield name
+        self._admin.delete_topics([name])[name].result()
+
+    def kcat(self, mode: str, topic: str) -> list[str]:
+        """The command that reads a topic to its end (-C), or writes one (-P), as such lines."""
+        command = ["kcat", mode, "-b", self.address, "-t", topic, "-K", "\t"]
+        # Without the wait, the end of the topic is seen half a second sooner.
+        return [*command, "-e", "-q", "-X", "fetch.wait.max.ms=10"] if mode == "-C" else command
+
+    def lines(self, topic: str, partition: int) -> bytes:
+        return subprocess.check_output([*self.kcat("-C", topic), "-p", str(partition)])
+
+
+@contextmanager
+def running_broker(folder: Path) -> Iterator[Broker]:
+    with socket.socket() as first, socket.socket() as second:
+        first.bind(("127.0.0.1", 0))
+        second.bind(("127.0.0.1", 0))
+        port, controller_port = first.getsockname()[1], second.getsockname()[1]
+    environment = os.environ | {
+        "FRUN_KAFKA_DIR": str(folder / "broker"),
+        "FRUN_KAFKA_PORT": str(port),
+        "FRUN_KAFKA_CONTROLLER_PORT": str(controller_port),
+    }
+    try:
+        subprocess.run([ROOT / "scripts/kafka", "start"], env=environment, check=True)
+        yield Broker(f"127.0.0.1:{port}")
+    finally:
+        subprocess.run([ROOT / "scripts/kafka", "stop"], env=environment, check=True)
