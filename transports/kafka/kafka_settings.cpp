@@ -41,6 +41,8 @@ constexpr KafkaDefault kConsumerDefaults[] = {
 
 constexpr KafkaDefault kProducerDefaults[] = {
     {"partitioner", "murmur2_random"},
+    // It delays only under load, since an idle pipeline flushes.
+    {"linger.ms", "50"},
     {"queue.buffering.max.kbytes", "65536"},
     {"enable.idempotence", "true", "retries would repeat and reorder changes"},
     {"acks", "all", "the failure of a broker would lose messages"},

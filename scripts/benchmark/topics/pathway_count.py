@@ -22,7 +22,6 @@ orders = pw.io.kafka.read(
     schema=pw.schema_from_types(customer=str),
     format="json",
     mode="static",
-    autogenerate_key=True,
 )
 counts = orders.groupby(pw.this.customer).reduce(pw.this.customer, orders=pw.reducers.count())
 pw.io.kafka.write(counts, settings, destination, format="json", key=counts.customer)
