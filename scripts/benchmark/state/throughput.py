@@ -3,7 +3,7 @@
 import argparse
 import time
 from functools import cache
-from statistics import geometric_mean, median
+from statistics import geometric_mean
 
 from benchmark import product, report
 from benchmark.nexmark import product_engine
@@ -12,6 +12,8 @@ from benchmark.nexmark.workload import QUERIES, Query
 from benchmark.state import specs
 
 TARGET_PERCENT = 15
+# The best counts: a virtual machine slows whichever run first touches more memory.
+LEAST_RUNS = 3
 
 
 def run(options: argparse.Namespace) -> None:
@@ -22,9 +24,9 @@ def run(options: argparse.Namespace) -> None:
         report.progress(f"state: {name}")
         runs = [
             [time_reading(QUERIES[name], dataset, keeps_state) for keeps_state in (False, True)]
-            for _ in range(options.repeats)
+            for _ in range(max(options.repeats, LEAST_RUNS))
         ]
-        without, kept = map(median, zip(*runs, strict=True))
+        without, kept = map(min, zip(*runs, strict=True))
         ratios.append(without / kept)
         rows.append([name, f"{without:.2f}", f"{kept:.2f}", f"{100 - 100 * ratios[-1]:.1f}%"])
     cost = 100 - 100 * geometric_mean(ratios)
