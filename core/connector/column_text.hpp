@@ -64,9 +64,7 @@ class ColumnText {
 
   /// A nested value that is not NULL, as JSON. Valid until the next call.
   std::string_view json(size_t row) {
-    json_.clear();
-    append_json(json_, type_, Item(value<StringRef>(row).view()));
-    return json_;
+    return json_text(json_, type_, Item(value<StringRef>(row).view()));
   }
 
  private:

@@ -94,7 +94,9 @@ void RecordWriter::set_null(Slot& slot) {
 }
 
 void RecordWriter::set_item(Slot& slot, Item item) {
-  item.is_null() ? set_null(slot) : store_item(*slot.builder_, row_, slot.field_->type, item);
+  if (item.is_null()) return set_null(slot);
+  if (slot.field_->type.is_nested()) return copy_bytes(slot, item.bytes());
+  store_item(*slot.builder_, row_, slot.field_->type, item);
 }
 
 bool RecordWriter::copy_text(Slot& slot, std::string_view text) {

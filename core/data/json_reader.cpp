@@ -9,8 +9,8 @@
 #include "core/data/column_matcher.hpp"
 #include "core/data/item_text.hpp"
 #include "core/data/json_syntax.hpp"
+#include "core/data/plain_json.hpp"
 #include "core/data/text.hpp"
-#include "core/data/text_digits.hpp"
 #include "core/data/text_scanner.hpp"
 #include "core/data/type_members.hpp"
 #include "core/data/variant.hpp"
@@ -60,23 +60,21 @@ class JsonReader::Parser {
   /// Skips the value if `type` is null.
   std::optional<Item> take(const DataType* type, std::string_view& text, int max_nesting,
                            size_t padding = 0) {
-    out_.clear();
-    places_.clear();
-    path_.clear();
-    at_ = text.data();
-    end_ = at_ + text.size();
+    end_ = text.data() + text.size();
     readable_end_ = end_ + padding;
-    levels_left_ = max_nesting_ = max_nesting;
+    max_nesting_ = max_nesting;
+    start_over(text.data());
     skip_space();
     if (type == nullptr) out_.add_null();
-    if (!(type == nullptr ? skip() : value(*type, false))) return std::nullopt;
+    if (!(type == nullptr ? skip() : plain_list(*type) || value(*type, false))) return std::nullopt;
     text = rest();
     return out_.item();
   }
 
   std::optional<Item> read(const DataType& type, std::string_view text) {
-    text = std::string_view(padded_.assign(text).append(kLookAhead, '\0')).substr(0, text.size());
-    const std::optional<Item> item = take(&type, text, kMaxValueNesting, kLookAhead);
+    text =
+        std::string_view(padded_.assign(text).append(kPlainJsonReach, '\0')).substr(0, text.size());
+    const std::optional<Item> item = take(&type, text, kMaxValueNesting, kPlainJsonReach);
     return item && (skip_space(), at_ == end_ || malformed()) ? item : std::nullopt;
   }
 
@@ -86,14 +84,22 @@ class JsonReader::Parser {
   const std::string& path() const { return path_; }
 
  private:
-  /// How many bytes the quick ways load.
-  static constexpr ptrdiff_t kLookAhead = sizeof(ByteVector) + 1;
+  /// After a list that was not plain, so many values are read without a try.
+  static constexpr int kPlainListPause = 32;
 
   /// Where a field of a ROW was written. Empty if it has not come.
   struct Place {
     size_t begin = 0;
     size_t end = 0;
   };
+
+  void start_over(const char* at) {
+    at_ = at;
+    levels_left_ = max_nesting_;
+    out_.clear();
+    places_.clear();
+    path_.clear();
+  }
 
   // Tokens
 
@@ -117,54 +123,21 @@ class JsonReader::Parser {
     return !word.empty() || malformed();
   }
 
-  bool can_look_ahead() const { return readable_end_ - at_ >= kLookAhead; }
-
-  /// Takes a string that is short, ASCII and without escapes.
-  bool take_plain_string(std::string_view& contents) {
-    if (!can_look_ahead() || *at_ != '"') return false;
-    const char* begin = at_ + 1;
-    // Bytes are signed, so those outside ASCII stop this too.
-    const auto bytes = load_vector(begin);
-    const uint32_t stops = true_lanes((bytes == '"') | (bytes == '\\') | (bytes < ' '));
-    if (stops == 0 || begin[std::countr_zero(stops)] != '"') return false;
-    contents = {begin, static_cast<size_t>(std::countr_zero(stops))};
-    at_ = contents.end() + 1;
-    return true;
-  }
-
-  /// Takes a number that has up to 8 digits, then perhaps up to 7 decimals, and nothing else.
-  bool take_plain_number(bool allows_decimals, uint64_t& digits, uint64_t& unit) {
-    if (!can_look_ahead()) return false;
-    const auto chars = load_vector<ShortVector>(at_);
-    const uint32_t are_digits = true_lanes((chars >= '0') & (chars <= '9'));
-    const int whole = std::countr_one(are_digits);
-    if (whole == 0 || whole > 8 || (*at_ == '0' && whole != 1)) return false;
-    const char* stop = at_ + whole;
-    digits = number_from_padded_digits(at_, whole);
-    unit = 1;
-    if (*stop == '.') {
-      const int decimals = std::countr_one(are_digits >> (whole + 1));
-      if (!allows_decimals || decimals == 0 || decimals > 7) return false;
-      unit = static_cast<uint64_t>(power_of_ten(decimals));
-      digits = digits * unit + number_from_padded_digits(stop + 1, decimals);
-      stop += 1 + decimals;
-    }
-    if (is_ascii_digit(*stop) || (*stop | 0x20) == 'e') return false;
-    at_ = stop;
-    return true;
-  }
+  bool can_look_ahead() const { return readable_end_ - at_ >= kPlainScalarReach; }
 
   bool take_key(const ShortJsonKey& key) {
-    if (!can_look_ahead() || key.size == 0) return false;
-    const uint32_t equal = true_lanes(load_vector(at_) == load_vector(key.text.data()));
-    if (std::cmp_less(std::countr_one(equal), key.size)) return false;
+    if (!can_look_ahead() || !key_stands_at(key, at_)) return false;
     at_ += key.size;
     return true;
   }
 
   /// `contents` last until the next string is taken.
   bool take_string(std::string_view& contents) {
-    if (take_plain_string(contents)) return true;
+    if (const char* quote = can_look_ahead() ? end_of_plain_string(at_) : nullptr) {
+      contents = {at_ + 1, quote};
+      at_ = quote + 1;
+      return true;
+    }
     if (peek() != '"') return malformed();
     const char* begin = at_ + 1;
     std::string_view text(begin, end_);
@@ -233,26 +206,40 @@ class JsonReader::Parser {
 
   /// A VARIANT takes `null` for NULL only if `prefers_null`.
   bool value(const DataType& type, bool prefers_null) {
-    return plain_value(type) || any_value(type, prefers_null);
+    return plain_scalar(type) || any_value(type, prefers_null);
   }
 
-  /// The commonest values. False says nothing of the value.
-  bool plain_value(const DataType& type) {
-    if (type.is_text()) {
-      std::string_view text;
-      if (!take_plain_string(text)) return false;
-      out_.add_plain_string(load_vector(text.data()), text.size());
-      return true;
-    }
-    const bool is_double = type.id == TypeId::Double;
-    if (!is_double && type.id != TypeId::Integer && type.id != TypeId::BigInt) return false;
-    uint64_t digits = 0;
-    uint64_t unit = 0;
-    if (!take_plain_number(is_double, digits, unit)) return false;
-    // Both are exact as doubles, so the quotient is rounded correctly.
-    is_double ? out_.add_real(static_cast<double>(digits) / static_cast<double>(unit))
-              : out_.add_integer(digits);
+  // Where these two give false, they have changed nothing.
+
+  bool plain_scalar(const DataType& type) {
+    if (!can_look_ahead()) return false;
+    const JsonCursor end = read_plain_scalar({at_, out_.reserve(kPlainScalarReach)}, type);
+    if (end.at == nullptr) return false;
+    at_ = end.at;
+    out_.end_at(end.out);
     return true;
+  }
+
+  /// For a whole value.
+  bool plain_list(const DataType& type) {
+    if (type.members == nullptr || type.members->nesting > max_nesting_) return false;
+    if (peek() != (type.id == TypeId::Array ? '[' : '{') || type.id == TypeId::Map) return false;
+    if (plain_pause_ != 0) {
+      --plain_pause_;
+      return false;
+    }
+    const char* start = at_;
+    levels_left_ -= type.members->nesting;
+    const auto other = [&](const char* at, const Field& field) {
+      at_ = at;
+      skip_space();
+      return field_value(field) ? at_ : nullptr;
+    };
+    at_ = PlainJsonLists(out_, readable_end_, other).read(start, type);
+    if (at_ != nullptr) return true;
+    plain_pause_ = kPlainListPause;
+    start_over(start);
+    return false;
   }
 
   bool any_value(const DataType& type, bool prefers_null) {
@@ -504,6 +491,7 @@ class JsonReader::Parser {
   std::string padded_;
   int max_nesting_ = 0;
   int levels_left_ = 0;
+  int plain_pause_ = 0;
   ItemWriter out_;
   /// Of the rows that are open.
   std::vector<Place> places_;

@@ -20,7 +20,7 @@ namespace {
 /// It writes past the end of `out`, which it grows ahead of need.
 class JsonText {
  public:
-  JsonText(std::string& out, Item item) : out_(out) {
+  JsonText(std::string& out, size_t start, Item item) : out_(out), start_(start) {
     // A copy, so that whole vectors can be loaded near its end.
     thread_local std::string padded;
     const std::string_view bytes = item.bytes();
@@ -68,7 +68,10 @@ class JsonText {
   char* small_integer(char* at, int size) {
     const uint64_t bytes = __builtin_bswap64(load_bytes<uint64_t>(from_)) << 8 >> 8;
     from_ += 1 + size;
-    return write_integer(at, static_cast<int64_t>(bytes >> (56 - 8 * size)));
+    const auto number = static_cast<int64_t>(bytes >> (56 - 8 * size));
+    if (number >= 10) return write_integer(at, number);
+    *at = static_cast<char>('0' + number);
+    return at + 1;
   }
 
   char* text(char* at) {
@@ -158,7 +161,7 @@ class JsonText {
   }
 
   std::string& out_;
-  const size_t start_ = out_.size();
+  size_t start_;
   const char* from_;
   const char* end_;
   bool in_key_ = false;
@@ -168,8 +171,13 @@ class JsonText {
 }  // namespace
 
 void append_json(std::string& out, const DataType& type, Item item) {
-  const char* end = JsonText(out, item).value(out.data() + out.size(), type);
+  const char* end = JsonText(out, out.size(), item).value(out.data() + out.size(), type);
   out.resize(end - out.data());
+}
+
+std::string_view json_text(std::string& room, const DataType& type, Item item) {
+  const char* end = JsonText(room, 0, item).value(room.data(), type);
+  return {room.data(), end};
 }
 
 std::string json_quoted(std::string_view text) {

@@ -8,7 +8,6 @@
 namespace frun {
 namespace {
 
-constexpr uint64_t kDoubleSignBit = uint64_t{1} << 63;
 constexpr char kStringEscape = 1;
 
 /// Where the item that starts at `at` ends, which is not past `limit`.
@@ -147,10 +146,7 @@ void ItemWriter::add_integer(int128 value) {
 }
 
 void ItemWriter::add_real(double value) {
-  auto bits = std::bit_cast<uint64_t>(canonical(value));
-  bits = __builtin_bswap64((bits & kDoubleSignBit) != 0 ? ~bits : bits ^ kDoubleSignBit);
-  add_tag(item_tag::kDouble);
-  append({reinterpret_cast<const char*>(&bits), sizeof bits});
+  end_at(write_real_item(reserve(1 + sizeof value), canonical(value)));
 }
 
 void ItemWriter::add_string(std::string_view value) {
@@ -169,7 +165,7 @@ void ItemWriter::add_string(std::string_view value) {
       *out++ = static_cast<char>(byte + (escaped ? 1 : 0));
     }
   }
-  size_ = out - buffer_.data();
+  end_at(out);
   add_tag(item_tag::kEnd);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstring>
 #include <optional>
 #include <string>
@@ -38,6 +39,8 @@ inline constexpr uint8_t kString = 0x41;
 inline constexpr uint8_t kList = 0x42;
 inline constexpr uint8_t kVariant = 0x80;
 }  // namespace item_tag
+
+inline constexpr uint64_t kDoubleSignBit = uint64_t{1} << 63;
 
 /// A view of one encoded value. Items of one type compare as their values do.
 class Item {
@@ -115,6 +118,23 @@ inline ItemReader::Iterator ItemReader::begin() const { return Iterator(*this); 
 /// The value of `key` in a MAP, or nothing.
 std::optional<Item> find_in_map(Item map, Item key);
 
+/// Each writes an item, within 9 bytes, and gives its end.
+inline char* write_count_item(char* out, uint32_t value) {
+  const int size = static_cast<int>(std::bit_width(value) + 7) / 8;
+  const uint32_t bytes = __builtin_bswap32(uint64_t{value} << (32 - 8 * size));
+  *out = static_cast<char>(item_tag::kZero + size);
+  std::memcpy(out + 1, &bytes, sizeof bytes);
+  return out + 1 + size;
+}
+/// `value` is canonical.
+inline char* write_real_item(char* out, double value) {
+  auto bits = std::bit_cast<uint64_t>(value);
+  bits = __builtin_bswap64((bits & kDoubleSignBit) != 0 ? ~bits : bits ^ kDoubleSignBit);
+  *out = item_tag::kDouble;
+  std::memcpy(out + 1, &bits, sizeof bits);
+  return out + 1 + sizeof bits;
+}
+
 /// Appends items to a buffer. Keep one and `clear` it for each row: it then stops allocating.
 /// Nothing that is added may point into the writer itself.
 class ItemWriter {
@@ -139,15 +159,6 @@ class ItemWriter {
   void add_real(double value);
   /// Of a text or binary type.
   void add_string(std::string_view value);
-  /// As `add_string`, for the first `size` of `bytes`, of which none is below 2.
-  template <class Vector>
-  void add_plain_string(Vector bytes, size_t size) {
-    char* out = reserve(sizeof bytes + 2);
-    out[0] = item_tag::kString;
-    std::memcpy(out + 1, &bytes, sizeof bytes);
-    out[size + 1] = item_tag::kEnd;
-    size_ += size + 2;
-  }
   /// The value or NULL in a row of a column of `type`.
   void add(const DataType& type, const Column& column, size_t row);
   void add(const DataType& type, const Value& value);
@@ -161,17 +172,19 @@ class ItemWriter {
   /// Ends a list of keys and values, and sorts it. Of entries with equal keys, the last stays.
   void end_map(size_t start);
 
+  /// Room for `size` more bytes, for a caller that encodes items itself and then calls `end_at`.
+  char* reserve(size_t size) {
+    if (size_ + size > buffer_.size()) grow(size);
+    return buffer_.data() + size_;
+  }
+  void end_at(const char* end) { size_ = end - buffer_.data(); }
+
  private:
   struct Entry {
     Item key;
     Item value;
   };
 
-  /// Room for `size` more bytes.
-  char* reserve(size_t size) {
-    if (size_ + size > buffer_.size()) grow(size);
-    return buffer_.data() + size_;
-  }
   void grow(size_t size);
   void append(std::string_view bytes) {
     std::memcpy(reserve(bytes.size()), bytes.data(), bytes.size());

@@ -44,8 +44,7 @@ class ProtoEncoder final : public Encoder {
     ProtoWriter message;
     for (size_t row = 0; row < batch.size; ++row) {
       if (weights[row] == 0) continue;
-      write(message, columns, row, weights[row]);
-      const std::string_view bytes = message.bytes();
+      const std::string_view bytes = message.write(plan_, columns, row, weights[row]);
       char* at = changes.reserve(changes.begin_record(row),
                                  prefix_.size() + kMaxVarintSize + bytes.size());
       at = is_delimited_ ? write_wire_varint(at, bytes.size()) : std::ranges::copy(prefix_, at).out;
@@ -55,18 +54,6 @@ class ProtoEncoder final : public Encoder {
   }
 
  private:
-  void write(ProtoWriter& message, const std::vector<ColumnText>& columns, size_t row,
-             int64_t weight) const {
-    message.clear();
-    for (const ProtoWriting& writing : plan_) {
-      if (writing.source == columns.size()) {
-        message.add_integer(writing, weight);
-      } else {
-        message.add_column(writing, columns[writing.source], row);
-      }
-    }
-  }
-
   /// Owns the fields that `plan_` points to.
   ProtoSchema::Ptr schema_;
   Schema columns_;

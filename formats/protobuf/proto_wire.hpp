@@ -78,6 +78,22 @@ constexpr int64_t from_zigzag_bits(uint64_t bits) {
   return out + 1;
 }
 
+/// The same for a tag, which seldom has over two bytes.
+[[gnu::always_inline]] inline char* write_wire_tag(char* out, uint64_t tag) {
+  if (tag >> 14 != 0) return write_wire_varint(out, tag);
+  const bool is_long = tag >= 0x80;
+  out[0] = static_cast<char>(tag | (is_long ? 0x80 : 0));
+  out[1] = static_cast<char>(tag >> 7);
+  return out + (is_long ? 2 : 1);
+}
+
+/// The same for a value of any type that is a number.
+[[gnu::always_inline]] inline char* write_wire_number(char* out, WireType type, uint64_t bits) {
+  if (type == WireType::Varint) return write_wire_varint(out, bits);
+  std::memcpy(out, &bits, sizeof bits);
+  return out + (type == WireType::Fixed64 ? 8 : 4);
+}
+
 /// Reads the value that follows `tag`. Groups may enclose one another `levels` deep.
 [[gnu::always_inline]] inline const char* read_wire_value(uint64_t tag, const char* at,
                                                           const char* end, WireValue& value,

@@ -136,26 +136,30 @@ std::vector<ProtoWriting> plan_proto_writing(const ProtoMessage& message,
   return plan;
 }
 
-void ProtoWriter::clear() {
+std::string_view ProtoWriter::write(std::span<const ProtoWriting> plan,
+                                    std::span<const ColumnText> columns, size_t row,
+                                    int64_t weight) {
   size_ = 0;
   chosen_.clear();
-}
-
-void ProtoWriter::add_column(const ProtoWriting& writing, const ColumnText& column, size_t row) {
-  if (column.is_null(row)) return add_null(writing);
-  Datum datum;
-  switch (writing.physical) {
-    case Physical::Bool: datum.integer = column.value<bool>(row) ? 1 : 0; break;
-    case Physical::Int64: datum.integer = column.value<int64_t>(row); break;
-    case Physical::Int128: datum.integer = column.value<int128>(row); break;
-    case Physical::Double: datum.real = column.value<double>(row); break;
-    case Physical::String: datum.bytes = column.value<StringRef>(row).view(); break;
+  for (const ProtoWriting& writing : plan) {
+    writing.source == columns.size() ? add_field(writing, {weight})
+                                     : add_column(writing, columns[writing.source], row);
   }
-  add_field(writing, datum);
+  return {buffer_.data(), size_};
 }
 
-void ProtoWriter::add_integer(const ProtoWriting& writing, int64_t value) {
-  add_field(writing, {value});
+[[gnu::always_inline]] inline void ProtoWriter::add_column(const ProtoWriting& writing,
+                                                           const ColumnText& column, size_t row) {
+  if (column.is_null(row)) return add_null(writing);
+  // Each call is compiled for its own member of Datum.
+  switch (writing.physical) {
+    case Physical::Bool: return add_field(writing, {column.value<bool>(row) ? 1 : 0});
+    case Physical::Int64: return add_field(writing, {column.value<int64_t>(row)});
+    case Physical::Int128: return add_field(writing, {column.value<int128>(row)});
+    case Physical::Double: return add_field(writing, {.real = column.value<double>(row)});
+    case Physical::String:
+      return add_field(writing, {.bytes = column.value<StringRef>(row).view()});
+  }
 }
 
 ProtoWriter::Datum ProtoWriter::datum_of(const ProtoWriting& writing, Item item) {
@@ -238,9 +242,7 @@ void ProtoWriter::add_list(const ProtoWriting& writing, Item list) {
     case ProtoCopy::Timestamp: return put_timestamp(field, static_cast<int64_t>(datum.integer));
     case ProtoCopy::Convert: return add_converted(writing, field, datum, drops_zero);
   }
-  if (bits == 0 && drops_zero) return;
-  put_varint(field.tag);
-  put_number(field, bits);
+  if (bits != 0 || !drops_zero) put_tagged(field, bits);
 }
 
 void ProtoWriter::add_converted(const ProtoWriting& writing, const ProtoField& field,
@@ -252,9 +254,7 @@ void ProtoWriter::add_converted(const ProtoWriting& writing, const ProtoField& f
   } else if (field.is_numeric()) {
     const uint64_t bits =
         proto_number_bits(field, writing.type, datum.integer, datum.real, datum.bytes);
-    if (bits == 0 && drops_zero) return;
-    put_varint(field.tag);
-    put_number(field, bits);
+    if (bits != 0 || !drops_zero) put_tagged(field, bits);
   } else if (const std::string_view text = text_of(writing.type, datum);
              !text.empty() || !drops_zero) {
     put_bytes(field, text);
@@ -282,9 +282,7 @@ void ProtoWriter::add_message(const ProtoWriting& writing, const ProtoMessage& m
     parts = proto_time_parts(message.meaning, static_cast<int64_t>(datum.integer));
   }
   for (const ProtoField& field : message.fields) {
-    if (parts[field.index] == 0) continue;
-    put_varint(field.tag);
-    put_varint(parts[field.index]);
+    if (parts[field.index] != 0) put_tagged(field, parts[field.index]);
   }
 }
 
@@ -331,8 +329,7 @@ void ProtoWriter::add_json(const ProtoMessage& message, Item variant) {
   } else if (kind == VariantKind::Map || kind == VariantKind::Array) {
     add_json_field(fields[kind == VariantKind::Map ? Struct : List], variant);
   } else if (kind == VariantKind::Null) {
-    put_varint(fields[Null].tag);
-    put_varint(0);
+    put_tagged(fields[Null], 0);
   } else {
     const DataType type = Variant(variant).type();
     if (type.is_binary()) refuse_proto_value(fields[String], "binary data");
@@ -372,7 +369,7 @@ std::string_view ProtoWriter::text_of(const DataType& type, const Datum& datum) 
 
 void ProtoWriter::put_timestamp(const ProtoField& field, int64_t micros) {
   char* const start = reserve(3 * (kMaxVarintSize + 1));
-  char* const size = write_wire_varint(start, field.tag);
+  char* const size = write_wire_tag(start, field.tag);
   char* at = size + 1;
   const std::array<int64_t, 4> parts = proto_time_parts(ProtoMeaning::Timestamp, micros);
   for (const auto& [tag, part] :
@@ -386,15 +383,19 @@ void ProtoWriter::put_timestamp(const ProtoField& field, int64_t micros) {
 }
 
 [[gnu::always_inline]] inline void ProtoWriter::put_number(const ProtoField& field, uint64_t bits) {
-  const WireType type = wire_type_of(field.tag);
-  if (type == WireType::Varint) return put_varint(bits);
-  std::memcpy(reserve(sizeof bits), &bits, sizeof bits);
-  size_ += type == WireType::Fixed64 ? 8 : 4;
+  char* const start = reserve(kMaxVarintSize);
+  size_ += write_wire_number(start, wire_type_of(field.tag), bits) - start;
+}
+
+[[gnu::always_inline]] inline void ProtoWriter::put_tagged(const ProtoField& field, uint64_t bits) {
+  const uint64_t tag = field.tag;
+  char* const start = reserve(2 * kMaxVarintSize);
+  size_ += write_wire_number(write_wire_tag(start, tag), wire_type_of(tag), bits) - start;
 }
 
 void ProtoWriter::put_bytes(const ProtoField& field, std::string_view bytes) {
   char* const start = reserve(2 * kMaxVarintSize + bytes.size());
-  char* const at = write_wire_varint(write_wire_varint(start, field.tag), bytes.size());
+  char* const at = write_wire_varint(write_wire_tag(start, field.tag), bytes.size());
   size_ += std::ranges::copy(bytes, at).out - start;
 }
 

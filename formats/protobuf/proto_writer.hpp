@@ -30,12 +30,10 @@ std::vector<ProtoWriting> plan_proto_writing(const ProtoMessage& message,
 /// Encodes messages, one at a time. Throws ProtoError for a value that its field cannot hold.
 class ProtoWriter {
  public:
-  void clear();
-  /// Valid until the next change.
-  std::string_view bytes() const { return {buffer_.data(), size_}; }
-
-  void add_column(const ProtoWriting& writing, const ColumnText& column, size_t row);
-  void add_integer(const ProtoWriting& writing, int64_t value);
+  /// One row as a message, valid until the next call. The source after the last of `columns` is
+  /// `weight`.
+  std::string_view write(std::span<const ProtoWriting> plan, std::span<const ColumnText> columns,
+                         size_t row, int64_t weight);
 
  private:
   /// A SQL value that is not NULL, in the member that its physical type uses.
@@ -46,6 +44,7 @@ class ProtoWriter {
     std::string_view bytes;
   };
 
+  void add_column(const ProtoWriting& writing, const ColumnText& column, size_t row);
   Datum datum_of(const ProtoWriting& writing, Item item);
   void add_null(const ProtoWriting& writing) const;
   void add_field(const ProtoWriting& writing, const Datum& datum);
@@ -66,6 +65,7 @@ class ProtoWriter {
   void put_timestamp(const ProtoField& field, int64_t micros);
   void put_varint(uint64_t value);
   void put_number(const ProtoField& field, uint64_t bits);
+  void put_tagged(const ProtoField& field, uint64_t bits);
   void put_bytes(const ProtoField& field, std::string_view bytes);
   /// Writes the tag and leaves room for a length, which `close` fills in.
   size_t open(uint64_t tag);
