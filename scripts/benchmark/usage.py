@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 
@@ -22,6 +22,13 @@ def median(runs: Sequence[Usage]) -> Usage:
         statistics.median(run.peak_bytes for run in runs),
         statistics.median(run.generator_seconds for run in runs),
     )
+
+
+def best_times(*runs: Callable[[], float]) -> list[float]:
+    """The least of three times for each, taken in turns. A virtual machine slows whichever run is
+    the first to touch more memory."""
+    rounds = [[run() for run in runs] for _ in range(3)]
+    return [min(times) for times in zip(*rounds, strict=True)]
 
 
 def cpu_seconds(pid: int) -> float:

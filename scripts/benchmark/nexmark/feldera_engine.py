@@ -23,13 +23,15 @@ SAMPLE_SECONDS = 0.05
 
 def measure(binary: Path, flags: list[str], query: Query, dataset: Dataset) -> Usage:
     """What it reports of itself, with the CPU time of its generator's threads."""
-    command = [str(binary.resolve()), "--no-progress", "--csv=result.csv", f"--query={query.name}"]
+    # It reports a peak memory that starts at its parent's, so it gets a small parent: a shell.
+    command = ["sh", "-c", '"$@" >/dev/null & echo $!; wait $!', "sh", str(binary.resolve())]
+    command += ["--no-progress", "--csv=result.csv", f"--query={query.name}"]
     command += [f"--max-events={dataset.events}", f"--cpu-cores={machine.cores()}", *flags]
     with product.working_folder() as folder:
         side_input = folder / SIDE_INPUT
         side_input.parent.mkdir(parents=True)
         side_input.write_text("".join(f"{n},{n}\n" for n in range(SIDE_INPUT_ROWS)))
-        with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
+        with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as process:
             generator_seconds = watch_generator(process)
         if process.returncode != 0:
             raise BenchmarkError(f"{binary} exited with {process.returncode} on {query.name}")
@@ -37,11 +39,13 @@ def measure(binary: Path, flags: list[str], query: Query, dataset: Dataset) -> U
 
 
 def watch_generator(process: subprocess.Popen[bytes]) -> float:
-    """Waits for the process. Threads leave no account behind, so they are sampled."""
+    """Waits for the shell, which names its child. Threads leave no account, so they are sampled."""
+    assert process.stdout
+    pid = int(process.stdout.readline())
     ticks: dict[str, int] = {}
     while process.poll() is None:
         with suppress(OSError):
-            for thread in Path(f"/proc/{process.pid}/task").iterdir():
+            for thread in Path(f"/proc/{pid}/task").iterdir():
                 name, _, fields = (thread / "stat").read_text().partition("(")[2].rpartition(")")
                 if name.startswith(GENERATOR_THREADS):
                     ticks[thread.name] = sum(map(int, fields.split()[11:13]))

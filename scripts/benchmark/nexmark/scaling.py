@@ -3,9 +3,10 @@
 import argparse
 import os
 from dataclasses import replace
+from functools import partial
 from statistics import geometric_mean
 
-from benchmark import arguments, report
+from benchmark import arguments, report, usage
 from benchmark.nexmark import product_engine
 from benchmark.nexmark.dataset import GENERATED, Dataset
 from benchmark.nexmark.workload import QUERIES, Query
@@ -33,7 +34,7 @@ def print_cores(queries: list[Query], dataset: Dataset) -> None:
     dataset.prepare()
     speedups = {}
     for query in queries:
-        one, two = (product_engine.measure(query, dataset, cores).wall_seconds for cores in [1, 2])
+        one, two = usage.best_times(*(partial(time_on, query, dataset, cores) for cores in [1, 2]))
         speedups[query.name] = one / two
     mean = geometric_mean(speedups.values())
     least, most = min(speedups, key=speedups.__getitem__), max(speedups, key=speedups.__getitem__)
@@ -42,6 +43,10 @@ def print_cores(queries: list[Query], dataset: Dataset) -> None:
         f"{speedups[least]:.2f}x ({least}) and {speedups[most]:.2f}x ({most}). "
         f"Target: {report.verdict(f'{LEAST_SPEEDUP}x', mean >= LEAST_SPEEDUP)}."
     )
+
+
+def time_on(query: Query, dataset: Dataset, cores: int) -> float:
+    return product_engine.measure(query, dataset, cores).wall_seconds
 
 
 def print_memory(queries: list[Query], short: Dataset, factor: int) -> None:

@@ -2,18 +2,16 @@
 
 import argparse
 import time
-from functools import cache
+from functools import cache, partial
 from statistics import geometric_mean
 
-from benchmark import product, report
+from benchmark import product, report, usage
 from benchmark.nexmark import product_engine
 from benchmark.nexmark.dataset import Dataset
 from benchmark.nexmark.workload import QUERIES, Query
 from benchmark.state import specs
 
 TARGET_PERCENT = 15
-# The best counts: a virtual machine slows whichever run first touches more memory.
-LEAST_RUNS = 3
 
 
 def run(options: argparse.Namespace) -> None:
@@ -22,11 +20,8 @@ def run(options: argparse.Namespace) -> None:
     rows, ratios = [], []
     for name in options.queries:
         report.progress(f"state: {name}")
-        runs = [
-            [time_reading(QUERIES[name], dataset, keeps_state) for keeps_state in (False, True)]
-            for _ in range(max(options.repeats, LEAST_RUNS))
-        ]
-        without, kept = map(min, zip(*runs, strict=True))
+        timed = partial(time_reading, QUERIES[name], dataset)
+        without, kept = usage.best_times(partial(timed, False), partial(timed, True))
         ratios.append(without / kept)
         rows.append([name, f"{without:.2f}", f"{kept:.2f}", f"{100 - 100 * ratios[-1]:.1f}%"])
     cost = 100 - 100 * geometric_mean(ratios)
