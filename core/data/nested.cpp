@@ -4,19 +4,57 @@
 #include <array>
 #include <bit>
 #include <cstdlib>
+#include "core/data/text_scanner.hpp"
 
 namespace frun {
 namespace {
 
 constexpr char kStringEscape = 1;
 
+/// Not 0 if a byte of `word` is below `limit`. Its lowest bit lies in the first such byte.
+template <class Word>
+Word bytes_below(Word word, uint8_t limit) {
+  constexpr auto kOnes = static_cast<Word>(0x0101'0101'0101'0101);
+  return (word - kOnes * limit) & ~word & kOnes << 7;
+}
+
+/// Also calls `visit(offset, word)` with words that cover `text`. Most texts are too short to be
+/// worth a call of memchr or memcpy.
+template <class Visit>
+[[gnu::always_inline]] inline bool has_byte_to_escape(std::string_view text, Visit visit) {
+  const auto scan = [&]<class Word>() {
+    Word found = 0;
+    const auto look = [&](size_t at) {
+      const auto word = load_bytes<Word>(text.data() + at);
+      visit(at, word);
+      found |= bytes_below(word, kStringEscape + 1);
+    };
+    for (size_t at = 0; at + sizeof(Word) < text.size(); at += sizeof(Word)) look(at);
+    look(text.size() - sizeof(Word));
+    return found != 0;
+  };
+  if (text.size() >= sizeof(uint64_t)) return scan.template operator()<uint64_t>();
+  if (text.size() >= sizeof(uint32_t)) return scan.template operator()<uint32_t>();
+  return !text.empty() && scan.template operator()<uint8_t>();
+}
+
+[[gnu::always_inline]] inline const char* end_of_string(const char* at, const char* limit) {
+  for (int words = 0; words < 2 && limit - at >= 8; ++words, at += 8) {
+    const uint64_t ends = bytes_below(load_bytes<uint64_t>(at), 1);
+    if (ends != 0) return at + std::countr_zero(ends) / 8 + 1;
+  }
+  if (limit - at >= 8) return static_cast<const char*>(std::memchr(at, 0, limit - at)) + 1;
+  while (*at != item_tag::kEnd) ++at;
+  return at + 1;
+}
+
 /// Where the item that starts at `at` ends, which is not past `limit`.
-const char* end_of_item(const char* at, const char* limit) {
+inline const char* end_of_item(const char* at, const char* limit) {
   for (int open_lists = 0;;) {
     const auto tag = static_cast<uint8_t>(*at++);
     if (tag >= item_tag::kVariant) continue;
     if (tag == item_tag::kString) {
-      at = static_cast<const char*>(std::memchr(at, 0, limit - at)) + 1;
+      at = end_of_string(at, limit);
     } else if (tag == item_tag::kList) {
       ++open_lists;
     } else if (tag == item_tag::kEnd) {
@@ -58,22 +96,9 @@ T physical_of(Item item, const DataType& type, std::string& scratch) {
 
 }  // namespace
 
-int128 Item::integer() const {
-  uint128 bits = tag() < item_tag::kZero ? ~uint128{0} : 0;
-  for (const char byte : bytes_.substr(1)) bits = bits << 8 | static_cast<uint8_t>(byte);
-  return static_cast<int128>(bits);
-}
-
-double Item::real() const {
-  uint64_t bits = 0;
-  std::memcpy(&bits, bytes_.data() + 1, sizeof bits);
-  bits = __builtin_bswap64(bits);
-  return std::bit_cast<double>((bits & kDoubleSignBit) != 0 ? bits ^ kDoubleSignBit : ~bits);
-}
-
 std::string_view Item::string(std::string& scratch) const {
   const std::string_view text = bytes_.substr(1, bytes_.size() - 2);
-  if (text.find(kStringEscape) == std::string_view::npos) return text;
+  if (!has_byte_to_escape(text, [](size_t /*at*/, auto /*word*/) {})) return text;
   scratch.clear();
   for (size_t i = 0; i < text.size(); ++i) {
     scratch += text[i] == kStringEscape ? static_cast<char>(text[++i] - 1) : text[i];
@@ -96,12 +121,6 @@ Value Item::value(const DataType& type) const {
 
 Item item_from(std::string_view bytes) {
   return Item({bytes.begin(), end_of_item(bytes.begin(), bytes.end())});
-}
-
-Item ItemReader::next() {
-  const char* start = at_;
-  at_ = end_of_item(at_, end_);
-  return Item({start, at_});
 }
 
 Item ItemReader::at(size_t index) const {
@@ -129,7 +148,7 @@ std::optional<Item> find_in_map(Item map, Item key) {
 
 void ItemWriter::grow(size_t size) { buffer_.resize(std::max(2 * buffer_.size(), size_ + size)); }
 
-void ItemWriter::add_integer(int128 value) {
+void ItemWriter::add_any_integer(int128 value) {
   const auto bits = static_cast<uint128>(value);
   const uint128 significant = value < 0 ? ~bits : bits;
   const auto high = static_cast<uint64_t>(significant >> 64);
@@ -145,28 +164,22 @@ void ItemWriter::add_integer(int128 value) {
   size_ += 1 + size;
 }
 
-void ItemWriter::add_real(double value) {
-  end_at(write_real_item(reserve(1 + sizeof value), canonical(value)));
-}
-
 void ItemWriter::add_string(std::string_view value) {
-  add_tag(item_tag::kString);
-  char* out = reserve(value.size());
-  uint8_t least = UINT8_MAX;
-  for (const char byte : value) {
-    *out++ = byte;
-    least = std::min(least, static_cast<uint8_t>(byte));
-  }
-  if (least <= kStringEscape) [[unlikely]] {
-    out = reserve(2 * value.size());
+  char* out = reserve(value.size() + 2);
+  *out++ = item_tag::kString;
+  const auto copy = [out](size_t at, auto word) { std::memcpy(out + at, &word, sizeof word); };
+  if (has_byte_to_escape(value, copy)) [[unlikely]] {
+    out = reserve(2 * value.size() + 2) + 1;
     for (const char byte : value) {
       const bool escaped = static_cast<uint8_t>(byte) <= kStringEscape;
       if (escaped) *out++ = kStringEscape;
       *out++ = static_cast<char>(byte + (escaped ? 1 : 0));
     }
+  } else {
+    out += value.size();
   }
+  *out++ = item_tag::kEnd;
   end_at(out);
-  add_tag(item_tag::kEnd);
 }
 
 void ItemWriter::add(const DataType& type, const Column& column, size_t row) {

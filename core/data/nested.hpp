@@ -57,8 +57,17 @@ class Item {
 
   bool boolean() const { return tag() == item_tag::kTrue; }
   /// Of any type that is Int64 or Int128.
-  int128 integer() const;
-  double real() const;
+  int128 integer() const {
+    uint128 bits = tag() < item_tag::kZero ? ~uint128{0} : 0;
+    for (size_t i = 1; i < bytes_.size(); ++i) bits = bits << 8 | static_cast<uint8_t>(bytes_[i]);
+    return static_cast<int128>(bits);
+  }
+  double real() const {
+    uint64_t bits = 0;
+    std::memcpy(&bits, bytes_.data() + 1, sizeof bits);
+    bits = __builtin_bswap64(bits);
+    return std::bit_cast<double>((bits & kDoubleSignBit) != 0 ? bits ^ kDoubleSignBit : ~bits);
+  }
   /// Of a text or binary type. Points into the item, or into `scratch` if it had to be unescaped.
   std::string_view string(std::string& scratch) const;
   /// Boxed, as a column of `type` would hold it.
@@ -82,7 +91,15 @@ class ItemReader {
 
   bool at_end() const { return at_ == end_; }
   /// Not `at_end`.
-  Item next();
+  Item next() {
+    // Most items are numbers, whose tags give their sizes.
+    const auto tag = static_cast<uint8_t>(*at_);
+    const bool is_sized = tag >= item_tag::kZero && tag <= item_tag::kDouble;
+    const size_t size = tag == item_tag::kDouble ? sizeof(double) : tag - item_tag::kZero;
+    const Item item = is_sized ? Item({at_, 1 + size}) : item_from({at_, end_});
+    at_ += item.bytes().size();
+    return item;
+  }
   /// The item that is `index` places on, or NULL if there are fewer.
   Item at(size_t index) const;
   /// How many items are left. A MAP has two for each entry.
@@ -118,7 +135,9 @@ inline ItemReader::Iterator ItemReader::begin() const { return Iterator(*this); 
 /// The value of `key` in a MAP, or nothing.
 std::optional<Item> find_in_map(Item map, Item key);
 
-/// Each writes an item, within 9 bytes, and gives its end.
+inline constexpr size_t kNumberItemRoom = 9;
+
+/// Each writes an item, within kNumberItemRoom, and gives its end.
 inline char* write_count_item(char* out, uint32_t value) {
   const int size = static_cast<int>(std::bit_width(value) + 7) / 8;
   const uint32_t bytes = __builtin_bswap32(uint64_t{value} << (32 - 8 * size));
@@ -155,8 +174,13 @@ class ItemWriter {
   }
   void add_null() { add_tag(item_tag::kNull); }
   void add_boolean(bool value) { add_tag(value ? item_tag::kTrue : item_tag::kFalse); }
-  void add_integer(int128 value);
-  void add_real(double value);
+  void add_integer(int128 value) {
+    if (static_cast<uint128>(value) >> 32 != 0) return add_any_integer(value);
+    end_at(write_count_item(reserve(kNumberItemRoom), static_cast<uint32_t>(value)));
+  }
+  void add_real(double value) {
+    end_at(write_real_item(reserve(kNumberItemRoom), canonical(value)));
+  }
   /// Of a text or binary type.
   void add_string(std::string_view value);
   /// The value or NULL in a row of a column of `type`.
@@ -185,6 +209,7 @@ class ItemWriter {
     Item value;
   };
 
+  void add_any_integer(int128 value);
   void grow(size_t size);
   void append(std::string_view bytes) {
     std::memcpy(reserve(bytes.size()), bytes.data(), bytes.size());

@@ -242,6 +242,33 @@ TEST_CASE("a ROW is read by name or position, and a fault has its path") {
   CHECK(json_reread(line, "[1]").starts_with("the array has 1 value, but ROW("));
 }
 
+TEST_CASE("a long list reads the same whichever element is spelled unusually") {
+  const DataType lines = array_type(row_type({{"id", {TypeId::BigInt}, false},
+                                              {"price", {TypeId::Double}},
+                                              {"tags", array_type({TypeId::Varchar})}}));
+  const std::string usual = R"({"id":70000,"price":2.5,"tags":["a",null,""]})";
+  const auto list_with = [&](std::string_view other, int place) {
+    std::string text;
+    for (int i = 0; i < 50; ++i) text.append(i == 0 ? "[" : ",").append(i == place ? other : usual);
+    return text + "]";
+  };
+  for (const int place : {0, 25, 49}) {
+    for (const char* same : {R"({"id": 70000, "price": 2.50, "tags": ["a", null, ""]})",
+                             R"(  {"id":"70000","price":25e-1,"tags":[ "\u0061" ,null,""] })",
+                             R"({"price":2.5,"id":70000,"tags":["a",null,""]})",
+                             R"({"id":70000,"price":2.5,"tags":["a",null,""],"more":1})",
+                             R"([70000,2.5,["a",null,""]])"}) {
+      CHECK(json_reread(lines, list_with(same, place)) == list_with(usual, place));
+    }
+    for (const char* bad :
+         {R"({"id":null,"price":2.5,"tags":[]})", R"({"id":1,"price":2.,"tags":[]})",
+          R"({"id":1,"price":2,"tags":[}})", R"({"id":1,"price":2,"tags":["a",]})"}) {
+      CHECK(json_reread(lines, list_with(bad, place))
+                .starts_with("at $[" + std::to_string(place + 1) + "]"));
+    }
+  }
+}
+
 TEST_CASE("nesting has a limit") {
   const auto nested = [](size_t levels) {
     return std::string(levels, '[') + std::string(levels, ']');
