@@ -98,6 +98,8 @@ class FuzzedInput final : private DecodeOutput {
     decoder.decode({chunk_, buffer, std::move(messages)}, *this);
   }
 
+  void unpacked(const InputChunk& plain) override { chunk_ = plain.bytes; }
+
   void rows(DecodedBatch batch) override {
     for (size_t row = 0; row < batch.rows.size; ++row) {
       const auto place = static_cast<uint64_t>(batch.records.view<int64_t>()[row]);
