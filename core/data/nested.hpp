@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstring>
 #include <optional>
 #include <string>
@@ -39,6 +40,8 @@ inline constexpr uint8_t kList = 0x42;
 inline constexpr uint8_t kVariant = 0x80;
 }  // namespace item_tag
 
+inline constexpr uint64_t kDoubleSignBit = uint64_t{1} << 63;
+
 /// A view of one encoded value. Items of one type compare as their values do.
 class Item {
  public:
@@ -54,8 +57,17 @@ class Item {
 
   bool boolean() const { return tag() == item_tag::kTrue; }
   /// Of any type that is Int64 or Int128.
-  int128 integer() const;
-  double real() const;
+  int128 integer() const {
+    uint128 bits = tag() < item_tag::kZero ? ~uint128{0} : 0;
+    for (size_t i = 1; i < bytes_.size(); ++i) bits = bits << 8 | static_cast<uint8_t>(bytes_[i]);
+    return static_cast<int128>(bits);
+  }
+  double real() const {
+    uint64_t bits = 0;
+    std::memcpy(&bits, bytes_.data() + 1, sizeof bits);
+    bits = __builtin_bswap64(bits);
+    return std::bit_cast<double>((bits & kDoubleSignBit) != 0 ? bits ^ kDoubleSignBit : ~bits);
+  }
   /// Of a text or binary type. Points into the item, or into `scratch` if it had to be unescaped.
   std::string_view string(std::string& scratch) const;
   /// Boxed, as a column of `type` would hold it.
@@ -79,7 +91,15 @@ class ItemReader {
 
   bool at_end() const { return at_ == end_; }
   /// Not `at_end`.
-  Item next();
+  Item next() {
+    // Most items are numbers, whose tags give their sizes.
+    const auto tag = static_cast<uint8_t>(*at_);
+    const bool is_sized = tag >= item_tag::kZero && tag <= item_tag::kDouble;
+    const size_t size = tag == item_tag::kDouble ? sizeof(double) : tag - item_tag::kZero;
+    const Item item = is_sized ? Item({at_, 1 + size}) : item_from({at_, end_});
+    at_ += item.bytes().size();
+    return item;
+  }
   /// The item that is `index` places on, or NULL if there are fewer.
   Item at(size_t index) const;
   /// How many items are left. A MAP has two for each entry.
@@ -115,6 +135,25 @@ inline ItemReader::Iterator ItemReader::begin() const { return Iterator(*this); 
 /// The value of `key` in a MAP, or nothing.
 std::optional<Item> find_in_map(Item map, Item key);
 
+inline constexpr size_t kNumberItemRoom = 9;
+
+/// Each writes an item, within kNumberItemRoom, and gives its end.
+inline char* write_count_item(char* out, uint32_t value) {
+  const int size = static_cast<int>(std::bit_width(value) + 7) / 8;
+  const uint32_t bytes = __builtin_bswap32(uint64_t{value} << (32 - 8 * size));
+  *out = static_cast<char>(item_tag::kZero + size);
+  std::memcpy(out + 1, &bytes, sizeof bytes);
+  return out + 1 + size;
+}
+/// `value` is canonical.
+inline char* write_real_item(char* out, double value) {
+  auto bits = std::bit_cast<uint64_t>(value);
+  bits = __builtin_bswap64((bits & kDoubleSignBit) != 0 ? ~bits : bits ^ kDoubleSignBit);
+  *out = item_tag::kDouble;
+  std::memcpy(out + 1, &bits, sizeof bits);
+  return out + 1 + sizeof bits;
+}
+
 /// Appends items to a buffer. Keep one and `clear` it for each row: it then stops allocating.
 /// Nothing that is added may point into the writer itself.
 class ItemWriter {
@@ -135,19 +174,15 @@ class ItemWriter {
   }
   void add_null() { add_tag(item_tag::kNull); }
   void add_boolean(bool value) { add_tag(value ? item_tag::kTrue : item_tag::kFalse); }
-  void add_integer(int128 value);
-  void add_real(double value);
+  void add_integer(int128 value) {
+    if (static_cast<uint128>(value) >> 32 != 0) return add_any_integer(value);
+    end_at(write_count_item(reserve(kNumberItemRoom), static_cast<uint32_t>(value)));
+  }
+  void add_real(double value) {
+    end_at(write_real_item(reserve(kNumberItemRoom), canonical(value)));
+  }
   /// Of a text or binary type.
   void add_string(std::string_view value);
-  /// As `add_string`, for the first `size` of `bytes`, of which none is below 2.
-  template <class Vector>
-  void add_plain_string(Vector bytes, size_t size) {
-    char* out = reserve(sizeof bytes + 2);
-    out[0] = item_tag::kString;
-    std::memcpy(out + 1, &bytes, sizeof bytes);
-    out[size + 1] = item_tag::kEnd;
-    size_ += size + 2;
-  }
   /// The value or NULL in a row of a column of `type`.
   void add(const DataType& type, const Column& column, size_t row);
   void add(const DataType& type, const Value& value);
@@ -161,17 +196,20 @@ class ItemWriter {
   /// Ends a list of keys and values, and sorts it. Of entries with equal keys, the last stays.
   void end_map(size_t start);
 
+  /// Room for `size` more bytes, for a caller that encodes items itself and then calls `end_at`.
+  char* reserve(size_t size) {
+    if (size_ + size > buffer_.size()) grow(size);
+    return buffer_.data() + size_;
+  }
+  void end_at(const char* end) { size_ = end - buffer_.data(); }
+
  private:
   struct Entry {
     Item key;
     Item value;
   };
 
-  /// Room for `size` more bytes.
-  char* reserve(size_t size) {
-    if (size_ + size > buffer_.size()) grow(size);
-    return buffer_.data() + size_;
-  }
+  void add_any_integer(int128 value);
   void grow(size_t size);
   void append(std::string_view bytes) {
     std::memcpy(reserve(bytes.size()), bytes.data(), bytes.size());
