@@ -78,7 +78,7 @@ inline bool key_stands_at(const ShortJsonKey& key, const char* at) {
 }
 
 /// Reads ARRAYs, and ROWs that have all their fields in order, with at most a space between tokens.
-/// `other(at, field)` adds any value that is not plain to the ItemWriter, and gives its end or null.
+/// `other(at, field)` adds any other value to the ItemWriter, and gives its end or null.
 template <class Other>
 class PlainJsonLists {
  public:
