@@ -88,7 +88,7 @@ def test_bad_records_late_in_a_body_take_little_memory_and_are_all_kept(frun: Ru
     server.post("ingress/t", "1\n" * good)
     before = server.process.peak_memory()
     details = server.post("ingress/t", "1\n" * good + "x\n" * bad, status=400).json["details"]
-    assert server.process.peak_memory() - before < 200 * bad
+    server.process.check_memory(before + 200 * bad)
     assert (details["num_accepted"], details["num_errors"]) == (good, bad)
     assert first_input(server)["num_parse_errors"] == bad
     assert [reject["position"] for reject in frun.rejects()] == [

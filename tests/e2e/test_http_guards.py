@@ -148,14 +148,17 @@ def test_a_body_that_is_cut_short_inserts_nothing(frun: Runner) -> None:
 
 def test_a_full_server_refuses_writers_and_can_still_be_resumed(frun: Runner) -> None:
     server = serve(frun, max_connections=4)
-    server.post("pause", status=202)
-    held = [server.send("POST", "ingress/orders", f"{number},Oslo,10") for number in range(4)]
+    # It stays open, because a connection that was just closed may still count.
+    pausing = server.send("POST", "pause")
+    pausing.getresponse().read()
+    held = [server.send("POST", "ingress/orders", f"{number},Oslo,10") for number in range(3)]
     assert "max_connections" in server.push("orders", order(4), status=503).json["message"]
     server.get("/healthz")
     server.post("resume", status=202)
     for connection in held:
         with closing(connection):
             assert connection.getresponse().status == 200
+    pausing.close()
     eventually(lambda: server.push("orders", order(4), status=None).status == 200)
 
 

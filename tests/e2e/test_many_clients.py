@@ -3,14 +3,12 @@
 import http.client
 import itertools
 import json
-import re
 import signal
 import threading
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
-from pathlib import Path
 
 from support.api import PIPELINE, Server, Subscriber, eventually, serve
 from support.runner import TIMEOUT_SECS, Runner
@@ -67,15 +65,10 @@ def hang_up(subscribers: list[Subscriber]) -> None:
         subscriber.connection.close()
 
 
-def peak_memory(server: Server) -> int:
-    status = Path(f"/proc/{server.process.popen.pid}/status").read_text()
-    return int(re.findall(r"VmHWM:\s+(\d+) kB", status)[0]) << 10
-
-
 def live(frun: Runner, requests: Iterator[int], acked: list[int], kill: bool) -> list[list[int]]:
     """One life of the process. Returns what each reader has seen."""
     server = serve(frun, SQL, connectors=[OUTPUT], max_subscriber_bytes="1MiB")
-    memory_at_start = peak_memory(server)
+    memory_at_start = server.process.peak_memory()
     stallers = [server.subscribe("wide") for _ in range(STALLERS)]
     vanishers = [server.subscribe("wide", "csv") for _ in range(VANISHERS)]
     readers: list[Subscriber] = []
@@ -91,7 +84,7 @@ def live(frun: Runner, requests: Iterator[int], acked: list[int], kill: bool) ->
             hang_up(vanishers)
             eventually(lambda: len(acked) >= goal and server.totals()["subscribers"] == READERS)
             assert server.totals()["subscribers_cut_off"] >= STALLERS
-            assert peak_memory(server) - memory_at_start < MAX_GROWTH_BYTES
+            server.process.check_memory(memory_at_start + MAX_GROWTH_BYTES)
             if not kill:
                 done.set()
                 for writer in writing:

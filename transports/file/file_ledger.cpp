@@ -55,9 +55,9 @@ void FileLedger::put(Entry entry) {
 }
 
 void FileLedger::erase(const std::string& id) {
-  ids_by_name_.erase(entries_.at(id).name);
-  entries_.erase(id);
   feed_.set_note(id, {});
+  ids_by_name_.erase(entries_.at(id).name);
+  entries_.erase(entries_.find(id));  // Last, because `id` may be the entry's own.
 }
 
 void FileLedger::depart(const std::string& name) {

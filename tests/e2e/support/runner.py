@@ -106,6 +106,11 @@ class Process:
         status = Path(f"/proc/{self.popen.pid}/status").read_text()
         return int(re.findall(r"VmHWM:\s+(\d+) kB", status)[0]) << 10
 
+    def check_memory(self, limit: int) -> None:
+        """A sanitizer holds freed memory back, so no limit applies under one."""
+        if "san.so" not in Path(f"/proc/{self.popen.pid}/maps").read_text():
+            assert self.peak_memory() < limit
+
     def _stderr(self) -> str:
         return self._errors.decode(errors="replace")
 
