@@ -149,6 +149,7 @@ class StepLoop {
       if (checkpointer_) checkpointer_->request(orders.checkpoints);
 
       if (orders.transaction == TransactionState::Open) {
+        step_before_transaction(stopping);
         steering_.hold(orders.transaction_id, shares);
         if (last && stopping) return end_in_transaction(std::move(shares));
       } else if (is_due) {
@@ -158,6 +159,12 @@ class StepLoop {
       steering_.run_visits();
       if (checkpointer_ && !steering_.transaction().is_open()) checkpointer_->after_step();
     }
+  }
+
+  /// A transaction may be started before the first step, without which COUNT(*) has no row.
+  void step_before_transaction(bool stopping) {
+    if (last_step_ != 0 || steering_.transaction().is_open()) return;
+    steering_.without_requests([&] { step(Shares(pipeline_.inputs.size()), false, stopping); });
   }
 
   /// Where state is kept, a later run may bring more rows, so nothing closes.

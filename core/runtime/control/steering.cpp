@@ -1,5 +1,6 @@
 #include "core/runtime/control/steering.hpp"
 
+#include <absl/cleanup/cleanup.h>
 #include <fmt/core.h>
 
 #include "core/runtime/inputs.hpp"
@@ -116,6 +117,12 @@ void Steering::restate_transaction() {
   journal_->await(
       journal_->append({.ingress = journal_entry(JournalIngress::Role::Restates, transaction_.id(),
                                                  transaction_.requests())}));
+}
+
+void Steering::without_requests(const std::function<void()>& step) {
+  IngressQueue::Taken set_aside = std::exchange(taken_, {});
+  const absl::Cleanup restore = [&] { taken_ = std::move(set_aside); };
+  step();
 }
 
 void Steering::begin_step(std::vector<InputQueues::Share>& shares) {

@@ -40,6 +40,8 @@ class Steering {
   void hold(uint64_t id, std::vector<InputQueues::Share>& shares);
   /// Writes the open transaction, if there is one, to a journal that has just begun.
   void restate_transaction();
+  /// Calls `step` as if no requests had been taken.
+  void without_requests(const std::function<void()>& step);
 
   // A step calls these in order.
 
