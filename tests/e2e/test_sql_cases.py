@@ -3,6 +3,7 @@
 import re
 
 import pytest
+import yaml
 
 from support.runner import REPOSITORY
 
@@ -30,4 +31,6 @@ def test_its_tests_pass(frun, spec, flags):
 
 @pytest.mark.parametrize("spec", EXAMPLES, ids=name_of)
 def test_an_example_has_no_faults(frun, spec):
-    assert "no faults" in frun.command("check", spec).stderr
+    declared = yaml.safe_load(spec.read_text()).get("parameters", {})
+    given = [f"--set={name}={name}" for name, value in declared.items() if "default" not in value]
+    assert "no faults" in frun.command("check", spec, *given).stderr
