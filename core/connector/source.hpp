@@ -13,6 +13,7 @@
 #include "core/connector/envelope.hpp"
 #include "core/connector/input_format.hpp"
 #include "core/connector/position.hpp"
+#include "core/connector/replica.hpp"
 #include "core/connector/warning.hpp"
 
 namespace frun {
@@ -170,6 +171,10 @@ class Source {
 
   /// Makes the beginning the default start, for a source that has a choice.
   virtual void prefer_beginning() {}
+
+  /// Makes it read only this replica's share, so that all replicas together read each record once.
+  /// False if it cannot be split. Called at most once, before `open`; touches nothing.
+  virtual bool share(Replica /*replica*/) { return false; }
 
   /// Where it reads, such as a path or a topic, without credentials, addresses or tuning. State
   /// is refused if this changes.
