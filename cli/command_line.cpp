@@ -10,6 +10,7 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "core/spec/references.hpp"
+#include "core/spec/replicas/replica_settings.hpp"
 #include "core/spec/sections.hpp"
 
 namespace frun {
@@ -33,7 +34,6 @@ constexpr std::array kCommands{
 };
 
 constexpr std::array<std::string_view, 2> kUnsupportedExports{"kubernetes", "transformer"};
-constexpr std::array<std::string_view, 1> kUnsupportedFlags{"--replica"};
 
 constexpr const char* kTokenHelp = "A file with the bearer token (default: $FELDERA_RUN_TOKEN)";
 
@@ -104,6 +104,9 @@ class CommandParser {
     } else {
       add_run_flags();
     }
+    if (command_.run == explain_command || command_.run == check_command) {
+      add_value("--replicas", replica_counts_, "N", "Plan for so many replicas");
+    }
     if (command_.run == explain_command) {
       add_value("--format", format_, "FORM", "text (default), dot or mermaid");
       add_switch("--analyze", analyze_, "Run once without outputs, and add what each operator did");
@@ -120,6 +123,8 @@ class CommandParser {
     add_value("--state-dir", state_dirs_, "DIR", "Keep state here (default: .feldera-run/NAME)");
     add_switch("--no-state", flags_.no_state, "Keep no state, even with a live input");
     add_switch("--fresh", flags_.fresh, "Set the old state aside, and start from empty");
+    add_value("--replica", replicas_, "I/N",
+              "Be one of N replicas; N alone takes I from Kubernetes");
     add_value("--listen", listen_, "HOST:PORT", "Serve HTTP there, or with `none` nowhere");
     add_value("--token-file", token_files_, "FILE", kTokenHelp);
     add_value("--tls-certificate", certificates_, "FILE", "Serve HTTPS with this PEM certificate");
@@ -247,7 +252,6 @@ class CommandParser {
   }
 
   [[noreturn]] void fail_unknown_flag(const std::string& flag) const {
-    if (std::ranges::count(kUnsupportedFlags, flag) > 0) fail(flag + " is not supported");
     std::vector<std::string> known;
     for (const CLI::Option* option : app_.get_options()) known.push_back(option->get_name());
     fail(fmt::format("{} has no flag {}", usage_, flag), did_you_mean(flag, known));
@@ -282,6 +286,11 @@ class CommandParser {
     if (const auto format = choice_flag("--log-format", log_formats_, {"text", "json"})) {
       arguments.flags.log_format = static_cast<LogFormat>(*format);
     }
+    if (!replicas_.empty()) arguments.flags.replica = replicas_.back();
+    for (const std::string& count : replica_counts_) {
+      arguments.flags.replica =
+          fmt::format("0/{}", integer_flag("--replicas", count, kMaxReplicas));
+    }
     for (const std::string& workers : workers_) {
       arguments.flags.workers = integer_flag("--workers", workers, kMaxWorkers);
     }
@@ -301,6 +310,8 @@ class CommandParser {
   std::vector<std::string> specs_;
   std::vector<std::string> assignments_;
   std::vector<std::string> workers_;
+  std::vector<std::string> replicas_;
+  std::vector<std::string> replica_counts_;
   std::vector<std::string> rejects_;
   std::vector<std::string> state_dirs_;
   std::vector<std::string> junit_;

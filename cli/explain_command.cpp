@@ -5,6 +5,7 @@
 #include "cli/planned_spec.hpp"
 #include "cli/progress.hpp"
 #include "cli/signals.hpp"
+#include "core/plan/replicas/distribute.hpp"
 #include "core/runtime/control/pipeline_control.hpp"
 #include "core/runtime/profile.hpp"
 #include "core/runtime/run.hpp"
@@ -32,11 +33,28 @@ PlanNotes notes_of(const CircuitProfile& profile) {
   return notes;
 }
 
+/// Empty for one process.
+std::string explain_replicas(const Pipeline& pipeline, const Plan& plan) {
+  const uint32_t replicas = pipeline.settings.replica.count;
+  if (replicas == 1) return {};
+  const size_t stages = stage_count(plan);
+  std::string text =
+      stages == 1 ? fmt::format("{} replicas, 1 stage\n  topic: none\n", replicas)
+                  : fmt::format("{0} replicas, {1} stages\n  topic: {2}, with {0} partitions\n",
+                                replicas, stages, pipeline.repartition.value().name);
+  constexpr std::array kShares{"whole in every replica", "split", "only in replica 0"};
+  for (const InputConnector& input : pipeline.inputs) {
+    text += fmt::format("  input {}: {}\n", input.name, kShares[static_cast<size_t>(input.share)]);
+  }
+  return text + '\n';
+}
+
 void print_plan(const PlannedSpec& planned, PlanFormat format, const PlanNotes& notes = {},
                 const std::string& footer = {}) {
   const Pipeline& pipeline = planned.spec.pipeline;
   if (format == PlanFormat::Text) {
-    const std::string text = explain_plan(pipeline.program, planned.plan, notes);
+    const std::string text = explain_replicas(pipeline, planned.plan) +
+                             explain_plan(pipeline.program, planned.plan, notes);
     print_result(printable(pipeline.secrets.redact(text), "\n") + footer);
     return;
   }
@@ -63,6 +81,9 @@ int analyze(Arguments arguments) {
   arguments.flags.listen = "none";
   const SignalWatcher signals;
   PlannedSpec planned(arguments, Purpose::Explain);
+  if (planned.plan.request.split) {
+    throw DiagnosticError({}, "--analyze measures one process, not replicas", "add --replicas 1");
+  }
   CircuitProfile profile;
   const RunOutcome outcome = measure_run(planned, signals.token(), profile);
   print_plan(planned, arguments.plan_format, notes_of(profile),

@@ -82,6 +82,7 @@ class FieldReader {
   }
   template <class T>
   void get(std::vector<T>& items) {
+    items.clear();
     for (auto count = next<uint64_t>(); count != 0; --count) items.push_back(next<T>());
   }
   template <class Key, class T>

@@ -9,6 +9,7 @@
 #include "core/connector/chunk.hpp"
 #include "core/connector/file_system.hpp"
 #include "core/connector/output_format.hpp"
+#include "core/connector/replica.hpp"
 #include "core/connector/warning.hpp"
 
 namespace frun {
@@ -79,6 +80,8 @@ class Sink {
   virtual std::unique_ptr<OutputFormat> wrap_format(std::unique_ptr<OutputFormat> format) const {
     return format;
   }
+  /// Other replicas write the same output. Called at most once, while the spec is read.
+  virtual void share(Replica /*replica*/) {}
   /// Called before `open`.
   virtual void attach(const SinkContext& /*context*/) {}
   virtual void open() = 0;

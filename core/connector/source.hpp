@@ -135,6 +135,8 @@ struct SourceInfo {
   bool live = false;
   /// Reading starts after the beginning, so a delete's row may never come.
   bool starts_midway = false;
+  /// Its partitions have no order among each other, so replicas may read them apart.
+  bool is_partitioned = false;
   bool is_standard_input = false;
   /// Reading takes the bytes away, so not even a later run can get them again.
   bool is_pipe = false;

@@ -9,13 +9,19 @@ namespace {
 constexpr size_t kMinRowsToCombine = 128;
 constexpr int kCombineBackoffSteps = 8;
 
-/// The states of one batch's groups, alive for as long as a column points to them.
-struct PartialStates {
-  Pages states;
-  StateHeap heap;
-};
-
 }  // namespace
+
+/// The states of one batch's groups, alive for as long as a column points to them.
+struct Aggregate::PartialStates {
+  Pages memory;
+  StateHeap heap;
+  std::vector<std::byte*> states;
+
+  PartialStates(size_t count, size_t state_size) : memory(count * state_size, Pages::Fill::Zero) {
+    states.resize(count);
+    for (size_t i = 0; i < count; ++i) states[i] = memory.data() + i * state_size;
+  }
+};
 
 Aggregate::Aggregate(const Node& input, std::vector<size_t> keys,
                      const std::vector<AggregateCall>& calls, bool always_has_row, Expiry expiry,
@@ -33,8 +39,14 @@ Aggregate::Aggregate(const Node& input, std::vector<size_t> keys,
   }
 }
 
-void Aggregate::push(size_t /*port*/, const Batch& batch, const Task& task) {
-  if (!combine(batch, task)) rows_.send(batch, keys_, task);
+void Aggregate::push(size_t port, const Batch& batch, const Task& task) {
+  if (port == kSummaryPort) {
+    const auto partial = std::make_shared<PartialStates>(batch.size, accumulators_.state_size());
+    accumulators_.restore(partial->states, batch, partial->heap);
+    send_partials(batch.project(partial_keys_), partial, task);
+  } else if (!combine(batch, task)) {
+    rows_.send(batch, keys_, task);
+  }
 }
 
 bool Aggregate::combine(const Batch& batch, const Task& task) {
@@ -43,30 +55,53 @@ bool Aggregate::combine(const Batch& batch, const Task& task) {
     return false;
   }
   const BatchGroups groups(batch, keys_);
-  const size_t count = groups.first_rows().size();
-  if (count > batch.size * 2 / 3) return false;
+  if (groups.first_rows().size() > batch.size * 2 / 3) return false;
+  Batch keys = batch.project(keys_);
+  keys.weights = Batch::unit_weights();
+  send_partials(keys.gather(groups.first_rows()), fold_groups(batch, groups), task);
+  return true;
+}
 
-  const size_t state_size = accumulators_.state_size();
-  const auto owner = std::make_shared<PartialStates>();
-  owner->states = Pages(count * state_size, Pages::Fill::Zero);
-  std::byte* states = owner->states.data();
+std::optional<Batch> Aggregate::summarize(const Batch& batch) const {
+  const BatchGroups groups(batch, keys_);
+  const size_t count = groups.first_rows().size();
+  const size_t group_words = keys_.size() + accumulators_.state_size() / sizeof(int64_t);
+  if (count * group_words >= batch.size * batch.columns.size()) return std::nullopt;
+
+  const std::shared_ptr<PartialStates> partial = fold_groups(batch, groups);
+  ColumnBuilder rows(Physical::Int64, count);
+  for (size_t i = 0; i < count; ++i)
+    rows.set(i, GroupStates{partial->states}.at<GroupHeader>(i).rows);
+  Batch keys = batch.project(keys_).gather(groups.first_rows());
+  keys.weights = rows.finish(count);
+  std::optional<Batch> summary;
+  // Only a state that keeps its values is saved in several pieces.
+  accumulators_.save(partial->states, keys, [&](size_t /*part*/, const Batch& saved) {
+    FRUN_ASSERT(!summary);
+    summary = saved;
+  });
+  return summary;
+}
+
+std::shared_ptr<Aggregate::PartialStates> Aggregate::fold_groups(const Batch& batch,
+                                                                 const BatchGroups& groups) const {
+  auto partial =
+      std::make_shared<PartialStates>(groups.first_rows().size(), accumulators_.state_size());
   std::array<std::byte*, kBatchRows> row_states;
   for (size_t row = 0; row < batch.size; ++row) {
-    row_states[row] = states + groups.group_of(row) * state_size;
+    row_states[row] = partial->states[groups.group_of(row)];
   }
-  accumulators_.update({row_states.data(), batch.size}, batch, owner->heap);
+  accumulators_.update({row_states.data(), batch.size}, batch, partial->heap);
+  return partial;
+}
 
-  ColumnBuilder pointers(Physical::Int64, count);
-  pointers.borrow(owner);
-  for (size_t group = 0; group < count; ++group) {
-    pointers.set(group, reinterpret_cast<int64_t>(states + group * state_size));
-  }
-  Batch partial = batch.project(keys_);
-  partial.weights = Batch::unit_weights();
-  partial = partial.gather(groups.first_rows());
-  partial.columns.push_back(pointers.finish(count));
-  partials_.send(partial, partial_keys_, task);
-  return true;
+void Aggregate::send_partials(Batch keys, const std::shared_ptr<PartialStates>& states,
+                              const Task& task) {
+  ColumnBuilder pointers(Physical::Int64, keys.size);
+  pointers.borrow(states);
+  std::ranges::copy(states->states, pointers.values<std::byte*>());
+  keys.columns.push_back(pointers.finish(keys.size));
+  partials_.send(keys, partial_keys_, task);
 }
 
 Operator::Work Aggregate::plan_round(size_t /*round*/) {

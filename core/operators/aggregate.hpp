@@ -7,6 +7,8 @@
 
 namespace frun {
 
+class BatchGroups;
+
 /// Incremental GROUP BY, and DISTINCT as the case with no calls.
 ///
 /// Accumulators change in place. The first time that a step touches a group, its row is computed;
@@ -25,6 +27,13 @@ class Aggregate final : public Operator {
   Aggregate(const Node& input, std::vector<size_t> keys, const std::vector<AggregateCall>& calls,
             bool always_has_row, Expiry expiry, size_t partitions);
 
+  /// Takes what `summarize` has made, here or in another process.
+  static constexpr size_t kSummaryPort = 1;
+
+  /// The batch's groups, as their keys and their states in bytes, if that makes it smaller. The
+  /// calls must not keep their values. Any task may call it.
+  std::optional<Batch> summarize(const Batch& batch) const;
+
   void push(size_t port, const Batch& batch, const Task& task) override;
   size_t rounds() const override { return 1; }
   Work plan_round(size_t round) override;
@@ -35,6 +44,12 @@ class Aggregate final : public Operator {
   void restore(size_t part, size_t partition, const Batch& rows) override;
 
  private:
+  struct PartialStates;
+
+  /// The states of a batch's groups.
+  std::shared_ptr<PartialStates> fold_groups(const Batch& batch, const BatchGroups& groups) const;
+  /// `keys` has a row for each of the states.
+  void send_partials(Batch keys, const std::shared_ptr<PartialStates>& states, const Task& task);
   /// Sends the batch on as partial states, if it has few enough groups.
   bool combine(const Batch& batch, const Task& task);
   /// Calls `apply` with each batch and the groups of its rows, once those are among `touched`.

@@ -12,6 +12,11 @@ void Exchange::send(const Batch& batch, std::span<const size_t> keys, const Task
 
   std::array<uint64_t, kBatchRows> hashes;
   hash_columns(batch.columns, keys, {hashes.data(), batch.size});
+  send_by_hashes(batch, hashes, task);
+}
+
+void Exchange::send_by_hashes(const Batch& batch, std::span<const uint64_t> hashes,
+                              const Task& task) {
   // Masks, not lists: a list's end would be a chain of loads and stores from row to row.
   thread_local std::vector<RowMask> shares;
   shares.assign(partitions(), RowMask());

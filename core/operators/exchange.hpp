@@ -16,6 +16,8 @@ class Exchange {
 
   /// Splits `batch` by a hash of the columns numbered `keys`. With no keys, partition 0 gets it.
   void send(const Batch& batch, std::span<const size_t> keys, const Task& task);
+  /// The same by the upper halves of given hashes, one for each row.
+  void send_by_hashes(const Batch& batch, std::span<const uint64_t> hashes, const Task& task);
 
   /// A task for each partition, if any has rows waiting.
   Operator::Work work() const;

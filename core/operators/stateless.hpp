@@ -14,6 +14,12 @@ class Relay final : public Operator {
   void push(size_t /*port*/, const Batch& batch, const Task& task) override { emit(batch, task); }
 };
 
+/// Passes on nothing.
+class Discard final : public Operator {
+ public:
+  void push(size_t /*port*/, const Batch& /*batch*/, const Task& /*task*/) override {}
+};
+
 /// Passes on some of its input's columns.
 class PickColumns final : public Operator {
  public:

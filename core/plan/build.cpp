@@ -174,6 +174,11 @@ NodePtr make_join_index(NodePtr input, std::vector<size_t> keys) {
   return make_node(JoinIndexNode{std::move(keys)}, {std::move(input)}, std::move(schema));
 }
 
+NodePtr make_repartition(RepartitionNode repartition, NodePtr input) {
+  Schema schema = input->schema;
+  return make_node(std::move(repartition), {std::move(input)}, std::move(schema));
+}
+
 NodePtr make_aggregate(NodePtr input, std::vector<size_t> keys, std::vector<AggregateCall> calls) {
   return make_aggregate({std::move(keys), std::move(calls)}, std::move(input));
 }

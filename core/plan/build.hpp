@@ -67,6 +67,8 @@ NodePtr make_join(JoinKind kind, NodePtr left, NodePtr right, std::vector<ExprPt
 NodePtr make_join(JoinNode join, NodePtr left, NodePtr right);
 NodePtr make_join_index(NodePtr input, std::vector<size_t> keys);
 
+NodePtr make_repartition(RepartitionNode repartition, NodePtr input);
+
 NodePtr make_aggregate(NodePtr input, std::vector<size_t> keys, std::vector<AggregateCall> calls);
 NodePtr make_aggregate(AggregateNode aggregate, NodePtr input);
 

@@ -106,6 +106,19 @@ struct NodeDescriber {
     return {"index by " + name_list(input(), index.keys), "every row " + all_names(input())};
   }
 
+  Explanation operator()(const RepartitionNode& repartition) const {
+    using Route = RepartitionNode::Route;
+    if (repartition.route == Route::FirstOnly) return {"keep on replica 0 only"};
+    std::string route = repartition.route == Route::Stay ? "wait" : "send to every replica";
+    if (repartition.route == Route::ByKey) {
+      route = repartition.keys.empty() ? "send to replica 0"
+                                       : "repartition by " + name_list(input(), repartition.keys);
+    }
+    return {fmt::format("{}{}, from stage {} to stage {}",
+                        repartition.combines ? "combine and " : "", route, repartition.from_stage,
+                        repartition.to_stage)};
+  }
+
   Explanation operator()(const AggregateNode& aggregate) const {
     std::vector<std::string> calls;
     std::vector<std::string> keeping_values;
@@ -259,8 +272,14 @@ Explanation explain_table(const Table& table, const TablePlan& plan) {
                  ? "; unbounded"
                  : "; bounded by the waterline of " + table.schema[lateness->column].name;
   }
-  return {fmt::format("table {} {}{}", table.name, name_list(table.schema, plan.columns),
-                      plan.append_only ? ", append-only" : ""),
+  std::string spread = plan.spread == TableSpread::Global ? ", whole on every replica" : "";
+  if (plan.spread == TableSpread::Repartitioned) {
+    spread = fmt::format(
+        ", repartitioned by {} from stage 0 to stage 1",
+        table.primary_key.empty() ? "the whole row" : name_list(table.schema, table.primary_key));
+  }
+  return {fmt::format("table {} {}{}{}", table.name, name_list(table.schema, plan.columns),
+                      plan.append_only ? ", append-only" : "", spread),
           state};
 }
 

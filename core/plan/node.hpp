@@ -176,6 +176,24 @@ struct RecursionNode {
   bool iterated = false;
 };
 
+/// Moves rows between replicas, and from one stage of the plan to a later one. See
+/// replicas/distribute.hpp.
+struct RepartitionNode {
+  enum class Route : uint8_t {
+    ByKey,      ///< To the replica that owns their `keys`; with none, to the first.
+    ToAll,      ///< To every replica.
+    Stay,       ///< They only wait for the later stage.
+    FirstOnly,  ///< They stay in their stage, and all replicas but the first drop them.
+  };
+
+  Route route = Route::ByKey;
+  std::vector<size_t> keys;
+  size_t from_stage = 0;
+  size_t to_stage = 0;
+  /// Its only reader groups by `keys`, and also takes partial states of groups in place of rows.
+  bool combines = false;
+};
+
 /// What is known of a node's rows, whatever the input.
 struct NodeProperties {
   /// No row is ever deleted, not even in passing within a step.
@@ -193,7 +211,7 @@ struct NodeProperties {
 struct Node {
   using Op = std::variant<ScanNode, ValuesNode, FilterNode, ProjectNode, JoinNode, AggregateNode,
                           UnionNode, SetNode, WindowNode, TopNNode, UnnestNode, OuterRowNode,
-                          FeedbackNode, RecursionNode, TimeNode, JoinIndexNode>;
+                          FeedbackNode, RecursionNode, TimeNode, JoinIndexNode, RepartitionNode>;
 
   Op op;
   std::vector<NodePtr> inputs;

@@ -4,6 +4,8 @@
 
 #include "core/plan/build.hpp"
 #include "core/plan/planning_steps.hpp"
+#include "core/plan/properties.hpp"
+#include "core/plan/replicas/distribute.hpp"
 #include "core/plan/rewrite/passes.hpp"
 #include "core/plan/rewrite/traverse.hpp"
 #include "core/plan/time/time_rules.hpp"
@@ -124,11 +126,33 @@ void plan_lanes(const NodeSet& in_input_order, Plan& plan) {
       source = source->inputs[0].get();
     const auto* scan = std::get_if<ScanNode>(&source->op);
     if (scan && in_input_order.contains(node.get()) &&
-        plan.tables[scan->table].state == TableState::None) {
+        plan.tables[scan->table].state == TableState::None &&
+        plan.tables[scan->table].spread != TableSpread::Repartitioned) {
       plan.time.lane_tables.emplace(node.get(), scan->table);
       plan.tables[scan->table].has_lanes = true;
     } else {
       plan.time.depends_on_steps = true;
+    }
+  }
+}
+
+/// The changes of a row must meet on one replica, unless all views only pass them on.
+void spread_tables(const Program& program, const Roots& roots, Plan& plan) {
+  const NodeSet in_input_order = nodes_in_input_order(program, topological_order(roots));
+  Roots consolidated = roots;
+  std::erase_if(consolidated, [&](const NodePtr& root) {
+    return !plan.request.ordered && in_input_order.contains(root.get());
+  });
+  std::vector<bool> is_summed(plan.tables.size());
+  for (const NodePtr& node : topological_order(consolidated)) {
+    if (const auto* scan = std::get_if<ScanNode>(&node->op)) is_summed[scan->table] = true;
+  }
+  for (size_t i = 0; i < plan.tables.size(); ++i) {
+    TablePlan& table = plan.tables[i];
+    if (plan.request.split->global_tables[i]) {
+      table.spread = TableSpread::Global;
+    } else if (!program.tables[i].primary_key.empty() || (is_summed[i] && !table.append_only)) {
+      table.spread = TableSpread::Repartitioned;
     }
   }
 }
@@ -145,14 +169,6 @@ NodePtr output_of(const View& view, bool ordered) {
 bool is_kept_whole(const View& view, const PlanRequest& request) {
   return view.materialized && !request.ordered &&
          (request.serves || (request.keeps_state && !view.final_column));
-}
-
-/// `width` leaves out the columns that only ORDER BY needs.
-std::vector<size_t> view_key(const Node& root, size_t width) {
-  for (const std::vector<size_t>& key : root.properties.unique_keys) {
-    if (key.empty() || key.back() < width) return key;
-  }
-  return {0};
 }
 
 }  // namespace
@@ -178,13 +194,14 @@ Roots optimize_views(const Program& program, const std::vector<TablePlan>& table
 }
 
 ViewPlan plan_view(const View& view, NodePtr root, const PlanRequest& request) {
-  std::vector<size_t> key = view_key(*root, view.schema.size());
+  std::vector<size_t> key =
+      unique_key_within(*root, view.schema.size()).value_or(std::vector<size_t>{0});
   return {
       .root = std::move(root), .key = std::move(key), .is_stored = is_kept_whole(view, request)};
 }
 
 void plan_time_and_order(const Program& program, Plan& plan) {
-  plan.time = infer_waterlines(program, plan.nodes);
+  plan.time = infer_waterlines(program, plan.tables, plan.nodes);
   const NodeSet in_input_order = nodes_in_input_order(program, plan.nodes);
   plan_lanes(in_input_order, plan);
   for (ViewPlan& view : plan.views)
@@ -207,8 +224,12 @@ Plan make_plan(const Program& program, const PlanRequest& request) {
   }
 
   Roots roots = optimize_views(program, plan.tables, plan.request);
+  if (request.split) {
+    spread_tables(program, roots, plan);
+    roots = distribute(program, plan, roots);
+  }
   // A shared index would keep rows that a join can forget.
-  const TimePlan unshared = infer_waterlines(program, topological_order(roots));
+  const TimePlan unshared = infer_waterlines(program, plan.tables, topological_order(roots));
   roots = share_join_inputs(roots,
                             [&](const Node& node) { return !unshared.horizons.contains(&node); });
   plan.nodes = topological_order(roots);
@@ -220,6 +241,7 @@ Plan make_plan(const Program& program, const PlanRequest& request) {
   }
   plan_tables(program, request.ordered, plan);
   plan_time_and_order(program, plan);
+  if (request.split) refuse_lateness_by_steps(program, plan);
   return plan;
 }
 

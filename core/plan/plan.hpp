@@ -14,6 +14,13 @@ enum class TableState : uint8_t {
   DeleteCounts,  ///< A count for each row's fingerprint, so that early deletes can wait.
 };
 
+/// Which replica holds a table's row.
+enum class TableSpread : uint8_t {
+  AsRead,         ///< The one that has read it.
+  Repartitioned,  ///< The one that owns its primary key, or without one, all its `columns`.
+  Global,         ///< Each reads them all.
+};
+
 struct TablePlan {
   /// Deletes and updates are rejected.
   bool append_only = false;
@@ -26,6 +33,7 @@ struct TablePlan {
   bool has_lanes = false;
   /// Its rows are kept apart from its `state`, which does not hold them all.
   bool is_stored = false;
+  TableSpread spread = TableSpread::AsRead;
 };
 
 struct ViewPlan {
@@ -39,6 +47,14 @@ struct ViewPlan {
   bool is_stored = false;
   /// It comes from a stored plan, so it has had changes already.
   bool is_resumed = false;
+};
+
+/// What a plan for several replicas must know of the connectors.
+struct SplitRequest {
+  /// For each table: each replica reads it whole.
+  std::vector<bool> global_tables;
+  /// For each view and each of its outputs: the columns of its `index`, which are none without one.
+  std::vector<std::vector<std::vector<size_t>>> output_indexes;
 };
 
 struct PlanRequest {
@@ -56,6 +72,8 @@ struct PlanRequest {
   /// HTTP is served. Subscribers may ask for any table or view, so every column is read and every
   /// view but LOCAL ones is planned. What is materialized is stored so that queries can read it.
   bool serves = false;
+  /// Replicas share the work. Then `keeps_state` and `serves` are false.
+  std::optional<SplitRequest> split;
 };
 
 /// What the engine runs. `tables` and `views` are numbered as in the Program.
@@ -73,7 +91,7 @@ struct Plan {
 };
 
 /// Optimizes the wanted views together. Throws DiagnosticError for an `emit_final` that cannot
-/// work.
+/// work, and for a view that replicas cannot share.
 Plan make_plan(const Program& program, const PlanRequest& request);
 
 /// Whether the `state` of a table holds all its rows, in the columns that are read.

@@ -154,6 +154,7 @@ struct PropertyInference {
   }
 
   NodeProperties operator()(const JoinIndexNode&) const { return input(); }
+  NodeProperties operator()(const RepartitionNode&) const { return input(); }
 
   NodeProperties operator()(const AggregateNode& aggregate) const {
     UniqueKeys keys = keys_within(input().unique_keys, aggregate.keys);
@@ -241,6 +242,13 @@ bool is_unique_on(const Node& node, std::vector<size_t> columns) {
   return std::ranges::any_of(node.properties.unique_keys, [&](const UniqueKey& key) {
     return std::ranges::includes(columns, key);
   });
+}
+
+std::optional<std::vector<size_t>> unique_key_within(const Node& node, size_t width) {
+  for (const UniqueKey& key : node.properties.unique_keys) {
+    if (key.empty() || key.back() < width) return key;
+  }
+  return std::nullopt;
 }
 
 bool matches_once(const Node& join, size_t side) {

@@ -17,6 +17,9 @@ NodeProperties select_properties(const NodeProperties& properties,
 /// Whether `columns` include a unique key.
 bool is_unique_on(const Node& node, std::vector<size_t> columns);
 
+/// The smallest unique key among the first `width` columns.
+std::optional<std::vector<size_t>> unique_key_within(const Node& node, size_t width);
+
 /// Whether the join's keys let a row of the other input match at most one row of input `side`.
 bool matches_once(const Node& join, size_t side);
 

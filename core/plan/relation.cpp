@@ -63,6 +63,7 @@ std::string explain_materialized(const Program& program, const Plan& plan, Relat
 
 std::string why_no_changes(const Program& program, const Plan& plan, RelationId id) {
   const std::string title = relation_title(program, id);
+  if (plan.request.split) return fmt::format("a replica holds only a part of {}", title);
   if (!plan.request.serves) return title + " is not served";
   if (id.is_table()) {
     const bool whole = plan.tables[id.index].columns.size() == relation_schema(program, id).size();

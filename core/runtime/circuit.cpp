@@ -16,21 +16,24 @@ constexpr size_t kMinParallelRows = 512;
 
 }  // namespace
 
-Circuit::Circuit(const Program& program, const Plan& plan, size_t workers, CircuitProfile* profile)
+Circuit::Circuit(const Program& program, const Plan& plan, size_t workers, CircuitProfile* profile,
+                 Replica replica)
     : program_(program),
       plan_(plan),
       partitions_(workers),
+      replica_(replica),
       profile_(profile),
       waterlines_(plan.time),
       pool_(workers) {
   for (size_t table = 0; table < program.tables.size(); ++table) add_table(table);
   for (size_t i = 0; i < plan.nodes.size(); ++i) {
     const Node& node = *plan.nodes[i];
-    const size_t stage = node_stages_[&node] = add_node(node);
+    const size_t stage = node_stages_[&node] = add_node(node, plan.node_ids[i]);
     stages_[stage].node = &node;
     stages_[stage].name = fmt::format("node {}", plan.node_ids[i]);
     if (profile_ != nullptr) profile_->nodes[&node] = stages_[stage].probe.profile;
   }
+  std::ranges::sort(gates_, {}, &GateStages::rank);
   for (size_t i = 0; i < plan.tables.size(); ++i) {
     const TablePlan& table = plan.tables[i];
     if (table.is_stored) store_rows({RelationId::Kind::Table, i}, table.append_only);
@@ -42,17 +45,18 @@ Circuit::Circuit(const Program& program, const Plan& plan, size_t workers, Circu
 }
 
 void Circuit::close_table(size_t table) {
-  if (table != program_.error_table) close_entrance(table);
+  if (table != program_.error_table) close_entrance(stages_[tables_[table].first]);
 }
 
-void Circuit::close_entrance(size_t table) {
-  Stage& first = stages_[tables_[table].first];
-  if (std::exchange(first.closed, true)) return;
-  first.op->close(0);
+void Circuit::close_entrance(Stage& stage) {
+  if (std::exchange(stage.closed, true)) return;
+  stage.op->close(0);
   closing_ = true;
 }
 
 void Circuit::rule_out_deletes(size_t table) {
+  // Other replicas may still send one.
+  if (plan_.tables[table].spread == TableSpread::Repartitioned) return;
   if (auto* guard = dynamic_cast<DeleteGuard*>(stages_[tables_[table].last].op.get()))
     guard->stand_down();
 }
@@ -101,6 +105,7 @@ void Circuit::run_step(Step& step) {
   run_tasks(reading, [&](size_t piece) {
     const Task task{steps_, step.tasks_so_far + piece, step.log, input};
     const ProfiledTime time(profile_ != nullptr ? &profile_->reading : nullptr);
+    if (input.deliver(piece, task)) return;
     input.read(piece, [&](size_t table, DecodedBatch batch) {
       push_table(table, std::move(batch), task);
     });
@@ -118,7 +123,9 @@ void Circuit::feed_error_view(size_t table, size_t tasks_so_far, StepReport& rep
         {.table = table, .values = {reject.late_for, std::string("Late value"), reject.record}});
   }
   const auto is_open = [&](const TableStages& stages) { return !stages_[stages.first].closed; };
-  if (clock_stopped_ && std::ranges::count_if(tables_, is_open) == 1) close_entrance(table);
+  if (clock_stopped_ && std::ranges::count_if(tables_, is_open) == 1) {
+    close_entrance(stages_[tables_[table].first]);
+  }
   if (input.work().rows == 0 && !closing_) return;
   Step step{.input = input, .tasks_so_far = tasks_so_far};
   run_step(step);
@@ -188,15 +195,18 @@ void Circuit::run_loop(const Loop& loop, Step& step) {
 }
 
 void Circuit::add_table(size_t table) {
-  const Lowering lowering{program_, plan_, waterlines_, partitions_};
   TableStages stages{.first = stages_.size()};
   std::vector<size_t> inputs;
-  if (std::unique_ptr<LateFilter> filter = lower_lateness(table, lowering)) {
+  if (std::unique_ptr<LateFilter> filter = lower_lateness(table, lowering())) {
     stages.late_filters.push_back(filter.get());
     inputs.push_back(add_stage(std::move(filter), {}));
     stages_.back().name = "lateness " + program_.tables[table].name;
   }
-  stages.last = add_stage(lower_table(table, lowering), std::move(inputs));
+  if (std::unique_ptr<Operator> departure = lower_departure(table, lowering())) {
+    const GateStages gate{.rank = {program_.tables[table].name, 0}, .table = table};
+    inputs = {add_gate(gate, std::move(departure), inputs)};
+  }
+  stages.last = add_stage(lower_table(table, lowering()), std::move(inputs));
   Stage& last = stages_.back();
   last.name = "table " + program_.tables[table].name;
   if (state_holds_rows(program_.tables[table], plan_.tables[table])) last.contents = last.op.get();
@@ -204,7 +214,7 @@ void Circuit::add_table(size_t table) {
   tables_.push_back(std::move(stages));
 }
 
-size_t Circuit::add_node(const Node& node) {
+size_t Circuit::add_node(const Node& node, size_t id) {
   std::vector<size_t> inputs;
   if (const auto* scan = std::get_if<ScanNode>(&node.op))
     inputs.push_back(tables_[scan->table].last);
@@ -215,9 +225,13 @@ size_t Circuit::add_node(const Node& node) {
     std::vector<Operator*> producers;
     producers.reserve(inputs.size());
     for (const size_t input : inputs) producers.push_back(stages_[input].op.get());
-    const size_t stage =
-        add_stage(lower_node(node, producers, {program_, plan_, waterlines_, partitions_}),
-                  std::move(inputs));
+    std::unique_ptr<Operator> op = lower_node(node, producers, lowering());
+    if (const auto* move = std::get_if<RepartitionNode>(&node.op);
+        move != nullptr && move->from_stage != move->to_stage) {
+      return add_gate({.rank = {"", id}}, std::move(op), std::move(inputs));
+    }
+    const size_t stage = add_stage(std::move(op), std::move(inputs));
+    offer_summaries(node, stage);
     if (auto* filter = dynamic_cast<LateFilter*>(stages_[stage].op.get())) {
       if (const auto table = filter->shape().table) tables_[*table].late_filters.push_back(filter);
     }
@@ -277,7 +291,7 @@ void Circuit::measure_step() {
 
 void Circuit::propagate_closing() {
   for (Stage& stage : stages_) {
-    if (stage.inputs.empty() && stage.node == nullptr) continue;
+    if (stage.is_arrival || (stage.inputs.empty() && stage.node == nullptr)) continue;
     stage.closed = clock_stopped_ || !stage.op->follows_clock();
     for (size_t port = 0; port < stage.inputs.size(); ++port) {
       const Stage& input = stages_[stage.inputs[port]];

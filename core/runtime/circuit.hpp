@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "core/connector/input_format.hpp"
+#include "core/connector/replica.hpp"
 #include "core/data/byte_stream.hpp"
 #include "core/operators/consolidate.hpp"
 #include "core/operators/contents.hpp"
@@ -17,6 +18,7 @@
 namespace frun {
 
 class ChangeBuffer;
+struct Gate;
 struct StateBlock;
 
 /// The input of one step, in pieces that are read independently.
@@ -28,6 +30,8 @@ class StepInput : public RecordLocator {
   virtual Operator::Work work() const = 0;
   /// Workers call this at once, each with a piece of its own.
   virtual void read(size_t piece, const Push& push) = 0;
+  /// In place of `read`, for a piece that another replica has sent: pushes it to its gate.
+  virtual bool deliver(size_t /*piece*/, const Task& /*task*/) { return false; }
   /// Called when every piece has been read, and before any record is located.
   virtual void end_reading() {}
 };
@@ -63,7 +67,7 @@ class Circuit {
  public:
   /// `program`, `plan` and any `profile` must outlive the circuit.
   Circuit(const Program& program, const Plan& plan, size_t workers,
-          CircuitProfile* profile = nullptr);
+          CircuitProfile* profile = nullptr, Replica replica = {});
 
   const Plan& plan() const { return plan_; }
 
@@ -101,6 +105,18 @@ class Circuit {
   void interrupt() { waterlines_.interrupt(); }
   /// How far an input of `table` has come, if LATENESS applies to its rows as they are read.
   std::optional<EventTime> event_time(size_t table, size_t input) const;
+
+  // For a plan that replicas share:
+
+  /// In an order that all replicas, and all runs of a stored plan, agree on. So are the filters,
+  /// which leave out those of global tables.
+  std::vector<Gate> gates() const;
+  std::vector<LateFilter*> shared_late_filters() const;
+  /// The next step is the last in which rows arrive at this one of `gates`.
+  void close_gate(size_t gate);
+  Waterlines& waterlines() { return waterlines_; }
+  /// Before `restore`: has snapshots include the state of an operator that takes no rows.
+  void add_bystander(std::string name, std::unique_ptr<Operator> op);
 
   /// Also brings ERROR_VIEW up to date with the rows that came late. Throws MemoryExhausted, with
   /// the largest operators.
@@ -149,6 +165,8 @@ class Circuit {
     /// The first phase, of that loop or else of the step, after those in which it emits.
     size_t done_by = 0;
     bool closed = false;
+    /// Its rows come from a gate, which says when it closes.
+    bool is_arrival = false;
     /// What it runs, if that is a node.
     const Node* node = nullptr;
     MemoryAccount memory = std::make_shared<std::atomic<size_t>>();
@@ -182,6 +200,13 @@ class Circuit {
     /// Those that judge its rows in the order of their lanes.
     std::vector<LateFilter*> late_filters;
   };
+  struct GateStages {
+    /// The table's name, or nothing and the node's id.
+    std::pair<std::string, size_t> rank;
+    size_t departure = 0;
+    size_t arrival = 0;
+    std::optional<size_t> table;
+  };
   /// What the tasks of one step share.
   struct Step {
     StepLog log;
@@ -192,14 +217,19 @@ class Circuit {
   };
 
   void add_table(size_t table);
-  size_t add_node(const Node& node);
+  size_t add_node(const Node& node, size_t id);
+  /// Returns the stage of its arrivals. Only `rank` and `table` of `gate` are given.
+  size_t add_gate(GateStages gate, std::unique_ptr<Operator> departure, std::vector<size_t> inputs);
+  /// Lets the gate before an aggregate, if that `combines`, send summaries.
+  void offer_summaries(const Node& node, size_t stage);
+  Lowering lowering() { return {program_, plan_, waterlines_, partitions_, replica_}; }
   size_t add_stage(std::unique_ptr<Operator> op, std::vector<size_t> inputs);
   Changes changes_of(RelationId relation) const;
   void watch(const Changes& changes, Operator& consumer);
   void store_rows(RelationId relation, bool append_only);
   void measure_step();
   void propagate_closing();
-  void close_entrance(size_t table);
+  void close_entrance(Stage& stage);
   void run_step(Step& step);
   /// Runs one more step, whose tasks are numbered on, if the table behind ERROR_VIEW changes.
   void feed_error_view(size_t table, size_t tasks_so_far, StepReport& report);
@@ -218,10 +248,13 @@ class Circuit {
   const Program& program_;
   const Plan& plan_;
   size_t partitions_;
+  Replica replica_;
   CircuitProfile* profile_;
   Waterlines waterlines_;
   std::vector<Stage> stages_;
   std::vector<TableStages> tables_;
+  /// By rank.
+  std::vector<GateStages> gates_;
   std::map<const Node*, size_t> node_stages_;
   std::map<std::pair<size_t, ChangeOrder>, Consolidation> consolidations_;
   /// The stages of those that have one, by name.

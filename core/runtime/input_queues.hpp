@@ -83,7 +83,13 @@ class InputQueues {
   };
 
   /// Why steps leave an input out. Its source reads on until the queue is full.
-  enum class Hold : uint8_t { Paused = 1, PipelinePaused = 2, TransactionFull = 4, Turn = 8 };
+  enum class Hold : uint8_t {
+    Paused = 1,
+    PipelinePaused = 2,
+    TransactionFull = 4,
+    Turn = 8,
+    Peers = 16
+  };
 
   struct Volume {
     uint64_t chunks = 0;

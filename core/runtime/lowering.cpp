@@ -4,6 +4,7 @@
 #include "core/operators/aggregate.hpp"
 #include "core/operators/iterated_aggregate.hpp"
 #include "core/operators/join.hpp"
+#include "core/operators/repartition.hpp"
 #include "core/operators/set_operation.hpp"
 #include "core/operators/stateless.hpp"
 #include "core/operators/time/hop.hpp"
@@ -36,6 +37,7 @@ struct NodeLowering {
   const Plan& plan;
   Waterlines& waterlines;
   size_t partitions;
+  Replica replica;
 
   Expiry expiry(size_t input = 0) const {
     return {waterlines, plan.time.horizon(node, input), partitions};
@@ -55,6 +57,14 @@ struct NodeLowering {
   }
   Result operator()(const JoinIndexNode& /*index*/) const {
     return std::make_unique<JoinIndex>(node, partitions);
+  }
+  Result operator()(const RepartitionNode& move) const {
+    if (move.route != RepartitionNode::Route::FirstOnly) {
+      return std::make_unique<Repartition>(
+          Repartition::Shape{move.route, move.keys, replica.count, replica.index});
+    }
+    if (replica.index == 0) return std::make_unique<Relay>();
+    return std::make_unique<Discard>();
   }
   Result operator()(const FeedbackNode& /*feedback*/) const { return std::make_unique<Relay>(); }
   Result operator()(const RecursionNode& /*recursion*/) const { FRUN_UNREACHABLE(); }
@@ -109,8 +119,9 @@ struct NodeLowering {
 
 std::unique_ptr<Operator> lower_node(const Node& node, std::span<Operator* const> inputs,
                                      const Lowering& lowering) {
-  return std::visit(
-      NodeLowering{node, inputs, lowering.plan, lowering.waterlines, lowering.partitions}, node.op);
+  return std::visit(NodeLowering{node, inputs, lowering.plan, lowering.waterlines,
+                                 lowering.partitions, lowering.replica},
+                    node.op);
 }
 
 }  // namespace frun

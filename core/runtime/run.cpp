@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include "core/plan/replicas/distribute.hpp"
 #include "core/runtime/control/steering.hpp"
 #include "core/runtime/fault_policy.hpp"
 #include "core/runtime/inputs.hpp"
 #include "core/runtime/outputs.hpp"
 #include "core/runtime/recovery/checkpointer.hpp"
 #include "core/runtime/recovery/replay.hpp"
+#include "core/runtime/replicas/peers.hpp"
 #include "core/runtime/start_sequence.hpp"
 #include "core/runtime/warnings.hpp"
 
@@ -41,9 +43,13 @@ class StepLoop {
         inputs_(pipeline, plan, state, shutdown_),
         sequence_(pipeline, inputs_),
         journal_(make_journal()),
-        circuit_(pipeline.program, plan, pipeline.settings.workers, control.profile),
+        circuit_(pipeline.program, plan, pipeline.settings.workers, control.profile,
+                 pipeline.settings.replica),
         outputs_(pipeline, plan, circuit_,
                  {shutdown_, files, state, journal_.get(), meters_.outputs(), is_repeatable()}),
+        peers_(stage_count(plan) == 1
+                   ? nullptr
+                   : std::make_unique<Peers>(pipeline, circuit_, state, journal_.get(), shutdown_)),
         steering_(control, circuit_, journal_.get()),
         active_(pipeline.inputs.size(), {0}),
         clock_runs_(plan.time.clock && !pipeline.settings.once) {
@@ -68,6 +74,9 @@ class StepLoop {
     try {
       const bool inputs_ended = run_steps();
       if (checkpointer_) checkpointer_->finish();
+      if (peers_ && state_ == nullptr && !ends_with_inputs() && peers_->has_rows_under_way()) {
+        throw RunError("rows were still on their way between replicas, and no state is kept");
+      }
       return inputs_ended;
     } catch (const std::exception& error) {
       steering_.fail_requests(error.what());
@@ -76,12 +85,20 @@ class StepLoop {
   }
 
  private:
+  /// How near a step is to the run's end.
+  struct Ending {
+    /// Its own inputs have no more. Other replicas may.
+    bool inputs_ended = false;
+    bool last = false;
+    bool stopping = false;
+  };
+
   /// Its output must not depend on timing.
   bool is_repeatable() const {
     for (size_t input = 0; input < pipeline_.inputs.size(); ++input) {
       if (!inputs_.info(input).positional) return false;
     }
-    return pipeline_.settings.once;
+    return pipeline_.settings.once && pipeline_.settings.replica.is_alone();
   }
 
   std::unique_ptr<Journal> make_journal() {
@@ -104,6 +121,7 @@ class StepLoop {
       }
       BlockSource snapshot = state_->folder().read_snapshot(state_->checkpoint());
       circuit_.restore(snapshot);
+      if (peers_) peers_->resume();
       rejects_.resume(state_->checkpoint().rejects);
       if (!replay_journal()) return false;
     }
@@ -111,10 +129,10 @@ class StepLoop {
       if (state_->progress()[input].has_records) faults_.pass_start(input);
     }
     outputs_.end_replay();
-    checkpointer_.emplace(
-        Checkpointer::Parts{pipeline_, *state_, circuit_, *journal_, outputs_, rejects_, shutdown_,
-                            [this] { steering_.restate_transaction(); },
-                            [this](uint64_t request) { steering_.note_checkpoint(request); }});
+    checkpointer_.emplace(Checkpointer::Parts{
+        pipeline_, *state_, circuit_, *journal_, outputs_, rejects_, shutdown_,
+        [this] { steering_.restate_transaction(); },
+        [this](uint64_t request) { steering_.note_checkpoint(request); }, peers_.get()});
     checkpointer_->begin(circuit_.admit_added_views());
     return true;
   }
@@ -131,19 +149,25 @@ class StepLoop {
       active_ = std::move(step->active_partitions);
       circuit_.set_active_lanes(active_lanes());
       outputs_.prepare_replay(step->held_outputs);
-      faults_.write_rejects({chunks, compute(chunks, step->ingress.has_value())});
-      outputs_.publish(step->number);
+      faults_.write_rejects({chunks, compute(chunks, step->ingress.has_value(), step->peers)});
+      publish(step->number);
     }
     return true;
   }
 
-  bool run_steps() {
+  bool ends_with_inputs() const {
     const RunSettings& settings = pipeline_.settings;
-    const bool ends_with_inputs =
-        settings.once ||
-        (!settings.http && pipeline_.inputs.size() == 1 && inputs_.info(0).is_standard_input);
-    if (!settings.http) sequence_.skip_those_on_demand();
-    set_clock();
+    return settings.once ||
+           (!settings.http && pipeline_.inputs.size() == 1 && inputs_.info(0).is_standard_input);
+  }
+
+  bool run_steps() {
+    if (!pipeline_.settings.http) sequence_.skip_those_on_demand();
+    if (peers_) {
+      peers_->start(ends_with_inputs(), [this] { inputs_.queues().wake(); });
+      inputs_.queues().hold_all(InputQueues::Hold::Peers, peers_->inputs_ended());
+    }
+    if (!has_told_peers_of_end()) set_clock();
     if (tables_close() && !clock_runs_) circuit_.stop_clock();
     for (std::optional<StepClock::time_point> deadline = StepClock::now();;
          deadline = next_deadline()) {
@@ -152,9 +176,12 @@ class StepLoop {
       const bool stopping = shutdown_.requested();
       if (stopping) inputs_.queues().give_up_held();
       const Steering::Orders orders = steering_.take_orders(stopping);
-      const bool last = taken && (stopping || ends_with_inputs) &&
-                        std::ranges::all_of(*taken, &InputQueues::Share::last);
-      if (taken && !stopping) {
+      const bool inputs_ended = taken && (stopping || ends_with_inputs()) &&
+                                std::ranges::all_of(*taken, &InputQueues::Share::last);
+      const bool last = peers_ && !stopping ? taken && peers_->is_finished() : inputs_ended;
+      if (has_told_peers_of_end()) {
+        active_.assign(active_.size(), {});
+      } else if (taken && !stopping) {
         std::ranges::transform(*taken, active_.begin(), &InputQueues::Share::active_partitions);
       }
       const bool is_due = taken || steering_.has_requests() || last_step_ == 0;
@@ -166,7 +193,7 @@ class StepLoop {
         steering_.hold(orders.transaction_id, shares);
         if (last && stopping) return end_in_transaction(std::move(shares));
       } else if (is_due) {
-        step(std::move(shares), last, stopping);
+        step(std::move(shares), {inputs_ended, last, stopping});
         if (last) return !stopping;
       }
       if (!stopping) has_caught_up_ = sequence_.advance();
@@ -178,8 +205,12 @@ class StepLoop {
   /// A transaction may be started before the first step, without which COUNT(*) has no row.
   void step_before_transaction(bool stopping) {
     if (last_step_ != 0 || steering_.transaction().is_open()) return;
-    steering_.without_requests([&] { step(Shares(pipeline_.inputs.size()), false, stopping); });
+    steering_.without_requests(
+        [&] { step(Shares(pipeline_.inputs.size()), {.stopping = stopping}); });
   }
+
+  /// They may exit on that, so it reads no more in this run, not even after a restart.
+  bool has_told_peers_of_end() const { return peers_ && peers_->inputs_ended(); }
 
   /// Where state is kept, a later run may bring more rows, so nothing closes.
   bool tables_close() const { return state_ == nullptr; }
@@ -195,13 +226,14 @@ class StepLoop {
     warn(survives ? "the open transaction stays open for the next run"
                   : "committing the open transaction, whose input would otherwise be lost",
          pipeline_.secrets);
-    if (!survives) step(std::move(shares), true, true);
+    if (!survives) step(std::move(shares), {true, true, true});
     return false;
   }
 
   void set_clock() {
     clock_ = microseconds_since_1970() + pipeline_.settings.clock_offset.count();
     circuit_.set_clock(clock_);
+    next_tick_ = StepClock::now() + pipeline_.settings.clock_resolution;
   }
 
   std::optional<StepClock::time_point> next_deadline() {
@@ -209,8 +241,8 @@ class StepLoop {
     constexpr StepClock::time_point kNever = StepClock::time_point::max();
     StepClock::time_point first = outputs_.deadline().value_or(kNever);
     if (checkpointer_) first = std::min(first, checkpointer_->deadline().value_or(kNever));
-    if (clock_runs_)
-      first = std::min(first, StepClock::now() + pipeline_.settings.clock_resolution);
+    if (peers_) first = std::min(first, peers_->deadline().value_or(kNever));
+    if (clock_runs_) first = std::min(first, next_tick_);
     return first == kNever ? std::nullopt : std::optional(first);
   }
 
@@ -244,25 +276,44 @@ class StepLoop {
     }
   }
 
-  /// Tells the circuit what time it is, and what is about to end.
-  void prepare_step(const Shares& shares, bool last, bool stopping) {
+  /// Tells the circuit what is about to end.
+  void prepare_end(const Shares& shares, Ending ending) {
     const RunSettings& settings = pipeline_.settings;
-    if (clock_runs_) set_clock();
-    circuit_.set_active_lanes(active_lanes());
     if (!tables_close()) return;
-    if (stopping) circuit_.interrupt();
-    // Contents of half an input would pass for the answer.
-    if (stopping && settings.final_contents) return;
+    if (ending.stopping) circuit_.interrupt();
+    // Contents of half an input would pass for the answer, here or in other replicas.
+    if (ending.stopping && (settings.final_contents || peers_)) return;
     // A request may come for any table, until the end.
-    if (last || (settings.once && !settings.http)) close_ended_tables(shares);
-    if (last) circuit_.stop_clock();
+    if (ending.inputs_ended || (settings.once && !settings.http)) close_ended_tables(shares);
+    if (ending.inputs_ended) circuit_.stop_clock();
   }
 
-  void step(Shares shares, bool last, bool stopping) {
+  /// Sets the clock, and says what the step has to do with other replicas, if there are any.
+  std::optional<PeerTurn> begin_turn(const Shares& shares, Ending ending) {
+    const auto has_chunks = [](const InputQueues::Share& share) { return !share.chunks.empty(); };
+    const bool has_input = std::ranges::any_of(shares, has_chunks);
+    // Each move of the clock is news to them, so it must not move because of their answer.
+    const bool ticks = clock_runs_ && (!peers_ || has_input || StepClock::now() >= next_tick_);
+    if (ticks) set_clock();
+    if (!peers_) return std::nullopt;
+    if (has_input) {
+      has_backlog_ = std::ranges::any_of(shares, [&](const InputQueues::Share& share) {
+        return has_chunks(share) && share.chunks.back().ends_step;
+      });
+    }
+    PeerTurn turn = peers_->take_turn();
+    turn.has_news = has_input || ticks;
+    turn.inputs_ended = ending.inputs_ended && !ending.stopping;
+    return turn;
+  }
+
+  void step(Shares shares, Ending ending) {
     const StepClock::time_point start = StepClock::now();
     steering_.begin_step(shares);
-    prepare_step(shares, last, stopping);
-    outputs_.prepare_step(last);
+    std::optional<PeerTurn> peer_turn = begin_turn(shares, ending);
+    circuit_.set_active_lanes(active_lanes());
+    prepare_end(shares, ending);
+    outputs_.prepare_step(ending.last);
     ChunkInput chunks;
     // A transaction may hold the rows of an input together with those of one that it waited for.
     for (const StartTurn& turn : sequence_.turns()) {
@@ -274,27 +325,37 @@ class StepLoop {
       }
     }
     steering_.add_requests(chunks);
-    const FaultPolicy::Step done(chunks, compute(chunks, pipeline_.settings.http.has_value()));
+    const FaultPolicy::Step done(chunks,
+                                 compute(chunks, pipeline_.settings.http.has_value(), peer_turn));
     faults_.review(done);
     const std::chrono::nanoseconds busy = StepClock::now() - start;
     ++last_step_;
     if (journal_) {
-      last_step_ = journal_->append({0, clock_, active_, chunks.take_for_journal(),
-                                     steering_.for_journal(), outputs_.holding()});
+      last_step_ =
+          journal_->append({0, clock_, active_, chunks.take_for_journal(), steering_.for_journal(),
+                            outputs_.holding(), std::move(peer_turn)});
       if (done.has_faults()) journal_->await(last_step_);
     }
     const uint64_t rejects = faults_.write_rejects(done);
     Meters::Mark mark = meters_.count_step(last_step_, done.outcomes, rejects, busy);
-    outputs_.publish(last_step_);
+    publish(last_step_);
     steering_.end_step(std::move(mark), done.outcomes);
+    if (peers_)
+      inputs_.queues().hold_all(InputQueues::Hold::Peers, !peers_->wants_input(has_backlog_));
+  }
+
+  void publish(uint64_t step) {
+    if (peers_) peers_->publish(step);
+    outputs_.publish(step);
   }
 
   /// In a run that `takes_requests`, a delete may come at any time.
-  StepReport compute(ChunkInput& chunks, bool takes_requests) {
+  StepReport compute(ChunkInput& chunks, bool takes_requests,
+                     const std::optional<PeerTurn>& peer_turn) {
     for (const size_t input : chunks.inputs_of_inserts_only()) {
       if (can_delete_[input] && !takes_requests) note_inserts_only(input);
     }
-    return circuit_.step(chunks);
+    return peer_turn ? peers_->step(*peer_turn, chunks) : circuit_.step(chunks);
   }
 
   void note_inserts_only(size_t input) {
@@ -319,6 +380,8 @@ class StepLoop {
   std::unique_ptr<Journal> journal_;
   Circuit circuit_;
   Outputs outputs_;
+  /// Null unless it exchanges rows with other replicas.
+  std::unique_ptr<Peers> peers_;
   Steering steering_;
   std::optional<Checkpointer> checkpointer_;
   /// For each input, as far as is known.
@@ -326,6 +389,9 @@ class StepLoop {
   /// As they stood before any stop, which makes every input seem to have ended.
   ActivePartitions active_;
   int64_t clock_ = 0;
+  StepClock::time_point next_tick_;
+  /// The last step that read input took all that a step may.
+  bool has_backlog_ = false;
   /// The number of this run's last step; 0 before its first.
   uint64_t last_step_ = 0;
   /// Under --once, NOW() is the time of the start throughout.

@@ -3,6 +3,7 @@
 #include "core/data/column_list.hpp"
 #include "core/operators/delete_guard.hpp"
 #include "core/operators/keyed_table.hpp"
+#include "core/operators/repartition.hpp"
 #include "core/operators/stateless.hpp"
 
 namespace frun {
@@ -48,16 +49,29 @@ std::unique_ptr<LateFilter> lower_lateness(size_t index, const Lowering& lowerin
       lowering.waterlines);
 }
 
+std::unique_ptr<Operator> lower_departure(size_t index, const Lowering& lowering) {
+  const std::vector<size_t>& key = lowering.program.tables[index].primary_key;
+  const TablePlan& plan = lowering.plan.tables[index];
+  if (plan.spread != TableSpread::Repartitioned) return nullptr;
+  Repartition::Shape shape{.keys = positions_among(key.empty() ? plan.columns : key, plan),
+                           .replicas = lowering.replica.count,
+                           .own_index = lowering.replica.index};
+  if (plan.state != TableState::None) shape.records_column = plan.columns.size();
+  return std::make_unique<Repartition>(std::move(shape));
+}
+
 std::unique_ptr<Operator> lower_table(size_t index, const Lowering& lowering) {
   const Table& table = lowering.program.tables[index];
   const TablePlan& plan = lowering.plan.tables[index];
   std::optional<Horizon> horizon;
   std::vector<Lateness> outside_key;
-  for (const LateFilter::Check& check : lateness_checks(index, lowering)) {
+  const std::vector<LateFilter::Check> checks = lateness_checks(index, lowering);
+  for (size_t i = 0; i < checks.size(); ++i) {
+    const LateFilter::Check& check = checks[i];
     if (check.outside_key) {
       outside_key.push_back(check.lateness);
     } else if (!horizon) {
-      horizon = {check.lateness.column, check.source};
+      horizon = {check.lateness.column, lowering.plan.time.table_waterlines[index][i]};
     }
   }
   Expiry expiry(lowering.waterlines, horizon, lowering.partitions);

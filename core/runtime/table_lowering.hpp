@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "core/connector/replica.hpp"
 #include "core/operators/time/late_filter.hpp"
 #include "core/plan/plan.hpp"
 
@@ -13,6 +14,7 @@ struct Lowering {
   const Plan& plan;
   Waterlines& waterlines;
   size_t partitions;
+  Replica replica;
 };
 
 /// The columns that a table's inputs supply.
@@ -22,6 +24,8 @@ std::vector<size_t> positions_among(std::span<const size_t> columns, const Table
 
 /// The operator that a table's rows pass first. Null if it has no LATENESS.
 std::unique_ptr<LateFilter> lower_lateness(size_t table, const Lowering& lowering);
+/// The one that they pass next. Null unless it is repartitioned.
+std::unique_ptr<Operator> lower_departure(size_t table, const Lowering& lowering);
 /// The operator that holds a table's state.
 std::unique_ptr<Operator> lower_table(size_t table, const Lowering& lowering);
 

@@ -132,7 +132,13 @@ void ConnectorReader::read_input(const ConfigNode& connector, std::optional<size
       {target.name, section.name ? *section.name : transport->name, section.name != nullptr});
   input.local_name = input_names_.back().name.text;
   input.transport = transport->name.text;
+  note_transport(*transport);
   pipeline_.inputs.push_back(std::move(input));
+}
+
+void ConnectorReader::note_transport(const Component& transport) {
+  if (kafka_config_.is_null() && transport.name.text.starts_with("kafka_"))
+    kafka_config_ = transport.config;
 }
 
 void ConnectorReader::bind_generator(Generator& generator, const Table& table, const Span& span) {
@@ -174,6 +180,7 @@ void ConnectorReader::read_output(const ConfigNode& connector, std::optional<siz
   if (!output.sink || !output.format || !format) return;
 
   if (output.index.empty()) output.index = output.format->key_columns(source.schema);
+  if (!pipeline_.settings.replica.is_alone()) output.sink->share(pipeline_.settings.replica);
   const SinkInfo info = output.sink->info();
   if (info.discards) output.format.reset();
   if (info.is_standard_output && format->name.text == "json") printed_views_.insert(*view);
@@ -186,6 +193,7 @@ void ConnectorReader::read_output(const ConfigNode& connector, std::optional<siz
       {source.name, section.name ? *section.name : transport->name, section.name != nullptr});
   output.local_name = output_names_.back().name.text;
   output.transport = transport->name.text;
+  note_transport(*transport);
   pipeline_.outputs.push_back(std::move(output));
 }
 

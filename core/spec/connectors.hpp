@@ -34,6 +34,8 @@ class ConnectorReader {
   /// Gives each connector a name that no other has. Called last.
   void assign_names();
 
+  /// The options of the first Kafka connector; null if there is none.
+  const ConfigNode& kafka_config() const { return kafka_config_; }
   bool has_all_inputs() const { return pipeline_.inputs.size() == inputs_seen_; }
 
  private:
@@ -56,6 +58,7 @@ class ConnectorReader {
   std::unique_ptr<Product> build(const std::optional<Component>& component, std::string_view role,
                                  const Catalog<Product>& catalog,
                                  const Catalog<Opposite>& opposite) const;
+  void note_transport(const Component& transport);
   void bind_generator(Generator& generator, const Table& table, const Span& span);
   std::optional<size_t> resolve_relation(const ConnectorSection& section, bool is_table,
                                          std::optional<size_t> enclosing) const;
@@ -68,6 +71,7 @@ class ConnectorReader {
   std::vector<Naming> output_names_;
   std::vector<Generator*> generators_;
   std::set<size_t> printed_views_;
+  ConfigNode kafka_config_;
   size_t inputs_seen_ = 0;
 };
 

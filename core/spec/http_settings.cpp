@@ -76,7 +76,8 @@ void choose_http_settings(const Flags& flags, const RuntimeSection& runtime, Pip
   const ConfigNode* address = flags.listen ? &flag : runtime.listen;
   const bool serves = address != nullptr
                           ? address->text != "none"
-                          : !pipeline.settings.once && has_table_without_input(pipeline);
+                          : !pipeline.settings.once && pipeline.settings.replica.is_alone() &&
+                                has_table_without_input(pipeline);
   if (!serves) return;
 
   HttpSettings http = runtime.http;

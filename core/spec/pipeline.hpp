@@ -23,6 +23,9 @@ enum class InputType : uint8_t { Stream, Table, GlobalTable };
 /// In the order in which inputs start.
 enum class Priority : uint8_t { Application, Highest, High, Standard, Low };
 
+/// What each replica reads of an input.
+enum class InputShare : uint8_t { Whole, Part, FirstOnly };
+
 /// When an input starts.
 struct StartRules {
   Priority priority = Priority::High;
@@ -56,6 +59,7 @@ struct InputConnector {
   /// `on_conflict: ignore`.
   bool ignores_conflicts = false;
   StartRules start;
+  InputShare share = InputShare::Whole;
   /// Its transport and format, as far as state depends on them.
   std::string signature;
   /// Where its transport is named.
@@ -90,6 +94,16 @@ struct OutputConnector {
   Span format_span;
 };
 
+/// The Kafka topic through which replicas exchange rows. Each reads the partition of its index.
+struct RepartitionTopic {
+  std::string name;
+  std::unique_ptr<Source> inbox;
+  /// Only its `name` and its `sink` are set.
+  OutputConnector outbox;
+  /// What replicas of one pipeline must agree on, besides the plan.
+  std::string connectors;
+};
+
 /// Where and how the HTTP API is served.
 struct HttpSettings {
   /// A name or an address, without brackets.
@@ -113,6 +127,7 @@ struct HttpSettings {
 /// The spec's `runtime` section, with the flags applied over it.
 struct RunSettings {
   size_t workers = 1;
+  Replica replica;
   /// Also set by --final.
   bool once = false;
   bool final_contents = false;
@@ -143,6 +158,8 @@ struct Pipeline {
   Program program;
   std::vector<InputConnector> inputs;
   std::vector<OutputConnector> outputs;
+  /// Only for replicas, and if the spec names any brokers.
+  std::optional<RepartitionTopic> repartition;
   RunSettings settings;
   /// Every message of a run passes through `secrets.redact`.
   Secrets secrets;

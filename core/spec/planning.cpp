@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "core/connector/transcoder.hpp"
+#include "core/plan/properties.hpp"
 #include "core/spec/fault_report.hpp"
+#include "core/spec/replicas/input_shares.hpp"
 
 namespace frun {
 namespace {
@@ -38,8 +40,10 @@ double expected_lines(const Source& source, bool once) {
 
 PlanRequest plan_request(const Pipeline& pipeline, Purpose purpose) {
   PlanRequest request{.ordered = pipeline.settings.final_contents && purpose != Purpose::Test};
-  request.keeps_state = pipeline.settings.state_folder.has_value();
-  request.serves = pipeline.settings.http.has_value() && purpose != Purpose::Test;
+  const bool is_alone = pipeline.settings.replica.is_alone();
+  if (!is_alone) request.split = split_request(pipeline);
+  request.keeps_state = is_alone && pipeline.settings.state_folder;
+  request.serves = is_alone && pipeline.settings.http && purpose != Purpose::Test;
   request.inputs_only_insert.resize(pipeline.program.tables.size());
   for (const InputConnector& input : pipeline.inputs)
     request.inputs_only_insert[input.table] = true;
@@ -48,15 +52,16 @@ PlanRequest plan_request(const Pipeline& pipeline, Purpose purpose) {
       request.inputs_only_insert[input.table] = false;
     }
   }
-  if (purpose != Purpose::Check) {
+  // Replicas must come to the same plan, though a file grows between their starts.
+  if (purpose != Purpose::Check && (is_alone || pipeline.settings.once)) {
     request.expected_rows.resize(pipeline.program.tables.size());
     for (const InputConnector& input : pipeline.inputs) {
       request.expected_rows[input.table] += expected_lines(*input.source, pipeline.settings.once);
     }
   }
+  const bool plans_as_run = purpose == Purpose::Run || (!is_alone && !pipeline.outputs.empty());
   for (const View& view : pipeline.program.views) {
-    request.wanted_views.push_back(purpose == Purpose::Test ||
-                                   (purpose != Purpose::Run && view.is_listed()));
+    request.wanted_views.push_back(purpose == Purpose::Test || (!plans_as_run && view.is_listed()));
   }
   for (const OutputConnector& output : pipeline.outputs) request.wanted_views[output.view] = true;
   return request;
@@ -65,10 +70,7 @@ PlanRequest plan_request(const Pipeline& pipeline, Purpose purpose) {
 std::optional<std::vector<size_t>> output_key(const ViewPlan& planned, const View& view,
                                               const OutputConnector& output) {
   if (!output.index.empty()) return output.index;
-  for (const std::vector<size_t>& key : planned.root->properties.unique_keys) {
-    if (key.empty() || key.back() < view.schema.size()) return key;
-  }
-  return std::nullopt;
+  return unique_key_within(*planned.root, view.schema.size());
 }
 
 }  // namespace
@@ -85,6 +87,7 @@ Plan plan_pipeline(Spec& spec, Purpose purpose) {
     spec.faults.push_back(
         {output.format_span, fmt::format("cannot write view \"{}\": {}", view, misfit)});
   }
+  if (plan.request.split) share_inputs(spec.pipeline, plan, spec.faults);
   throw_faults(spec);
   return plan;
 }

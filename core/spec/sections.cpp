@@ -207,7 +207,17 @@ const ConnectorSpec<RuntimeSection>& runtime_section() {
           .custom("max_subscriber_bytes", "size",
                   "A subscriber with more than this waiting is cut off. Default: `64MiB`.",
                   http_option(&HttpSettings::max_subscriber_bytes, read_byte_size))
-          .unsupported({"replica"})
+          .custom(
+              "replica", "string",
+              "Which of several [replicas](deployment.md) this is, as `I/N`; or `N`, with `I` in "
+              "`JOB_COMPLETION_INDEX`.",
+              keep(&S::replica, NodeKind::Scalar))
+          .custom(
+              "repartition", "map",
+              "The `topic`, the `bootstrap.servers` and any of librdkafka's properties with which "
+              "replicas exchange rows. Default: `feldera-run-NAME-N`, on the brokers of the first "
+              "Kafka connector.",
+              keep(&S::repartition, NodeKind::Map))
           .example("Load files, and go on past bad rows",
                    R"({"once": true, "workers": 2, "on_sql_error": "skip"})");
   return spec;

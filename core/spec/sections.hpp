@@ -43,6 +43,8 @@ const ConnectorSpec<ParameterSection>& parameter_section();
 
 struct RuntimeSection {
   std::optional<size_t> workers;
+  const ConfigNode* replica = nullptr;
+  const ConfigNode* repartition = nullptr;
   bool once = false;
   bool final_contents = false;
   bool quiet = false;

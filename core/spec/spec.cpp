@@ -14,6 +14,7 @@
 #include "core/spec/input_keys.hpp"
 #include "core/spec/machine.hpp"
 #include "core/spec/references.hpp"
+#include "core/spec/replicas/replica_settings.hpp"
 #include "core/spec/scalar_text.hpp"
 #include "core/spec/sections.hpp"
 #include "core/spec/sql_parameters.hpp"
@@ -96,7 +97,9 @@ class SpecLoader {
       if (!registry_ && entry.key == "connectors") keep_only_keys(entry.value);
       if (!registry_ && entry.key == "deploy") entry.value = {};
       if (!registry_ && entry.key == "runtime") {
-        std::erase_if(entry.value.entries, [](const ConfigEntry& e) { return e.key == "token"; });
+        std::erase_if(entry.value.entries, [](const ConfigEntry& e) {
+          return e.key == "token" || e.key == "replica" || e.key == "repartition";
+        });
       }
       if (entry.key != "parameters" && entry.key != "sql") references_.expand(entry.value);
     }
@@ -137,6 +140,7 @@ class SpecLoader {
     RunSettings& settings = pipeline_.settings;
     const std::optional<size_t> workers = flags_.workers ? flags_.workers : runtime_.workers;
     settings.workers = workers ? *workers : std::min(usable_cpus(), kMaxWorkers);
+    context_.attempt([&] { settings.replica = choose_replica(flags_, runtime_); });
     settings.final_contents = flags_.final_contents.value_or(runtime_.final_contents);
     settings.once = settings.final_contents || flags_.once.value_or(runtime_.once);
     settings.quiet = flags_.quiet.value_or(runtime_.quiet);
@@ -151,6 +155,7 @@ class SpecLoader {
     settings.snapshot_interval = runtime_.snapshot_interval;
     settings.rejects_file = flags_.rejects.empty() ? runtime_.rejects : flags_.rejects;
     if (settings.rejects_file.empty()) settings.rejects_file = pipeline_.name + ".rejects.jsonl";
+    settings.rejects_file = settings.replica.own_file(settings.rejects_file);
   }
 
   void choose_state_folder() {
@@ -174,6 +179,7 @@ class SpecLoader {
     } else {
       settings.state_folder = named;
     }
+    settings.state_folder = settings.replica.state_folder(*settings.state_folder);
   }
 
   /// State holds the plan, and so the value of each parameter that the SQL reads.
@@ -273,6 +279,10 @@ class SpecLoader {
       context_.attempt([&] { reader.print(only_visible_view(), {}); });
     }
     reader.assign_names();
+    if (spec_.faults.empty()) {
+      pipeline_.repartition =
+          make_repartition_topic(pipeline_, runtime_, reader.kafka_config(), *registry_, context_);
+    }
     spec_.plannable &= reader.has_all_inputs();
     if (reader.has_all_inputs()) check_start_order(pipeline_.inputs, spec_.faults);
   }

@@ -16,6 +16,8 @@ namespace frun {
 struct Flags {
   std::map<std::string, std::string> set;
   std::optional<size_t> workers;
+  /// I/N, or N.
+  std::optional<std::string> replica;
   std::optional<bool> once;
   std::optional<bool> final_contents;
   std::optional<bool> quiet;

@@ -35,6 +35,10 @@ class FileOutput final : public Sink {
     return info;
   }
 
+  void share(Replica replica) override {
+    if (!is_stdout_) path_ = replica.own_file(path_);
+  }
+
   void attach(const SinkContext& context) override { context_ = context; }
 
   void open() override {

@@ -31,6 +31,7 @@ class KafkaInput final : public Source {
   SourceInfo info(bool once) const override {
     return {.live = !once,
             .starts_midway = starts_midway(once),
+            .is_partitioned = true,
             .metadata = options_.metadata(options_.topic),
             .keeps_tombstones = options_.tombstones};
   }

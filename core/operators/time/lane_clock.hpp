@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <span>
+#include <tuple>
 
 #include "core/data/ticks.hpp"
 
@@ -12,6 +13,21 @@ struct EventTime {
   /// Only times of one kind compare.
   TypeId kind = TypeId::Null;
   Tick latest = kFirstTick;
+};
+
+/// Where the lanes of one replica, or of several, would have a waterline.
+struct LaneVote {
+  Tick threshold = kFirstTick;
+  /// All of them are.
+  bool is_idle = true;
+
+  /// It follows the slowest that is not idle, and if all are, the fastest.
+  friend LaneVote operator|(const LaneVote& a, const LaneVote& b) {
+    if (a.is_idle != b.is_idle) return a.is_idle ? b : a;
+    return (a.threshold < b.threshold) == a.is_idle ? b : a;
+  }
+  bool operator==(const LaneVote&) const = default;
+  static auto fields(auto& self) { return std::tie(self.threshold, self.is_idle); }
 };
 
 /// What a column's LATENESS allows, in ticks.

@@ -38,7 +38,7 @@ std::string late_reason(const Field& field, const Lateness& lateness, Tick time,
 }
 
 LateFilter::LateFilter(Shape shape, Waterlines& waterlines)
-    : shape_(std::move(shape)), waterlines_(waterlines) {
+    : shape_(std::move(shape)), waterlines_(waterlines), others_(shape_.checks.size()) {
   for (const Check& check : shape_.checks) {
     tolerances_.emplace_back(shape_.schema[check.lateness.column].type, check.lateness.amount);
   }
@@ -113,16 +113,21 @@ void LateFilter::judge(Judged& rows, size_t check, LaneClock& clock) const {
   if (outside_key) batch.columns.push_back(thresholds.finish(batch.size));
 }
 
-void LateFilter::advance_waterline(size_t check) {
+LaneVote LateFilter::vote(size_t check) const {
   Tick latest = kFirstTick;
   for (const auto& [lane, clocks] : clocks_) latest = std::max(latest, clocks[check].latest());
   for (const Lane& lane : active_) {
     const auto found = clocks_.find(lane);
     latest = std::min(latest, found == clocks_.end() ? kFirstTick : found->second[check].latest());
   }
+  return {tolerances_[check].threshold(latest), active_.empty()};
+}
+
+void LateFilter::advance_waterline(size_t check) {
+  const LaneVote own = vote(check);
+  const Tick threshold = (own.is_idle ? own | others_[check] : own).threshold;
   const bool ended = closed_ && !waterlines_.interrupted();
-  waterlines_.advance(shape_.checks[check].source,
-                      ended ? kLastTick : tolerances_[check].threshold(latest));
+  waterlines_.advance(shape_.checks[check].source, ended ? kLastTick : threshold);
 }
 
 void LateFilter::run(size_t /*round*/, size_t index, const Task& task) {

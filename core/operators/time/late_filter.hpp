@@ -50,6 +50,10 @@ class LateFilter final : public Operator {
   const Shape& shape() const { return shape_; }
   /// Called before a step, with every lane of the table that is not idle.
   void set_active_lanes(const std::vector<Lane>& lanes) { active_ = lanes; }
+  /// That of its own lanes.
+  LaneVote vote(size_t check) const;
+  /// Called before a step. While its own lanes are idle, the waterline follows the other replicas.
+  void set_others_vote(size_t check, const LaneVote& vote) { others_[check] = vote; }
   /// The latest time of the first column in the slowest lane of an input.
   EventTime event_time(size_t input) const;
 
@@ -87,6 +91,7 @@ class LateFilter final : public Operator {
   /// For each lane, a clock for each check.
   std::map<Lane, std::vector<LaneClock>> clocks_;
   std::vector<Lane> active_;
+  std::vector<LaneVote> others_;
   Mailbox<Judged> waiting_;
   std::vector<Mailbox<Judged>::Parcel> judged_;
   /// Where each task's parcels start in `judged_`, and then its size.

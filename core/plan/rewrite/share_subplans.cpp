@@ -99,6 +99,7 @@ struct NodeSignature {
 
   void add(const JoinIndexNode& index, const Schema&) { add_list(index.keys); }
   void add(const TimeNode& node, const Schema&) { time = node; }
+  void add(const RepartitionNode&, const Schema&) { FRUN_UNREACHABLE(); }
   void add(const OuterRowNode&, const Schema&) { FRUN_UNREACHABLE(); }
   void add(const UnionNode&, const Schema&) {}
   void add(const SetNode& set, const Schema&) { numbers.push_back(static_cast<size_t>(set.kind)); }

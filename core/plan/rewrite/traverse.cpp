@@ -27,6 +27,9 @@ struct InputReplacement {
   NodePtr operator()(const JoinIndexNode& index) const {
     return make_join_index(inputs[0], index.keys);
   }
+  NodePtr operator()(const RepartitionNode& repartition) const {
+    return make_repartition(repartition, inputs[0]);
+  }
   NodePtr operator()(const AggregateNode& aggregate) const {
     return make_aggregate(aggregate, inputs[0]);
   }

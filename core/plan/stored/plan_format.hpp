@@ -83,6 +83,9 @@ FRUN_NAMES(FrameUnit, {Rows, "rows"}, {Range, "range"}, {Groups, "groups"})
 FRUN_NAMES(FrameExclusion, {None, "none"}, {CurrentRow, "current_row"}, {Group, "group"},
            {Ties, "ties"})
 FRUN_NAMES(TableState, {None, "none"}, {Keyed, "keyed"}, {DeleteCounts, "delete_counts"})
+FRUN_NAMES(RepartitionNode::Route, {ByKey, "by_key"}, {ToAll, "to_all"}, {Stay, "stay"},
+           {FirstOnly, "first_only"})
+FRUN_NAMES(TableSpread, {AsRead, "as_read"}, {Repartitioned, "repartitioned"}, {Global, "global"})
 FRUN_NAMES(Definition::Kind, {Table, "table"}, {View, "view"}, {Type, "type"},
            {Function, "function"}, {Lateness, "lateness"}, {Declaration, "declaration"})
 
@@ -101,7 +104,7 @@ FRUN_MEMBERS(StoredStatement, "kind", x.kind, "name", x.name, "tokens", x.tokens
 FRUN_MEMBERS(StoredSpan, "statement", x.statement, "first", x.first_token, "last", x.last_token)
 FRUN_MEMBERS(TableEntry, "name", x.name, "append_only", x.plan.append_only, "state", x.plan.state,
              "columns", x.plan.columns, "read", x.plan.is_read, "lanes", x.plan.has_lanes,
-             "stored", x.plan.is_stored)
+             "stored", x.plan.is_stored, "spread", x.plan.spread)
 FRUN_MEMBERS(ViewEntry, "name", x.name, "root", x.root, "key", x.key, "stored", x.is_stored)
 FRUN_MEMBERS(NodeEntry, "id", x.id, "inputs", x.inputs, "op", x.node.op, "schema", x.node.schema,
              "append_only", x.node.properties.append_only,
@@ -137,6 +140,8 @@ FRUN_ALTERNATIVE(ProjectNode, "project", "exprs", x.exprs)
 FRUN_ALTERNATIVE(JoinNode, "join", "kind", x.kind, "keys", x.keys, "conjuncts", x.conjuncts,
                  "columns", x.columns)
 FRUN_ALTERNATIVE(JoinIndexNode, "join_index", "keys", x.keys)
+FRUN_ALTERNATIVE(RepartitionNode, "repartition", "route", x.route, "keys", x.keys,
+                 "from", x.from_stage, "to", x.to_stage, "combines", x.combines)
 FRUN_ALTERNATIVE(AggregateNode, "aggregate", "keys", x.keys, "calls", x.calls,
                  "iterated", x.iterated)
 FRUN_ALTERNATIVE(UnionNode, "union", )

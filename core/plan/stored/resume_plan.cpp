@@ -1,6 +1,8 @@
 #include <absl/strings/str_join.h>
+#include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "core/plan/build.hpp"
 #include "core/plan/planning_steps.hpp"
@@ -28,6 +30,7 @@ class PlanResumption {
 
   Plan resume() && {
     take_tables();
+    if (plan_.request.split) refuse_differences(changed_views());
     take_views();
     refuse_differences(plan_added_views(program_, plan_));
     number_added_nodes();
@@ -51,6 +54,23 @@ class PlanResumption {
       table_numbers_.push_back(found == numbers.end() ? 0 : found->second);
       if (found != numbers.end()) plan_.tables[found->second] = std::move(table.plan);
     }
+  }
+
+  /// Replicas must all go on with the same plan, whichever of them starts again.
+  std::vector<std::string> changed_views() const {
+    std::set<std::string> added;
+    for (size_t view = 0; view < program_.views.size(); ++view) {
+      if (plan_.request.wanted_views[view]) added.insert(program_.views[view].name);
+    }
+    std::vector<std::string> lines;
+    const auto refuse = [&](const std::string& view, std::string_view change) {
+      lines.push_back(fmt::format("view \"{}\" {}, which replicas do not allow", view, change));
+    };
+    for (const stored::ViewEntry& view : reader_.views()) {
+      if (added.erase(view.name) == 0) refuse(view.name, "no longer has an output");
+    }
+    for (const std::string& view : added) refuse(view, "has got an output");
+    return lines;
   }
 
   void take_views() {

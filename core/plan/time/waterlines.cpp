@@ -3,11 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "core/data/ticks.hpp"
 #include "core/plan/build.hpp"
 #include "core/plan/graph.hpp"
-#include "core/plan/program.hpp"
+#include "core/plan/plan.hpp"
 #include "core/plan/rewrite/expressions.hpp"
 #include "core/plan/time/backward_reach.hpp"
 #include "core/plan/time/monotone.hpp"
@@ -26,12 +27,21 @@ using Lines = std::vector<Line>;
 /// Visits nodes after their inputs, and gives the waterlines of their columns.
 class WaterlineInference {
  public:
-  WaterlineInference(const Program& program, TimePlan& time) : program_(program), time_(time) {
+  WaterlineInference(const Program& program, const std::vector<TablePlan>& tables, TimePlan& time)
+      : program_(program), time_(time) {
     for (const Table& table : program.tables) {
       std::vector<size_t>& sources = time.table_sources.emplace_back();
       for (const Lateness& lateness : table.lateness) {
         sources.push_back(add({TermKind::Source, table.schema[lateness.column].type}));
       }
+    }
+    time.table_waterlines = time.table_sources;
+    std::map<std::string_view, size_t> repartitioned;
+    for (size_t i = 0; i < tables.size(); ++i) {
+      if (tables[i].spread == TableSpread::Repartitioned) repartitioned[program.tables[i].name] = i;
+    }
+    for (const auto& [name, table] : repartitioned) {
+      for (size_t& line : time.table_waterlines[table]) line = carried(line, 1);
     }
   }
 
@@ -56,7 +66,7 @@ class WaterlineInference {
       const auto found = std::ranges::find(lateness, column, &Lateness::column);
       lines.push_back(found == lateness.end()
                           ? Line()
-                          : time_.table_sources[scan.table][found - lateness.begin()]);
+                          : time_.table_waterlines[scan.table][found - lateness.begin()]);
     }
     return lines;
   }
@@ -69,6 +79,34 @@ class WaterlineInference {
   Lines infer(const FilterNode& /*filter*/) { return passed_on(); }
   Lines infer(const UnnestNode& /*unnest*/) { return passed_on(); }
   Lines infer(const JoinIndexNode& /*index*/) { return input(0); }
+
+  Lines infer(const RepartitionNode& repartition) {
+    Lines lines = input(0);
+    if (repartition.from_stage == repartition.to_stage) return lines;
+    for (Line& line : lines) {
+      if (line) line = carried(*line, repartition.to_stage);
+    }
+    return lines;
+  }
+
+  /// The same term over sources that are carried to `stage`.
+  size_t carried(size_t line, size_t stage) {
+    if (line == ended_) return line;
+    const auto copy = std::ranges::find(time_.carried, line, &CarriedWaterline::term);
+    if (copy != time_.carried.end()) line = time_.carried_sources[copy->source];
+    if (const auto known = carried_.find({line, stage}); known != carried_.end()) {
+      return known->second;
+    }
+    WaterlineTerm term = time_.terms[line];
+    for (size_t& input : term.inputs) input = carried(input, stage);
+    if (term.inputs.empty()) {
+      term.kind = TermKind::Source;
+      std::vector<size_t>& sources = time_.carried_sources;
+      if (std::ranges::count(sources, line) == 0) sources.push_back(line);
+      time_.carried.push_back({position_of(line, sources), stage, time_.terms.size()});
+    }
+    return carried_[{line, stage}] = add(std::move(term));
+  }
 
   Lines infer(const ProjectNode& project) {
     const Lines input = passed_on();
@@ -293,13 +331,16 @@ class WaterlineInference {
   /// The nodes that change only in the first step.
   NodeSet unchanging_;
   Line ended_;
+  /// By term and stage.
+  std::map<std::pair<size_t, size_t>, size_t> carried_;
 };
 
 }  // namespace
 
-TimePlan infer_waterlines(const Program& program, const std::vector<NodePtr>& nodes) {
+TimePlan infer_waterlines(const Program& program, const std::vector<TablePlan>& tables,
+                          const std::vector<NodePtr>& nodes) {
   TimePlan time;
-  WaterlineInference inference(program, time);
+  WaterlineInference inference(program, tables, time);
   for (const NodePtr& node : nodes) inference.visit(*node);
   return time;
 }

@@ -29,6 +29,11 @@ const ControlState::Run& live_run(const ControlState& state) {
   throw Refusal(Refusal::Kind::Unavailable, "the pipeline has stopped");
 }
 
+void refuse_in_replica(const ControlState& state, std::string_view what) {
+  if (state.pipeline.settings.replica.is_alone()) return;
+  throw Refusal(Refusal::Kind::Conflict, fmt::format("a replica takes no {}", what));
+}
+
 size_t find_connector(const ControlState& state, const std::string& table_name,
                       const std::string& name) {
   const size_t table = state.choices.table(table_name);
@@ -128,6 +133,7 @@ void PipelineControl::ingest(IngressRequest request, IngressDone done) {
     if (!state_->pipeline.settings.http) {
       throw Refusal(Refusal::Kind::Conflict, "this run takes no requests; pass --listen");
     }
+    refuse_in_replica(*state_, "rows over HTTP");
     const size_t table = state_->choices.table(request.table);
     framed = state_->framer.frame(run.plan, table, run.append_only[table], request.format,
                                   padded_chunk(std::move(request.body)));
@@ -216,6 +222,7 @@ PipelineControl::CheckpointStatus PipelineControl::checkpoint_status() const {
 }
 
 uint64_t PipelineControl::start_transaction() {
+  refuse_in_replica(*state_, "transactions");
   const std::lock_guard lock(state_->mutex);
   InputQueues& queues = *live_run(*state_).queues;
   if (state_->transaction != TransactionState::None) {

@@ -4,6 +4,7 @@
 
 #include "core/plan/stored/stored_plan.hpp"
 #include "core/runtime/recovery/connector_changes.hpp"
+#include "core/runtime/replicas/peers.hpp"
 #include "core/runtime/snapshot/frozen_state.hpp"
 
 namespace frun {
@@ -62,6 +63,7 @@ void Checkpointer::take(Occasion occasion) {
   parts_.journal.begin_generation(++generation_);
   Checkpoint checkpoint = describe(occasion);
   std::vector<std::future<std::string>> marks = parts_.outputs.checkpoint();
+  std::future<void> sent = parts_.peers != nullptr ? parts_.peers->flush() : std::future<void>();
   parts_.restate();
   granted_ = requested_;
   snapshot_step_ = checkpoint.step;
@@ -74,14 +76,15 @@ void Checkpointer::take(Occasion occasion) {
 
   writing_ = true;
   thread_ = std::jthread([this, request = granted_, checkpoint = std::move(checkpoint),
-                          marks = std::move(marks), snapshot = std::move(snapshot),
-                          frozen = std::move(frozen)]() mutable {
+                          marks = std::move(marks), sent = std::move(sent),
+                          snapshot = std::move(snapshot), frozen = std::move(frozen)]() mutable {
     try {
       if (frozen) std::exchange(frozen, nullptr)->write_to(snapshot);
       checkpoint.snapshot_bytes = snapshot.finish();
       for (size_t i = 0; i < marks.size(); ++i) {
         checkpoint.outputs[parts_.pipeline.outputs[i].name].mark = marks[i].get();
       }
+      if (sent.valid()) sent.get();
       parts_.state.folder().publish(checkpoint);
       published_generation_ = checkpoint.generation;
       snapshot_bytes_ = checkpoint.snapshot_bytes;

@@ -10,6 +10,8 @@
 
 namespace frun {
 
+class Peers;
+
 /// Takes snapshots between steps, writes them in the background, and publishes each with its
 /// checkpoint once the outputs have caught up with it. A failure fails the Shutdown.
 ///
@@ -31,6 +33,8 @@ class Checkpointer {
     std::function<void()> restate;
     /// Hears, on any thread, that the requests up to this one have been met.
     std::function<void(uint64_t request)> on_met;
+    /// Null for a process that exchanges no rows.
+    Peers* peers;
   };
 
   enum class Occasion : uint8_t {

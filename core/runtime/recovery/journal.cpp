@@ -17,6 +17,9 @@ size_t journaled_size(const JournalStep& step) {
     bytes += kOverhead + taken.chunk.bytes.size() +
              taken.chunk.messages.size() * sizeof(InputChunk::Message);
   }
+  if (step.peers) {
+    for (const std::string& message : step.peers->messages) bytes += message.size();
+  }
   if (!step.ingress) return bytes;
   for (const JournalRequest& request : step.ingress->requests) {
     bytes += kOverhead + request.body.bytes.size();
@@ -147,6 +150,10 @@ void Journal::write(const std::vector<JournalStep>& steps) {
         if (!step.held_outputs.empty()) {
           fields.put(JournalStep::kHeldOutputsTag);
           fields.put(step.held_outputs);
+        }
+        if (step.peers) {
+          fields.put(JournalStep::kPeersTag);
+          fields.put(*step.peers);
         }
         if (step.ingress) fields.put(*step.ingress);
       });

@@ -5,6 +5,15 @@
 #include "core/connector/fields.hpp"
 
 namespace frun {
+namespace {
+
+bool take_journal_tag(FieldReader& fields, uint8_t tag) {
+  if (fields.at_end() || FieldReader(fields).next<uint8_t>() != tag) return false;
+  fields.next<uint8_t>();
+  return true;
+}
+
+}  // namespace
 
 JournalReader::JournalReader(const StateFolder& folder, const Checkpoint& checkpoint)
     : folder_(folder),
@@ -22,10 +31,8 @@ std::optional<JournalStep> JournalReader::next() {
       auto step = fields.next<JournalStep>();
       if (step.number != ++last_step_) reader_->fail();
       for (JournalChunk& taken : step.chunks) taken.chunk.owner = block->owner;
-      if (!fields.at_end() && FieldReader(fields).next<uint8_t>() == JournalStep::kHeldOutputsTag) {
-        fields.next<uint8_t>();
-        fields.get(step.held_outputs);
-      }
+      if (take_journal_tag(fields, JournalStep::kHeldOutputsTag)) fields.get(step.held_outputs);
+      if (take_journal_tag(fields, JournalStep::kPeersTag)) step.peers = fields.next<PeerTurn>();
       if (fields.at_end()) return step;
       step.ingress = fields.next<JournalIngress>();
       for (JournalRequest& request : step.ingress->requests) request.body.owner = block->owner;

@@ -2,6 +2,7 @@
 
 #include "core/runtime/control/requests.hpp"
 #include "core/runtime/recovery/state_folder.hpp"
+#include "core/runtime/replicas/peer_turn.hpp"
 
 namespace frun {
 
@@ -46,9 +47,12 @@ struct JournalStep {
   /// The outputs whose buffers held changes after the step. If there are any, they come before
   /// `ingress`, after kHeldOutputsTag.
   std::vector<std::string> held_outputs;
+  /// Only of a replica that has peers. It comes next, after kPeersTag.
+  std::optional<PeerTurn> peers;
 
-  /// No JournalIngress starts with this byte.
+  /// No JournalIngress starts with these bytes.
   static constexpr uint8_t kHeldOutputsTag = 0x80;
+  static constexpr uint8_t kPeersTag = 0x81;
 
   bool is_step() const { return !ingress || ingress->role == JournalIngress::Role::Step; }
   static auto fields(auto& self) {

@@ -21,6 +21,19 @@ std::string part_file_name(StateFolder::Part part, uint64_t generation) {
   return fmt::format("{}-{:08}", kNames[static_cast<size_t>(part)], generation);
 }
 
+std::set<uint64_t> generations_in(FileSystem& files, const std::filesystem::path& folder,
+                                  StateFolder::Part part) {
+  std::set<uint64_t> found;
+  for (const std::string& name : files.list(folder)) {
+    uint64_t generation = 0;
+    if (absl::SimpleAtoi(name.substr(name.find('-') + 1), &generation) &&
+        name == part_file_name(part, generation)) {
+      found.insert(generation);
+    }
+  }
+  return found;
+}
+
 }  // namespace
 
 StateFolder::StateFolder(FileSystem& files, std::filesystem::path path)
@@ -42,16 +55,12 @@ std::string StateFolder::label(Part part, uint64_t generation, std::string_view 
   return fmt::format("feldera-run {} {}", part_file_name(part, generation), state_id);
 }
 
+bool StateFolder::holds_state(FileSystem& files, const std::filesystem::path& path) {
+  return !generations_in(files, path, Part::Checkpoint).empty();
+}
+
 std::set<uint64_t> StateFolder::generations(Part part) const {
-  std::set<uint64_t> found;
-  for (const std::string& name : files_.list(path_)) {
-    uint64_t generation = 0;
-    if (absl::SimpleAtoi(name.substr(name.find('-') + 1), &generation) &&
-        name == part_file_name(part, generation)) {
-      found.insert(generation);
-    }
-  }
-  return found;
+  return generations_in(files_, path_, part);
 }
 
 Checkpoint StateFolder::read_checkpoint(uint64_t generation) const {

@@ -22,6 +22,9 @@ class StateFolder {
   StateFolder(FileSystem& files, std::filesystem::path path);
 
   FileSystem& files() const { return files_; }
+  /// Whether the folder has a checkpoint. It is not locked for that.
+  static bool holds_state(FileSystem& files, const std::filesystem::path& path);
+
   const std::filesystem::path& path() const { return path_; }
   std::filesystem::path path_of(Part part, uint64_t generation) const;
   /// What the first block of that file says.

@@ -9,6 +9,7 @@
 #include "core/plan/stored/stored_plan.hpp"
 #include "core/runtime/recovery/connector_changes.hpp"
 #include "core/runtime/recovery/journal_reader.hpp"
+#include "core/runtime/recovery/replica_folders.hpp"
 #include "core/runtime/warnings.hpp"
 #include "core/sql/diagnostic.hpp"
 
@@ -28,6 +29,7 @@ std::string random_state_id() {
 
 StoredState::StoredState(Pipeline& pipeline, const Plan& fresh, FileSystem& files)
     : pipeline_(pipeline), fresh_(fresh), folder_(files, *pipeline.settings.state_folder) {
+  check_replica_count(pipeline.settings, files);
   if (pipeline.settings.fresh) {
     const auto aside = folder_.set_aside();
     if (aside && !pipeline.settings.quiet) {

@@ -6,13 +6,10 @@
 #include "core/data/byte_stream.hpp"
 #include "core/data/packed_bytes.hpp"
 
-// The stored form of a circuit's state, in the terms of packed_bytes.hpp:
+// The stored form of a circuit's state, in the terms of packed_batch.hpp:
 //
 //     state:   u32 version | block ... | u64 zero
-//     block:   u64 size | string owner | u32 part | u32 rows | u32 columns | column ... | weights
-//     weights: bool, and if it is true, a column; else they are all 1
-//     column:  u8 physical type | bool, and if it is true, a u64 of validity for each 64 rows |
-//              a value for each row
+//     block:   u64 size | string owner | u32 part | batch
 
 namespace frun {
 

@@ -1,0 +1,205 @@
+#include "core/runtime/replicas/peers.hpp"
+
+#include <absl/strings/str_join.h>
+#include <fmt/core.h>
+
+#include <random>
+
+#include "core/connector/fields.hpp"
+#include "core/plan/stored/stored_plan.hpp"
+#include "core/runtime/recovery/stored_state.hpp"
+#include "core/runtime/replicas/arriving_input.hpp"
+#include "core/runtime/warnings.hpp"
+
+namespace frun {
+namespace {
+
+constexpr std::chrono::seconds kPeerPatience{10};
+
+uint64_t id_among_peers(const StoredState* state) {
+  std::random_device device;
+  const uint64_t id = state != nullptr ? Fingerprint::of(state->checkpoint().state_id).hash
+                                       : uint64_t{device()} << 32 | device();
+  return id | 1;
+}
+
+uint64_t pipeline_fingerprint(const Pipeline& pipeline, const Plan& plan) {
+  return Fingerprint::of(store_plan(pipeline.program, plan) + pipeline.repartition->connectors)
+      .hash;
+}
+
+std::vector<Waves::Crossing> crossings_of(const std::vector<Gate>& gates) {
+  std::vector<Waves::Crossing> crossings;
+  crossings.reserve(gates.size());
+  for (const Gate& gate : gates) crossings.push_back({gate.from_stage, gate.to_stage});
+  return crossings;
+}
+
+std::vector<std::pair<LateFilter*, size_t>> voters_of(const Circuit& circuit) {
+  std::vector<std::pair<LateFilter*, size_t>> voters;
+  for (LateFilter* filter : circuit.shared_late_filters()) {
+    for (size_t check = 0; check < filter->shape().checks.size(); ++check)
+      voters.emplace_back(filter, check);
+  }
+  return voters;
+}
+
+}  // namespace
+
+/// Saves the state as rows of one string each, which together are its fields.
+class Peers::Saver final : public Operator {
+ public:
+  explicit Saver(Peers& peers) : peers_(peers) {}
+
+  void push(size_t /*port*/, const Batch& /*batch*/, const Task& /*task*/) override {}
+  void save(StateWriter write) const override {
+    constexpr size_t kRowBytes = size_t{1} << 20;
+    const std::string bytes = pack_fields(peers_);
+    for (size_t at = 0; at < bytes.size(); at += kRowBytes)
+      write(0, single_row({bytes.substr(at, kRowBytes)}));
+  }
+  void restore(size_t /*part*/, size_t /*partition*/, const Batch& rows) override {
+    peers_.restored_ += rows.columns[0].view<StringRef>()[0].view();
+  }
+
+ private:
+  Peers& peers_;
+};
+
+Peers::Peers(Pipeline& pipeline, Circuit& circuit, const StoredState* state, Journal* journal,
+             Shutdown& shutdown)
+    : pipeline_(pipeline),
+      circuit_(circuit),
+      shutdown_(shutdown),
+      keeps_state_(state != nullptr),
+      gates_(circuit.gates()),
+      voters_(voters_of(circuit)),
+      topic_(pipeline.repartition->name),
+      links_(pipeline.settings.replica, id_among_peers(state),
+             pipeline_fingerprint(pipeline, circuit.plan())),
+      waves_(pipeline.settings.replica, crossings_of(gates_), voters_.size()),
+      courier_(pipeline, journal, shutdown) {
+  circuit.add_bystander("peers", std::make_unique<Saver>(*this));
+}
+
+Peers::~Peers() {
+  if (keeps_state_ || !ends_with_inputs_ || waves_.is_finished()) return;
+  links_.take_messages();  // Those of a step that failed.
+  links_.say_farewell();
+  publish(0);
+}
+
+void Peers::resume() {
+  FieldReader(std::exchange(restored_, {})).get(*this);
+  if (topic_ == pipeline_.repartition->name) return;
+  throw DiagnosticError(
+      {},
+      fmt::format(R"(the state is of the repartition topic "{}", not of "{}")", topic_,
+                  pipeline_.repartition->name),
+      "name the former in `runtime.repartition`, or start all replicas with --fresh");
+}
+
+void Peers::start(bool ends_with_inputs, std::function<void()> on_mail) {
+  ends_with_inputs_ = ends_with_inputs;
+  // If a replay has brought the end, the others may be gone, so it only has to exit.
+  begins_run_ = !ends_with_inputs || (waves_.is_finished() && !has_stepped_);
+  courier_.listen(next_offset_, std::move(on_mail));
+}
+
+PeerTurn Peers::take_turn() {
+  PeerTurn turn{.begins_run = std::exchange(begins_run_, false)};
+  courier_.take(turn);
+  // What others say no longer matters, and a farewell would pass for a failure.
+  if (!keeps_state_ && (shutdown_.requested() || waves_.is_finished())) turn.messages.clear();
+  return turn;
+}
+
+StepReport Peers::step(const PeerTurn& turn, StepInput& input) {
+  has_stepped_ = true;
+  if (turn.begins_run) waves_.begin_run();
+  read_messages(turn);
+
+  ArrivingInput all(input, pipeline_.program, circuit_.plan());
+  std::vector<std::vector<Waves::Load>> arrivals = waves_.begin_step();
+  for (size_t gate = 0; gate < gates_.size(); ++gate) {
+    std::vector<Waves::Load>& loads = arrivals[gate];
+    for (size_t replica = 0; replica < loads.size(); ++replica) {
+      for (std::string& block : loads[replica].blocks)
+        all.add(gates_[gate], replica, std::move(block));
+    }
+    if (!loads.empty() && std::ranges::all_of(loads, &Waves::Load::is_last))
+      circuit_.close_gate(gate);
+  }
+  set_times();
+  StepReport report = circuit_.step(all);
+
+  const std::vector<std::string> shipments = waves_.end_step(outcome(turn));
+  for (uint32_t replica = 0; replica < shipments.size(); ++replica) {
+    if (!shipments[replica].empty()) links_.send(replica, shipments[replica]);
+  }
+  return report;
+}
+
+void Peers::read_messages(const PeerTurn& turn) {
+  if (!turn.next_offset) return;
+  next_offset_ = turn.next_offset;
+  links_.greet();
+  for (const std::string& message : turn.messages) {
+    const auto shipment = links_.receive(message, waves_.ended_replicas());
+    if (!shipment) continue;
+    waves_.receive(shipment->replica, shipment->bytes);
+    patience_ends_.reset();
+  }
+}
+
+void Peers::set_times() {
+  for (const CarriedWaterline& line : circuit_.plan().time.carried) {
+    circuit_.waterlines().advance(line.term, waves_.waterline(line.source, line.stage));
+  }
+  for (size_t vote = 0; const auto& [filter, check] : voters_) {
+    filter->set_others_vote(check, waves_.others_vote(vote++));
+  }
+}
+
+Waves::Outcome Peers::outcome(const PeerTurn& turn) {
+  Waves::Outcome outcome{.has_news = turn.has_news,
+                         .inputs_ended = turn.inputs_ended,
+                         .is_connected = links_.strangers().empty()};
+  for (const Gate& gate : gates_) {
+    std::vector<Waves::Load>& loads = outcome.departures.emplace_back();
+    for (std::vector<std::string>& blocks : gate.departure->take_blocks()) {
+      loads.push_back({std::move(blocks), gate.departure->is_closed()});
+    }
+  }
+  for (const size_t source : circuit_.plan().time.carried_sources) {
+    outcome.times.waterlines.push_back(circuit_.waterlines().at(source));
+  }
+  for (const auto& [filter, check] : voters_) outcome.times.votes.push_back(filter->vote(check));
+  return outcome;
+}
+
+std::optional<Peers::Clock::time_point> Peers::deadline() {
+  const Clock::time_point now = Clock::now();
+  if (waves_.has_work() || is_finished()) return now;
+  std::vector<uint32_t> awaited = links_.strangers();
+  if (awaited.empty()) awaited = waves_.awaited();
+  if (awaited.empty()) return patience_ends_ = std::nullopt;
+  if (!patience_ends_) {
+    patience_ends_ = now + kPeerPatience;
+    has_complained_ = false;
+  }
+  if (now < *patience_ends_) return patience_ends_;
+  if (!std::exchange(has_complained_, true)) {
+    warn(fmt::format("waiting for replica{} {} of {}, through topic {}",
+                     awaited.size() == 1 ? "" : "s", absl::StrJoin(awaited, ", "),
+                     pipeline_.settings.replica.count, topic_),
+         pipeline_.secrets);
+  }
+  return std::nullopt;
+}
+
+bool Peers::wants_input(bool backlog) const {
+  return !inputs_ended() && waves_.under_way() < (backlog ? Waves::kMaxUnderWay : 1);
+}
+
+}  // namespace frun

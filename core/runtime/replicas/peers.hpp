@@ -1,0 +1,86 @@
+#pragma once
+
+#include "core/runtime/circuit.hpp"
+#include "core/runtime/replicas/courier.hpp"
+#include "core/runtime/replicas/gate.hpp"
+#include "core/runtime/replicas/waves.hpp"
+
+namespace frun {
+
+class StoredState;
+
+/// One replica's dealings with the others: it runs the circuit's steps with what they have sent,
+/// and sends them what leaves its gates. Snapshots of the circuit include its state.
+///
+/// Threads: the step loop's.
+class Peers {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  /// The circuit has gates, and is not yet restored. The pointers are null unless state is kept.
+  /// The arguments must outlive this.
+  Peers(Pipeline& pipeline, Circuit& circuit, const StoredState* state, Journal* journal,
+        Shutdown& shutdown);
+  ~Peers();
+
+  /// After the circuit is restored.
+  void resume();
+  /// After any replay: starts to listen, and calls `on_mail` when a step is due for that. A run
+  /// that `ends_with_inputs` first completes one that a crash or a stop has cut short.
+  void start(bool ends_with_inputs, std::function<void()> on_mail);
+
+  /// What has come for the next step. The caller says what its own inputs bring.
+  PeerTurn take_turn();
+  /// In place of Circuit::step.
+  StepReport step(const PeerTurn& turn, StepInput& input);
+  /// Sends the last step's messages, once the journal has `step`.
+  void publish(uint64_t step) { courier_.send(links_.take_messages(), step); }
+  std::future<void> flush() { return courier_.flush(); }
+
+  /// When a step must run, even if nothing comes. Warns of replicas that keep it waiting.
+  std::optional<Clock::time_point> deadline();
+  /// Whether the next step may read more. Without a `backlog`, a wave waits for the last, and so
+  /// gathers what comes meanwhile.
+  bool wants_input(bool backlog) const;
+  bool has_rows_under_way() const { return waves_.under_way() != 0; }
+  bool inputs_ended() const { return !begins_run_ && waves_.inputs_ended(); }
+  /// The inputs of all replicas have ended, and the views have had all their rows.
+  bool is_finished() const { return !begins_run_ && waves_.is_finished(); }
+
+  /// Its state.
+  static auto fields(auto& self) {
+    return std::tie(self.topic_, self.next_offset_, self.links_, self.waves_);
+  }
+
+ private:
+  class Saver;
+
+  void read_messages(const PeerTurn& turn);
+  void set_times();
+  Waves::Outcome outcome(const PeerTurn& turn);
+
+  Pipeline& pipeline_;
+  Circuit& circuit_;
+  Shutdown& shutdown_;
+  bool keeps_state_;
+  std::vector<Gate> gates_;
+  /// Each with the number of one of its checks.
+  std::vector<std::pair<LateFilter*, size_t>> voters_;
+
+  std::string topic_;
+  std::optional<int64_t> next_offset_;
+  PeerLinks links_;
+  Waves waves_;
+
+  /// What a snapshot held, until `resume`.
+  std::string restored_;
+  bool has_stepped_ = false;
+  bool begins_run_ = false;
+  bool ends_with_inputs_ = false;
+  /// When to say whom it waits for, unless something comes first.
+  std::optional<Clock::time_point> patience_ends_;
+  bool has_complained_ = false;
+  Courier courier_;
+};
+
+}  // namespace frun
