@@ -56,6 +56,9 @@ void Retry::failed(std::string_view cause) {
   if (patience_ && now - *failing_since_ >= *patience_) {
     throw RunError(fmt::format("{}; gave up after {} s", cause, patience_->count()));
   }
+  if (max_retries_ && failures_++ == *max_retries_) {
+    throw RunError(fmt::format("{}; gave up after {} retries", cause, *max_retries_));
+  }
   if (last_warning_ && now - *last_warning_ < kRetryWarningInterval) return;
   last_warning_ = now;
   warn_(fmt::format("{}; retrying", cause));
@@ -74,6 +77,7 @@ bool Retry::back_off(const std::stop_token& stop, Clock::duration at_least) {
 
 void Retry::progressed() {
   failing_since_.reset();
+  failures_ = 0;
   last_delay_ = {};
 }
 

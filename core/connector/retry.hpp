@@ -42,6 +42,9 @@ class Retry {
   /// For a source. `feed` must outlive this, and may give up sooner.
   Retry(std::optional<std::chrono::seconds> patience, Feed& feed);
 
+  /// Also gives up once so many retries in a row have failed.
+  void limit(uint64_t retries) { max_retries_ = retries; }
+
   /// Calls `attempt` until it returns without a TransientError. False if `stop` came first. A long
   /// attempt may call `progressed`.
   bool run(const std::function<void()>& attempt, const std::stop_token& stop = {});
@@ -64,6 +67,8 @@ class Retry {
   std::optional<std::chrono::seconds> patience_;
   Warn warn_;
   Feed* feed_ = nullptr;
+  std::optional<uint64_t> max_retries_;
+  uint64_t failures_ = 0;
   std::optional<Clock::time_point> failing_since_;
   std::optional<Clock::time_point> last_warning_;
   Clock::duration last_delay_{};

@@ -23,6 +23,16 @@ TEST_CASE("retries end with their cause when patience has run out") {
   CHECK_THROWS_WITH_AS(retry.failed("no route"), "no route; gave up after 0 s", RunError);
 }
 
+TEST_CASE("a limit counts the retries since the last progress") {
+  Retry retry(std::nullopt, [](std::string_view) {});
+  retry.limit(2);
+  retry.failed("no route");
+  retry.progressed();
+  retry.failed("no route");
+  retry.failed("no route");
+  CHECK_THROWS_WITH_AS(retry.failed("no route"), "no route; gave up after 2 retries", RunError);
+}
+
 TEST_CASE("a stop ends the pause between attempts") {
   Retry retry(std::nullopt, [](std::string_view) {});
   std::stop_source stop;
