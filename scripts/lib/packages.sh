@@ -31,3 +31,10 @@ install_packages() {
   "${apt[@]}" update >&2 </dev/null || true
   "${apt[@]}" install --yes --no-install-recommends "${missing[@]}" >&2 </dev/null
 }
+
+# debian_mirror
+# Prints the address of the Debian archive that this machine's apt has lists of, if any.
+debian_mirror() {
+  # shellcheck disable=SC2016  # Apt expands it.
+  apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p
+}

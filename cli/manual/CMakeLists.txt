@@ -1,0 +1,1 @@
+frun_library(manual absl::strings fmt::fmt)
