@@ -40,6 +40,13 @@ enum class StepEnd : uint8_t {
   After,   ///< Just after this ticket, which may be empty. Only for a positional source.
 };
 
+/// A place in a log that several sources follow, such as a database's. Later ones are greater.
+struct LogPlace {
+  uint64_t number = 0;
+  /// The source starts here with a copy of its data, and can give no earlier state.
+  bool is_start = false;
+};
+
 /// Takes a source's bytes, on the source's thread. A source delivers byte streams, messages or
 /// tickets. Calls block while the input's queue is full, and may throw RunError, which the
 /// source lets pass.
@@ -85,6 +92,11 @@ class Feed {
   /// go into one step, however many they are. Nothing may be flushed or reported in between.
   virtual void begin_transaction() {}
   virtual void end_transaction() {}
+
+  /// For a source that may `join`, outside a transaction: all that it has given since the last call
+  /// happened at `place`, and nothing before that is missing. Among sources that have joined, only
+  /// this hands anything on, and a step takes them all to one place.
+  virtual void reach(LogPlace /*place*/) {}
 
   /// A partition's next message is at `next` or later, though no message just before it was given.
   virtual void skip_to(MessagePosition /*next*/) {}
@@ -182,6 +194,10 @@ class Source {
 
   /// Called before `open`, with what its format will be asked to decode.
   virtual void fit_to(const DecodeTarget& /*target*/) {}
+
+  /// Called before `run`, for each earlier source of the pipeline until it returns true: whether
+  /// both follow one log. Under `once`, those that have joined must end at the same LogPlace.
+  virtual bool join(Source& /*earlier*/) { return false; }
 
   /// Called before `open`, for a source that has to warn outside `run`. Any thread may call `warn`.
   virtual void attach(const Warn& /*warn*/) {}

@@ -232,6 +232,12 @@ void ChunkFeed::end_transaction() {
   if (is_unfinished_ || has_enough_messages()) deliver_messages();
 }
 
+void ChunkFeed::reach(LogPlace place) {
+  if (!settings_.reach) return;
+  flush();
+  settings_.reach(place);
+}
+
 void ChunkFeed::deliver_messages() {
   if (messages_.empty()) return;
   size_ += envelopes_.copy(buffer_.get() + size_, envelopes_.size());

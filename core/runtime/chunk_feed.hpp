@@ -40,6 +40,8 @@ class ChunkFeed final : public Feed {
     bool announces_start = false;
     /// A failed attempt ends the run, unless the source has given something.
     bool must_be_reached = false;
+    /// Given for an input that shares a log. No chunk then spans two of its places.
+    std::function<void(LogPlace)> reach;
   };
   using Deliver = std::function<void(QueuedChunk)>;
 
@@ -59,6 +61,7 @@ class ChunkFeed final : public Feed {
                          const Envelope& envelope) override;
   void begin_transaction() override { in_transaction_ = true; }
   void end_transaction() override;
+  void reach(LogPlace place) override;
   void skip_to(MessagePosition next) override;
   void set_cursor(const std::string& cursor) override;
   void set_note(const std::string& key, const std::string& value) override;

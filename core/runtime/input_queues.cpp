@@ -41,6 +41,7 @@ bool InputQueues::Queue::give_up() {
 
 bool InputQueues::Queue::is_full() const {
   if (limits.positional ? !holds_step() : chunks.empty()) return false;
+  if (log.reached < log.common_start) return false;  // No step would make room.
   if (chunks.back().is_ticket() && step_ends >= 2) return true;
   return bytes >= limits.max_bytes || waiting.records >= limits.max_records;
 }
@@ -67,8 +68,9 @@ QueuedChunk InputQueues::Queue::pop() {
 InputQueues::Share InputQueues::Queue::take_step(bool held) {
   Share share;
   steps_held = held ? steps_held + 1 : 0;
-  while (!held && has_input() && (share.chunks.empty() || !share.chunks.back().ends_step)) {
+  while (!held && has_input()) {
     share.chunks.push_back(pop());
+    if (share.chunks.back().ends_step && !limits.log) break;
   }
   if (activity) share.active_partitions = activity->active(Clock::now());
   share.last = ended && chunks.empty();
@@ -80,6 +82,7 @@ InputQueues::InputQueues(const std::vector<Limits>& limits) : queues_(limits.siz
   for (size_t input = 0; input < limits.size(); ++input) {
     queues_[input].limits = limits[input];
     if (const auto timeout = limits[input].idle_timeout) queues_[input].activity.emplace(*timeout);
+    if (const auto log = limits[input].log) logs_[*log].push_back(&queues_[input]);
   }
 }
 
@@ -88,7 +91,7 @@ void InputQueues::push(size_t input, QueuedChunk chunk) {
   Queue& queue = queues_[input];
   queue.has_room.wait(lock, [&] { return queue.abandoned || !queue.is_full(); });
   if (queue.abandoned) return;
-  if (chunk.unfinished) return queue.unfinished.push_back(std::move(chunk));
+  if (chunk.unfinished || queue.limits.log) return queue.unfinished.push_back(std::move(chunk));
   for (QueuedChunk& earlier : std::exchange(queue.unfinished, {})) queue.push(std::move(earlier));
   queue.push(std::move(chunk));
   has_news_ = has_news_ || queue.has_input();
@@ -113,6 +116,7 @@ void InputQueues::end(size_t input, bool by_itself) {
     queue.ended = true;
     queue.ended_by_itself = by_itself;
     if (queue.activity) queue.activity->end_all();
+    align_logs();
   }
   wake();
 }
@@ -135,10 +139,8 @@ bool InputQueues::await_release(size_t input, bool before_turn, const std::stop_
   return queue.has_begun;
 }
 
-void InputQueues::hold(size_t input, Hold reason, bool applies) {
-  const std::lock_guard lock(mutex_);
+void InputQueues::set_hold(Queue& queue, Hold reason, bool applies) {
   if (holds_are_over_) return;
-  Queue& queue = queues_[input];
   const auto bit = static_cast<uint8_t>(reason);
   queue.holds = applies ? queue.holds | bit : queue.holds & ~bit;
   has_news_ = has_news_ || queue.has_input();
@@ -146,8 +148,16 @@ void InputQueues::hold(size_t input, Hold reason, bool applies) {
   released_.notify_all();
 }
 
+void InputQueues::hold(size_t input, Hold reason, bool applies) {
+  const std::lock_guard lock(mutex_);
+  set_hold(queues_[input], reason, applies);
+  align_logs();
+}
+
 void InputQueues::hold_all(Hold reason, bool applies) {
-  for (size_t input = 0; input < queues_.size(); ++input) hold(input, reason, applies);
+  const std::lock_guard lock(mutex_);
+  for (Queue& queue : queues_) set_hold(queue, reason, applies);
+  align_logs();
 }
 
 void InputQueues::give_up_held() {
@@ -188,6 +198,7 @@ std::optional<std::vector<InputQueues::Share>> InputQueues::take(
   std::vector<Share> shares;
   shares.reserve(queues_.size());
   has_news_ = false;
+  for (const auto& [name, followers] : logs_) bound_step(followers);
   for (Queue& queue : queues_) {
     const size_t input = shares.size();
     shares.push_back(queue.take_step(held[input]));
@@ -195,6 +206,7 @@ std::optional<std::vector<InputQueues::Share>> InputQueues::take(
       queue.time_before_step = times[input]->latest;
     has_news_ = has_news_ || queue.has_input();
   }
+  align_logs();
   return shares;
 }
 
@@ -245,7 +257,7 @@ std::vector<bool> InputQueues::ahead_of_others(
   std::vector<bool> ahead(queues_.size());
   for (size_t input = 0; input < queues_.size(); ++input) {
     const std::optional<EventTime>& time = times[input];
-    ahead[input] = time && queues_[input].has_input() &&
+    ahead[input] = time && !shares_log(input) && queues_[input].has_input() &&
                    queues_[input].steps_held < kMaxStepsHeld && time->latest > slowest[time->kind];
   }
   return ahead;

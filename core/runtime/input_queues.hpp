@@ -49,6 +49,10 @@ struct QueuedChunk {
   bool unfinished = false;
   /// Only where state is kept.
   ChunkPlace place;
+  /// Only for an input that shares a log.
+  uint64_t log_place = 0;
+  /// See Feed::when_delivered.
+  std::function<void()> on_delivered;
 
   /// It stands for `records` records of a generator.
   bool is_ticket() const { return decoder && !stream && chunk.messages.empty(); }
@@ -67,6 +71,10 @@ struct QueuedChunk {
 /// input to get that far, so the steps of such inputs do not depend on timing. It leaves
 /// out an input that is well ahead, in event time, of another that has chunks waiting.
 ///
+/// A step takes the inputs that share a log up to one place in it, which all have reached and none
+/// starts after. So their tables together are in a state that the log's owner once had. An input
+/// that is held is not waited for.
+///
 /// Threads: each source pushes to its own queue, and the step loop takes. Any may steer and read.
 class InputQueues {
  public:
@@ -80,6 +88,8 @@ class InputQueues {
     std::optional<Clock::duration> idle_timeout;
     /// What is dropped from its queue cannot be read again.
     bool is_pipe = false;
+    /// The same number for all inputs that share a log.
+    std::optional<size_t> log;
   };
 
   /// Why steps leave an input out. Its source reads on until the queue is full.
@@ -122,6 +132,9 @@ class InputQueues {
   /// Blocks while the queue is full.
   void push(size_t input, QueuedChunk chunk);
   void report(size_t input, Progress progress, int32_t partition);
+  bool shares_log(size_t input) const { return queues_[input].limits.log.has_value(); }
+  /// For such an input, as Feed::reach.
+  void reach(size_t input, LogPlace place);
   SourceGauge& gauge(size_t input) { return queues_[input].gauge; }
   /// The input's source has returned: `by_itself`, or because the run is ending.
   void end(size_t input, bool by_itself);
@@ -155,10 +168,20 @@ class InputQueues {
   void abandon();
 
  private:
+  /// Where an input stands in the log that it shares.
+  struct LogStanding {
+    uint64_t start = 0;
+    uint64_t reached = 0;
+    /// The last `start` of those that share it.
+    uint64_t common_start = 0;
+    /// The next step takes no chunk from a later place.
+    uint64_t bound = 0;
+  };
+
   struct Queue {
     Limits limits;
     std::deque<QueuedChunk> chunks;
-    /// These join `chunks` all at once, when their transaction has ended.
+    /// These join `chunks` all at once, when their transaction has ended or has got its LogPlace.
     std::vector<QueuedChunk> unfinished;
     /// With the chunks' own overhead.
     size_t bytes = 0;
@@ -181,6 +204,7 @@ class InputQueues {
     /// Its event time before the last step that took from it.
     Tick time_before_step = kFirstTick;
     std::optional<PartitionActivity> activity;
+    LogStanding log;
     std::condition_variable has_room;
 
     /// Holds a whole step and the start of the next, so that the step is known not to be the last.
@@ -192,9 +216,11 @@ class InputQueues {
     bool is_ready() const { return !limits.positional || holds != 0 || ended || holds_step(); }
     /// Before its turn, a step takes only the news of where it will start.
     bool has_input() const {
-      return !chunks.empty() &&
+      return !chunks.empty() && chunks.front().log_place <= log.bound &&
              (holds == 0 || (Hold{holds} == Hold::Turn && !chunks.front().decoder));
     }
+    /// The other inputs of its log go no further than it has come.
+    bool is_awaited() const { return holds == 0 && !abandoned; }
     bool is_held_by(Hold reason) const { return (holds & static_cast<uint8_t>(reason)) != 0; }
     /// Returns whether it was held.
     bool give_up();
@@ -204,6 +230,15 @@ class InputQueues {
     Share take_step(bool held);
   };
 
+  /// The queues of the inputs that share one log.
+  using Followers = std::vector<Queue*>;
+
+  void set_hold(Queue& queue, Hold reason, bool applies);
+  /// Works out how far steps may take them.
+  void align(const Followers& followers);
+  void align_logs();
+  /// Lowers their bounds to where the first of them ends a step.
+  static void bound_step(const Followers& followers);
   /// False if it was interrupted before a step was due.
   bool wait_for_step(std::unique_lock<std::mutex>& lock, std::optional<Clock::time_point> deadline);
   /// Which inputs the next step leaves out.
@@ -213,6 +248,7 @@ class InputQueues {
   std::condition_variable changed_;
   std::condition_variable_any released_;
   std::deque<Queue> queues_;
+  std::map<size_t, Followers> logs_;
   /// Something has happened since the last take.
   bool has_news_ = false;
   bool interrupted_ = false;

@@ -5,6 +5,7 @@
 #include "core/connector/metadata_defaults.hpp"
 #include "core/runtime/chunk_feed.hpp"
 #include "core/runtime/recovery/stored_state.hpp"
+#include "core/runtime/shared_logs.hpp"
 #include "core/runtime/warnings.hpp"
 
 namespace frun {
@@ -69,6 +70,7 @@ std::vector<InputQueues::Limits> queue_limits(const Pipeline& pipeline, const Pl
     if (plan.tables[input.table].has_lanes)
       limits.back().idle_timeout = pipeline.settings.idle_timeout;
   }
+  join_shared_logs(pipeline, limits);
   return limits;
 }
 
@@ -132,6 +134,9 @@ void Inputs::read(size_t input) {
   std::function<void(Progress, int32_t)> report;
   if (plan_.tables[connector.table].has_lanes)
     report = std::bind_front(&InputQueues::report, queues_.get(), input);
+  std::function<void(LogPlace)> reach;
+  if (queues_->shares_log(input))
+    reach = std::bind_front(&InputQueues::reach, queues_.get(), input);
   ChunkFeed feed(
       {.warn = warnings_of(connector.name, pipeline_.secrets),
        .positional = infos_[input].positional,
@@ -144,7 +149,8 @@ void Inputs::read(size_t input) {
        .records = infos_[input].records,
        .on_caught_up = std::bind_front(&InputQueues::note_caught_up, queues_.get(), input),
        .announces_start = starts_midway,
-       .must_be_reached = connector.start.priority == Priority::Application},
+       .must_be_reached = connector.start.priority == Priority::Application,
+       .reach = std::move(reach)},
       *connector.format, target(input),
       [this, input](QueuedChunk chunk) { queues_->push(input, std::move(chunk)); });
   try {

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import socket
 from pathlib import Path
 from typing import Any
 
@@ -238,6 +239,28 @@ def test_a_server_that_is_away_is_retried_for_a_while(frun: Runner, database: Da
     assert "Connection refused; retrying" in message
     assert "gave up after 1 s" in message
     assert "hunter22" not in message
+
+
+def test_a_hosts_name_does_not_make_a_fault_permanent(frun: Runner, database: Database) -> None:
+    uri = f"host={frun.folder.parent}/auth-service"  # A folder without a socket.
+    spec = query_spec(database, "SELECT 1 AS n", uri=uri, retry_timeout_secs=0)
+    assert "gave up after 0 s" in frun.run(spec, "--once", code=1).stderr
+
+
+def test_a_silent_host_gives_way_to_the_next(frun: Runner, database: Database) -> None:
+    # Its queue is full, so further attempts to connect get no answer.
+    with (
+        socket.create_server(("127.0.0.1", 0), backlog=0) as silent,
+        socket.create_connection(silent.getsockname()),
+    ):
+        uri = database.uri.replace("@", f"@127.0.0.1:{silent.getsockname()[1]},")
+        spec = query_spec(database, "SELECT 1 AS n", uri=f"{uri}?connect_timeout=1")
+        assert inserted(frun.run(spec, "--once").lines) == [1]
+
+
+def test_the_server_probes_for_a_client_that_has_vanished(frun: Runner, database: Database) -> None:
+    query = "SELECT current_setting('tcp_keepalives_idle')::int AS n"
+    assert inserted(frun.run(query_spec(database, query), "--once").lines) == [30]
 
 
 @pytest.mark.parametrize("name", ["postgres_input", "postgres_cdc_input", "postgres_output"])

@@ -3,7 +3,7 @@
 import json
 import shutil
 import signal
-import threading
+import time
 from typing import Any
 
 import pytest
@@ -78,21 +78,9 @@ def test_a_snapshot_and_then_changes(mirror: Mirror, table: str, full: bool) -> 
 def test_nothing_falls_between_the_snapshot_and_the_changes(mirror: Mirror) -> None:
     mirror.sql = KEYLESS + COPY_VIEW  # A row that came twice would show.
     mirror.database.execute(FULL)
-    done = threading.Event()
-
-    def write() -> None:
-        with mirror.database.connect() as connection:
-            while not done.is_set():
-                connection.execute("""INSERT INTO t SELECT max(id) + 1 FROM t;
-                    UPDATE t SET n = n + 1 WHERE id = 1; SELECT pg_sleep(0.001)""")
-
-    writer = threading.Thread(target=write)
-    writer.start()
-    try:
+    change = "INSERT INTO t SELECT max(id) + 1 FROM t; UPDATE t SET n = n + 1 WHERE id = 1"
+    with mirror.database.repeating(change):
         mirror.catch_up()
-    finally:
-        done.set()
-        writer.join()
     mirror.catch_up()
     assert mirror.is_exact()
 
@@ -207,6 +195,20 @@ def test_a_run_without_state_leaves_no_slot(frun: Runner, mirror: Mirror) -> Non
     assert mirror.database.slots() == []
 
 
+def test_a_run_without_state_outlasts_the_servers_time_out(frun: Runner, mirror: Mirror) -> None:
+    mirror.database.execute("ALTER DATABASE postgres SET wal_sender_timeout = '200ms'")
+    run = frun.start({**mirror.spec, "runtime": {}}, "--no-state")
+    eventually(mirror.is_exact)
+    mirror.database.execute("DELETE FROM t WHERE id = 1")
+    eventually(mirror.is_exact)
+    run.popen.send_signal(signal.SIGSTOP)  # As silent as behind a slow output.
+    time.sleep(0.6)
+    run.popen.send_signal(signal.SIGCONT)
+    assert mirror.database.slots() != []
+    mirror.database.execute("DELETE FROM t")
+    eventually(mirror.is_exact)
+
+
 def test_truncate(mirror: Mirror) -> None:
     mirror.catch_up("CREATE TABLE other (); ALTER PUBLICATION changes ADD TABLE other")
     result = mirror.catch_up(
@@ -315,7 +317,9 @@ def test_an_append_only_table_rejects_other_changes(frun: Runner, mirror: Mirror
     mirror.catch_up()
     mirror.catch_up("UPDATE t SET n = 0 WHERE id = 1; DELETE FROM t WHERE id = 2", code=3)
     assert len(mirror.rows()) == 2
-    assert ["append-only" in reject["reason"] for reject in frun.rejects()] == [True, True]
+    update, delete = (reject["reason"] for reject in frun.rejects())
+    assert "takes no updates" in update
+    assert "takes no deletes" in delete
 
 
 def test_soft_deletes(mirror: Mirror) -> None:

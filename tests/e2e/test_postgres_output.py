@@ -83,6 +83,24 @@ def test_on_conflict_do_nothing(frun: Runner, database: Database) -> None:
     assert database.rows("SELECT k, n FROM v ORDER BY k") == [(1, 0), (2, 2), (3, 1)]
 
 
+def test_on_conflict_do_nothing_keeps_the_first_of_a_steps_rows(
+    frun: Runner, database: Database
+) -> None:
+    database.execute("CREATE TABLE v (k int PRIMARY KEY, n int); INSERT INTO v VALUES (1, 0)")
+    sql = """CREATE TABLE t (k INT, n INT) WITH ('append_only' = 'true');
+        CREATE VIEW v AS SELECT * FROM t; CREATE INDEX by_k ON v (k);"""
+    frun.write("t.json", json_lines({"k": k, "n": n} for n in (1, 2) for k in (1, 2)))
+    sink = database.output("v", index="by_k", on_conflict_do_nothing=True)
+    frun.run({"sql": sql, "connectors": [from_file("t", "t.json"), sink]}, "--once")
+    assert database.rows("SELECT k, n FROM v ORDER BY k") == [(1, 0), (2, 1)]
+
+
+def test_more_threads_are_warned_of(frun: Runner, database: Database) -> None:
+    database.execute("CREATE TABLE v (n bigint)")
+    assert "`threads` is ignored" in load(frun, APPENDED, database.output("v", threads=4), [])
+    assert "threads" not in load(frun, APPENDED, database.output("v", threads=1), [])
+
+
 def test_a_view_of_one_row(frun: Runner, database: Database) -> None:
     database.execute("CREATE TABLE v AS SELECT 99 AS n")
     sql = TABLE + "CREATE VIEW v AS SELECT COUNT(*) AS n FROM t"
@@ -239,6 +257,36 @@ def test_the_state_and_the_database_must_agree(frun: Runner, database: Database)
     message = load(frun, APPENDED, sink, changes, "--state-dir", "state", code=1)
     assert "another database, or an older copy" in message
     assert database.rows("SELECT count(*) FROM v") == [(9,)]
+
+
+def test_processes_with_their_own_keys_share_a_table(frun: Runner, database: Database) -> None:
+    database.execute("CREATE TABLE v (k int, s text, n int, UNIQUE (k, s))")
+    source = from_stdin("t", max_batch_size=40)
+    spec = {"sql": SUMS, "connectors": [source, database.output("v")]}
+    with database.connect() as rival, rival.transaction(force_rollback=True):
+        # Both find no table of steps, and then try to make it at the same moment.
+        rival.execute("CREATE TABLE feldera_run_steps ()")
+        runs = {s: frun.start(spec, "--state-dir", s) for s in ("a", "b")}
+        database.await_rows("SELECT count(*) FROM pg_locks WHERE NOT granted", [(2,)])
+    keys = [None, *range(100)]
+    for change, chosen in ((insert, keys), (insert, keys), (delete, 2 * keys[::2])):
+        for s, run in runs.items():
+            run.send(json_lines(change(k, s, 1) for k in chosen))
+    for run in runs.values():
+        assert "retrying" not in run.finish().stderr
+    expected = [(k, s, 2) for k in keys[1::2] for s in runs]
+    assert database.rows("SELECT k, s, n FROM v ORDER BY k, s") == expected
+    assert database.rows("SELECT count(*) FROM feldera_run_steps") == [(2,)]
+
+
+def test_a_process_without_the_one_row_of_a_view_leaves_it(
+    frun: Runner, database: Database
+) -> None:
+    database.execute("CREATE TABLE v (n bigint)")
+    sql = TABLE + "CREATE VIEW v AS SELECT COUNT(*) AS n FROM t HAVING COUNT(*) > 0"
+    load(frun, sql, database.output("v"), [insert(1, "", 1)], "--state-dir", "a")
+    load(frun, sql, database.output("v"), [], "--state-dir", "b")
+    assert database.rows("TABLE v") == [(1,)]
 
 
 def test_a_second_process_on_the_same_state_is_noticed(frun: Runner, database: Database) -> None:

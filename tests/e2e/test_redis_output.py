@@ -152,6 +152,18 @@ def test_a_reader_sees_only_whole_steps(frun: Runner, redis: RedisServer) -> Non
     assert counts(redis) == dict.fromkeys(range(size), 12)
 
 
+def test_processes_with_their_own_keys_share_a_database(frun: Runner, redis: RedisServer) -> None:
+    spec = copy_spec(STDIN, redis.output(), COUNTS_SQL)
+    spec["connectors"][0]["max_batch_size"] = 40
+    runs = [frun.start(spec, "--state-dir", name) for name in ("even", "odd")]
+    for kind, end in (("insert", 400), ("insert", 400), ("delete", 200), ("delete", 100)):
+        for first, run in enumerate(runs):
+            run.send(json_lines({kind: {"n": n}} for n in range(first, end, 2)))
+    for run in runs:
+        run.finish()
+    assert counts(redis) == {n: 1 if n < 200 else 2 for n in range(100, 400)}
+
+
 def test_a_user_with_few_rights_over_tls(
     frun: Runner, redis: RedisServer, certificate: Certificate
 ) -> None:

@@ -6,7 +6,7 @@
 
 #include "core/connector/fields.hpp"
 #include "core/connector/registry.hpp"
-#include "transports/postgres/published_table.hpp"
+#include "transports/postgres/capture_group.hpp"
 #include "transports/postgres/replication_slot.hpp"
 
 namespace frun {
@@ -37,9 +37,14 @@ struct CapturedTable {
 /// the place in the log after the last one, and the slot is never advanced past a durable cursor.
 ///
 /// Until there is a cursor, nothing has been given, so the slot and the snapshot are made anew.
+///
+/// Each capture on a database has its own slot, and tells its Feed how far it has read. That keeps
+/// a transaction over several tables in one step.
 class PostgresCdcInput final : public Source {
  public:
-  explicit PostgresCdcInput(PostgresCdcOptions options) : options_(std::move(options)) {}
+  explicit PostgresCdcInput(PostgresCdcOptions options) : options_(std::move(options)) {
+    enter(std::make_shared<CaptureGroup>());
+  }
 
   SourceInfo info(bool /*once*/) const override { return {.live = true}; }
 
@@ -52,6 +57,13 @@ class PostgresCdcInput final : public Source {
   }
 
   void fit_to(const DecodeTarget& target) override { target_ = target; }
+
+  bool join(Source& earlier) override {
+    const auto* other = dynamic_cast<const PostgresCdcInput*>(&earlier);
+    if (other == nullptr || other->options_.uri != options_.uri) return false;
+    enter(other->group_);
+    return true;
+  }
 
   void resume(const InputPosition& position) override {
     keeps_state_ = true;
@@ -78,12 +90,12 @@ class PostgresCdcInput final : public Source {
   }
 
   void run(Feed& feed, const std::stop_token& stop) override {
-    if (!slot_ && !choose_slot(feed, stop)) return;
+    if (needs_slot() && !slot_ && !choose_slot(feed, stop)) return;
     Retry retry(retry_patience(once_, options_.retry_timeout_secs), feed);
     retry.run(
         [&] {
           try {
-            read(feed, retry, stop);
+            needs_slot() ? read(feed, retry, stop) : read_without_slot(feed, stop);
           } catch (const TransientError&) {
             if (!stop.stop_requested()) connection_.reset();
             feed.flush();
@@ -104,6 +116,12 @@ class PostgresCdcInput final : public Source {
   }
 
  private:
+  void enter(std::shared_ptr<CaptureGroup> group) {
+    group_ = std::move(group);
+    member_ =
+        group_->add({options_.publication, options_.source_table, options_.slot_name, target_});
+  }
+
   /// A run that ends and keeps nothing has no use for changes.
   bool needs_slot() const { return keeps_state_ || !once_; }
 
@@ -121,6 +139,7 @@ class PostgresCdcInput final : public Source {
     slot_.emplace(options_.slot_name.value_or(ReplicationSlot::random_name()), false);
     feed.set_note(kSlotNote, slot_->name());
     feed.flush();
+    feed.reach({});
     return Waiter(stop).wait(acknowledged_->descriptor()) == Waiter::Woken::Readable;
   }
 
@@ -136,15 +155,24 @@ class PostgresCdcInput final : public Source {
     return published;
   }
 
+  void read_without_slot(Feed& feed, const std::stop_token& stop) {
+    group_->take_rows(member_, options_, stop, std::bind_front(&Feed::warn, &feed))
+        .give(feed, 0, 0);
+    feed.end_transaction();
+    feed.reach({.number = 1, .is_start = true});  // Any place will do that all members give.
+  }
+
   void read(Feed& feed, Retry& retry, const std::stop_token& stop) {
-    const Warn warn = [&feed](std::string_view text) { feed.warn(text); };
-    connection_.emplace(options_, session_kind(), stop);
+    const Warn warn = std::bind_front(&Feed::warn, &feed);
+    connection_.emplace(options_, PostgresConnection::Kind::Replication, stop);
     connection_->run("SET statement_timeout = 0");
     const PublishedTable published = find_table(*connection_, warn);
     if (given_ == 0) read_snapshot(feed, published, warn);
-    if (!needs_slot()) return connection_.reset();
 
-    if (log_end_ == 0) log_end_ = find_log_end(*connection_);
+    if (log_end_ == 0) {
+      const Lsn end = find_log_end(*connection_);
+      log_end_ = once_ ? group_->agree_on_end(end, stop) : end;
+    }
     slot_->start(*connection_, options_.publication, given_);
     received_ = given_;
     confirmed_ = 0;
@@ -155,18 +183,13 @@ class PostgresCdcInput final : public Source {
 
   void read_snapshot(Feed& feed, const PublishedTable& published, const Warn& warn) {
     const SnapshotQuery query = SnapshotQuery::of(*connection_, published, target_, warn);
-    Lsn start = 0;
-    if (needs_slot()) {
-      slot_->warn_of_idle_others(*connection_, warn);
-      start = slot_->create_with_snapshot(*connection_);
-    }
-    HeldRecords rows;
-    connection_->copy_out(fmt::format("COPY ({}) TO STDOUT", query.sql), [&](std::string_view row) {
-      rows.add_row(row, query.fields.size(), query.places);
-    });
+    slot_->warn_of_idle_others(*connection_, warn);
+    const Lsn start = slot_->create_with_snapshot(*connection_);
+    HeldRecords rows = query.read(*connection_);
     connection_->run("COMMIT");
     captured_.oid = published.table.oid;
     give(feed, rows, start, types_of_fields(query.fields, query.places));
+    feed.reach({.number = start, .is_start = true});
   }
 
   void give(Feed& feed, HeldRecords& records, Lsn end, const FieldTypes& types) {
@@ -188,10 +211,13 @@ class PostgresCdcInput final : public Source {
   void follow(Feed& feed, PgoutputReader& reader, Retry& retry) {
     bool has_caught_up = false;
     while (true) {
+      if (once_ && (received_ >= log_end_ || has_passed_end_)) {
+        advance(feed, received_);
+        return feed.reach({log_end_});
+      }
       if (!has_caught_up && received_ >= log_end_) {
         has_caught_up = true;
         retry.progressed();
-        if (once_) return advance(feed, received_);
         feed.report(Progress::AtEnd, 0);
       }
       const std::optional<std::string_view> message = connection_->next_message();
@@ -218,9 +244,12 @@ class PostgresCdcInput final : public Source {
     message.bytes(3 * sizeof(uint64_t));  // Two places in the log, and the time.
     const std::optional<Lsn> end = reader.read(message);
     if (!end) return false;
+    has_passed_end_ = once_ && *end > log_end_;
+    if (has_passed_end_) return true;
     received_ = std::max(received_, *end);
     reader.records().empty() ? pass_idle_log(feed)
                              : give(feed, reader.records(), *end, reader.types());
+    report_place(feed);
     return true;
   }
 
@@ -230,6 +259,7 @@ class PostgresCdcInput final : public Source {
     if (!reader.in_transaction()) {
       received_ = std::max(received_, sent);
       pass_idle_log(feed);
+      report_place(feed);
     }
     // A server that is shutting down waits until all it has sent is durable, unless it is told
     // nothing of that.
@@ -243,6 +273,10 @@ class PostgresCdcInput final : public Source {
     feed.flush();
   }
 
+  void report_place(Feed& feed) const {
+    feed.reach({once_ ? std::min(received_, log_end_) : received_});
+  }
+
   void confirm() {
     const Lsn durable = durable_;
     if (durable != confirmed_) send_replication_status(*connection_, received_, durable);
@@ -251,6 +285,8 @@ class PostgresCdcInput final : public Source {
 
   PostgresCdcOptions options_;
   DecodeTarget target_;
+  std::shared_ptr<CaptureGroup> group_;
+  size_t member_ = 0;
   bool once_ = true;
   bool keeps_state_ = false;
   std::optional<ReplicationSlot> slot_;
@@ -259,6 +295,8 @@ class PostgresCdcInput final : public Source {
 
   /// Where the log ended when this run began to follow it.
   Lsn log_end_ = 0;
+  /// Under --once: a later transaction has come, which is left for the next run.
+  bool has_passed_end_ = false;
   /// Each of these four is at or after the next. `given_` is 0 before the snapshot.
   Lsn received_ = 0;
   Lsn given_ = 0;

@@ -7,6 +7,7 @@
 #include <libpq-fe.h>
 #include <openssl/ssl.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -23,8 +24,11 @@ constexpr std::chrono::seconds kPostgresConnectTimeout{10};
 constexpr size_t kCopyPieceBytes = size_t{128} << 10;
 constexpr size_t kSqlstateSize = 5;
 
+/// Without the probes, the session of a machine that has vanished keeps its locks and its slot for
+/// two hours, and the next run waits for them.
 constexpr const char* kPostgresSession =
-    "SET DateStyle = ISO; SET TimeZone = UTC; SET bytea_output = hex; SET extra_float_digits = 3";
+    "SET DateStyle = ISO; SET TimeZone = UTC; SET bytea_output = hex; SET extra_float_digits = 3; "
+    "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3";
 
 std::string without_nul(std::string_view text) {
   if (text.find('\0') == text.npos) return std::string(text);
@@ -41,12 +45,31 @@ bool is_transient_sqlstate(std::string_view code) {
 }
 
 /// libpq gives these faults of its own no code.
-bool is_permanent_connect_fault(std::string_view message) {
+bool is_permanent_connect_fault(const std::string& text) {
+  // What is in quotes is a name, such as that of the host "orders-service".
+  std::string message;
+  bool is_name = false;
+  for (const auto& part : absl::StrSplit(text, '"')) {
+    if (!std::exchange(is_name, !is_name)) message.append(part.data(), part.size());
+  }
   constexpr auto kWords = std::to_array<std::string_view>(
       {"certificate", "private key", "password", "authentication", "invalid ", "SSL was required",
        "alert unknown ca", "channel binding", "service"});
   if (message.find("could not translate host name") != message.npos) return false;
   return std::ranges::any_of(kWords, [&](auto word) { return message.find(word) != message.npos; });
+}
+
+/// The `connect_timeout` of the URI or the environment, which libpq leaves to those who poll.
+std::chrono::seconds connect_timeout_of(PGconn* session) {
+  const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> options(PQconninfo(session),
+                                                                             PQconninfoFree);
+  for (const PQconninfoOption* option = options.get();
+       option != nullptr && option->keyword != nullptr; ++option) {
+    if (option->keyword != std::string_view("connect_timeout") || option->val == nullptr) continue;
+    const int64_t seconds = parse_integer(option->val).value_or(0);
+    if (seconds > 0) return std::chrono::seconds(std::min(seconds, kLongestTimeoutSecs));
+  }
+  return kPostgresConnectTimeout;
 }
 
 /// Removes the codes from a verbose message, and returns the last.
@@ -195,15 +218,20 @@ void PostgresConnection::connect(const PostgresOptions& options, Kind kind) {
   PQsetNoticeProcessor(
       session, [](void* /*unused*/, const char* /*notice*/) {}, nullptr);
 
+  const std::chrono::seconds timeout = connect_timeout_of(session);
+  std::string silences;
   for (auto need = PGRES_POLLING_WRITING; need != PGRES_POLLING_OK; need = PQconnectPoll(session)) {
-    if (PQstatus(session) == CONNECTION_BAD) fail_to_connect(PQerrorMessage(session));
-    const Waiter::Woken woken =
-        need == PGRES_POLLING_READING
-            ? waiter_->wait(PQsocket(session), kPostgresConnectTimeout)
-            : waiter_->wait_to_write(PQsocket(session), kPostgresConnectTimeout);
+    if (PQstatus(session) == CONNECTION_BAD) fail_to_connect(silences + PQerrorMessage(session));
+    const Waiter::Woken woken = need == PGRES_POLLING_READING
+                                    ? waiter_->wait(PQsocket(session), timeout)
+                                    : waiter_->wait_to_write(PQsocket(session), timeout);
     if (woken == Waiter::Woken::Readable) continue;
-    throw TransientError(fmt::format("cannot connect to PostgreSQL: {}, port {}, has not answered",
-                                     PQhost(session), PQport(session)));
+    silences +=
+        fmt::format("\"{}\", port {}, has not answered\n", PQhost(session), PQport(session));
+    if (woken == Waiter::Woken::Stopped || PQstatus(session) != CONNECTION_STARTED) {
+      fail_to_connect(silences);
+    }
+    shutdown(PQsocket(session), SHUT_RDWR);  // So libpq goes on to the next address or host.
   }
   PQsetErrorVerbosity(session, PQERRORS_DEFAULT);
 }

@@ -43,7 +43,9 @@ class PostgresOutput final : public Sink {
  public:
   explicit PostgresOutput(PostgresOutputOptions options) : options_(std::move(options)) {}
 
-  SinkInfo info() const override { return {.topic = options_.table}; }
+  SinkInfo info() const override {
+    return {.topic = options_.table, .placement = options_.logs_changes ? "mode cdc" : ""};
+  }
 
   std::unique_ptr<OutputFormat> own_format(const ConnectorRegistry& /*registry*/) override {
     return std::make_unique<PostgresLineFormat>(options_, writer_);
@@ -52,6 +54,11 @@ class PostgresOutput final : public Sink {
   void attach(const SinkContext& context) override { context_ = context; }
 
   void open() override {
+    if (options_.threads > 1) {
+      context_.warn(
+          "`threads` is ignored: one connection writes, so that a step is one transaction, and "
+          "all workers encode for it");
+    }
     const std::optional<SinkRecovery>& recovery = context_.recovery;
     const bool has_run = recovery && recovery->mark;
     std::random_device device;
@@ -169,8 +176,11 @@ void register_postgres_output(ConnectorRegistry& registry) {
           .optional("max_buffer_size_bytes", &Options::max_buffer_size_bytes,
                     "Such a statement takes no more rows once it has this many bytes.",
                     between(1, kLargestStatementBytes))
-          .optional("threads", &Options::threads,
-                    "Feldera's tuning; has no effect. A step is one transaction.", at_least(1))
+          .optional(
+              "threads", &Options::threads,
+              "Over 1, it is ignored with a warning: one connection writes, so that a step is "
+              "one transaction.",
+              at_least(1))
           .unsupported({"extra_columns"}, "give those columns a DEFAULT, or add them to the view")
           .validate(check_postgres_output)
           .example("Keep a table up to date",

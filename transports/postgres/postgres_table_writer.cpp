@@ -43,7 +43,9 @@ struct NetChange {
   bool evades_index;
 };
 
-std::vector<NetChange> net_changes(std::span<const std::string_view> lines, size_t key_size) {
+/// With `keeps_rows`, an insert leaves the row that its key has.
+std::vector<NetChange> net_changes(std::span<const std::string_view> lines, size_t key_size,
+                                   bool keeps_rows) {
   using Kind = NetChange::Kind;
   std::vector<NetChange> changes;
   std::pmr::monotonic_buffer_resource arena;
@@ -63,6 +65,7 @@ std::vector<NetChange> net_changes(std::span<const std::string_view> lines, size
       continue;
     }
     NetChange& change = changes[place->second];
+    if (keeps_rows && kind == Kind::Insert && change.kind != Kind::Delete) continue;
     change.kind = kind == Kind::Delete ? Kind::Delete : Kind::Upsert;
     change.row = row;
   }
@@ -159,7 +162,8 @@ void PostgresTableWriter::write_keyed(PostgresConnection& connection, const Rows
   Rows deleted_with_nulls;
   Rows upserted;
   Rows inserted;
-  for (const NetChange& change : net_changes(lines, layout_.key_size)) {
+  for (const NetChange& change :
+       net_changes(lines, layout_.key_size, options_.on_conflict_do_nothing)) {
     if (change.evades_index) {
       deleted_with_nulls.push_back(change.row);
     } else if (change.kind == Kind::Delete) {

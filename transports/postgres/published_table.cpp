@@ -100,4 +100,11 @@ SnapshotQuery SnapshotQuery::of(PostgresConnection& connection, const PublishedT
   return query;
 }
 
+HeldRecords SnapshotQuery::read(PostgresConnection& connection) const {
+  HeldRecords rows;
+  connection.copy_out(fmt::format("COPY ({}) TO STDOUT", sql),
+                      [&](std::string_view row) { rows.add_row(row, fields.size(), places); });
+  return rows;
+}
+
 }  // namespace frun

@@ -28,6 +28,8 @@ struct SnapshotQuery {
   /// Throws RunError unless `target` can take these rows, and then their changes.
   static SnapshotQuery of(PostgresConnection& connection, const PublishedTable& published,
                           const DecodeTarget& target, const Warn& warn);
+
+  HeldRecords read(PostgresConnection& connection) const;
 };
 
 }  // namespace frun

@@ -21,6 +21,12 @@ Lsn parse_lsn(const std::string& text) {
   return half(0) << 32 | half(text.find('/') + 1);
 }
 
+/// Starts the random names that this process gives.
+const std::string& own_slot_prefix() {
+  static const std::string kPrefix = fmt::format("{}{:08x}", kSlotPrefix, std::random_device()());
+  return kPrefix;
+}
+
 }  // namespace
 
 Lsn find_log_end(PostgresConnection& connection) {
@@ -28,8 +34,7 @@ Lsn find_log_end(PostgresConnection& connection) {
 }
 
 std::string ReplicationSlot::random_name() {
-  std::random_device device;
-  return fmt::format("{}{:08x}{:08x}", kSlotPrefix, device(), device());
+  return fmt::format("{}{:08x}", own_slot_prefix(), std::random_device()());
 }
 
 bool ReplicationSlot::is_valid_name(std::string_view name) {
@@ -50,10 +55,12 @@ Lsn ReplicationSlot::create_with_snapshot(PostgresConnection& connection) const 
 }
 
 void ReplicationSlot::warn_of_idle_others(PostgresConnection& connection, const Warn& warn) const {
-  const PostgresRows idle = connection.run(
-      fmt::format("SELECT slot_name FROM pg_replication_slots WHERE NOT active AND slot_name <> {} "
-                  "AND database = current_database() AND starts_with(slot_name, {}) ORDER BY 1",
-                  postgres_string(name_), postgres_string(kSlotPrefix)));
+  // Those of the pipeline's other connectors are idle while they read their snapshots.
+  const PostgresRows idle = connection.run(fmt::format(
+      "SELECT slot_name FROM pg_replication_slots WHERE NOT active AND slot_name <> {} "
+      "AND database = current_database() AND starts_with(slot_name, {}) "
+      "AND NOT starts_with(slot_name, {}) ORDER BY 1",
+      postgres_string(name_), postgres_string(kSlotPrefix), postgres_string(own_slot_prefix())));
   for (size_t row = 0; row < idle.size(); ++row) {
     warn(fmt::format(
         "PostgreSQL keeps its log for the replication slot {0}, which nothing is reading; if its "
@@ -86,6 +93,8 @@ void ReplicationSlot::start(PostgresConnection& connection, const std::string& p
         lsn_text(from), name_, fault,
         is_temporary_ ? "another run starts" : "--fresh starts again"));
   }
+  // While steps are slow or paused we answer nothing, and this slot would not outlast a time-out.
+  if (is_temporary_) connection.run("SET wal_sender_timeout = 0");
   // The strings of this command have no other escape.
   const std::string names = absl::StrReplaceAll(postgres_name(publication), {{"'", "''"}});
   connection.run(fmt::format(

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -116,6 +117,24 @@ class Database:
 
     def rows(self, query: str) -> list[Row]:
         return self.execute(query).fetchall()
+
+    @contextmanager
+    def repeating(self, transaction: str) -> Iterator[None]:
+        """Commits it again and again meanwhile."""
+        done = threading.Event()
+
+        def write() -> None:
+            with self.connect() as connection:
+                while not done.wait(0.001):
+                    connection.execute(transaction)
+
+        writer = threading.Thread(target=write)
+        writer.start()
+        try:
+            yield
+        finally:
+            done.set()
+            writer.join()
 
     def await_rows(self, query: str, expected: list[Row]) -> None:
         eventually(lambda: self.rows(query) == expected)
