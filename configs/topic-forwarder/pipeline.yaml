@@ -1,5 +1,6 @@
 # Copies a topic from its beginning, with its keys, headers, timestamps and tombstones. Each message
 # goes to the partition of the same number, modulo the destination's count, so its order is kept.
+# Copies that have the same KAFKA_GROUP_ID share the work.
 #
 #   scripts/kafka start
 #   echo hello | kcat -b 127.0.0.1:19092 -P -t from
@@ -11,6 +12,12 @@ parameters:
   SOURCE_TOPIC: {description: Source topic}
   DEST_TOPIC: {description: Destination topic}
   KAFKA_COMPRESSION_TYPE: {default: none, description: Kafka compression to use when publishing}
+
+deploy:
+  image: topic-forwarder-image
+  pull_policy: Always
+  pull_secret: my-registry-secret
+  replicas: 1
 
 sql: |
   CREATE TABLE messages (
@@ -36,6 +43,7 @@ connectors:
         include_partition: true
         include_tombstones: true
         group.id: "${KAFKA_GROUP_ID:-}"
+        join_group: true
         <<: &cluster
           bootstrap.servers: "${KAFKA_BROKER_HOST:-127.0.0.1:19092}"
           security.protocol: "${KAFKA_SECURITY_PROTOCOL:-PLAINTEXT}"
@@ -48,7 +56,7 @@ connectors:
       name: kafka_output
       config:
         topic: "${DEST_TOPIC}"
-        allow.auto.create.topics: true
+        partition_count: source
         key_column: message_key
         headers_column: headers
         timestamp_column: sent_at

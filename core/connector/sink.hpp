@@ -2,6 +2,7 @@
 
 #include <exception>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -56,6 +57,8 @@ struct SinkContext {
   EncodeTarget target;
   /// See OutputFormat::media_type.
   std::string_view media_type;
+  /// The largest Source::partition_count of the inputs. Only for `open`.
+  std::function<int32_t()> source_partitions = [] { return 0; };
 };
 
 /// Thrown by a sink whose reader has gone, as in `| head`. The run ends quietly.

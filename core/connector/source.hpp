@@ -120,6 +120,11 @@ class Feed {
   /// byte streams has only partition 0. A source of messages must still `flush` before it waits.
   virtual void report(Progress /*progress*/, int32_t /*partition*/) { flush(); }
 
+  /// Flushes, and has some thread call `done` once every output has delivered what came of all that
+  /// was given so far. That may be after `run` has returned, but not after `close`; it is never if
+  /// the run fails first. Only for a source that names its SourceInfo::group.
+  virtual void when_delivered(const std::function<void()>& /*done*/) {}
+
   // These only serve statistics.
 
   /// All its streams together have so many bytes, as they are stored.
@@ -160,6 +165,11 @@ struct SourceInfo {
   std::vector<MetadataField> metadata;
   /// Unless the input deletes by them, its tombstones are rows.
   bool keeps_tombstones = false;
+  /// The consumer group in which it shares its records with other processes, and which remembers
+  /// how far they have come. Empty for none.
+  std::string group;
+  /// The topic that it reads.
+  std::string topic;
 };
 
 /// An input transport: the outside world to bytes. Constructing one touches nothing.
@@ -215,6 +225,10 @@ class Source {
   /// Called before any output is opened. Throws RunError for faults that are quick to find,
   /// such as a missing file.
   virtual void open(bool once) = 0;
+
+  /// Between `open` and `run`: how many partitions its topic has, or 0 if it reads none. Throws a
+  /// TransientError if that cannot be found out now.
+  virtual int32_t partition_count(const std::stop_token& /*stop*/) { return 0; }
 
   /// Reads on its own thread, and returns at the end of the input, or promptly on `stop`.
   /// Retries what is transient, and throws RunError for what is not.

@@ -253,7 +253,11 @@ void ChunkFeed::ensure_framer() {
 }
 
 void ChunkFeed::skip_to(MessagePosition next) {
-  if (settings_.resumption) places_.pending().skips.push_back(next);
+  if (!settings_.resumption) return;
+  // A long run of messages that are passed over must not fill the memory.
+  std::vector<MessagePosition>& skips = places_.pending().skips;
+  if (!skips.empty() && skips.back().partition == next.partition) skips.pop_back();
+  skips.push_back(next);
 }
 
 void ChunkFeed::set_cursor(const std::string& cursor) { places_.pending().cursor = cursor; }
@@ -293,6 +297,11 @@ void ChunkFeed::report(Progress progress, int32_t partition) {
   if (std::exchange(settings_.announces_start, false) || stream_ || settings_.report) flush();
   if (settings_.report && !settings_.positional) settings_.report(progress, partition);
   if (partitions_behind_ != 0) track_catching_up(progress, partition);
+}
+
+void ChunkFeed::when_delivered(const std::function<void()>& done) {
+  flush();
+  deliver_({.on_delivered = done});
 }
 
 void ChunkFeed::track_catching_up(Progress progress, int32_t partition) {

@@ -68,6 +68,7 @@ class ChunkFeed final : public Feed {
   void ticket(Ticket records, size_t record_bytes, StepEnd end) override;
   void flush() override;
   void report(Progress progress, int32_t partition) override;
+  void when_delivered(const std::function<void()>& done) override;
   void expect_bytes(uint64_t stored) override;
   void count_bytes(uint64_t stored) override;
   void report_lag(uint64_t records) override;

@@ -24,6 +24,14 @@ size_t queued_weight(const OutputConnector& output, size_t memory, uint64_t reco
   return std::max<size_t>(memory, std::min(records, limit) * (bound / limit + 1));
 }
 
+int32_t most_partitions(Pipeline& pipeline, const std::stop_token& stop) {
+  int32_t most = 0;
+  for (InputConnector& input : pipeline.inputs) {
+    most = std::max(most, input.source->partition_count(stop));
+  }
+  return most;
+}
+
 }  // namespace
 
 /// Encodes a view's batches for one output, in the task that made them.
@@ -74,6 +82,7 @@ Outputs::Outputs(Pipeline& pipeline, const Plan& plan, Circuit& circuit, const C
                      pipeline.settings.once, &context.files};
     if (context.state != nullptr) sink.recovery = context.state->sink_recovery(connector);
     sink.target = encode_target(pipeline, plan, connector);
+    sink.source_partitions = std::bind_front(most_partitions, std::ref(pipeline), sink.stop);
     if (connector.format) sink.media_type = connector.format->media_type();
     OutputMeter& meter = context.meters[outputs_.size()];
     Output& output = outputs_.emplace_back(Output{connector, meter, writer_for(connector, meter)});
@@ -173,6 +182,17 @@ void Outputs::publish(uint64_t step) {
   for (Output& output : outputs_) {
     if (output.encoding) post_changes(output, step);
     if (output.buffer != nullptr) review_buffer(output, step);
+  }
+}
+
+void Outputs::when_delivered(const std::function<void()>& done) {
+  if (outputs_.empty()) return done();
+  const auto left = std::make_shared<std::atomic<size_t>>(outputs_.size());
+  for (Output& output : outputs_) {
+    output.writer.post(output.connector, 0, [left, done](Sink& sink) {
+      sink.flush();
+      if (--*left == 0) done();
+    });
   }
 }
 

@@ -46,6 +46,9 @@ class Outputs {
   /// Hands the last step's output to the sinks, which write it once the journal has `step`.
   /// Blocks while one is too far behind.
   void publish(uint64_t step);
+  /// Calls `done`, on any thread, once every sink has delivered all that was published; never if
+  /// one fails first.
+  void when_delivered(const std::function<void()>& done);
 
   void end_replay();
   /// For each output, its mark once it holds all that was published. If a sink fails, so has the

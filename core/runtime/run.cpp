@@ -264,11 +264,13 @@ class StepLoop {
     prepare_step(shares, last, stopping);
     outputs_.prepare_step(last);
     ChunkInput chunks;
+    std::vector<std::function<void()>> on_delivered;
     // A transaction may hold the rows of an input together with those of one that it waited for.
     for (const StartTurn& turn : sequence_.turns()) {
       const size_t input = turn.input;
       const SourceInfo& info = inputs_.info(input);
       for (QueuedChunk& chunk : shares[input].chunks) {
+        if (chunk.on_delivered) on_delivered.push_back(std::move(chunk.on_delivered));
         chunks.add(input, pipeline_.inputs[input], info.starts_midway, std::move(chunk),
                    journal_ && info.rereads);
       }
@@ -286,6 +288,7 @@ class StepLoop {
     const uint64_t rejects = faults_.write_rejects(done);
     Meters::Mark mark = meters_.count_step(last_step_, done.outcomes, rejects, busy);
     outputs_.publish(last_step_);
+    for (const std::function<void()>& call : on_delivered) outputs_.when_delivered(call);
     steering_.end_step(std::move(mark), done.outcomes);
   }
 

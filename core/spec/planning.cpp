@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/connector/transcoder.hpp"
+#include "core/spec/consumer_groups.hpp"
 #include "core/spec/fault_report.hpp"
 
 namespace frun {
@@ -85,6 +86,7 @@ Plan plan_pipeline(Spec& spec, Purpose purpose) {
     spec.faults.push_back(
         {output.format_span, fmt::format("cannot write view \"{}\": {}", view, misfit)});
   }
+  if (purpose != Purpose::Test) check_group_members(pipeline, plan, spec.faults);
   throw_faults(spec);
   return plan;
 }

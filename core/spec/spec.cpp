@@ -10,6 +10,7 @@
 #include "core/spec/config_yaml.hpp"
 #include "core/spec/conflicts.hpp"
 #include "core/spec/connectors.hpp"
+#include "core/spec/consumer_groups.hpp"
 #include "core/spec/http_settings.hpp"
 #include "core/spec/input_keys.hpp"
 #include "core/spec/machine.hpp"
@@ -166,7 +167,7 @@ class SpecLoader {
     const auto is_live = [](const InputConnector& input) { return input.source->info(false).live; };
     if (named.empty()) {
       const bool has_live_input = settings.http || std::ranges::any_of(pipeline_.inputs, is_live);
-      if (settings.once || !has_live_input) return;
+      if (settings.once || !has_live_input || joins_group(pipeline_)) return;
       settings.state_folder = std::filesystem::path(".feldera-run") / pipeline_.name;
     } else if (settings.final_contents) {
       throw DiagnosticError({}, "--final cannot keep state, since it ends every view for good",

@@ -297,9 +297,18 @@ def test_a_message_that_the_broker_refuses_fails_the_run(frun: Runner, kafka: Br
     assert "max.message.bytes" in stderr
 
 
+def finals_beside(topic: Transport) -> dict[str, Any]:
+    """Puts out a number from standard input once a later one has come, if `topic` is idle."""
+    sql = """CREATE TABLE t (n BIGINT NOT NULL LATENESS 0);
+        CREATE VIEW v WITH ('emit_final' = 'n') AS SELECT n FROM t GROUP BY n;"""
+    spec = {**copy_spec(STDIN, sql=sql), "runtime": {"idle_timeout": "100ms"}}
+    spec["connectors"].append({"table": "t", "transport": topic})
+    return spec
+
+
 def test_a_broker_restart(frun: Runner, kafka: Broker) -> None:
     """Several runs share one outage, which takes seconds."""
-    first, copied, piped, expiring = (kafka.create_topic() for _ in range(4))
+    first, copied, piped, expiring, quiet, grouped = (kafka.create_topic() for _ in range(6))
     from_first = source(kafka.address, first, {"start_from": "earliest"})
     send(kafka, first, range(100))
     copier = frun.start(copy_spec(from_first, sink(kafka.address, copied)))
@@ -312,6 +321,14 @@ def test_a_broker_restart(frun: Runner, kafka: Broker) -> None:
         kafka.consume(topic, 1)
     kafka.consume(copied, 100)
     once = start_held(frun, kafka, first, retry_timeout_secs=1)
+    beside_quiet = frun.start(finals_beside(source(kafka.address, quiet)), "--no-state")
+    beside_quiet.send(rows([0, 1]))
+    beside_quiet.wait_for_lines(1)
+    group = {"group.id": grouped, "join_group": True, "from_beginning": True}
+    member = frun.start(
+        copy_spec(source(kafka.address, first, group), sink(kafka.address, grouped))
+    )
+    kafka.consume(grouped, 100)
 
     with kafka.outage():
         assert (frun.folder / "out").read_text() == ""
@@ -320,12 +337,17 @@ def test_a_broker_restart(frun: Runner, kafka: Broker) -> None:
         patient.send(rows(range(1, 100)))
         hasty.send(rows([1]))
         assert "was not delivered" in hasty.wait(code=1).stderr
-        for run in (copier, patient, late):
+        for run in (copier, patient, late, beside_quiet):
             run.wait_for_stderr("retrying")
 
     send(kafka, first, range(100, 200))
     kafka.consume(copied, 200)
     late.wait_for_lines(200)
+    beside_quiet.send(rows([2]))
+    beside_quiet.wait_for_lines(2)  # The quiet topic is idle again.
+    kafka.consume(grouped, 200)
+    member.stop()
+    assert received(kafka, grouped) == list(range(200))
     copier.stop()
     patient.finish()
     assert inserted(late.stop().lines) == list(range(200))

@@ -299,6 +299,37 @@ def test_the_forwarder_keeps_everything(frun: Runner, kafka: Broker) -> None:
             assert list(map(parts, own)) == [parts(m) for m in sent if m.partition() == partition]
 
 
+def test_the_forwarder_makes_a_topic_like_its_source(frun: Runner, kafka: Broker) -> None:
+    first = topic_with(kafka, [{"value": b"x", "partition": 2}], partitions=3)
+    named = {"SOURCE_TOPIC": first, "DEST_TOPIC": f"{first}-copy"}
+    frun.run(FORWARDER, "--once", env={**named, "KAFKA_BROKER_HOST": kafka.address})
+    assert [message.partition() for message in kafka.consume(f"{first}-copy")] == [2]
+    alone = copy_spec(STDIN, sink(kafka.address, f"{first}-other", {"partition_count": "source"}))
+    assert "needs an input that reads Kafka" in frun.run(alone, code=1).stderr
+
+
+def test_a_header_filter_drops_messages_unread(frun: Runner, kafka: Broker) -> None:
+    headers = [
+        [("kind", b"order")],
+        [("kind", b"other"), ("kind", b"refund")],
+        [("kind", b"order"), ("test", None)],
+        [("kind", b"orders")],
+        [],
+    ]
+    messages = [{"value": rows([n]), "headers": own} for n, own in enumerate(headers)]
+    topic = topic_with(kafka, [*messages, {"value": b"no JSON"}])
+    kind = {"header": {"name": "kind", "pattern": "order|refund"}}
+    test = {"header": {"name": "test", "pattern": ".*"}}
+
+    def spec(header_filter: Json) -> Json:
+        return copy_spec(source(kafka.address, topic, {"header_filter": header_filter}))
+
+    kept = ("--once", "--state-dir", "state")
+    assert inserted(frun.run(spec({"and": [kind, {"not": test}]}), *kept).lines) == [0, 1]
+    assert inserted(frun.run(spec({"or": [test, kind]}), "--once").lines) == [0, 1, 2]
+    frun.run(spec(kind), *kept, code=2)
+
+
 def test_a_partition_that_is_added_while_running_is_read(frun: Runner, kafka: Broker) -> None:
     topic = kafka.create_topic()
     send(kafka, topic, [1])

@@ -1,5 +1,6 @@
 """TLS and SASL, against a real broker."""
 
+import json
 import re
 from pathlib import Path
 from typing import Any
@@ -49,6 +50,17 @@ def test_each_protocol_loses_nothing_through_a_restart(
         kafka.consume(copy, 5100)
         assert PASSWORD not in run.stop().stderr
         assert sorted(received(kafka, copy)) == list(range(5100))
+
+
+def test_files_are_found_beside_the_spec(
+    frun: Runner, kafka: Broker, certificate: Certificate
+) -> None:
+    topic = kafka.create_topic()
+    send(kafka, topic, [1])
+    frun.write("specs/ca.pem", certificate.file.read_bytes())
+    config = login("SASL_SSL", certificate) | {"ssl.ca.location": "ca.pem", "ssl.key.location": ""}
+    spec = json.dumps(copy_spec(source(kafka.addresses["SASL_SSL"], topic, config)))
+    assert len(frun.run(frun.write("specs/pipeline.json", spec), "--once").lines) == 1
 
 
 def test_a_refused_login_or_certificate_stops_a_live_run(

@@ -53,6 +53,12 @@ class FileInput final : public Source {
     }
   }
 
+  bool share(Replica replica) override {
+    if (!FilePattern::of(options_.path)) return false;
+    replica_ = replica;
+    return true;
+  }
+
   std::string identity() const override {
     if (is_stdin()) return kStdinPath;
     // Folders may be moved, and what was read is checked in any case.
@@ -68,7 +74,7 @@ class FileInput final : public Source {
 
   void open(bool once) override {
     once_ = once;
-    if ((pattern_ = FilePattern::of(options_.path))) return open_pattern();
+    if ((pattern_ = FilePattern::of(options_.path, replica_))) return open_pattern();
     if (follows() && position_ && FileFollower::has_begun(*position_)) {
       follower_.emplace(options_.path, InputFile::open_if_present(options_.path), options_,
                         position_, once);
@@ -198,6 +204,7 @@ class FileInput final : public Source {
   }
 
   FileInputOptions options_;
+  Replica replica_;
   /// Set if the run keeps state.
   std::optional<InputPosition> position_;
   bool once_ = false;

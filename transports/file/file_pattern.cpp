@@ -8,7 +8,9 @@
 #include <cstring>
 #include <utility>
 
+#include "core/connector/position.hpp"
 #include "core/data/error.hpp"
+#include "transports/file/rotated_files.hpp"
 
 namespace frun {
 namespace {
@@ -37,8 +39,9 @@ bool part_matches(const std::string& part, const std::string& name) {
 
 }  // namespace
 
-std::optional<FilePattern> FilePattern::of(const std::filesystem::path& path) {
+std::optional<FilePattern> FilePattern::of(const std::filesystem::path& path, Replica replica) {
   FilePattern pattern;
+  pattern.replica_ = replica;
   pattern.path_ = path;
   std::error_code error;
   for (const std::filesystem::path& part : path) {
@@ -78,6 +81,10 @@ std::vector<bool> FilePattern::progress(const std::string& name) const {
 }
 
 bool FilePattern::matches(const std::string& name) const { return progress(name).back(); }
+
+bool FilePattern::takes(const std::string& name) const {
+  return matches(name) && replica_.owns(Fingerprint::of(name_before_rotation(name)).hash);
+}
 
 bool FilePattern::enters(const std::string& name) const {
   const std::vector<bool> reached = progress(name);

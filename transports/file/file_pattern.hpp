@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/connector/replica.hpp"
 #include "transports/file/input_file.hpp"
 
 namespace frun {
@@ -22,7 +23,7 @@ class FilePattern {
   };
 
   /// Nothing if `path` names a single file. A name that exists is never taken for a glob.
-  static std::optional<FilePattern> of(const std::filesystem::path& path);
+  static std::optional<FilePattern> of(const std::filesystem::path& path, Replica replica = {});
 
   /// The pattern as it was given.
   const std::filesystem::path& path() const { return path_; }
@@ -30,6 +31,9 @@ class FilePattern {
   std::filesystem::path locate(const std::string& name) const;
 
   bool matches(const std::string& name) const;
+  /// Whether it matches, and falls to this replica. That depends on the name alone, and a log falls
+  /// to the same replica as its rotated copies.
+  bool takes(const std::string& name) const;
   /// Whether a file in or under the folder `name` could match.
   bool enters(const std::string& name) const;
   /// Whether a file at `path`, which need not exist, would be read.
@@ -50,6 +54,7 @@ class FilePattern {
   std::filesystem::path path_;
   std::filesystem::path base_;
   std::vector<std::string> parts_;
+  Replica replica_;
 };
 
 }  // namespace frun

@@ -75,7 +75,7 @@ void GlobFollower::note_departure(const FolderWatch::Change& change) {
   const bool was_pending = pending_.erase(change.name) != 0;
   const bool stays_ours =
       !change.new_name.empty() && (entry != nullptr || pattern_.matches(change.new_name));
-  if (was_pending && !stays_ours && pattern_.matches(change.name)) {
+  if (was_pending && !stays_ours && pattern_.takes(change.name)) {
     feed_.warn(pattern_.locate(change.name).string() +
                " was removed before its latest changes could be read");
   }

@@ -47,7 +47,13 @@ std::vector<FilePattern::File> GlobReader::start(std::vector<FilePattern::File> 
 
 bool GlobReader::wants(const FilePattern::File& file) {
   const FileLedger::Entry* known = ledger_.with_id(file.status.id);
-  if (known == nullptr) return pattern_.matches(file.name);
+  if (known == nullptr) return pattern_.takes(file.name);
+  if (known->name != file.name && pattern_.matches(file.name) && !pattern_.takes(file.name)) {
+    throw RunError(fmt::format(
+        "{} has been read, and is now also read by another replica under the name {}\n"
+        "  hint: replicas share files by their names; narrow the path so that it matches only one",
+        known->position.name, pattern_.locate(file.name).string()));
+  }
   FileLedger::Entry entry = *known;
   if (entry.name != file.name) {
     const auto other =

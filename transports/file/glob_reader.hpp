@@ -33,7 +33,8 @@ class GlobReader {
   /// begun. Throws RunError if one that was not finished is gone.
   std::vector<FilePattern::File> start(std::vector<FilePattern::File> files);
 
-  /// Whether the file is one of ours, and has something to read. Takes note of a new name.
+  /// Whether the file is one of ours, and has something to read. Takes note of a new name, and
+  /// throws RunError if that falls to another replica.
   bool wants(const FilePattern::File& file);
   /// Reads what is new in a file, up to `end`. False if it is gone.
   bool read(const std::string& name, const IsComplete& is_complete, size_t end = ~size_t{0});

@@ -11,6 +11,8 @@
 namespace frun {
 namespace {
 
+constexpr std::string_view kRotationCharacters = "0123456789.-_";
+
 std::string unpacked_name(const std::filesystem::path& path) {
   return std::string(without_compression_suffix(path.filename().native()));
 }
@@ -45,7 +47,7 @@ bool is_rotated_name(const std::filesystem::path& log, const std::filesystem::pa
   const std::string name = unpacked_name(path);
   const std::string own = log.filename();
   return name.starts_with(own) && name.size() > own.size() + 1 && !is_numeral(name[own.size()]) &&
-         name.find_first_not_of("0123456789.-_", own.size()) == std::string::npos;
+         name.find_first_not_of(kRotationCharacters, own.size()) == std::string::npos;
 }
 
 bool starts_with_file(const std::filesystem::path& whole, const std::filesystem::path& start) {
@@ -56,6 +58,16 @@ bool starts_with_file(const std::filesystem::path& whole, const std::filesystem:
 }
 
 }  // namespace
+
+std::string_view name_before_rotation(std::string_view name) {
+  name = without_compression_suffix(name);
+  const size_t file = name.rfind('/') + 1;
+  const size_t tail = std::max(file, name.find_last_not_of(kRotationCharacters) + 1);
+  // A number after a dot always counts, but "part-7" is no copy of "part".
+  const bool has_extension = name.substr(file, tail - file).find('.') != std::string_view::npos;
+  const size_t suffix = name.find_first_of(has_extension ? ".-_" : ".", tail);
+  return name.substr(0, suffix);
+}
 
 RotatedFiles::RotatedFiles(std::filesystem::path log) : log_(std::move(log)) {
   std::error_code error;

@@ -2,11 +2,16 @@
 
 #include <filesystem>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "transports/file/input_file.hpp"
 
 namespace frun {
+
+/// "a/app.log" for "a/app.log.2.gz" and "a/app.log-20240131", and for itself. Replicas share files
+/// by this, so it is part of the state's format.
+std::string_view name_before_rotation(std::string_view name);
 
 /// The files beside a log, among which are those that it was rotated to while nobody watched.
 class RotatedFiles {

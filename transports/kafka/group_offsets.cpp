@@ -8,41 +8,57 @@ namespace {
 constexpr int kGroupRequestMs = 3000;
 constexpr std::chrono::milliseconds kLagReportInterval{500};
 
-KafkaSettings group_settings(KafkaSettings settings, const std::string& group) {
-  settings.group = group;
-  settings.properties.emplace_back("group.id", group);
+KafkaSettings with_group_id(KafkaSettings settings) {
+  settings.properties.emplace_back("group.id", settings.group);
   settings.properties.emplace_back("isolation.level", "read_committed");
+  return settings;
+}
+
+/// librdkafka reports an error of the whole only if every partition has one.
+rd_kafka_resp_err_t commit_error(rd_kafka_event_t& answer) {
+  if (const auto* list = rd_kafka_event_topic_partition_list(&answer)) {
+    for (const rd_kafka_topic_partition_t& part : kafka_partitions(*list)) {
+      if (part.err != RD_KAFKA_RESP_ERR_NO_ERROR) return part.err;
+    }
+  }
+  return rd_kafka_event_error(&answer);
+}
+
+}  // namespace
+
+KafkaSettings outside_group(KafkaSettings settings, const std::string& group) {
+  settings.group = group;
   // This bounds how long a commit waits for a coordinator, and with it the client's destruction.
   settings.properties.emplace_back("session.timeout.ms", std::to_string(kGroupRequestMs));
   return settings;
 }
 
-}  // namespace
-
-GroupOffsets::GroupOffsets(const KafkaSettings& settings, const std::string& group, Warn warn)
-    : settings_(group_settings(settings, group)),
+GroupOffsets::GroupOffsets(KafkaSettings settings, Warn warn)
+    : settings_(with_group_id(std::move(settings))),
       client_(RD_KAFKA_CONSUMER, settings_, std::move(warn)) {}
 
-std::optional<int64_t> GroupOffsets::committed(int32_t partition) {
-  const KafkaPartitionList list =
-      kafka_offset_list(settings_.topic, {{partition, RD_KAFKA_OFFSET_INVALID}});
+KafkaOffsets GroupOffsets::committed(int32_t partitions) {
+  const KafkaPartitionList list(rd_kafka_topic_partition_list_new(partitions));
+  rd_kafka_topic_partition_list_add_range(list.get(), settings_.topic.c_str(), 0, partitions - 1);
   const rd_kafka_resp_err_t code =
       rd_kafka_committed(client_.handle(), list.get(), kGroupRequestMs);
-  const rd_kafka_topic_partition_t& answer = list->elems[0];
   if (code != RD_KAFKA_RESP_ERR_NO_ERROR) fail(code);
-  if (answer.err != RD_KAFKA_RESP_ERR_NO_ERROR) fail(answer.err);
-  return answer.offset < 0 ? std::nullopt : std::optional(answer.offset);
+  KafkaOffsets offsets;
+  for (const rd_kafka_topic_partition_t& answer : kafka_partitions(*list)) {
+    if (answer.err != RD_KAFKA_RESP_ERR_NO_ERROR) fail(answer.err);
+    if (answer.offset >= 0) offsets[answer.partition] = answer.offset;
+  }
+  return offsets;
 }
 
-void GroupOffsets::commit(const Offsets& offsets) {
+void GroupOffsets::commit(const KafkaOffsets& offsets) {
   const KafkaPartitionList list = kafka_offset_list(settings_.topic, offsets);
   const KafkaQueue answers(rd_kafka_queue_new(client_.handle()));
   rd_kafka_resp_err_t code =
       rd_kafka_commit_queue(client_.handle(), list.get(), answers.get(), nullptr, nullptr);
   if (code == RD_KAFKA_RESP_ERR_NO_ERROR) {
-    const KafkaHandle<rd_kafka_event_t, rd_kafka_event_destroy> answer(
-        rd_kafka_queue_poll(answers.get(), kGroupRequestMs));
-    code = answer ? rd_kafka_event_error(answer.get()) : RD_KAFKA_RESP_ERR__TIMED_OUT;
+    const KafkaEvent answer(rd_kafka_queue_poll(answers.get(), kGroupRequestMs));
+    code = answer ? commit_error(*answer) : RD_KAFKA_RESP_ERR__TIMED_OUT;
   }
   rd_kafka_poll(client_.handle(), 0);  // Or its errors and its log would pile up.
   if (code != RD_KAFKA_RESP_ERR_NO_ERROR) fail(code);
@@ -55,10 +71,10 @@ void GroupOffsets::fail(rd_kafka_resp_err_t code) const {
 
 LagReporter::LagReporter(const KafkaSettings& settings, Warn warn)
     : warn_(std::move(warn)),
-      group_(settings, settings.group, warn_),
+      group_(outside_group(settings, settings.group), warn_),
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
-void LagReporter::report(const GroupOffsets::Offsets& offsets) {
+void LagReporter::report(const KafkaOffsets& offsets) {
   const std::lock_guard lock(mutex_);
   const bool was_idle = unreported_.empty();
   unreported_ = offsets;
@@ -70,7 +86,7 @@ void LagReporter::run(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   while (changed_.wait(lock, stop, [this] { return !unreported_.empty(); })) {
     const bool is_last = stop.stop_requested();
-    GroupOffsets::Offsets offsets = std::exchange(unreported_, {});
+    KafkaOffsets offsets = std::exchange(unreported_, {});
     lock.unlock();
     try {
       group_.commit(offsets);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <condition_variable>
-#include <map>
 #include <mutex>
 #include <thread>
 
@@ -9,18 +8,23 @@
 
 namespace frun {
 
-/// The offsets that a consumer group has committed for one topic. It never joins the group.
+/// The settings of a client that reads and commits the offsets of `group`, and never joins it.
+KafkaSettings outside_group(KafkaSettings settings, const std::string& group);
+
+/// The offsets that a consumer group has committed for one topic.
 class GroupOffsets {
  public:
-  using Offsets = std::map<int32_t, int64_t>;
+  /// They are those of `settings.group`.
+  GroupOffsets(KafkaSettings settings, Warn warn);
 
-  GroupOffsets(const KafkaSettings& settings, const std::string& group, Warn warn);
+  KafkaClient& client() { return client_; }
 
   // Each waits for a few seconds at most, and throws a KafkaError.
 
-  /// Waits for transactions that are committing one. Nothing if the partition has none.
-  std::optional<int64_t> committed(int32_t partition);
-  void commit(const Offsets& offsets);
+  /// Of those among the first `partitions` that have one. Waits for transactions that are
+  /// committing one.
+  KafkaOffsets committed(int32_t partitions);
+  void commit(const KafkaOffsets& offsets);
 
  private:
   [[noreturn]] void fail(rd_kafka_resp_err_t code) const;
@@ -36,7 +40,7 @@ class LagReporter {
   LagReporter(const KafkaSettings& settings, Warn warn);
 
   /// Any thread may call it. The last are committed before the destructor returns.
-  void report(const GroupOffsets::Offsets& offsets);
+  void report(const KafkaOffsets& offsets);
 
  private:
   void run(const std::stop_token& stop);
@@ -45,7 +49,7 @@ class LagReporter {
   GroupOffsets group_;
   std::mutex mutex_;
   std::condition_variable_any changed_;
-  GroupOffsets::Offsets unreported_;
+  KafkaOffsets unreported_;
   std::jthread thread_;
 };
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 
-#include "core/connector/descriptor.hpp"
 #include "core/connector/redaction.hpp"
 #include "core/data/error.hpp"
 
@@ -47,7 +46,7 @@ std::string_view essence_of(std::string_view reason) {
 
 KafkaPartitionList offset_query(const std::string& topic, const std::vector<int32_t>& partitions,
                                 int64_t time) {
-  std::map<int32_t, int64_t> times;
+  KafkaOffsets times;
   for (const int32_t partition : partitions) times[partition] = time;
   return kafka_offset_list(topic, times);
 }
@@ -72,6 +71,11 @@ bool is_transient_kafka_error(rd_kafka_resp_err_t code, std::string_view reason)
     case RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE:
     case RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION:
     case RD_KAFKA_RESP_ERR_NOT_CONTROLLER:
+    case RD_KAFKA_RESP_ERR__WAIT_COORD:
+    case RD_KAFKA_RESP_ERR_COORDINATOR_LOAD_IN_PROGRESS:
+    case RD_KAFKA_RESP_ERR_COORDINATOR_NOT_AVAILABLE:
+    case RD_KAFKA_RESP_ERR_NOT_COORDINATOR:
+    case RD_KAFKA_RESP_ERR_UNSTABLE_OFFSET_COMMIT:
     case RD_KAFKA_RESP_ERR_FENCED_LEADER_EPOCH:
     case RD_KAFKA_RESP_ERR_UNKNOWN_LEADER_EPOCH:
     case RD_KAFKA_RESP_ERR_KAFKA_STORAGE_ERROR:
@@ -81,13 +85,18 @@ bool is_transient_kafka_error(rd_kafka_resp_err_t code, std::string_view reason)
   }
 }
 
-KafkaPartitionList kafka_offset_list(const std::string& topic,
-                                     const std::map<int32_t, int64_t>& offsets) {
+KafkaPartitionList kafka_offset_list(const std::string& topic, const KafkaOffsets& offsets) {
   KafkaPartitionList list(rd_kafka_topic_partition_list_new(static_cast<int>(offsets.size())));
   for (const auto& [partition, offset] : offsets) {
     rd_kafka_topic_partition_list_add(list.get(), topic.c_str(), partition)->offset = offset;
   }
   return list;
+}
+
+void signal_on_arrival(const KafkaQueue& queue, const Wakeup* wakeup) {
+  if (wakeup == nullptr) return rd_kafka_queue_io_event_enable(queue.get(), -1, nullptr, 0);
+  const uint64_t one = 1;
+  rd_kafka_queue_io_event_enable(queue.get(), wakeup->descriptor(), &one, sizeof(one));
 }
 
 KafkaClient::KafkaClient(rd_kafka_type_t role, const KafkaSettings& settings, Warn warn)
@@ -156,8 +165,7 @@ std::optional<KafkaClient::TopicState> KafkaClient::create_topic(const std::stop
   rd_kafka_NewTopic_t* topics = wanted.get();
   const KafkaQueue answers(rd_kafka_queue_new(handle()));
   rd_kafka_CreateTopics(handle(), &topics, 1, nullptr, answers.get());
-  const KafkaHandle<rd_kafka_event_t, rd_kafka_event_destroy> answer(
-      rd_kafka_queue_poll(answers.get(), kCreateTopicMs));
+  const KafkaEvent answer(rd_kafka_queue_poll(answers.get(), kCreateTopicMs));
   const rd_kafka_resp_err_t code =
       answer ? rd_kafka_event_error(answer.get()) : RD_KAFKA_RESP_ERR__TIMED_OUT;
   if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return TopicState{code, 0};
@@ -280,7 +288,7 @@ void KafkaClient::fail_later(rd_kafka_resp_err_t code, std::string_view cause) {
       rd_kafka_version() < kFirstScramVersion) {
     message += fmt::format(
         "\n  hint: SCRAM with Kafka 4 needs librdkafka 2.6.1 or later, and this is {}; "
-        "`scripts/build conda` builds with a newer one",
+        "docs/install.md says how to get a newer one",
         rd_kafka_version_str());
   }
   failure_.emplace(code, message);

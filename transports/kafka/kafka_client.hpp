@@ -3,10 +3,12 @@
 #include <chrono>
 #include <map>
 #include <optional>
+#include <span>
 #include <stop_token>
 #include <string>
 #include <vector>
 
+#include "core/connector/descriptor.hpp"
 #include "core/connector/retry.hpp"
 #include "core/data/error.hpp"
 #include "transports/kafka/kafka_settings.hpp"
@@ -28,9 +30,18 @@ class KafkaError : public RunError {
 /// A request that failed so may succeed later, as it is.
 bool is_transient_kafka_error(rd_kafka_resp_err_t code, std::string_view reason);
 
-/// `offsets` has one for each partition.
-KafkaPartitionList kafka_offset_list(const std::string& topic,
-                                     const std::map<int32_t, int64_t>& offsets);
+/// By partition.
+using KafkaOffsets = std::map<int32_t, int64_t>;
+
+KafkaPartitionList kafka_offset_list(const std::string& topic, const KafkaOffsets& offsets);
+
+inline std::span<const rd_kafka_topic_partition_t> kafka_partitions(
+    const rd_kafka_topic_partition_list_t& list) {
+  return {list.elems, static_cast<size_t>(list.cnt)};
+}
+
+/// Has `wakeup` signalled whenever `queue` stops being empty; null ends that.
+void signal_on_arrival(const KafkaQueue& queue, const Wakeup* wakeup);
 
 /// A producer's or a consumer's connection to one topic. Used by one thread at a time.
 ///
@@ -67,6 +78,13 @@ class KafkaClient {
 
   /// The last transient failure since this was last called, as a whole message.
   std::optional<std::string> take_trouble() { return std::exchange(trouble_, {}); }
+
+  /// What a question to the cluster has given. Throws a TransientError if it gave nothing.
+  template <class T>
+  T answered(std::optional<T> answer) {
+    if (!answer) throw TransientError(*take_trouble());
+    return std::move(*answer);
+  }
 
   /// A message that names the topic and the brokers, and shows no credentials.
   std::string describe(std::string_view cause) const;

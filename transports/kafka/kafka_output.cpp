@@ -33,12 +33,20 @@ class KafkaOutput final : public Sink {
   void attach(const SinkContext& context) override { context_ = context; }
 
   void open() override {
+    if (options_.is_sized_as_source) {
+      options_.partition_count = await_count(context_.source_partitions);
+      if (options_.partition_count == 0) {
+        throw RunError("`partition_count: source` needs an input that reads Kafka");
+      }
+    }
     // message.timeout.ms is what ends the retries of a delivery.
     producer_.emplace(options_, context_.warn,
                       [retry = Retry(std::nullopt, context_.warn)](std::string_view cause) mutable {
                         retry.failed(cause);
                       });
-    partitions_ = count_partitions();
+    KafkaClient& client = producer_->client();
+    partitions_ =
+        await_count([&] { return client.answered(client.partition_count(context_.stop)); });
     if (context_.recovery) begin_transactions();
   }
 
@@ -66,16 +74,18 @@ class KafkaOutput final : public Sink {
   }
 
  private:
-  int32_t count_partitions() {
+  int32_t await_count(const std::function<int32_t()>& ask) const {
     std::optional patience = std::chrono::seconds(options_.initialization_timeout_secs);
     // Brokers that an earlier run has reached are no typo, and may come back at any time.
     if (!context_.once && context_.recovery && context_.recovery->mark) patience.reset();
     Retry retry(patience, context_.warn);
-    for (KafkaClient& client = producer_->client();;) {
-      if (const std::optional<int32_t> count = client.partition_count(context_.stop)) return *count;
-      const std::string cause = *client.take_trouble();
-      retry.failed(cause);
-      if (!retry.back_off(context_.stop)) throw RunError(cause);
+    for (;;) {
+      try {
+        return ask();
+      } catch (const TransientError& error) {
+        retry.failed(error.what());
+        if (!retry.back_off(context_.stop)) throw;
+      }
     }
   }
 
@@ -125,12 +135,22 @@ void read_kafka_headers(KafkaOutputOptions& options, const ConfigNode& node) {
   }
 }
 
+void read_output_partition_count(KafkaOutputOptions& options, const ConfigNode& node) {
+  options.is_sized_as_source = node.text == "source";
+  if (options.is_sized_as_source) return;
+  options.partition_count = static_cast<int32_t>(node.as_integer(1, kMostPartitions));
+}
+
 }  // namespace
 
 void register_kafka_output(ConnectorRegistry& registry) {
   using Options = KafkaOutputOptions;
   registry.add_output<KafkaOutput>(
       kafka_spec<Options>(RD_KAFKA_PRODUCER, "kafka_output", "Writes a Kafka topic.")
+          .custom("partition_count", "integer or `source`",
+                  "Create a missing topic, with this many partitions, or as many as the input's "
+                  "topic has.",
+                  read_output_partition_count)
           .custom("headers", "list of `{key, value}`",
                   "Headers for every message. A value is text, a list of bytes, or null.",
                   read_kafka_headers)

@@ -15,6 +15,8 @@ struct KafkaHeader {
 
 struct KafkaOutputOptions : KafkaSettings, MessageColumns {
   std::vector<KafkaHeader> headers;
+  /// `partition_count: source`.
+  bool is_sized_as_source = false;
   int32_t initialization_timeout_secs = 60;
 };
 

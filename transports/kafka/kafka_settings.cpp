@@ -85,8 +85,8 @@ void refuse_unsafe_override(rd_kafka_type_t role, const rd_kafka_conf_t* conf,
 }
 
 bool is_kafka_credential(std::string_view name) {
-  return name.ends_with("password") || name.ends_with("secret") || name == "ssl.key.pem" ||
-         name == "sasl.oauthbearer.config";
+  return name.ends_with("password") || name.ends_with("passphrase") || name.ends_with("secret") ||
+         name.ends_with("key.pem") || name == "sasl.oauthbearer.config";
 }
 
 void add_dumped_names(const char** dump, size_t count, std::vector<std::string>& names) {
@@ -114,13 +114,21 @@ bool KafkaSettings::add_property(rd_kafka_type_t role, const ConfigEntry& entry)
   }
   refuse_unsafe_override(role, conf.get(), entry);
   if (secret) secrets.push_back(value);
-  // As in Feldera, an input reads its partitions itself and joins no group.
+  // The client that fetches is in no group.
   if (entry.key == "group.id") {
     group = value;
   } else {
     properties.emplace_back(entry.key, value);
   }
   return true;
+}
+
+void KafkaSettings::add_file_property(rd_kafka_type_t role, const char* name, ConfigNode path,
+                                      const OptionContext& context) {
+  if (path.as_string().empty()) return;
+  // With this word, librdkafka looks for the system's authorities.
+  if (path.text != "probe") path.text = OptionType<std::filesystem::path>::read(path, {}, context);
+  add_property(role, {name, path.span, path});
 }
 
 KafkaConf KafkaSettings::make_conf(rd_kafka_type_t role) const {
@@ -142,19 +150,15 @@ std::string kafka_property(const rd_kafka_conf_t* conf, const char* name) {
   return value.data();
 }
 
+std::chrono::milliseconds kafka_duration(const rd_kafka_conf_t* conf, const char* name) {
+  return std::chrono::milliseconds(std::stol(kafka_property(conf, name)));
+}
+
 std::vector<std::string> kafka_property_names() {
   // A dump leaves out second names, and strings that have no default.
-  std::vector<std::string> names = {"acks",
-                                    "compression.type",
-                                    "group.id",
-                                    "linger.ms",
-                                    "sasl.mechanism",
-                                    "sasl.username",
-                                    "sasl.password",
-                                    "ssl.ca.location",
-                                    "ssl.certificate.location",
-                                    "ssl.key.location",
-                                    "ssl.key.password"};
+  std::vector<std::string> names = {"acks",          "compression.type", "group.id",
+                                    "linger.ms",     "sasl.mechanism",   "sasl.username",
+                                    "sasl.password", "ssl.key.password"};
   size_t count = 0;
   const KafkaConf conf(rd_kafka_conf_new());
   const char** dump = rd_kafka_conf_dump(conf.get(), &count);

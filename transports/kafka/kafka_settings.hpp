@@ -2,6 +2,7 @@
 
 #include <librdkafka/rdkafka.h>
 
+#include <chrono>
 #include <memory>
 #include <optional>
 #include <string>
@@ -18,6 +19,7 @@ template <class T, auto kDestroy>
 using KafkaHandle = std::unique_ptr<T, std::integral_constant<decltype(kDestroy), kDestroy>>;
 using KafkaConf = KafkaHandle<rd_kafka_conf_t, rd_kafka_conf_destroy>;
 using KafkaQueue = KafkaHandle<rd_kafka_queue_t, rd_kafka_queue_destroy>;
+using KafkaEvent = KafkaHandle<rd_kafka_event_t, rd_kafka_event_destroy>;
 using KafkaErrorHandle = KafkaHandle<rd_kafka_error_t, rd_kafka_error_destroy>;
 using KafkaPartitionList =
     KafkaHandle<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;
@@ -25,6 +27,18 @@ using KafkaPartitionList =
 /// How long a fetcher sleeps when its queue is full. Before librdkafka 2.2 there is no such
 /// property, and it sleeps for a second.
 inline constexpr const char* kFetchQueueBackoff = "fetch.queue.backoff.ms";
+
+inline constexpr int32_t kMostPartitions = 100'000;
+
+/// librdkafka's properties that name a file, and what it holds.
+inline constexpr std::pair<const char*, const char*> kKafkaFileProperties[] = {
+    {"ssl.ca.location", "The authorities to trust, in place of the system's."},
+    {"ssl.certificate.location", "The client's certificate."},
+    {"ssl.key.location", "Its key."},
+    {"ssl.keystore.location", "Both, as PKCS#12."},
+    {"ssl.crl.location", "Revoked certificates."},
+    {"sasl.kerberos.keytab", "The keytab for Kerberos."},
+};
 
 /// The options that both Kafka connectors take.
 struct KafkaSettings {
@@ -45,12 +59,18 @@ struct KafkaSettings {
   /// a bad value, and for one that could lose data.
   bool add_property(rd_kafka_type_t role, const ConfigEntry& entry);
 
+  /// The same for one of kKafkaFileProperties, whose path starts at the spec's folder.
+  void add_file_property(rd_kafka_type_t role, const char* name, ConfigNode path,
+                         const OptionContext& context);
+
   /// Our safe settings, with the user's over them.
   KafkaConf make_conf(rd_kafka_type_t role) const;
 };
 
 /// The value of a property; empty if it has none.
 std::string kafka_property(const rd_kafka_conf_t* conf, const char* name);
+/// The same for one that is in milliseconds.
+std::chrono::milliseconds kafka_duration(const rd_kafka_conf_t* conf, const char* name);
 
 std::vector<std::string> kafka_property_names();
 
@@ -72,8 +92,6 @@ ConnectorSpec<Options> kafka_spec(rd_kafka_type_t role, std::string name, std::s
           "topic", "string", "The topic, which must exist unless `partition_count` is given.",
           [](Options& options, const ConfigNode& node) { options.topic = read_kafka_topic(node); })
       .required()
-      .optional("partition_count", &Options::partition_count,
-                "Create a missing topic, with this many partitions.", between(1, 100'000))
       .choice("log_level", &Options::log_level,
               "Show librdkafka's own log, down to this level. By default it is hidden.",
               {{"emerg", 0},
@@ -93,6 +111,13 @@ ConnectorSpec<Options> kafka_spec(rd_kafka_type_t role, std::string name, std::s
             return options.add_property(role, entry);
           },
           kafka_property_names);
+  for (const auto& [property, description] : kKafkaFileProperties) {
+    spec.custom(
+        property, "path", description,
+        [role, name = property](Options& options, const ConfigNode& node, const OptionContext& at) {
+          options.add_file_property(role, name, node, at);
+        });
+  }
   return spec;
 }
 

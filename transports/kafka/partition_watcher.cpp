@@ -8,6 +8,13 @@ namespace frun {
 namespace {
 
 constexpr std::chrono::milliseconds kLongestWatchInterval{5000};
+constexpr const char* kMetadataRefresh = "topic.metadata.refresh.interval.ms";
+
+std::chrono::milliseconds watch_interval(const KafkaSettings& settings) {
+  const std::chrono::milliseconds refresh =
+      kafka_duration(settings.make_conf(RD_KAFKA_CONSUMER).get(), kMetadataRefresh);
+  return refresh.count() > 0 ? std::min(refresh, kLongestWatchInterval) : kLongestWatchInterval;
+}
 
 KafkaSettings without_topic_creation(KafkaSettings settings) {
   settings.partition_count.reset();
@@ -15,13 +22,13 @@ KafkaSettings without_topic_creation(KafkaSettings settings) {
   return settings;
 }
 
-std::chrono::milliseconds watch_interval(const KafkaSettings& settings) {
-  const std::chrono::milliseconds refresh(std::stol(kafka_property(
-      settings.make_conf(RD_KAFKA_CONSUMER).get(), "topic.metadata.refresh.interval.ms")));
-  return refresh.count() > 0 ? std::min(refresh, kLongestWatchInterval) : kLongestWatchInterval;
-}
-
 }  // namespace
+
+KafkaSettings watching_for_partitions(KafkaSettings settings) {
+  const std::string interval = std::to_string(watch_interval(settings).count());
+  settings.properties.emplace_back(kMetadataRefresh, interval);
+  return without_topic_creation(std::move(settings));
+}
 
 PartitionWatcher::PartitionWatcher(KafkaSettings settings, int32_t known, const Wakeup& answered)
     : settings_(without_topic_creation(std::move(settings))),

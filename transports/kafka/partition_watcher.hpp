@@ -9,6 +9,9 @@
 
 namespace frun {
 
+/// For a client that is to ask as often as a PartitionWatcher does, and never to create the topic.
+KafkaSettings watching_for_partitions(KafkaSettings settings);
+
 /// Asks the brokers now and then how many partitions a topic has, since they never say unasked.
 ///
 /// It has a thread and a connection of its own: on a consumer's, the question would wait behind a

@@ -102,7 +102,7 @@ void StepTransactions::persist(const std::function<void()>& action) {
 void StepTransactions::connect() {
   producer_.emplace(options_, context_.warn,
                     [this](std::string_view cause) { note_trouble(cause); });
-  GroupOffsets marker(options_, context_.recovery->id, context_.warn);
+  GroupOffsets marker(outside_group(options_, context_.recovery->id), context_.warn);
   for (;;) {
     KafkaErrorHandle error(
         rd_kafka_init_transactions(producer_->client().handle(), kTransactionRequestMs));
@@ -111,7 +111,8 @@ void StepTransactions::connect() {
     if (rd_kafka_error_is_retriable(error.get()) == 0) check(error.release());
     note_trouble(producer_->client().describe(rd_kafka_error_string(error.get())));
   }
-  const std::optional<uint64_t> found = marker.committed(0);
+  std::optional<uint64_t> found;
+  if (const KafkaOffsets marked = marker.committed(1); !marked.empty()) found = marked.at(0);
   if (!std::exchange(has_connected_, true)) {
     committed_step_ = found;
   } else if (found == last_step_) {
@@ -163,9 +164,7 @@ bool StepTransactions::is_curable(const KafkaError& error) {
     // The brokers also fence a producer whose transaction has timed out.
     if (!begun_) return false;
     const rd_kafka_conf_t* conf = rd_kafka_conf(producer_->client().handle());
-    const std::chrono::milliseconds timeout(
-        std::stol(kafka_property(conf, "transaction.timeout.ms")));
-    return Clock::now() - *begun_ >= timeout;
+    return Clock::now() - *begun_ >= kafka_duration(conf, "transaction.timeout.ms");
   }
   switch (error.code()) {
     case RD_KAFKA_RESP_ERR__STATE:
@@ -174,12 +173,7 @@ bool StepTransactions::is_curable(const KafkaError& error) {
     case RD_KAFKA_RESP_ERR__PURGE_QUEUE:
     case RD_KAFKA_RESP_ERR__PURGE_INFLIGHT:
     case RD_KAFKA_RESP_ERR__OUTDATED:
-    case RD_KAFKA_RESP_ERR__WAIT_COORD:
-    case RD_KAFKA_RESP_ERR_COORDINATOR_LOAD_IN_PROGRESS:
-    case RD_KAFKA_RESP_ERR_COORDINATOR_NOT_AVAILABLE:
-    case RD_KAFKA_RESP_ERR_NOT_COORDINATOR:
     case RD_KAFKA_RESP_ERR_CONCURRENT_TRANSACTIONS:
-    case RD_KAFKA_RESP_ERR_UNSTABLE_OFFSET_COMMIT:
     case RD_KAFKA_RESP_ERR_INVALID_TXN_STATE:
     case RD_KAFKA_RESP_ERR_INVALID_PRODUCER_ID_MAPPING:
     case RD_KAFKA_RESP_ERR_UNKNOWN_PRODUCER_ID:

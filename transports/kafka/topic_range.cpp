@@ -43,21 +43,24 @@ void start_at_offset(const KafkaClient& client, PartitionRange& range, int64_t o
 }
 
 /// The same, for the offset at which an earlier run ended.
-void resume_at_offset(const KafkaClient& client, PartitionRange& range, int64_t offset) {
-  if (offset >= range.start && offset <= range.end) {
+void resume_at_offset(const KafkaClient& client, const RangeQuery& query, PartitionRange& range,
+                      int64_t offset) {
+  if (offset > range.end) {
+    throw RunError(client.describe(
+        fmt::format("partition {}: it was read up to offset {}, but now ends at {}, so the topic "
+                    "was replaced or truncated\n  hint: {}",
+                    range.partition, offset, range.end, query.remedy)));
+  }
+  if (offset >= range.start) {
     range.start = offset;
     return;
   }
   const std::string gap =
-      offset < range.start
-          ? fmt::format("offsets {} to {} have expired before they were read", offset,
-                        range.start - 1)
-          : fmt::format(
-                "it was read up to offset {}, but now ends at {}, so the topic was "
-                "replaced or truncated",
-                offset, range.end);
+      fmt::format("partition {}: offsets {} to {} have expired before they were read",
+                  range.partition, offset, range.start - 1);
+  if (query.on_expired) return query.on_expired(gap + "; going on after them");
   throw RunError(client.describe(fmt::format(
-      "partition {}: {}\n  hint: --fresh starts again from empty", range.partition, gap)));
+      "{}\n  hint: {}; resume_earliest_if_data_expires goes on without them", gap, query.remedy)));
 }
 
 }  // namespace
@@ -83,34 +86,43 @@ KafkaStart read_kafka_start(const ConfigNode& node) {
   return start;
 }
 
-std::optional<std::vector<PartitionRange>> find_topic_range(
-    KafkaClient& client, std::vector<int32_t> partitions, const KafkaStart& first_start,
-    const std::map<int32_t, int64_t>& resumed, const std::stop_token& stop) {
-  const KafkaStart start = resumed.empty() ? first_start : KafkaStart();
-  const std::optional<int32_t> count = client.partition_count(stop);
-  if (!count) return std::nullopt;
-  if (partitions.empty()) {
-    partitions.resize(static_cast<size_t>(*count));
-    std::iota(partitions.begin(), partitions.end(), 0);
+std::vector<PartitionRange> find_topic_range(KafkaClient& client, const RangeQuery& query,
+                                             const std::stop_token& stop) {
+  const KafkaStart start = query.resumed ? KafkaStart() : query.start;
+  const KafkaOffsets resumed = query.resumed.value_or(KafkaOffsets());
+  const int32_t count = client.answered(client.partition_count(stop));
+  std::vector<int32_t> listed = query.partitions;
+  if (listed.empty()) {
+    listed.resize(static_cast<size_t>(count));
+    std::iota(listed.begin(), listed.end(), 0);
   }
-  check_partitions(client, partitions, *count, start);
-  if (!resumed.empty()) check_partitions(client, {resumed.rbegin()->first}, *count, start);
+  check_partitions(client, listed, count, start);
+  if (!resumed.empty()) check_partitions(client, {resumed.rbegin()->first}, count, start);
+
+  std::vector<int32_t> partitions;
+  std::vector<int64_t> offsets;
+  for (size_t i = 0; i < listed.size(); ++i) {
+    if (!query.is_ours(listed[i])) continue;
+    partitions.push_back(listed[i]);
+    if (!start.offsets.empty()) offsets.push_back(start.offsets[i]);
+  }
+  if (partitions.empty()) return {};
 
   // The ends come first: a partition with no message after the timestamp starts at its end, and
   // must not skip one that came between the two questions.
-  const auto ends = client.offsets_at(partitions, RD_KAFKA_OFFSET_END);
-  if (!ends) return std::nullopt;
+  const auto offsets_at = [&](int64_t time) {
+    return client.answered(client.offsets_at(partitions, time));
+  };
+  const std::vector<int64_t> ends = offsets_at(RD_KAFKA_OFFSET_END);
   const int64_t time = start_time(start);
-  const auto starts = time == RD_KAFKA_OFFSET_END ? ends : client.offsets_at(partitions, time);
-  if (!starts) return std::nullopt;
+  const std::vector<int64_t> starts = time == RD_KAFKA_OFFSET_END ? ends : offsets_at(time);
 
   std::vector<PartitionRange> ranges;
   for (size_t i = 0; i < partitions.size(); ++i) {
-    const int64_t end = (*ends)[i];
-    ranges.push_back({partitions[i], (*starts)[i] < 0 ? end : (*starts)[i], end});
-    if (!start.offsets.empty()) start_at_offset(client, ranges.back(), start.offsets[i]);
+    ranges.push_back({partitions[i], starts[i] < 0 ? ends[i] : starts[i], ends[i]});
+    if (!offsets.empty()) start_at_offset(client, ranges.back(), offsets[i]);
     const auto next = resumed.find(partitions[i]);
-    if (next != resumed.end()) resume_at_offset(client, ranges.back(), next->second);
+    if (next != resumed.end()) resume_at_offset(client, query, ranges.back(), next->second);
   }
   return ranges;
 }

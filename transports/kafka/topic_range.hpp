@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <stop_token>
 #include <vector>
@@ -28,13 +29,25 @@ struct PartitionRange {
   int64_t end = 0;
 };
 
-/// Asks the cluster where `start` and the end lie in `partitions` (if empty, in all). Nothing on
-/// a transient failure.
-///
-/// Unless `resumed` is empty, it has the next offsets in place of `start`, and a partition that it
-/// lacks is new, so is read from its beginning. Throws RunError if one of those offsets is gone.
-std::optional<std::vector<PartitionRange>> find_topic_range(
-    KafkaClient& client, std::vector<int32_t> partitions, const KafkaStart& start,
-    const std::map<int32_t, int64_t>& resumed, const std::stop_token& stop);
+/// What to read of a topic.
+struct RangeQuery {
+  /// Empty for all.
+  std::vector<int32_t> partitions;
+  /// Which of those to keep.
+  std::function<bool(int32_t)> is_ours = [](int32_t /*partition*/) { return true; };
+  KafkaStart start;
+  /// If reading has begun before, the next offsets, in place of `start`. A partition that it lacks
+  /// is new, so is read from its beginning.
+  std::optional<KafkaOffsets> resumed;
+  /// If given, it hears of resumed offsets that have expired, and reading goes on after them.
+  Warn on_expired;
+  /// What to do about a resumed offset that is gone.
+  std::string_view remedy = "--fresh starts again from empty";
+};
+
+/// Asks the cluster where each partition starts and ends. Throws a TransientError, or a RunError
+/// if an offset is not there.
+std::vector<PartitionRange> find_topic_range(KafkaClient& client, const RangeQuery& query,
+                                             const std::stop_token& stop);
 
 }  // namespace frun

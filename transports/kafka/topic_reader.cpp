@@ -32,72 +32,95 @@ class KafkaBatch {
 
 }  // namespace
 
-TopicReader::TopicReader(KafkaClient& client, const std::vector<PartitionRange>& ranges,
-                         Extent extent, const KafkaIncludes& includes, Feed& feed)
+TopicReader::TopicReader(KafkaClient& client, Settings settings, const Wakeup& arrived, Feed& feed,
+                         const std::stop_token& stop)
     : client_(client),
+      settings_(std::move(settings)),
+      arrived_(arrived),
       feed_(feed),
-      envelopes_(includes),
+      waiter_(stop),
+      envelopes_(settings_.includes),
       messages_(rd_kafka_queue_new(client.handle())),
-      events_(rd_kafka_queue_get_main(client.handle())) {
-  for (const PartitionRange& range : ranges) {
-    const auto index = static_cast<size_t>(range.partition);
-    unread_.resize(std::max(unread_.size(), index + 1));
-    unread_[index] = {range.start, extent == Extent::ToEnds ? range.end : kNoEnd, range.end,
-                      range.end};
-    feed_.skip_to({range.partition, range.start});
-  }
-  report_lag({});
+      events_(rd_kafka_queue_get_main(client.handle())),
+      unread_(1) {
   const rd_kafka_conf_t* conf = rd_kafka_conf(client.handle());
   if (kafka_property(conf, kFetchQueueBackoff).empty()) {
     queue_capacity_ = {std::stoul(kafka_property(conf, "queued.min.messages")),
                        std::stoul(kafka_property(conf, "queued.max.messages.kbytes")) * 1024};
   }
-  if (extent == Extent::WithNewPartitions) {
-    watcher_.emplace(client.settings(), static_cast<int32_t>(unread_.size()), arrived_);
-  }
-  const uint64_t one = 1;
-  for (rd_kafka_queue_t* queue : {messages_.get(), events_.get()}) {
-    rd_kafka_queue_io_event_enable(queue, arrived_.descriptor(), &one, sizeof(one));
-  }
+  signal_on_arrival(messages_, &arrived_);
+  signal_on_arrival(events_, &arrived_);
 }
 
 TopicReader::~TopicReader() {
-  for (size_t i = 0; i < unread_.size(); ++i) {
-    if (unread_[i].fetching) stop_fetching(static_cast<int32_t>(i));
+  drop_all();
+  signal_on_arrival(messages_, nullptr);
+  signal_on_arrival(events_, nullptr);
+}
+
+void TopicReader::add(const std::vector<PartitionRange>& ranges) {
+  for (const PartitionRange& range : ranges) {
+    const auto index = static_cast<size_t>(range.partition);
+    unread_.resize(std::max(unread_.size(), index + 1));
+    unread_[index] = {range.start, settings_.stops_at_ends ? range.end : kNoEnd, range.end,
+                      range.end};
+    feed_.skip_to({range.partition, range.start});
+    start_fetching(range.partition);
   }
-  for (rd_kafka_queue_t* queue : {messages_.get(), events_.get()}) {
-    rd_kafka_queue_io_event_enable(queue, -1, nullptr, 0);
+  silent_since_.reset();
+  report_lag({});
+  for (const PartitionRange& range : ranges) feed_.report(Progress::Behind, range.partition);
+  // Last, so that the input never seems to have ended as a whole. A feed expects partition 0.
+  for (size_t i = 0; i < unread_.size(); ++i) {
+    if (unread_[i].fetching || (unread_[i].next < 0 && i != 0)) continue;
+    feed_.report(Progress::Ended, static_cast<int32_t>(i));
   }
 }
 
-void TopicReader::run(Retry& retry, std::optional<std::chrono::seconds> patience,
-                      const std::stop_token& stop) {
-  const Waiter waiter(stop);
-  for (size_t i = 0; i < unread_.size(); ++i) start_fetching(static_cast<int32_t>(i));
-  report_progress(true);
-  while (fetching_count_ > 0 && !stop.stop_requested()) {
-    arrived_.clear();
-    if (watcher_ && watcher_->take_growth()) take_new_partitions(stop);
-    const bool took_some = take_batch();
-    // Comes second, since taking messages also hands some errors to the client.
-    client_.serve_events();
-    if (const std::optional<std::string> trouble = client_.take_trouble()) {
-      report_progress(false);
-      retry.failed(*trouble);
-    }
-    if (took_some) {
-      if (!in_touch_) report_progress(true);
-      retry.progressed();
-      continue;
-    }
-    wake_sleeping_fetchers();
-    feed_.flush();
-    if (waiter.wait(arrived_.descriptor(), patience) == Waiter::Woken::TimedOut) {
+void TopicReader::drop_all() {
+  for (size_t i = 0; i < unread_.size(); ++i) {
+    if (unread_[i].fetching) stop_fetching(static_cast<int32_t>(i));
+  }
+}
+
+KafkaOffsets TopicReader::offsets() const {
+  KafkaOffsets offsets;
+  for (size_t i = 0; i < unread_.size(); ++i) {
+    if (unread_[i].next >= 0) offsets[static_cast<int32_t>(i)] = unread_[i].next;
+  }
+  return offsets;
+}
+
+bool TopicReader::read_waiting(Retry& retry) {
+  const bool took_some = take_batch();
+  // Comes second, since taking messages also hands some errors to the client.
+  client_.serve_events();
+  if (const std::optional<std::string> trouble = client_.take_trouble()) {
+    doubt_ends();
+    retry.failed(*trouble);
+  }
+  if (took_some) {
+    retry.progressed();
+    silent_since_.reset();
+  }
+  return took_some;
+}
+
+void TopicReader::wait(std::optional<std::chrono::milliseconds> at_most) {
+  wake_sleeping_fetchers();
+  feed_.flush();
+  if (const std::optional<std::chrono::seconds> patience = settings_.patience) {
+    const Retry::Clock::time_point now = Retry::Clock::now();
+    if (!silent_since_) silent_since_ = now;
+    const auto left =
+        std::chrono::ceil<std::chrono::milliseconds>(*silent_since_ + *patience - now);
+    if (left.count() <= 0) {
       throw RunError(client_.describe(fmt::format(
           "the brokers sent nothing; gave up after {} s before the end", patience->count())));
     }
+    at_most = std::min(left, at_most.value_or(left));
   }
-  feed_.flush();
+  waiter_.wait(arrived_.descriptor(), at_most);
 }
 
 void TopicReader::start_fetching(int32_t partition) {
@@ -110,27 +133,15 @@ void TopicReader::start_fetching(int32_t partition) {
   ++fetching_count_;
 }
 
-void TopicReader::take_new_partitions(const std::stop_token& stop) {
-  // Our own client must hear of them too. If it does not, the watcher will say so again.
-  const int32_t count = client_.partition_count(stop).value_or(0);
-  for (auto added = static_cast<int32_t>(unread_.size()); added < count; ++added) {
-    unread_.push_back({.end = kNoEnd});
-    start_fetching(added);
-    feed_.skip_to({added, 0});
-    feed_.report(Progress::Behind, added);
-  }
-  watcher_->set_known(static_cast<int32_t>(unread_.size()));
-}
-
-void TopicReader::report_progress(bool in_touch) {
-  in_touch_ = in_touch;
+void TopicReader::doubt_ends() {
   for (size_t i = 0; i < unread_.size(); ++i) {
-    if (!unread_[i].fetching) continue;
-    feed_.report(in_touch && unread_[i].at_end ? Progress::AtEnd : Progress::Behind,
-                 static_cast<int32_t>(i));
+    if (!unread_[i].fetching || !std::exchange(unread_[i].at_end, false)) continue;
+    const auto partition = static_cast<int32_t>(i);
+    feed_.report(Progress::Behind, partition);
+    // Otherwise librdkafka would not report the same end again.
+    stop_fetching(partition);
+    start_fetching(partition);
   }
-  // Last, so that the input never seems to have ended as a whole.
-  if (unread_.empty() || !unread_[0].fetching) feed_.report(Progress::Ended, 0);
 }
 
 void TopicReader::wake_sleeping_fetchers() {
@@ -176,7 +187,8 @@ void TopicReader::report_lag(std::span<rd_kafka_message_t* const> messages) {
   }
   uint64_t lag = 0;
   for (const Unread& unread : unread_) {
-    lag += std::max<int64_t>(std::min(unread.high, unread.end) - unread.next, 0);
+    if (unread.fetching)
+      lag += std::max<int64_t>(std::min(unread.high, unread.end) - unread.next, 0);
   }
   feed_.report_lag(lag);
 }
@@ -197,8 +209,12 @@ void TopicReader::take(const rd_kafka_message_t& message) {
     advance(message.partition, message.offset);
     return;
   }
-  feed_.enveloped_message({static_cast<const char*>(message.payload), message.len},
-                          {message.partition, message.offset}, envelopes_.read(message));
+  if (!settings_.filter || settings_.filter->admits(message)) {
+    feed_.enveloped_message({static_cast<const char*>(message.payload), message.len},
+                            {message.partition, message.offset}, envelopes_.read(message));
+  } else {
+    feed_.skip_to({message.partition, message.offset + 1});
+  }
   // A busy partition may never be at its end, yet has caught up with the start.
   if (message.offset + 1 >= unread.first_end) {
     unread.first_end = kNoEnd;

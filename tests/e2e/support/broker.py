@@ -135,6 +135,7 @@ class Broker:
             "listener.security.protocol.map": ",".join(
                 f"{name}:{name.replace('CONTROLLER', 'PLAINTEXT')}" for name in self.addresses
             ),
+            "group.min.session.timeout.ms": 1000,
             "ssl.keystore.type": "PEM",
             "ssl.keystore.location": keystore,
             "ssl.truststore.type": "PEM",
