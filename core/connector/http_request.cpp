@@ -19,6 +19,8 @@ using HttpClock = std::chrono::steady_clock;
 constexpr long kMaxRedirects = 20;
 constexpr long kReceiveBufferBytes = 256 << 10;
 constexpr std::chrono::seconds kLongestRetryAfter{300};
+/// A connection that has been idle for longer may be one that the server is closing.
+constexpr long kSurelyOpenSecs = 2;
 
 bool has_scheme(const std::string& url, std::string_view scheme) {
   return strncasecmp(url.c_str(), scheme.data(), scheme.size()) == 0;
@@ -138,8 +140,20 @@ struct HttpRequest::State {
     return state.hung_up ? CURL_WRITEFUNC_ERROR : size;
   }
 
+  /// Precedes each sending of a request that must not be repeated behind the caller's back.
+  static int on_connected(void* opaque, char* /*address*/, char* /*own_address*/, int /*port*/,
+                          int /*own_port*/) {
+    auto& state = *static_cast<State*>(opaque);
+    state.was_unanswered = state.is_on_kept_connection;
+    long made = 0;
+    curl_easy_getinfo(state.easy.get(), CURLINFO_NUM_CONNECTS, &made);
+    state.is_on_kept_connection = made == 0;
+    return state.was_unanswered ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
+  }
+
   Outcome finished() const {
     if (exception) std::rethrow_exception(exception);
+    if (was_unanswered) return {Outcome::Kind::Transient, "the connection ended without an answer"};
     int more = 0;
     const CURLcode code = curl_multi_info_read(multi, &more)->data.result;
     if (code == CURLE_OK || hung_up) return {};
@@ -165,6 +179,8 @@ struct HttpRequest::State {
   bool received = false;
   curl_off_t sent = 0;
   bool hung_up = false;
+  bool is_on_kept_connection = false;
+  bool was_unanswered = false;
   std::exception_ptr exception;
 };
 
@@ -190,6 +206,12 @@ HttpRequest::HttpRequest(const std::string& url, const std::vector<std::string>&
   if (settings.body) {
     state.set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(settings.body->size()));
     state.set(CURLOPT_COPYPOSTFIELDS, settings.body->data());
+  }
+  if (settings.body && !settings.is_idempotent && settings.connections != nullptr) {
+    FRUN_ASSERT(!settings.follow_redirects);
+    state.set(CURLOPT_MAXAGE_CONN, kSurelyOpenSecs);
+    state.set(CURLOPT_PREREQFUNCTION, &State::on_connected);
+    state.set(CURLOPT_PREREQDATA, &state);
   }
   if (settings.username) {
     state.set(CURLOPT_USERNAME, settings.username->c_str());

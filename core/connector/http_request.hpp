@@ -76,6 +76,9 @@ struct RequestSettings {
   bool literal_path = false;
   /// Null uses a new connection.
   HttpConnections* connections = nullptr;
+  /// It does no harm to send `body` twice. If a kept connection ends without an answer, libcurl
+  /// then sends it again on a new one; otherwise the request fails as transient.
+  bool is_idempotent = false;
 };
 
 /// One request, with its redirects. Servers' certificates are verified.

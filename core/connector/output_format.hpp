@@ -74,6 +74,9 @@ class OutputFormat {
   /// That of one message, for a Content-Type.
   virtual std::string_view media_type() const { return "application/octet-stream"; }
 
+  /// What starts each message, such as a CSV header.
+  virtual std::string message_header(const EncodeTarget& /*target*/) const { return {}; }
+
   /// Called once before `make_encoder`, and only when output is to be written.
   virtual void attach(const FormatContext& /*context*/) {}
 

@@ -28,6 +28,8 @@ struct SinkInfo {
   std::optional<std::filesystem::path> file;
   /// The topic or the table that it writes.
   std::string topic;
+  /// Its other options that decide where a row lies, in words. State lasts only while they stay.
+  std::string placement;
 };
 
 /// What a sink is told in a run that keeps state. It is then given again all steps after the
@@ -41,6 +43,13 @@ struct SinkRecovery {
   /// In the state folder, for what the sink must remember between snapshots. It may be missing, or
   /// be left from other state.
   std::filesystem::path file;
+};
+
+/// A row that a sink's destination cannot hold.
+struct RefusedRow {
+  uint64_t step = 0;
+  std::string reason;
+  std::string record;
 };
 
 /// What a sink needs while it waits for the outside world.
@@ -59,6 +68,11 @@ struct SinkContext {
   std::string_view media_type;
   /// The largest Source::partition_count of the inputs. Only for `open`.
   std::function<int32_t()> source_partitions = [] { return 0; };
+  /// See OutputFormat::message_header.
+  std::string message_header;
+  /// Keeps rows in the rejects file, and returns once they are durable. Those that a replay gives
+  /// again are not repeated. Throws RunError.
+  std::function<void(std::span<const RefusedRow>)> reject;
 };
 
 /// Thrown by a sink whose reader has gone, as in `| head`. The run ends quietly.

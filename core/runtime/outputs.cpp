@@ -8,6 +8,7 @@
 #include "core/runtime/recovery/connector_changes.hpp"
 #include "core/runtime/recovery/journal.hpp"
 #include "core/runtime/recovery/stored_state.hpp"
+#include "core/runtime/rejects_file.hpp"
 #include "core/runtime/warnings.hpp"
 #include "core/spec/planning.hpp"
 
@@ -83,8 +84,15 @@ Outputs::Outputs(Pipeline& pipeline, const Plan& plan, Circuit& circuit, const C
     if (context.state != nullptr) sink.recovery = context.state->sink_recovery(connector);
     sink.target = encode_target(pipeline, plan, connector);
     sink.source_partitions = std::bind_front(most_partitions, std::ref(pipeline), sink.stop);
-    if (connector.format) sink.media_type = connector.format->media_type();
+    if (connector.format) {
+      sink.media_type = connector.format->media_type();
+      sink.message_header = connector.format->message_header(sink.target);
+    }
     OutputMeter& meter = context.meters[outputs_.size()];
+    sink.reject = [&rejects = context.rejects, &connector, &meter](auto rows) {
+      rejects.append_refused(connector.name, rows);
+      meter.rejects += rows.size();
+    };
     Output& output = outputs_.emplace_back(Output{connector, meter, writer_for(connector, meter)});
     naming_connector(connector.name, [&] { open(output, sink); });
     if (connector.sink->info().discards) continue;

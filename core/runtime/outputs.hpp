@@ -10,6 +10,7 @@ namespace frun {
 
 class FileSystem;
 class Journal;
+class RejectsFile;
 class StoredState;
 
 /// A pipeline's sinks. Workers encode each step's changes, which are held back until `publish`.
@@ -21,6 +22,7 @@ class Outputs {
   struct Context {
     Shutdown& shutdown;
     FileSystem& files;
+    RejectsFile& rejects;
     const StoredState* state;
     Journal* journal;
     /// One for each output.

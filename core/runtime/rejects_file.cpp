@@ -15,6 +15,13 @@ namespace {
 constexpr uint64_t kRejectsShown = 5;
 constexpr size_t kExcerptBytes = 300;
 constexpr size_t kRejectsWriteBytes = size_t{1} << 20;
+/// Starts the position of an output's row, and so stands in its line.
+constexpr std::string_view kRefusalPlace = "its output of step ";
+
+bool is_refusal_line(std::string_view line) {
+  static const std::string kMember = fmt::format(R"(,"position":"{})", kRefusalPlace);
+  return line.find(kMember) != std::string_view::npos;
+}
 
 void append_line(const Reject& reject, const Secrets& secrets, rapidjson::StringBuffer& out) {
   rapidjson::Writer writer(out);
@@ -57,6 +64,24 @@ std::string one_line(std::string_view text) {
 
 void RejectsFile::append(std::span<const Reject> rejects) {
   if (rejects.empty()) return;
+  count_ += rejects.size();
+  const std::lock_guard lock(mutex_);
+  append_lines(rejects, early_lines_);
+}
+
+void RejectsFile::append_refused(const std::string& output, std::span<const RefusedRow> rows) {
+  std::vector<Reject> rejects;
+  for (const auto& [step, reason, record] : rows) {
+    rejects.push_back(
+        {output, fmt::format("{}{}", kRefusalPlace, step), secrets_.redact(reason), record});
+  }
+  refused_ += rows.size();
+  const std::lock_guard lock(mutex_);
+  append_lines(rejects, early_refusals_);
+  sync();
+}
+
+void RejectsFile::append_lines(std::span<const Reject> rejects, LineHashes& known) {
   rapidjson::StringBuffer lines;
   const auto flush = [&] {
     write({lines.GetString(), lines.GetSize()});
@@ -64,11 +89,10 @@ void RejectsFile::append(std::span<const Reject> rejects) {
   };
   for (const Reject& reject : rejects) {
     if (lines.GetSize() >= kRejectsWriteBytes) flush();
-    ++count_;
     const size_t start = lines.GetSize();
     append_line(reject, secrets_, lines);
     const std::string_view line(lines.GetString() + start, lines.GetSize() - start);
-    if (!early_lines_.empty() && early_lines_.extract(Fingerprint::of(line).hash)) {
+    if (!known.empty() && known.extract(Fingerprint::of(line).hash)) {
       lines.Pop(line.size());
       continue;
     }
@@ -91,6 +115,7 @@ void RejectsFile::write(std::string_view lines) {
 
 void RejectsFile::resume(const RejectsMark& mark) {
   constexpr size_t kReadBytes = size_t{1} << 20;
+  const std::lock_guard lock(mutex_);
   count_ = mark.unreported;
   const std::unique_ptr<File> written = open_for_reading();
   if (!written) return;
@@ -105,8 +130,8 @@ void RejectsFile::resume(const RejectsMark& mark) {
     rest += more;
     size_t start = 0;
     for (; (end = rest.find('\n', end)) != std::string::npos; start = ++end) {
-      early_lines_.insert(
-          Fingerprint::of(std::string_view(rest).substr(start, end + 1 - start)).hash);
+      const std::string_view line = std::string_view(rest).substr(start, end + 1 - start);
+      (is_refusal_line(line) ? early_refusals_ : early_lines_).insert(Fingerprint::of(line).hash);
     }
     rest.erase(0, start);
   }
@@ -114,15 +139,21 @@ void RejectsFile::resume(const RejectsMark& mark) {
   if (!rest.empty()) file().truncate(offset - rest.size());
 }
 
-RejectsMark RejectsFile::checkpoint() {
-  const std::unique_ptr<File> written = open_for_reading();
+std::unique_ptr<File> RejectsFile::sync() {
+  std::unique_ptr<File> written = open_for_reading();
   if (written) {
     written->sync();
     files_.sync_folder(path_.parent_path());
   }
+  return written;
+}
+
+RejectsMark RejectsFile::checkpoint() {
+  const std::lock_guard lock(mutex_);
+  const std::unique_ptr<File> written = sync();
   return {FileMark::at(written.get(), written ? written->size() : 0),
           {early_lines_.begin(), early_lines_.end()},
-          count_};
+          total()};
 }
 
 void RejectsFile::show(const Reject& reject) const {

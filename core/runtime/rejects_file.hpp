@@ -1,10 +1,13 @@
 #pragma once
 
+#include <atomic>
 #include <filesystem>
+#include <mutex>
 #include <span>
 #include <unordered_set>
 
 #include "core/connector/file_system.hpp"
+#include "core/connector/sink.hpp"
 #include "core/operators/step_log.hpp"
 #include "core/spec/secrets.hpp"
 
@@ -24,6 +27,8 @@ struct RejectsMark {
 
 /// Keeps rejected records, as JSON lines appended to a file that is made on first use and is
 /// private to the user. The first few also go to standard error.
+///
+/// Threads: any may call `append_refused`; all else is for the one that runs the steps.
 class RejectsFile {
  public:
   /// `files` and `secrets` must outlive this.
@@ -39,9 +44,21 @@ class RejectsFile {
   /// Throws RunError if the file cannot be written.
   void append(std::span<const Reject> rejects);
 
+  /// The same for an output's rows, which it also makes durable: they may be of steps that a
+  /// snapshot has already passed.
+  void append_refused(const std::string& output, std::span<const RefusedRow> rows);
+
+  /// Those of `append`.
   uint64_t count() const { return count_; }
+  uint64_t total() const { return count_ + refused_; }
 
  private:
+  using LineHashes = std::unordered_multiset<uint64_t>;
+
+  /// Leaves out the lines that are `known`, and takes them out of it.
+  void append_lines(std::span<const Reject> rejects, LineHashes& known);
+  /// Null, and nothing is done, unless it is a regular file.
+  std::unique_ptr<File> sync();
   void show(const Reject& reject) const;
   void write(std::string_view lines);
   File& file();
@@ -52,9 +69,14 @@ class RejectsFile {
   std::filesystem::path path_;
   const Secrets& secrets_;
   std::unique_ptr<File> file_;
-  std::unordered_multiset<uint64_t> early_lines_;
+  std::mutex mutex_;
+  LineHashes early_lines_;
+  /// No mark holds these, since outputs have been given the whole replay before the next snapshot
+  /// counts.
+  LineHashes early_refusals_;
   uint64_t shown_ = 0;
   uint64_t count_ = 0;
+  std::atomic<uint64_t> refused_ = 0;
 };
 
 /// Text from a record, made fit for one line of a terminal.

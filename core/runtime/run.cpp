@@ -42,8 +42,9 @@ class StepLoop {
         sequence_(pipeline, inputs_),
         journal_(make_journal()),
         circuit_(pipeline.program, plan, pipeline.settings.workers, control.profile),
-        outputs_(pipeline, plan, circuit_,
-                 {shutdown_, files, state, journal_.get(), meters_.outputs(), is_repeatable()}),
+        outputs_(
+            pipeline, plan, circuit_,
+            {shutdown_, files, rejects, state, journal_.get(), meters_.outputs(), is_repeatable()}),
         steering_(control, circuit_, journal_.get()),
         active_(pipeline.inputs.size(), {0}),
         clock_runs_(plan.time.clock && !pipeline.settings.once) {
@@ -353,7 +354,7 @@ RunOutcome run_to_end(Pipeline& pipeline, const Plan& plan, ControlState& contro
   } catch (const OutputClosed&) {
     outcome.end = RunOutcome::End::OutputClosed;
   }
-  outcome.rejected_records = rejects.count();
+  outcome.rejected_records = rejects.total();
   return outcome;
 }
 

@@ -18,6 +18,8 @@ struct OutputMeter {
   std::atomic<uint64_t> bytes = 0;
   std::atomic<uint64_t> queued_records = 0;
   std::atomic<uint64_t> queued_bytes = 0;
+  /// Rows that its sink has sent to the rejects file.
+  std::atomic<uint64_t> rejects = 0;
   /// The last step with changes for it that was queued, given to the sink, and flushed.
   std::atomic<uint64_t> queued_step = 0;
   std::atomic<uint64_t> written_step = 0;

@@ -8,6 +8,7 @@ import pytest
 
 from support.specs import json_lines
 from support.web import Reply
+from test_kafka_tables import FIELDS, make_parser
 
 
 def infer(frun, source, *flags, env=None):
@@ -142,6 +143,23 @@ def test_a_topic(frun, kafka):
     kafka.produce(topic, [b"id;name\n1;a", b"id;name\n2;b"])
     rows = infer(frun, f"kafka://{kafka.address}/{topic}")[1]
     assert rows == [{"id": 1, "name": "a"}, {"id": 2, "name": "b"}]
+
+
+@pytest.mark.parametrize("name", ["json", "xml", "csv", "avro", "protobuf"])
+def test_a_topic_of_every_parser(frun, kafka, name):
+    options, _, encode = make_parser(frun, name)
+    topic = kafka.create_topic()
+    values = {field[0]: field[3] for field in FIELDS.values()}
+    kafka.produce(topic, [encode({**values, "f0": n}) for n in (1, 2, 3)])
+    flags = [
+        f"--option={key}={value if isinstance(value, str) else json.dumps(value)}"
+        for key, value in options.items()
+    ]
+    url = f"kafka://{kafka.address}/{topic}"
+    rows = [
+        row.get("trade", row) for row in infer(frun, url, "--format", name, "--rows=2", *flags)[1]
+    ]
+    assert [(row["f0"], row["f6"]) for row in rows] == [(n, 1 << 40) for n in (1, 2, 3)]
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,13 @@
 
 import json
 import signal
+import threading
 from typing import Any
 
 import gpudb
 import pytest
 
+from support.api import eventually
 from support.kinetica import HangUpError, Kinetica, StatusError
 from support.kinetica_tables import RefusedError
 from support.runner import Runner
@@ -18,6 +20,7 @@ COUNTS = "CREATE TABLE t (k VARCHAR); CREATE VIEW v AS SELECT k, COUNT(*) AS n F
 LOG = """CREATE TABLE t (k VARCHAR, n BIGINT) WITH ('append_only' = 'true');
     CREATE VIEW v AS SELECT * FROM t;"""
 INSERT = "/insert/records"
+STATE = ("--state-dir", "state")
 
 
 def spec(sql: str, sink: Transport, source: Transport = STDIN, **output: Any) -> dict[str, Any]:
@@ -185,6 +188,7 @@ def test_an_existing_key_is_updated_or_kept(
     result = frun.run(spec(LOG, sink), "--final", stdin=records)
     assert kinetica.rows("o") == [("a", kept), ("b", 0)]
     assert result.stderr.count("are discarded") == (0 if update else 1)
+    assert ("discarded for their primary key: 2" in result.stderr) == (not update)
 
 
 def test_requests_hold_at_most_a_batch(frun: Runner, kinetica: Kinetica) -> None:
@@ -209,9 +213,115 @@ def test_unfit_rows_stop_the_run_or_are_skipped(frun: Runner, kinetica: Kinetica
     for fault, row in faults.items():
         assert fault in frun.run(spec(LOG, kinetica.output("o")), stdin=inserts(row), code=1).stderr
     records = inserts(*faults.values(), {"k": "fits", "n": 1})
-    result = frun.run(spec(LOG, kinetica.output("o", on_error="skip")), stdin=records)
-    assert all(text in result.stderr for text in [*faults, '{"k":"too long","n":1}'])
+    sink = kinetica.output("o", on_error="skip")
+    result = frun.run(spec(LOG, sink), "--once", "--log-format", "json", stdin=records, code=3)
+    assert json.loads(result.stderr.splitlines()[-1])["rejects"] == 3
     assert kinetica.rows("o") == [("fits", 1)]
+    for reject, (fault, row) in zip(frun.rejects(), faults.items(), strict=True):
+        assert reject["connector"] == "v.kinetica_output"
+        assert fault in reject["reason"]
+        assert json.loads(reject["record"]) == {"n": None} | row
+
+
+def test_a_skipped_row_is_kept_with_all_its_values(frun: Runner, kinetica: Kinetica) -> None:
+    sql = """CREATE TABLE t (n BIGINT, s VARCHAR, b VARBINARY, d DOUBLE, m DECIMAL(4, 2), y BOOLEAN,
+        dt DATE, a INT ARRAY) WITH ('append_only' = 'true'); CREATE VIEW v AS SELECT * FROM t;"""
+    row = {"n": 2**40, "s": '"\n', "b": [0, 255], "d": "inf", "m": 1.25, "y": True}
+    row |= {"dt": "2024-02-25", "a": [1, None]}
+    sink = kinetica.output("o", schema="n|int,s,b|bytes,d|double,m,y,dt,a", on_error="skip")
+    frun.run(spec(sql, sink), "--once", stdin=inserts(row), code=3)
+    assert [json.loads(reject["record"]) for reject in frun.rejects()] == [row]
+
+
+@pytest.mark.parametrize(("update", "kept"), [(False, "b"), (True, "c")])
+def test_a_skipped_row_does_not_take_the_others_of_its_key_along(
+    frun: Runner, kinetica: Kinetica, update: bool, kept: str
+) -> None:
+    schema = "k|string|char1,n|long|primary_key"
+    sink = kinetica.output("o", schema=schema, update_on_existing_pk=update, on_error="skip")
+    records = json_lines({"k": k, "n": 1} for k in ["aa", "b", "c", "dd"])
+    frun.run(spec(LOG, sink), "--final", stdin=records, code=3)
+    assert kinetica.rows("o") == [(kept, 1)]
+
+
+def test_skipped_rows_are_rejected_once_through_a_kill(frun: Runner, kinetica: Kinetica) -> None:
+    kinetica.create("o", [["k", "string", "char1"], ["n", "long", "primary_key"]])
+    source = transport("file_input", path="in.json", follow=True)
+    pipeline = spec(LOG, kinetica.output("o", on_error="skip"), source)
+    bad = {"k": "too long", "n": 0}
+    path = frun.write("in.json", inserts(bad, {"k": "a"}, {"k": "a", "n": 1}, {"k": "a"}))
+    process = frun.start(pipeline, *STATE)
+    eventually(lambda: len(frun.rejects()) == 3)
+    process.stop(signal.SIGKILL, code=None)
+    for count in (4, 5):
+        with path.open("a") as file:
+            file.write(inserts(bad))
+        frun.run(pipeline, "--once", *STATE, code=3)
+        assert len(frun.rejects()) == count
+    frun.run(pipeline, "--once", *STATE)
+
+
+@pytest.mark.parametrize("on_error", ["stop", "skip"])
+def test_rows_that_go_missing_without_a_reason_stop_the_run(
+    frun: Runner, kinetica: Kinetica, on_error: str
+) -> None:
+    kinetica.insert_records = lambda _: {"count_inserted": 0}
+    pipeline = spec(LOG, kinetica.output("o", on_error=on_error))
+    assert "only 0 of 1 rows" in frun.run(pipeline, stdin=inserts({"n": 1}), code=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("key", "base", "fits", "rounded"),
+    [
+        ("INT", "float", 2**24, 2**24 + 1),
+        ("DOUBLE", "float", 0.1, 0.100000001),
+        ("BIGINT", "double", 10**18, 2**53 + 1),
+        ("DECIMAL(30, 20)", "double", "-0.0000123456789012345", "0.10000000000000000001"),
+    ],
+)
+def test_a_key_that_its_column_would_round_stops_the_run(
+    frun: Runner, kinetica: Kinetica, key: str, base: str, fits: Any, rounded: Any
+) -> None:
+    sink = kinetica.output("o", schema=f"k|{base}|primary_key,n|int")
+    pipeline = spec(KEYED.replace("VARCHAR", key), sink)
+    frun.run(pipeline, stdin=inserts({"k": fits}))
+    assert "too many digits" in frun.run(pipeline, stdin=inserts({"k": rounded}), code=1).stderr
+
+
+def test_state_refuses_a_table_that_lacks_the_earlier_rows(
+    frun: Runner, kinetica: Kinetica
+) -> None:
+    def run(table: str, *flags: str, code: int = 0) -> str:
+        pipeline = spec(KEYED, kinetica.output(table), transport("file_input", path="in.json"))
+        return frun.run(pipeline, "--once", *STATE, *flags, code=code).stderr
+
+    frun.write("in.json", inserts({"k": "a", "n": 1}))
+    run("o")
+    kinetica.tables.clear()
+    assert "it is gone" in run("o", code=1)
+    assert kinetica.tables == {}
+    run("other", "--fresh")
+    assert kinetica.rows("other") == [("a", 1)]
+
+
+def test_processes_that_start_at_once_share_one_table(frun: Runner, kinetica: Kinetica) -> None:
+    keys = "abcd"
+    # None has found the table when the first creates it, and the server refuses some meanwhile.
+    kinetica.after["/has/table"].extend([threading.Barrier(len(keys)).wait] * len(keys))
+    kinetica.before["/create/schema"].append(raising(RefusedError("Schema is being created")))
+    kinetica.after["/create/table"].append(raising(RefusedError("Table already exists")))
+    pipeline = frun.spec(spec(KEYED, kinetica.output("o", collection="shop")))
+    processes = [frun.start(pipeline) for _ in keys]
+    for key, process in zip(keys, processes, strict=True):
+        process.send(inserts({"k": key, "n": 1}, {"k": key * 2}) + deletes({"k": key * 2}))
+    for process in processes:
+        process.finish()
+    assert kinetica.rows("shop.o") == [(key, 1) for key in keys]
+
+
+def test_a_table_that_cannot_be_created_stops_the_run(frun: Runner, kinetica: Kinetica) -> None:
+    result = frun.run(spec(KEYED, kinetica.output("missing.o")), code=1)
+    assert "Schema of 'missing.o' does not exist" in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -230,6 +340,7 @@ def test_unfit_rows_stop_the_run_or_are_skipped(frun: Runner, kinetica: Kinetica
         (KEYED, {"schema": "k,n|int|primary_key"}, "primary key is (n), but the view's key is (k)"),
         (KEYED, {"schema": "k|string|shard_key,n", "replicated": True}, "cannot have a shard_key"),
         (KEYED.replace("(k ", '("k\'; 1\n" '), {}, "expressions cannot hold"),
+        (KEYED.replace("(k ", '("True" '), {}, "expressions cannot hold"),
         (KEYED.replace("VARCHAR", "VARBINARY"), {}, "cannot compare"),
         (KEYED, {"url": "127.0.0.1:9191"}, "must start with http"),
         (KEYED, {"url": "http://ada:hunter22@127.0.0.1"}, "give `username` and `password`"),
@@ -268,6 +379,25 @@ def test_outages_and_lost_answers_are_retried(frun: Runner, kinetica: Kinetica, 
     result = frun.run(spec(sql, kinetica.output("o")), stdin=inserts({"k": "a", "n": 1}))
     assert "retrying" in result.stderr
     assert (kinetica.rows("o"), len(kinetica.sent(INSERT))) == ([("a", 1)], 4)
+
+
+@pytest.mark.parametrize(("sql", "copies"), [(COUNTS, 1), (LOG, 2)], ids=["key", "no key"])
+def test_only_a_retry_repeats_an_insert_on_a_kept_connection(
+    frun: Runner, kinetica: Kinetica, sql: str, copies: int
+) -> None:
+    kinetica.after[INSERT].extend([lambda: None, raising(HangUpError())])
+    sink = kinetica.output("o", batch_size=1)
+    result = frun.run(spec(sql, sink), stdin=inserts({"k": "a", "n": 1}, {"k": "b", "n": 1}))
+    assert "retrying" in result.stderr
+    assert kinetica.rows("o") == [("a", 1), *[("b", 1)] * copies]
+
+
+def test_inserts_without_a_primary_key_keep_their_connection(
+    frun: Runner, kinetica: Kinetica
+) -> None:
+    sink = kinetica.output("o", batch_size=1)
+    frun.run(spec(COUNTS, sink), stdin=inserts(*({"k": str(n)} for n in range(20))))
+    assert kinetica.connections < 10
 
 
 def test_retries_end_under_once(frun: Runner, kinetica: Kinetica) -> None:

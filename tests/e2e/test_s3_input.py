@@ -194,6 +194,37 @@ def test_a_busy_server_is_asked_again(frun: Runner, s3: S3, http: WebServer) -> 
     assert "SlowDown" in result.stderr
 
 
+@pytest.mark.parametrize("retries", [0, 2])
+def test_max_retries_ends_even_a_live_run(
+    frun: Runner, s3: S3, http: WebServer, retries: int
+) -> None:
+    http.serve("/b", Reply(status=503))
+    source = s3.input("b", prefix="", endpoint_url=http.url, max_retries=retries)
+    assert f"gave up after {retries} retries" in frun.run(copy_spec(source), code=1).stderr
+    # The look before the outputs are opened is no attempt.
+    assert len(http.requests) == 2 + retries
+
+
+def test_max_retries_counts_only_failures_without_progress(
+    frun: Runner, s3: S3, http: WebServer
+) -> None:
+    body = rows(range(5))
+    http.serve(
+        "/b/a", *(Reply(body, cut_after=size) for size in range(1, len(body), 8)), Reply(body)
+    )
+    source = s3.input("b", key="a", endpoint_url=http.url, max_retries=1)
+    assert inserted(read(frun, source).lines) == list(range(5))
+
+
+def test_a_raw_blob_is_a_whole_object(frun: Runner, s3: S3) -> None:
+    bucket = s3.create_bucket({"a": b"one\ntwo\n", "b": b"\xff", "c": LARGE})
+    sql = "CREATE TABLE t (s VARCHAR NOT NULL); CREATE VIEW v AS SELECT CHAR_LENGTH(s) AS n FROM t;"
+    spec = copy_spec(s3.input(bucket, prefix=""), sql=sql)
+    spec["connectors"][0]["format"] = {"name": "raw"}
+    assert inserted(frun.run(spec, "--once", code=3).lines) == [8, len(LARGE)]
+    assert f"s3://{bucket}/b" in frun.rejects()[0]["position"]
+
+
 def test_nothing_is_lost_when_the_server_restarts_within_an_object(frun: Runner, s3: S3) -> None:
     spec = copy_spec(s3.input(s3.create_bucket(AROUND_LARGE), prefix=""), OUT)
     run = start_until_stall(frun, s3, spec)

@@ -2,8 +2,10 @@
 
 import shutil
 
+from support.api import eventually, serve
 from support.broker import Broker
 from support.runner import REPOSITORY, Runner
+from support.specs import from_file, to_stdout, transport
 from support.web import Certificate, Reply, WebServer
 
 EXAMPLE = REPOSITORY / "configs/supply-chain"
@@ -44,6 +46,23 @@ def test_local_files_with_appended_updates(frun: Runner) -> None:
         prices.write(UPDATES)
     run.wait_for_lines(7)
     assert run.stop().output == b"".join(TUTORIAL_OUTPUT)
+
+
+def test_a_view_feeds_two_outputs_and_contents_can_be_examined(frun: Runner) -> None:
+    sql = (EXAMPLE / "program.sql").read_text().replace("CREATE VIEW", "CREATE MATERIALIZED VIEW")
+    sql = sql.replace("\n);", "\n) WITH ('materialized' = 'true');")
+    connectors = [
+        *(from_file(t, str(EXAMPLE / f"data/{t}.json")) for t in ("part", "vendor", "price")),
+        to_stdout("preferred_vendor"),
+        {"view": "preferred_vendor", "transport": transport("file_output", path="out.json")},
+    ]
+    server = serve(frun, sql, connectors=connectors)
+    prices = 'SELECT "PRICE" AS p FROM preferred_vendor ORDER BY "PART_ID"'
+    eventually(lambda: server.query(prices) == [{"p": 10000}, {"p": 15000}, {"p": 9000}])
+    assert server.query("SELECT name FROM part WHERE id = 2") == [{"name": "Warp Core"}]
+    output = server.process.stop().output
+    assert b"Warp Core" in output
+    assert (frun.folder / "out.json").read_bytes() == output
 
 
 def test_urls_and_kafka(

@@ -32,6 +32,36 @@ def test_a_large_body_is_read_whole(frun: Runner, http: WebServer) -> None:
     assert inserted(read(frun, url).lines) == list(range(300_000))
 
 
+# From Feldera's page on the raw format.
+RAW_TABLE = """create table raw_table(
+    data varchar
+) with (
+    'connectors' = '[{
+        "format": {"name": "raw", "config": {"mode": "MODE"}},
+        "transport": {"name": "url_input", "config": {"path": "URL"}}
+    }]'
+);
+create view v as select * from raw_table;"""
+
+
+@pytest.mark.parametrize(("mode", "values"), [("lines", ["{", "}"]), ("blob", ["{\n}\n"])])
+def test_raw_gives_lines_or_the_whole_body(
+    frun: Runner, http: WebServer, mode: str, values: list[str]
+) -> None:
+    sql = RAW_TABLE.replace("MODE", mode).replace("URL", http.serve("/part.json", Reply(b"{\n}\n")))
+    result = frun.run(frun.write("raw.sql", sql), "--final")
+    assert result.records == [{"data": value} for value in values]
+
+
+def test_state_warns_that_another_query_is_not_read(frun: Runner, http: WebServer) -> None:
+    url = http.serve("/data", Reply(rows([1])))
+    for query, warns in [("day=1", False), ("day=1", False), ("day=2", True)]:
+        spec = copy_spec(transport("url_input", path=f"{url}?{query}"))
+        result = frun.run(spec, "--once", "--state-dir", "state")
+        assert ("with another query" in result.stderr) == warns
+    assert len(http.requests) == 1
+
+
 def test_an_empty_body_has_no_rows(frun: Runner, http: WebServer) -> None:
     assert read(frun, http.serve("/data", Reply())).lines == []
 

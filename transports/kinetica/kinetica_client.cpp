@@ -73,7 +73,8 @@ KineticaClient::Response KineticaClient::post(std::string_view endpoint, std::st
   RequestSettings settings{.body = std::move(bytes),
                            .password = settings_.password,
                            .follow_redirects = false,
-                           .connections = resend == Resend::Harmless ? &connections_ : nullptr};
+                           .connections = &connections_,
+                           .is_idempotent = resend == Resend::Harmless};
   if (!settings_.username.empty()) settings.username = settings_.username;
   HttpRequest http(settings_.url + std::string(endpoint),
                    {"Content-Type: application/octet-stream", "Accept: application/octet-stream"},
@@ -157,8 +158,9 @@ KineticaClient::Page KineticaClient::page(std::string_view table, int64_t offset
 }
 
 std::string KineticaClient::copy_table(const KineticaType& type) {
-  Response response = call("/create/projection", table_, "", type.names(),
-                           KineticaOptions{{"create_temp_table", "true"}});
+  const KineticaOptions options{{"create_temp_table", "true"}};
+  Response response =
+      post("/create/projection", request(table_, "", type.names(), options), Resend::Never);
   response.fields.skip<std::string_view>();
   std::string name = response.fields.next<KineticaOptions>()["qualified_projection_name"];
   // It will be dropped, and to drop an empty name is to drop every table.

@@ -34,7 +34,7 @@ class KineticaClient {
     std::map<size_t, std::string> refused;
   };
 
-  /// libcurl sends a request again by itself if a kept connection ends without an answer.
+  /// See RequestSettings::is_idempotent.
   enum class Resend : uint8_t { Harmless, Never };
 
   /// `stop` ends a call with a TransientError.

@@ -3,21 +3,20 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
 #include <utility>
 
 #include "core/connector/delivery.hpp"
 #include "core/connector/registry.hpp"
 #include "core/data/column_matcher.hpp"
-#include "transports/kinetica/kinetica_client.hpp"
-#include "transports/kinetica/record_encoder.hpp"
-#include "transports/kinetica/record_json.hpp"
+#include "transports/kinetica/table_writer.hpp"
 
 namespace frun {
 namespace {
 
 constexpr size_t kKineticaBatchBytes = size_t{16} << 20;
-/// The server evaluates each predicate on its own.
-constexpr size_t kMaxKineticaPredicates = 1000;
+constexpr int kKineticaCreateAttempts = 5;
+constexpr const char* kKineticaWrittenMark = "written";
 
 struct KineticaOutputOptions : KineticaSettings {
   std::optional<KineticaType> schema;
@@ -78,13 +77,38 @@ class KineticaFormat final : public OutputFormat {
   const KineticaLayout& layout_;
 };
 
-/// Each batch leaves every key in it with its last row, or with none. So a batch that is sent again
-/// does no harm, unless its rows have no key.
+/// Tells which step a message of the batch at hand came from, since a batch may span steps.
+class KineticaStepIndex {
+ public:
+  void begin_step(uint64_t step) { starts_.push_back({written_, step}); }
+  void add_messages(size_t count) { written_ += count; }
+
+  uint64_t step_of(size_t place) const {
+    return std::prev(std::ranges::upper_bound(starts_, sent_ + place, {}, &Start::message))->step;
+  }
+  void end_batch(size_t messages) {
+    sent_ += messages;
+    while (starts_.size() > 1 && starts_[1].message <= sent_) starts_.pop_front();
+  }
+
+ private:
+  struct Start {
+    uint64_t message;
+    uint64_t step;
+  };
+
+  std::deque<Start> starts_;
+  uint64_t written_ = 0;
+  uint64_t sent_ = 0;
+};
+
 class KineticaOutput final : public Sink {
  public:
   explicit KineticaOutput(KineticaOutputOptions options) : options_(std::move(options)) {}
 
-  SinkInfo info() const override { return {.takes_messages = true}; }
+  SinkInfo info() const override {
+    return {.takes_messages = true, .placement = "table " + options_.table()};
+  }
 
   std::unique_ptr<OutputFormat> own_format(const ConnectorRegistry& /*registry*/) override {
     return std::make_unique<KineticaFormat>(options_, layout_);
@@ -97,144 +121,91 @@ class KineticaOutput final : public Sink {
     if (!retry.run([this] { find_table(); }, context_.stop)) {
       throw RunError("stopped while waiting for Kinetica");
     }
-    has_primary_key_ = !layout_.type.primary_key().empty();
-    updates_ = options_.update_on_existing_pk.value_or(context_.target.key.has_value());
-    client_.emplace(options_, std::stop_token());
+    const bool updates = options_.update_on_existing_pk.value_or(context_.target.key.has_value());
+    writer_.emplace(options_, layout_, KineticaTableWriter::Policy{updates, options_.skips});
     delivery_.emplace(
         Delivery::Limits{static_cast<size_t>(options_.batch_size), kKineticaBatchBytes},
         std::move(retry), [this](Delivery::Batch batch) { send(batch); }, context_.stop);
   }
 
-  void write(const OutputChunk& chunk) override { delivery_->write(chunk); }
+  void begin_step(uint64_t step) override { steps_.begin_step(step); }
+  void write(const OutputChunk& chunk) override {
+    steps_.add_messages(chunk.message_ends.size());
+    delivery_->write(chunk);
+  }
   void flush() override { delivery_->flush(); }
-  void close() override {}
+  std::string checkpoint() override { return kKineticaWrittenMark; }
+
+  void close() override {
+    if (discarded_ == 0) return;
+    context_.warn(fmt::format("rows discarded for their primary key: {}", discarded_));
+  }
 
  private:
-  struct Change {
-    std::string_view key;
-    /// Empty for a delete.
-    std::string_view record;
-  };
-
   void find_table() {
     KineticaClient client(options_, context_.stop);
-    std::optional<KineticaType> type = client.table_type();
-    if (!type) {
-      type = options_.new_type(context_.target);
-      client.create_table(*type, options_.replicated);
-    }
-    const std::string action = fmt::format("cannot write to table {}: ", options_.table());
+    KineticaType type = existing_or_new_type(client);
     try {
-      layout_ = KineticaLayout::of(std::move(*type), context_.target);
+      layout_ = KineticaLayout::of(std::move(type), context_.target);
     } catch (const RunError& error) {
-      throw RunError(action + error.what());
+      refuse(error.what());
     }
     const bool replaces_all = layout_.has_predicates && layout_.key.empty();
     if (replaces_all && client.page(options_.table(), 0).records.size() > 1) {
-      throw RunError(action +
-                     "the view has at most one row, which would replace all of the table's");
+      refuse("the view has at most one row, which would replace all of the table's");
     }
   }
 
-  /// Without a primary key, nothing else makes a row replace its key's.
-  bool deletes_first() const { return layout_.has_predicates && !has_primary_key_; }
-
-  void send(Delivery::Batch batch) {
-    gather(batch);
-    if (layout_.has_predicates || has_primary_key_) keep_one_change_for_each_key();
-    std::vector<std::string_view> predicates;
-    std::vector<std::string_view> records;
-    for (const Change& change : changes_) {
-      const bool is_delete = change.record.empty();
-      if (!is_delete) records.push_back(change.record);
-      if (is_delete || deletes_first()) predicates.push_back(change.key);
-    }
-    remove(predicates);
-    if (!records.empty()) insert(records);
-    report();
-  }
-
-  void gather(Delivery::Batch batch) {
-    changes_.clear();
-    skipped_.clear();
-    for (const MessageRun& run : batch) {
-      for (size_t i = run.first; i < run.last; ++i) {
-        if (run.chunk->operations[i] == kKineticaUnfit) {
-          skipped_.emplace_back(run.message(i));
-        } else {
-          changes_.push_back({run.key(i), run.message(i)});
-        }
+  KineticaType existing_or_new_type(KineticaClient& client) const {
+    const bool was_written = context_.recovery && context_.recovery->mark == kKineticaWrittenMark;
+    Retry pauses(std::nullopt, context_.warn);
+    for (int attempt = 1;; ++attempt) {
+      if (std::optional<KineticaType> type = client.table_type()) return std::move(*type);
+      if (was_written) {
+        refuse(
+            "it is gone, and a new one would lack the rows of earlier runs\n"
+            "  hint: --fresh starts again from empty");
+      }
+      try {
+        KineticaType type = options_.new_type(context_.target);
+        client.create_table(type, options_.replicated);
+        return type;
+      } catch (const TransientError&) {
+        throw;
+      } catch (const RunError&) {
+        // Another process may be creating the table or its schema just now.
+        if (attempt == kKineticaCreateAttempts || !pauses.back_off(context_.stop)) throw;
       }
     }
   }
 
-  /// The server refuses a batch that repeats a key.
-  void keep_one_change_for_each_key() {
-    if (updates_) std::ranges::reverse(changes_);
-    std::ranges::stable_sort(changes_, {}, &Change::key);
-    const auto repeats = std::ranges::unique(changes_, {}, &Change::key);
-    discarded_ = !updates_ && !repeats.empty();
-    changes_.erase(repeats.begin(), repeats.end());
+  [[noreturn]] void refuse(std::string_view cause) const {
+    throw RunError(fmt::format("cannot write to table {}: {}", options_.table(), cause));
   }
 
-  void remove(std::span<const std::string_view> predicates) {
-    // A view of at most one row has no key columns to name.
-    if (!predicates.empty() && layout_.key.empty()) return client_->remove_all();
-    while (!predicates.empty()) {
-      const auto some = predicates.first(std::min(predicates.size(), kMaxKineticaPredicates));
-      client_->remove({some.begin(), some.end()});
-      predicates = predicates.subspan(some.size());
+  void send(Delivery::Batch batch) {
+    KineticaTableWriter::Report report = writer_->write(batch);
+    std::vector<RefusedRow> rows;
+    for (auto& [place, reason, record] : report.skipped) {
+      rows.push_back({steps_.step_of(place), std::move(reason), std::move(record)});
     }
-  }
-
-  void insert(const std::vector<std::string_view>& records) {
-    KineticaOptions options;
-    if (has_primary_key_)
-      options[updates_ ? "update_on_existing_pk" : "ignore_existing_pk"] = "true";
-    if (options_.skips)
-      options["allow_partial_batch"] = options["return_individual_errors"] = "true";
-    using enum KineticaClient::Resend;
-    const KineticaClient::Inserted inserted =
-        client_->insert(records, options, deletes_first() ? Never : Harmless);
-    for (const auto& [index, reason] : inserted.refused) {
-      skipped_.push_back(fmt::format("{}: {}", reason, shown(records[index])));
+    if (!rows.empty()) context_.reject(rows);
+    steps_.end_batch(report.messages);
+    if (report.discarded != 0 && discarded_ == 0) {
+      context_.warn(
+          "rows whose primary key exists in Kinetica are discarded; `update_on_existing_pk: true` "
+          "makes them replace it");
     }
-    if (inserted.stored + std::ssize(inserted.refused) >= std::ssize(records)) return;
-    if (has_primary_key_ && !updates_) {
-      discarded_ = true;
-    } else {
-      context_.warn(fmt::format("Kinetica stored only {} of {} rows, and gave no reason",
-                                inserted.stored, records.size()));
-    }
-  }
-
-  std::string shown(std::string_view record) const {
-    const std::string padded = std::string(record) + std::string(kChunkPadding, '\0');
-    return std::string(KineticaJson(layout_.type, {}).convert({padded.data(), record.size()}));
-  }
-
-  /// Called once a batch is through, so that a retry does not repeat its warnings.
-  void report() {
-    for (const std::string& reason : skipped_) context_.warn("skipped a row: " + reason);
-    if (!discarded_ || std::exchange(has_told_of_discards_, true)) return;
-    context_.warn(
-        "rows whose primary key exists in Kinetica are discarded; `update_on_existing_pk: true` "
-        "makes them replace it");
+    discarded_ += report.discarded;
   }
 
   KineticaOutputOptions options_;
   SinkContext context_;
   KineticaLayout layout_;
-  bool has_primary_key_ = false;
-  bool updates_ = false;
-  bool has_told_of_discards_ = false;
-  std::optional<KineticaClient> client_;
+  KineticaStepIndex steps_;
+  uint64_t discarded_ = 0;
+  std::optional<KineticaTableWriter> writer_;
   std::optional<Delivery> delivery_;
-
-  // Of the batch that is being sent.
-  std::vector<Change> changes_;
-  std::vector<std::string> skipped_;
-  bool discarded_ = false;
 };
 
 void read_kinetica_schema(KineticaOutputOptions& options, const ConfigNode& node) {
@@ -273,7 +244,7 @@ void register_kinetica_output(ConnectorRegistry& registry) {
                     "A row replaces one with its primary key, and is otherwise discarded. Unset, "
                     "it does if the view has a key.")
           .choice("on_error", &Options::skips,
-                  "What a row that the table cannot hold does. `skip` warns of it.",
+                  "What a row that the table cannot hold does. `skip` sends it to the rejects.",
                   {{"stop", false}, {"skip", true}})
           .validate(check_kinetica_output)
           .example("Write a view", R"({"url": "http://localhost:9191", "table_name": "totals"})"));

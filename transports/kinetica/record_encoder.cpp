@@ -4,7 +4,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "core/connector/column_text.hpp"
@@ -12,6 +14,7 @@
 #include "core/data/calendar.hpp"
 #include "core/data/column_matcher.hpp"
 #include "transports/kinetica/kinetica_wire.hpp"
+#include "transports/kinetica/record_json.hpp"
 
 namespace frun {
 namespace {
@@ -32,10 +35,13 @@ bool kinetica_column_takes(const KineticaColumn& column, const DataType& type) {
 /// Kinetica's expressions have no way to quote a name: double quotes make a string.
 void check_predicate_column(const KineticaColumn& column) {
   const auto is_plain = [](char c) { return c == '_' || absl::ascii_isalnum(c); };
-  if (!std::ranges::all_of(column.name, is_plain) || absl::ascii_isdigit(column.name[0])) {
+  // Read as a constant, such a name would match every row or none.
+  constexpr auto kConstants = std::to_array<std::string_view>({"true", "false", "null"});
+  if (!std::ranges::all_of(column.name, is_plain) || absl::ascii_isdigit(column.name[0]) ||
+      std::ranges::count(kConstants, absl::AsciiStrToLower(column.name)) != 0) {
     throw RunError(fmt::format(
         R"(rows are deleted by column "{}", whose name Kinetica's expressions cannot hold; )"
-        "use only letters, digits and _",
+        "use only letters, digits and _, and not true, false or null",
         column.name));
   }
   if (column.base == KineticaBase::Bytes || column.has("json") || column.has("array") ||
@@ -75,6 +81,32 @@ std::string listed_kinetica_columns(const KineticaType& type, std::span<const si
   for (const size_t column : columns)
     list += (list.empty() ? "" : ", ") + type.columns[column].name;
   return list;
+}
+
+/// A row that no record can stand for, as a JSON object.
+std::string unfit_row_json(const Schema& view, const Batch& batch, size_t row) {
+  std::string json;
+  for (size_t i = 0; i < view.size(); ++i) {
+    const DataType& type = view[i].type;
+    ColumnText values(type, batch.columns[i]);
+    json += (i == 0 ? '{' : ',') + json_quoted(view[i].name) + ':';
+    if (values.is_null(row)) {
+      json += "null";
+    } else if (type.is_nested()) {
+      json += values.json(row);
+    } else if (type.is_binary()) {
+      append_json_bytes(json, values.value<StringRef>(row).view());
+    } else if (type.is_text()) {
+      json += json_quoted(values.value<StringRef>(row).view());
+    } else {
+      char room[kMaxScalarTextSize];
+      const std::string_view text(room, values.write_scalar(room, row));
+      const bool is_bare = type.is_float() ? std::isfinite(values.value<double>(row))
+                                           : type.is_numeric() || type.id == TypeId::Boolean;
+      json += is_bare ? std::string(text) : json_quoted(text);
+    }
+  }
+  return json + '}';
 }
 
 /// Writes the rows of one batch. Throws RunError for a value that its column cannot hold.
@@ -168,10 +200,28 @@ class KineticaRowWriter {
   double real(Cells& cells, size_t row) {
     const double value = cells.values->type().is_float() ? cells.values->value<double>(row)
                                                          : *parse_double(scalar_text(cells, row));
-    if (cells.column.base == KineticaBase::Double) return value;
-    const auto narrow = static_cast<float>(value);
-    if (std::isinf(narrow) && !std::isinf(value)) refuse(cells, scalar_text(cells, row));
-    return narrow;
+    const bool narrow = cells.column.base == KineticaBase::Float;
+    const double stored = narrow ? static_cast<float>(value) : value;
+    if (std::isinf(stored) && !std::isinf(value)) refuse(cells, scalar_text(cells, row));
+    if (cells.is_key && std::isfinite(value) && is_rounded(cells, row, value)) {
+      refuse(cells, fmt::format("the key {}, which has too many digits", scalar_text(cells, row)));
+    }
+    return stored;
+  }
+
+  /// Whether the column's number would read back as another, so that two keys could become one.
+  bool is_rounded(Cells& cells, size_t row, double value) {
+    const DataType& type = cells.values->type();
+    if (type.id == TypeId::Real) return false;
+    if (!type.is_float()) {
+      std::string_view digits = scalar_text(cells, row);
+      digits = digits.substr(0, digits.find_last_not_of("0.") + 1);
+      digits.remove_prefix(std::min(digits.find_first_not_of("-0."), digits.size()));
+      const auto count = std::ranges::count_if(digits, absl::ascii_isdigit);
+      if (count > std::numeric_limits<double>::digits10) return true;
+    }
+    return cells.column.base == KineticaBase::Float &&
+           parse_double({text_, write_real(text_, static_cast<float>(value))}) != value;
   }
 
   /// Valid until the next call.
@@ -250,6 +300,7 @@ class KineticaEncoder final : public Encoder {
     for (const OutputChange& change : list_changes(batch, view_key_)) {
       const size_t row = change.row();
       const std::string_view operation = write_change(rows, change, message, key);
+      if (operation == kKineticaUnfit) message = unfit_row_json(view_, batch, row);
       messages.end_record(append_text(messages, messages.begin_record(row), message), row,
                           change.copies);
       keys.add(row, change.copies,
@@ -277,7 +328,7 @@ class KineticaEncoder final : public Encoder {
       return kKineticaPut;
     } catch (const RunError& error) {
       if (!skips_) throw;
-      message = error.what();
+      key = error.what();
       return kKineticaUnfit;
     }
   }

@@ -13,7 +13,8 @@ namespace frun {
 /// The operations of the messages that a KineticaLayout's encoder writes.
 inline constexpr std::string_view kKineticaPut = "put";        ///< The message is a record.
 inline constexpr std::string_view kKineticaDelete = "delete";  ///< The message is empty.
-inline constexpr std::string_view kKineticaUnfit = "unfit";    ///< The message is the reason.
+/// The message is the view's row as JSON, and its key is why the table cannot hold that.
+inline constexpr std::string_view kKineticaUnfit = "unfit";
 
 /// How a view's rows are written to one Kinetica table.
 struct KineticaLayout {

@@ -11,6 +11,12 @@
 
 namespace frun {
 
+void append_json_bytes(std::string& out, std::string_view bytes) {
+  const size_t start = out.size();
+  out.resize(start + 2 + 4 * bytes.size() + kMaxScalarTextSize);
+  out.resize(write_json_bytes(&out[start], bytes) - out.data());
+}
+
 KineticaJson::KineticaJson(const KineticaType& type, const Schema& table) {
   const ColumnMatcher matcher(table);
   for (const KineticaColumn& column : type.columns) {
@@ -82,12 +88,7 @@ void KineticaJson::add_value(Form form, KineticaReader& in) {
     }
     case Form::Text: return add_text(in.next<std::string_view>());
     case Form::Json: return add_json(in.next<std::string_view>());
-    case Form::Bytes: {
-      const auto bytes = in.next<std::string_view>();
-      const size_t start = line_.size();
-      line_.resize(start + 2 + 4 * bytes.size() + kMaxScalarTextSize);
-      line_.resize(write_json_bytes(&line_[start], bytes) - line_.data());
-    }
+    case Form::Bytes: return append_json_bytes(line_, in.next<std::string_view>());
   }
 }
 

@@ -9,6 +9,9 @@
 
 namespace frun {
 
+/// Appends `bytes` as a JSON array of numbers.
+void append_json_bytes(std::string& out, std::string_view bytes);
+
 /// Writes Kinetica's binary records as JSON objects. Equal rows give equal text.
 class KineticaJson {
  public:

@@ -16,12 +16,13 @@ namespace {
 /// `open` cannot be stopped, so it leaves a slow server to `run`.
 constexpr std::chrono::seconds kS3ProbeTimeout{3};
 constexpr int64_t kMaxS3Fetches = 64;
+constexpr const char* kS3ListedNote = "listed";
 
 struct S3InputOptions : DownloadOptions, S3Settings {
   std::optional<std::string> key;
   std::optional<std::string> prefix;
   size_t max_concurrent_fetches = 8;
-  int32_t max_retries = 5;
+  std::optional<uint64_t> max_retries;
 };
 
 /// Each object that has been read whole has a note of this name, which holds its versions: that of
@@ -43,6 +44,11 @@ class S3Input final : public Source {
                        options_.key ? *options_.key : *options_.prefix + '*');
   }
 
+  bool share(Replica replica) override {
+    if (options_.prefix) replica_ = replica;
+    return options_.prefix.has_value();
+  }
+
   void resume(const InputPosition& position) override { position_ = position; }
 
   void open(bool once) override {
@@ -61,9 +67,12 @@ class S3Input final : public Source {
     const S3Bucket::Caller caller{*connections_, std::chrono::seconds(options_.stall_timeout_secs),
                                   stop};
     Retry retry(retry_patience(once_, options_.retry_timeout_secs), feed);
+    if (options_.max_retries) retry.limit(*options_.max_retries);
     while (!is_listed_) {
       if (!retry.run([&] { list_more(caller); }, stop)) return;
     }
+    // A later run must not fail for lack of objects, though none fell to this replica.
+    if (objects_.empty()) feed.set_note(kS3ListedNote, "true");
     drop_finished(feed);
     uint64_t bytes = 0;
     for (const S3Object& object : objects_) bytes += object.size;
@@ -95,12 +104,16 @@ class S3Input final : public Source {
   void list_more(const S3Bucket::Caller& caller) {
     if (options_.prefix) {
       page_ = bucket_->list(*options_.prefix, page_, caller);
-      objects_.insert(objects_.end(), page_.objects.begin(), page_.objects.end());
     } else if (std::optional<S3Object> object = bucket_->find(*options_.key, caller)) {
-      objects_.push_back(std::move(*object));
+      page_.objects = {std::move(*object)};
+    }
+    for (const S3Object& object : page_.objects) {
+      has_matched_ = true;
+      // State relies on this hash being the same in every release.
+      if (replica_.owns(Fingerprint::of(object.key).hash)) objects_.push_back(object);
     }
     is_listed_ = page_.token.empty();
-    if (!is_listed_ || !objects_.empty() || !position_.notes.empty()) return;
+    if (!is_listed_ || has_matched_ || !position_.notes.empty()) return;
     throw RunError(options_.key ? "there is no object " + identity()
                                 : "there is no object to read in " + identity());
   }
@@ -137,6 +150,7 @@ class S3Input final : public Source {
   }
 
   S3InputOptions options_;
+  Replica replica_;
   InputPosition position_;
   bool once_ = false;
   /// These two are set by `open`.
@@ -144,6 +158,8 @@ class S3Input final : public Source {
   std::optional<HttpConnections> connections_;
   S3Page page_;
   bool is_listed_ = false;
+  bool has_matched_ = false;
+  /// This replica's.
   std::vector<S3Object> objects_;
 };
 
@@ -189,7 +205,8 @@ void register_s3_input(ConnectorRegistry& registry) {
                     "How many objects of up to 4 MiB are fetched at a time.",
                     between(1, kMaxS3Fetches))
           .optional("max_retries", &Options::max_retries,
-                    "Feldera's tuning; has no effect. See `retry_timeout_secs`.", at_least(0))
+                    "Fail after so many retries in a row without progress, also in a live run. "
+                    "Unset, only `retry_timeout_secs` ends them.")
           .validate(check_s3_input)
           .example("Read an object of a public bucket",
                    R"({"bucket_name": "feldera-basics-tutorial", "key": "vendor.json", )"

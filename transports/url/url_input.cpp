@@ -9,6 +9,13 @@ namespace {
 
 /// Set once the whole body has been read.
 constexpr const char* kUrlDoneNote = "done";
+/// Stands for the query that the body was read with.
+constexpr const char* kUrlQueryNote = "query";
+
+/// Too short to give away a token.
+std::string url_query_digest(const std::string& url) {
+  return std::to_string(static_cast<uint32_t>(Fingerprint::of(UrlParts::of(url).query).hash));
+}
 
 struct UrlInputOptions : DownloadOptions {
   std::string path;
@@ -28,7 +35,7 @@ class UrlInput final : public Source {
   void open(bool once) override { patience_ = retry_patience(once, options_.retry_timeout_secs); }
 
   void run(Feed& feed, const std::stop_token& stop) override {
-    if (position_.notes.contains(kUrlDoneNote)) return;
+    if (position_.notes.contains(kUrlDoneNote)) return warn_of_another_query(feed);
     Download download({.name = redact_url(options_.path),
                        .url = options_.path,
                        .timeout = std::chrono::seconds(options_.stall_timeout_secs),
@@ -38,9 +45,19 @@ class UrlInput final : public Source {
     if (!download.run(retry, stop)) return;
     feed.leave_stream(true);
     feed.set_note(kUrlDoneNote, "true");
+    feed.set_note(kUrlQueryNote, url_query_digest(options_.path));
   }
 
  private:
+  /// That is no error, since a signed URL gets a new query whenever it is renewed.
+  void warn_of_another_query(Feed& feed) const {
+    const auto noted = position_.notes.find(kUrlQueryNote);
+    if (noted == position_.notes.end() || noted->second == url_query_digest(options_.path)) return;
+    feed.warn(
+        "an earlier run read this URL with another query, so it is not read again; "
+        "--fresh starts again from empty");
+  }
+
   UrlInputOptions options_;
   InputPosition position_;
   std::optional<std::chrono::seconds> patience_;

@@ -64,7 +64,8 @@ void WebhookEndpoint::send(std::string body, std::string_view idempotency_key) {
                        .follow_redirects = false,
                        .unpacks = false,
                        .method = std::string(settings_.method),
-                       .connections = &connections_});
+                       .connections = &connections_,
+                       .is_idempotent = true});
   std::string answer;
   const HttpRequest::Outcome outcome = request.collect(answer, kMaxWebhookAnswerBytes, {});
   // The status settles it, even if the rest of the answer is lost.

@@ -39,14 +39,17 @@ void append_json_items(std::string& array, std::string_view message) {
   std::replace(array.begin() + start, array.end(), '\n', ',');
 }
 
-std::string webhook_body(Delivery::Batch batch, WebhookFraming framing) {
+/// `header` starts each message, and is kept only in the first.
+std::string webhook_body(Delivery::Batch batch, WebhookFraming framing, std::string_view header) {
   std::string body;
   for (const MessageRun& run : batch) {
-    if (framing != WebhookFraming::Array) {
-      body += run.bytes();
-      continue;
+    for (size_t i = run.first; i < run.last; ++i) {
+      if (framing == WebhookFraming::Array) {
+        append_json_items(body, run.message(i));
+      } else {
+        body += run.message(i).substr(body.empty() ? 0 : header.size());
+      }
     }
-    for (size_t i = run.first; i < run.last; ++i) append_json_items(body, run.message(i));
   }
   if (framing == WebhookFraming::Array && !body.empty()) body += ']';
   return body;
@@ -144,7 +147,7 @@ class WebhookOutput final : public Sink {
   }
 
   void send(Delivery::Batch batch) {
-    std::string body = webhook_body(batch, framing_);
+    std::string body = webhook_body(batch, framing_, context_.message_header);
     const bool holds_only_tombstones = body.empty() && !batch.front().chunk->key_ends.empty();
     if (holds_only_tombstones) return;
     const std::string key = idempotency_key(body);

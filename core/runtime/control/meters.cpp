@@ -137,6 +137,7 @@ PipelineStatistics Meters::read(const std::map<size_t, uint64_t>& waiting_reques
   for (size_t i = 0; i < outputs_.size(); ++i) {
     const OutputConnector& output = pipeline_.outputs[i];
     const OutputMeter& meter = outputs_[i];
+    all.rejects += meter.rejects;
     all.outputs.push_back({output.name, pipeline_.program.views[output.view].name,
                            output.local_name, output.transport, meter.records, meter.bytes,
                            meter.queued_records, meter.queued_bytes, meter.buffered_records});

@@ -85,7 +85,7 @@ struct PipelineStatistics {
   /// The inputs' `records`, and those of them whose changes every output has delivered.
   uint64_t processed_records = 0;
   uint64_t completed_records = 0;
-  /// Also counts late rows and rows skipped for an error in SQL, which no input's `rejects` does.
+  /// Unlike an input's, also counts late rows, and those that an error in SQL or an output skips.
   uint64_t rejects = 0;
   /// Every connector has ended, no request waits, and every output has delivered everything.
   bool complete = false;

@@ -166,6 +166,11 @@ class Kinetica:
         return f"http://127.0.0.1:{self.port}{self.prefix}"
 
     @property
+    def connections(self) -> int:
+        """How many it has accepted since its start."""
+        return len(self._listener.connections) if self._listener else 0
+
+    @property
     def monitor_url(self) -> str:
         return f"tcp://127.0.0.1:{self.monitor_port}"
 
