@@ -1,5 +1,6 @@
 #include "cli/command_line.hpp"
 
+#include <absl/strings/str_join.h>
 #include <fmt/core.h>
 
 #include <CLI/App.hpp>
@@ -9,6 +10,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/version.hpp"
 #include "core/spec/references.hpp"
 #include "core/spec/sections.hpp"
 
@@ -29,22 +31,35 @@ constexpr std::array kCommands{
     Command{"test", test_command, "Run the specs' tests, with no connector."},
     Command{"infer", infer_command, "Print a spec that reads a file, a URL or a topic."},
     Command{"query", query_command, "Run a query or an INSERT in a running pipeline."},
-    Command{"export", export_command, "Print the JSON Schema of specs."},
+    Command{"export", export_command,
+            "Print a Kubernetes Job, a Transformer manifest, or the JSON Schema of specs."},
+    Command{"completion", completion_command, "Print a shell's script for completing commands."},
+    Command{"manual", manual_command, "Print the manual page, for man -l -."},
 };
 
-constexpr std::array<std::string_view, 2> kUnsupportedExports{"kubernetes", "transformer"};
 constexpr std::array<std::string_view, 1> kUnsupportedFlags{"--replica"};
+
+// Each is in the order of its enum, where it has one.
+using Alternatives = std::vector<std::string>;
+const Alternatives kPlanFormats{"text", "dot", "mermaid"};
+const Alternatives kLogFormats{"text", "json"};
+const Alternatives kAnswerFormats{"text", "json", "csv"};
+const Alternatives kDateOrders{"day-first", "month-first"};
+const Alternatives kExportKinds{"schema", "kubernetes", "transformer"};
+const Alternatives kShells{"bash", "zsh", "fish"};
 
 constexpr const char* kTokenHelp = "A file with the bearer token (default: $FELDERA_RUN_TOKEN)";
 
 std::string commands_help() {
   std::string text = "Commands (each has its own --help; without one, SPEC is run):";
   for (const Command& command : kCommands) {
-    text += fmt::format("\n  {:<9}{}", command.name, command.summary);
+    text += fmt::format("\n  {:<12}{}", command.name, command.summary);
   }
-  return text +
-         "\n\nExit codes: 0 done; 1 failed while running, or a test failed; 2 bad usage, spec or "
-         "SQL;\n3 --once finished, but records were rejected.";
+  text += "\n\nExit codes:";
+  for (const auto& [code, meaning] : kExitMeanings) {
+    text += fmt::format("\n  {:<12}{}", code, meaning);
+  }
+  return text;
 }
 
 /// The words of one command, as CLI11 reads them.
@@ -56,18 +71,27 @@ class CommandParser {
         app_(command.summary, usage_) {
     app_.allow_extras();
     app_.set_help_flag("-h,--help", "Print this help");
-    app_.set_version_flag("--version", "feldera-run " FRUN_VERSION, "Print the version");
+    app_.set_version_flag("--version", version_text,
+                          "Print the version, and those of the libraries");
     if (!named) app_.footer(commands_help());
     if (command.run == infer_command) {
       add_infer_flags();
     } else if (command.run == query_command) {
       add_query_flags();
     } else if (command.run == export_command) {
-      app_.add_option("WHAT", exported_, "schema: for editors to complete and check specs")
-          ->type_name("");
-    } else {
+      add_export_flags();
+    } else if (command.run == completion_command) {
+      app_.add_option("SHELL", shell_, "The shell")->type_name(absl::StrJoin(kShells, "|"));
+    } else if (command.run != manual_command) {
       add_spec_flags();
     }
+  }
+
+  CommandUsage usage() const {
+    CommandUsage usage = command_usage(command_.name, app_);
+    // The others are given a list of specs only to say what is wrong with it.
+    for (WordUsage& word : usage.positionals) word.repeats &= command_.run == test_command;
+    return usage;
   }
 
   /// Nothing if it has printed the help or the version instead.
@@ -91,6 +115,8 @@ class CommandParser {
     if (command_.run == infer_command) return infer_arguments();
     if (command_.run == query_command) return query_arguments();
     if (command_.run == export_command) return export_arguments();
+    if (command_.run == completion_command) return completion_arguments();
+    if (command_.run == manual_command) return Arguments{};
     check_specs();
     return arguments();
   }
@@ -105,10 +131,14 @@ class CommandParser {
       add_run_flags();
     }
     if (command_.run == explain_command) {
-      add_value("--format", format_, "FORM", "text (default), dot or mermaid");
+      add_choice("--format", format_, kPlanFormats, "The form of the plan (default: text)");
       add_switch("--analyze", analyze_, "Run once without outputs, and add what each operator did");
     }
     add_value("--workers", workers_, "N", "Worker threads (default: the CPUs it may use)");
+    add_set_flag();
+  }
+
+  void add_set_flag() {
     add_value("--set", assignments_, "NAME=VALUE", "Give a parameter its value; repeatable");
   }
 
@@ -124,33 +154,58 @@ class CommandParser {
     add_value("--token-file", token_files_, "FILE", kTokenHelp);
     add_value("--tls-certificate", certificates_, "FILE", "Serve HTTPS with this PEM certificate");
     add_value("--tls-key", keys_, "FILE", "The certificate's private key");
+    add_switch("--fail-on-signal", fail_on_signal_, "After a stop by a signal, exit 128 plus it");
     add_switch("--quiet", flags_.quiet, "Print only errors and the first rejects");
-    add_value("--log-format", log_formats_, "FORM", "Of messages: text (default) or json");
+    add_choice("--log-format", log_formats_, kLogFormats, "The form of messages (default: text)");
   }
 
   void add_query_flags() {
     app_.add_option("SQL", query_.sql, "The statements, or - to read them from standard input")
         ->type_name("");
     add_value("--url", urls_, "URL", "The pipeline's address (default: http://127.0.0.1:8080)");
-    add_value("--format", format_, "FORM", "text (default), json or csv");
+    add_choice("--format", format_, kAnswerFormats, "The form of the answer (default: text)");
     add_value("--token-file", token_files_, "FILE", kTokenHelp);
   }
 
   Arguments query_arguments() {
     if (query_.sql.empty()) fail("no SQL is given");
     if (!urls_.empty()) query_.url = urls_.back();
-    if (choice_flag("--format", format_, {"text", "json", "csv"})) query_.format = format_.back();
+    if (choice_flag("--format", format_, kAnswerFormats)) query_.format = format_.back();
     query_.token_file = last_of(token_files_);
     return {.query = query_};
   }
 
+  void add_export_flags() {
+    app_.add_option("WHAT", exported_, "The schema is for editors, and takes no SPEC")
+        ->type_name(absl::StrJoin(kExportKinds, "|"));
+    app_.add_option("SPEC", specs_, "The spec to deploy")->type_name("FILE");
+    add_value("--image", images_, "IMAGE", "The container image, in place of deploy.image");
+    add_value("--replicas", deployed_replicas_, "N", "How many pods, in place of deploy.replicas");
+    add_set_flag();
+  }
+
   Arguments export_arguments() const {
-    if (exported_.empty()) fail("export needs to be told what", "export schema");
-    if (std::ranges::count(kUnsupportedExports, exported_) > 0) {
-      fail(fmt::format("export {} is not supported", exported_));
+    if (exported_.empty()) {
+      fail("export needs to be told what", "one of: " + absl::StrJoin(kExportKinds, ", "));
     }
-    return {.export_kind =
-                static_cast<ExportKind>(*choice_flag("export", {exported_}, {"schema"}))};
+    Arguments exported = arguments();
+    exported.export_kind =
+        static_cast<ExportKind>(*choice_flag("export", {exported_}, kExportKinds));
+    if (!images_.empty()) exported.image = images_.back();
+    for (const std::string& count : deployed_replicas_) {
+      exported.replicas = integer_flag("--replicas", count, kMaxDeployedReplicas);
+    }
+    if (exported.export_kind != ExportKind::Schema) {
+      check_specs();
+    } else if (!specs_.empty() || !assignments_.empty() || exported.image || exported.replicas) {
+      fail("export schema takes no spec and no flags");
+    }
+    return exported;
+  }
+
+  Arguments completion_arguments() const {
+    if (shell_.empty()) fail("no shell is given");
+    return {.shell = static_cast<Shell>(*choice_flag("completion", {shell_}, kShells))};
   }
 
   void add_infer_flags() {
@@ -166,8 +221,7 @@ class CommandParser {
               "An option of the transport; repeatable");
     app_.add_option("--brokers", infer_.brokers, "Take SOURCE for a topic on these brokers")
         ->type_name("HOST:PORT");
-    add_value("--dates", dates_, "ORDER",
-              "day-first or month-first, where the sample leaves it open");
+    add_choice("--dates", dates_, kDateOrders, "The order, where the sample leaves it open");
     app_.add_option("--table", infer_.table, "The table's name (default: the source's)")
         ->type_name("NAME");
   }
@@ -176,11 +230,8 @@ class CommandParser {
     constexpr int64_t kMaxRows = 1'000'000'000;
     if (infer_.source.empty()) fail("no source is given");
     for (const std::string& rows : rows_) infer_.rows = integer_flag("--rows", rows, kMaxRows);
-    for (const std::string& order : dates_) {
-      if (order != "day-first" && order != "month-first")
-        fail("--dates takes day-first or month-first");
-      infer_.day_first = order == "day-first";
-    }
+    if (const auto order = choice_flag("--dates", dates_, kDateOrders))
+      infer_.day_first = *order == 0;
     infer_.options = option_pairs("--option", options_);
     infer_.transport_options = option_pairs("--transport-option", transport_options_);
     return {.infer = infer_};
@@ -235,6 +286,11 @@ class CommandParser {
         ->expected(1)
         ->take_all();
   }
+  /// The shells complete a type of the form a|b, as they do FILE and DIR.
+  void add_choice(const char* name, std::vector<std::string>& values, const Alternatives& choices,
+                  const char* help) {
+    add_value(name, values, absl::StrJoin(choices, "|").c_str(), help);
+  }
 
   [[noreturn]] void fail(std::string message, const std::string& hint = {}) const {
     throw DiagnosticError({}, std::move(message),
@@ -270,16 +326,17 @@ class CommandParser {
     Arguments arguments{{specs_.begin(), specs_.end()}, flags_};
     arguments.junit = last_of(junit_);
     arguments.restarts = restarts_.value_or(false);
+    arguments.fail_on_signal = fail_on_signal_.value_or(false);
     arguments.analyze = analyze_.value_or(false);
-    arguments.plan_format = static_cast<PlanFormat>(
-        choice_flag("--format", format_, {"text", "dot", "mermaid"}).value_or(0));
+    arguments.plan_format =
+        static_cast<PlanFormat>(choice_flag("--format", format_, kPlanFormats).value_or(0));
     arguments.flags.rejects = last_of(rejects_);
     arguments.flags.state_dir = last_of(state_dirs_);
     if (!listen_.empty()) arguments.flags.listen = listen_.back();
     arguments.flags.token_file = last_of(token_files_);
     arguments.flags.tls_certificate = last_of(certificates_);
     arguments.flags.tls_key = last_of(keys_);
-    if (const auto format = choice_flag("--log-format", log_formats_, {"text", "json"})) {
+    if (const auto format = choice_flag("--log-format", log_formats_, kLogFormats)) {
       arguments.flags.log_format = static_cast<LogFormat>(*format);
     }
     for (const std::string& workers : workers_) {
@@ -312,8 +369,12 @@ class CommandParser {
   std::vector<std::string> certificates_;
   std::vector<std::string> keys_;
   std::vector<std::string> log_formats_;
+  std::optional<bool> fail_on_signal_;
   std::string exported_;
+  std::vector<std::string> images_;
+  std::vector<std::string> deployed_replicas_;
   QueryArguments query_;
+  std::string shell_;
   std::vector<std::string> urls_;
   InferArguments infer_;
   std::vector<std::string> rows_;
@@ -332,6 +393,12 @@ int run_command_line(std::span<char* const> words) {
   const auto arguments =
       CommandParser(command, named).parse({words.begin() + (named ? 1 : 0), words.end()});
   return arguments ? command.run(*arguments) : kExitDone;
+}
+
+Usage declared_usage() {
+  Usage usage;
+  for (const Command& command : kCommands) usage.push_back(CommandParser(command, true).usage());
+  return usage;
 }
 
 }  // namespace frun

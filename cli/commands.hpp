@@ -37,7 +37,8 @@ struct QueryArguments {
 };
 
 enum class PlanFormat : uint8_t { Text, Dot, Mermaid };
-enum class ExportKind : uint8_t { Schema };
+enum class ExportKind : uint8_t { Schema, Kubernetes, Transformer };
+enum class Shell : uint8_t { Bash, Zsh, Fish };
 
 struct Arguments {
   /// Only `test` takes more than one.
@@ -47,9 +48,14 @@ struct Arguments {
   bool restarts = false;
   PlanFormat plan_format = PlanFormat::Text;
   bool analyze = false;
+  bool fail_on_signal = false;
   ExportKind export_kind = ExportKind::Schema;
+  /// In place of those of the spec's `deploy`.
+  std::optional<std::string> image;
+  std::optional<size_t> replicas;
   InferArguments infer;
   QueryArguments query;
+  Shell shell = Shell::Bash;
 };
 
 // Each returns the exit code, and throws a DiagnosticError or a RunError for main to print.
@@ -60,5 +66,7 @@ int test_command(const Arguments& arguments);
 int infer_command(const Arguments& arguments);
 int query_command(const Arguments& arguments);
 int export_command(const Arguments& arguments);
+int completion_command(const Arguments& arguments);
+int manual_command(const Arguments& arguments);
 
 }  // namespace frun

@@ -24,6 +24,10 @@ int run_command(const Arguments& arguments) {
   const RunOutcome outcome = run_without_secrets(planned, signals.token(), control);
   if (service) service->rethrow_failure();
 
+  if (arguments.fail_on_signal && outcome.end == RunOutcome::End::Stopped &&
+      signals.received() != 0) {
+    return kExitSignal + signals.received();
+  }
   if (!pipeline.settings.once || outcome.end == RunOutcome::End::OutputClosed) return kExitDone;
   if (outcome.end == RunOutcome::End::Stopped) {
     return kExitSignal + (control.was_stopped() ? SIGTERM : signals.received());

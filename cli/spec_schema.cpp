@@ -3,13 +3,11 @@
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 #include <fmt/core.h>
-#include <rapidjson/prettywriter.h>
-#include <rapidjson/reader.h>
-#include <rapidjson/stringbuffer.h>
 
 #include <algorithm>
 #include <map>
 
+#include "cli/export/documents.hpp"
 #include "core/connector/mapping.hpp"
 #include "core/data/json_writer.hpp"
 #include "core/data/text.hpp"
@@ -79,6 +77,7 @@ std::string type_schema(const std::string& type) {
   if (type == "boolean") {
     return any_of({R"({"type":"boolean"})", one_of_words({"true", "false"})});
   }
+  if (type.starts_with("integer or ")) return kScalarSchema;
   if (type.starts_with(kInteger)) return integer_schema(type.substr(kInteger.size()));
   if (type.starts_with('`')) return choice_schema(type);
   if (type == "list of strings" || type == "list of paths") {
@@ -142,15 +141,6 @@ std::string component_schema(const Catalog<Product>& catalog) {
   }
   const std::string name = one_of_words(std::move(names));
   return any_of({name, map_schema(component_section().options(), {{"name", name}}, rules)});
-}
-
-std::string indented_json(const std::string& json) {
-  rapidjson::StringStream in(json.c_str());
-  rapidjson::StringBuffer out;
-  rapidjson::PrettyWriter writer(out);
-  writer.SetIndent(' ', 2);
-  FRUN_ASSERT(rapidjson::Reader().Parse(in, writer));
-  return std::string(out.GetString()) + '\n';
 }
 
 }  // namespace

@@ -14,8 +14,6 @@
 namespace frun {
 namespace {
 
-constexpr const char* kTokenVariable = "FELDERA_RUN_TOKEN";
-
 bool has_table_without_input(const Pipeline& pipeline) {
   for (size_t table = 0; table < pipeline.program.tables.size(); ++table) {
     if (table == pipeline.program.error_table) continue;

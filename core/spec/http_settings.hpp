@@ -5,6 +5,8 @@
 
 namespace frun {
 
+inline constexpr const char* kTokenVariable = "FELDERA_RUN_TOKEN";
+
 /// Settles whether and where `pipeline`, whose connectors have been read, serves HTTP. Its token
 /// becomes one of its secrets. Throws a DiagnosticError.
 void choose_http_settings(const Flags& flags, const RuntimeSection& runtime, Pipeline& pipeline);

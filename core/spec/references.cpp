@@ -68,12 +68,14 @@ bool is_parameter_name(std::string_view name) {
 void References::declare(const std::string& name, std::optional<std::string> assigned,
                          const ConfigNode* fallback, bool secret) {
   Parameter parameter;
-  if (!assigned) assigned = environment_variable(name);
+  if (!assigned && !remote_) assigned = environment_variable(name);
   try {
     if (assigned) {
       parameter.value = {std::move(*assigned)};
-    } else if (fallback != nullptr) {
+    } else if (fallback != nullptr && !(remote_ && remote_->provides(name))) {
       parameter.value = expand_text(fallback->text, fallback->span, 0);
+    } else if (remote_) {
+      parameter = {.value = Text{{kRemoteValue}}, .is_remote = true};
     }
   } catch (const DiagnosticError& error) {
     parameter.faults = error.diagnostics();
@@ -93,12 +95,18 @@ const References::Text& References::parameter(const std::string& name, const Spa
                           nearest.empty() ? "declare it under \"parameters\"" : nearest);
   }
   const Parameter& parameter = found->second;
+  if (parameter.is_remote) remote_->read_variable(name, false);
   if (parameter.value) return *parameter.value;
   Diagnostics faults{{used_at, fmt::format("parameter \"{}\" has no value", name),
                       fmt::format("pass --set {0}=VALUE, or set {0} in the environment", name)}};
   // Of a chain of defaults that failed, the last is the cause.
   if (!parameter.faults.empty()) faults.push_back(parameter.faults.back());
   throw DiagnosticError(std::move(faults));
+}
+
+bool References::is_secret(const std::string& name) const {
+  const auto found = parameters_.find(name);
+  return found != parameters_.end() && found->second.value && found->second.value->secret;
 }
 
 std::vector<std::string> References::parameter_names() const {
@@ -159,11 +167,15 @@ References::Text References::expand_text(std::string_view text, const Span& span
 
 References::Text References::resolve(std::string_view reference, const Span& span, size_t depth) {
   if (take_scheme(reference, "file:")) {
-    return read_secret(folder_ / expand_text(reference, span, depth + 1).text, span);
+    return read_secret(expand_text(reference, span, depth + 1).text, span);
   }
   if (take_scheme(reference, "secret:")) {
     const Text secret = expand_text(reference, span, depth + 1);
-    return read_secret(secrets_folder_ / mounted_secret(secret.text, span), span);
+    if (remote_ && has_remote_value(secret.text)) {
+      throw DiagnosticError(span, "export needs the name and the key of this Secret",
+                            "take them from parameters with a default or --set");
+    }
+    return read_secret(absolute(secrets_folder_) / mounted_secret(secret.text, span), span);
   }
   const bool environment_only = take_scheme(reference, "env:");
   return resolve_variable(reference, environment_only, span, depth);
@@ -175,13 +187,19 @@ References::Text References::resolve_variable(std::string_view reference, bool e
   const std::string name(reference.substr(0, default_at));
   if (!is_parameter_name(name)) throw DiagnosticError(span, "malformed reference", kReferenceForms);
 
+  const bool has_default = default_at != std::string_view::npos;
+  const bool is_parameter = !environment_only && declares(name);
   std::optional<Text> value;
-  if (!environment_only && declares(name)) {
+  if (remote_ && (!is_parameter || parameters_.at(name).is_remote)) {
+    remote_->read_variable(name, has_default);
+    if (!has_default || remote_->provides(name))
+      value = {{kRemoteValue}, is_parameter && is_secret(name)};
+  } else if (is_parameter) {
     value = parameters_.at(name).value;
   } else if (auto variable = environment_variable(name)) {
     value = {std::move(*variable)};
   }
-  if (default_at != std::string_view::npos && (!value || value->text.empty())) {
+  if (has_default && (!value || value->text.empty())) {
     return expand_text(reference.substr(default_at + 2), span, depth + 1);
   }
   if (value) return *value;
@@ -189,7 +207,12 @@ References::Text References::resolve_variable(std::string_view reference, bool e
   throw DiagnosticError(span, fmt::format("environment variable \"{}\" is not set", name));
 }
 
-References::Text References::read_secret(const std::filesystem::path& path, const Span& span) {
+References::Text References::read_secret(const std::filesystem::path& name, const Span& span) {
+  if (remote_) {
+    remote_->read_file(name, span);
+    return {{kRemoteValue}, true};
+  }
+  const std::filesystem::path path = folder_ / name;
   auto found = files_.find(path);
   if (found == files_.end()) {
     std::string text = read_text_file(path, span);

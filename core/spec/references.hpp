@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/connector/config.hpp"
+#include "core/spec/remote_values.hpp"
 #include "core/spec/secrets.hpp"
 
 namespace frun {
@@ -29,8 +30,12 @@ class References {
   };
 
   /// Adds to `secrets` each secret value that it reads.
-  References(std::filesystem::path folder, std::filesystem::path secrets_folder, Secrets& secrets)
-      : folder_(std::move(folder)), secrets_folder_(std::move(secrets_folder)), secrets_(secrets) {}
+  References(std::filesystem::path folder, std::filesystem::path secrets_folder, Secrets& secrets,
+             RemoteValues* remote = nullptr)
+      : folder_(std::move(folder)),
+        secrets_folder_(std::move(secrets_folder)),
+        secrets_(secrets),
+        remote_(remote) {}
 
   /// The parameter's value is `assigned`, else the environment's, else `fallback` (which may be
   /// null) with its references replaced.
@@ -40,6 +45,8 @@ class References {
   /// A declared parameter's value. Throws a DiagnosticError if there is none.
   const Text& parameter(const std::string& name, const Span& used_at) const;
   bool declares(const std::string& name) const { return parameters_.contains(name); }
+  /// Whether a parameter has a value, and that is secret.
+  bool is_secret(const std::string& name) const;
   std::vector<std::string> parameter_names() const;
 
   /// Replaces the references in every scalar under `node`. One with a fault stays as it is.
@@ -55,17 +62,20 @@ class References {
     std::optional<Text> value;
     /// Why its default could not be expanded.
     Diagnostics faults;
+    /// Its value is that of the variable, on the machine that runs the spec.
+    bool is_remote = false;
   };
 
   Text expand_text(std::string_view text, const Span& span, size_t depth);
   Text resolve(std::string_view reference, const Span& span, size_t depth);
   Text resolve_variable(std::string_view reference, bool environment_only, const Span& span,
                         size_t depth);
-  Text read_secret(const std::filesystem::path& path, const Span& span);
+  Text read_secret(const std::filesystem::path& name, const Span& span);
 
   std::filesystem::path folder_;
   std::filesystem::path secrets_folder_;
   Secrets& secrets_;
+  RemoteValues* remote_;
   std::map<std::string, Parameter> parameters_;
   std::map<std::filesystem::path, std::string> files_;
   Diagnostics faults_;

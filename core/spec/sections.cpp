@@ -117,7 +117,7 @@ const ConnectorSpec<ParameterSection>& parameter_section() {
                   "The value when neither `--set` nor the environment has one.",
                   keep(&S::fallback, NodeKind::Scalar))
           .optional("description", &S::description, "What it is for.")
-          .optional("secret", &S::secret, "Keep its value out of messages.");
+          .optional("secret", &S::secret, "Keep its value out of messages and exports.");
   return spec;
 }
 
@@ -213,21 +213,6 @@ const ConnectorSpec<RuntimeSection>& runtime_section() {
   return spec;
 }
 
-const ConnectorSpec<DeploySection>& deploy_section() {
-  using S = DeploySection;
-  using Policy = S::PullPolicy;
-  static const auto spec =
-      ConnectorSpec<S>("Deploy", "The keys of `deploy`. They are checked, and do not change a run.")
-          .optional("image", &S::image, "The container image.")
-          .choice("pull_policy", &S::pull_policy, "When Kubernetes pulls it.",
-                  {{"Always", Policy::Always},
-                   {"IfNotPresent", Policy::IfNotPresent},
-                   {"Never", Policy::Never}})
-          .optional("pull_secret", &S::pull_secret, "The Secret with the registry's credentials.")
-          .optional("replicas", &S::replicas, "How many processes to start.", at_least(1));
-  return spec;
-}
-
 const ConnectorSpec<ConnectorSection>& input_section() {
   using S = ConnectorSection;
   static const auto spec =
@@ -288,8 +273,9 @@ const ConnectorSpec<ConnectorSection>& output_section() {
                     between(0, INT32_MAX))
           .optional("max_output_buffer_size_records", &S::max_output_buffer_size_records,
                     "Write the buffer once it holds so many changes.", at_least(1))
-          .unsupported({"paused", "labels", "start_after", "soft_delete", "max_batch_size",
-                        "max_worker_batch_size"},
+          .optional("paused", &S::paused, "Hold changes back until it is started over HTTP.")
+          .optional("labels", &S::labels, "Has no effect: `start_after` waits only for inputs.")
+          .unsupported({"start_after", "soft_delete", "max_batch_size", "max_worker_batch_size"},
                        "only an input takes it")
           .validate(validate_output_buffer);
   return spec;

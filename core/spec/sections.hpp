@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/connector/options.hpp"
+#include "core/spec/deploy.hpp"
 #include "core/spec/log_format.hpp"
 #include "core/spec/pipeline.hpp"
 
@@ -65,16 +66,6 @@ struct RuntimeSection {
   HttpSettings http;
 };
 const ConnectorSpec<RuntimeSection>& runtime_section();
-
-struct DeploySection {
-  enum class PullPolicy : uint8_t { Always, IfNotPresent, Never };
-
-  std::string image;
-  std::optional<PullPolicy> pull_policy;
-  std::string pull_secret;
-  size_t replicas = 1;
-};
-const ConnectorSpec<DeploySection>& deploy_section();
 
 /// An input's or an output's attributes.
 struct ConnectorSection {

@@ -47,10 +47,11 @@ class SpecLoader {
       : path_(path),
         flags_(flags),
         registry_(context.registry),
+        remote_(context.remote),
         spec_(spec),
         pipeline_(spec.pipeline),
         context_{path.parent_path(), spec.faults, &spec.secret_spans},
-        references_(path.parent_path(), context.secrets_folder, spec.pipeline.secrets) {}
+        references_(path.parent_path(), context.secrets_folder, spec.pipeline.secrets, remote_) {}
 
   void load() {
     const SourceText::Ptr file = read_source(path_, {});
@@ -61,10 +62,12 @@ class SpecLoader {
 
     SourceText::Ptr sql = file;
     if (!is_bare_sql && !context_.attempt([&] { sql = read_sql(); })) sql = nullptr;
+    spec_.sql = sql;
     if (sql) bind(sql, is_bare_sql);
     if (sql && top_.tests) spec_.tests = read_tests(*top_.tests, pipeline_.program, context_);
     if (registry_) read_connectors(sql != nullptr);
     if (registry_ && spec_.plannable) {
+      if (remote_ && !runtime_.token) runtime_.token = {.text = with_stand_ins({kRemoteValue})};
       context_.attempt([&] { choose_http_settings(flags_, runtime_, pipeline_); });
     }
     if (registry_) context_.attempt([&] { choose_state_folder(); });
@@ -99,12 +102,17 @@ class SpecLoader {
       if (!registry_ && entry.key == "runtime") {
         std::erase_if(entry.value.entries, [](const ConfigEntry& e) { return e.key == "token"; });
       }
-      if (entry.key != "parameters" && entry.key != "sql") references_.expand(entry.value);
+      if (entry.key != "parameters" && entry.key != "sql") expand(entry.key, entry.value);
     }
     top_section().read(top_, root_, "the spec", root_.span, context_);
     if (top_.runtime) runtime_section().read(runtime_, *top_.runtime, "\"runtime\"", {}, context_);
-    DeploySection deploy;
-    if (top_.deploy) deploy_section().read(deploy, *top_.deploy, "\"deploy\"", {}, context_);
+    if (top_.deploy) deploy_section().read(spec_.deploy, *top_.deploy, "\"deploy\"", {}, context_);
+  }
+
+  void expand(const std::string& section, ConfigNode& node) {
+    const ConfigNode written = remote_ ? node : ConfigNode();
+    references_.expand(node);
+    if (remote_) remote_->settle(section, written, node);
   }
 
   void read_parameter(const ConfigEntry& entry) {
@@ -124,10 +132,10 @@ class SpecLoader {
   }
 
   void declare(const std::string& name, const ParameterSection& section) {
-    const auto assigned = flags_.set.find(name);
-    references_.declare(
-        name, assigned == flags_.set.end() ? std::nullopt : std::optional(assigned->second),
-        section.fallback, section.secret);
+    const auto found = flags_.set.find(name);
+    const auto assigned = found == flags_.set.end() ? std::nullopt : std::optional(found->second);
+    if (remote_) remote_->declare(name, section, assigned);
+    references_.declare(name, assigned, section.fallback, section.secret);
   }
 
   void apply_settings() {
@@ -182,7 +190,8 @@ class SpecLoader {
     for (const ParameterUse& use : find_parameter_uses(sql)) {
       const auto read = pipeline_.program.parameters.find(use.name);
       if (read == pipeline_.program.parameters.end()) continue;
-      if (pipeline_.secrets.redact(read->second) == read->second) continue;
+      const bool is_remote_secret = remote_ && references_.is_secret(use.name);
+      if (!is_remote_secret && pipeline_.secrets.redact(read->second) == read->second) continue;
       spec_.faults.push_back(
           {use.span,
            fmt::format("the secret parameter {} would be written to the state folder", use.name),
@@ -222,6 +231,7 @@ class SpecLoader {
       if (use.form == Form::Call) {
         std::string& value = values[use.name];
         context_.attempt([&] { value = references_.parameter(use.name, use.span).text; });
+        if (remote_) value = with_stand_ins(value);
       } else if (use.form == Form::InString && references_.declares(use.name)) {
         spec_.faults.push_back({use.span, fmt::format("${{{}}} is not replaced in SQL", use.name),
                                 fmt::format("write PARAM('{}')", use.name)});
@@ -287,7 +297,7 @@ class SpecLoader {
       list = parse_json_config(json->text(), json, faults);
       if (!list.is_list()) list.fail("a list of connectors", "write 'connectors' = '[{...}]'");
       if (!registry_) keep_only_keys(list);
-      references_.expand(list);
+      expand("connectors", list);
     });
     return std::move(list.items);
   }
@@ -325,6 +335,7 @@ class SpecLoader {
   const std::filesystem::path& path_;
   const Flags& flags_;
   const ConnectorRegistry* registry_;
+  RemoteValues* remote_;
   Spec& spec_;
   Pipeline& pipeline_;
   OptionContext context_;

@@ -7,10 +7,13 @@
 #include <vector>
 
 #include "core/connector/registry.hpp"
+#include "core/spec/deploy.hpp"
 #include "core/spec/pipeline.hpp"
 #include "core/spec/test_case.hpp"
 
 namespace frun {
+
+class RemoteValues;
 
 /// What the command line says. It wins over the spec's `runtime`.
 struct Flags {
@@ -36,12 +39,15 @@ struct Flags {
 struct Spec {
   Pipeline pipeline;
   std::vector<TestCase> tests;
+  DeploySection deploy;
   /// The names that --set may give.
   std::vector<std::string> parameters;
   /// The spec's own file, its SQL file, and those that its references read.
   std::vector<std::filesystem::path> files;
   /// The text of the spec's own file and of its SQL file.
   std::vector<SourceText::Ptr> sources;
+  /// The program, wherever it is written; null if it could not be read.
+  SourceText::Ptr sql;
   /// Where the values of secret options and parameters are written.
   std::vector<Span> secret_spans;
   Diagnostics faults;
@@ -49,11 +55,15 @@ struct Spec {
   bool plannable = false;
 };
 
+inline constexpr const char* kSecretsFolder = "/etc/feldera-secrets";
+
 struct LoadContext {
   /// Null leaves out `connectors`, `deploy` and WITH clauses, with the references in them. Only
   /// the `key` of inputs is still read.
   const ConnectorRegistry* registry = nullptr;
-  std::filesystem::path secrets_folder = "/etc/feldera-secrets";
+  std::filesystem::path secrets_folder = kSecretsFolder;
+  /// Given for a spec that is to run on another machine.
+  RemoteValues* remote = nullptr;
 };
 
 /// Reads a `.json`, a `.sql` or else a YAML file, and collects every fault in it. Touches no

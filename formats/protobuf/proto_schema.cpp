@@ -382,7 +382,8 @@ ProtoSchema::Ptr ProtoSchema::from_descriptor_set(const std::filesystem::path& p
 }
 
 ProtoSchema::Ptr ProtoSchema::from_proto_file(const std::filesystem::path& path,
-                                              std::vector<std::filesystem::path> folders) {
+                                              std::vector<std::filesystem::path> folders,
+                                              std::vector<std::filesystem::path>* imports) {
   folders.push_back(path.parent_path());
   const std::string main = path.filename();
   const auto find = [&](const std::string& name) -> std::optional<pb::FileDescriptorProto> {
@@ -390,6 +391,7 @@ ProtoSchema::Ptr ProtoSchema::from_proto_file(const std::filesystem::path& path,
     for (const std::filesystem::path& folder : folders) {
       std::error_code ignored;
       if (exists(folder / name, ignored)) {
+        if (imports != nullptr) imports->push_back(folder / name);
         return parse_proto_source(name, read_schema_file(folder / name));
       }
     }

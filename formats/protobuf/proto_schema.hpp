@@ -42,9 +42,11 @@ class ProtoSchema {
 
   /// What `protoc --descriptor_set_out` writes.
   static Ptr from_descriptor_set(const std::filesystem::path& path);
-  /// Imports are looked for in `folders`, and then in the file's own.
+  /// Imports are looked for in `folders`, and then in the file's own. `imports`, if given, learns
+  /// where they were found.
   static Ptr from_proto_file(const std::filesystem::path& path,
-                             std::vector<std::filesystem::path> folders);
+                             std::vector<std::filesystem::path> folders,
+                             std::vector<std::filesystem::path>* imports = nullptr);
   /// Each text is source, or a FileDescriptorProto in base64.
   static Ptr from_registry(const RegisteredSchema& schema);
 
