@@ -1,20 +1,8 @@
 #include "cli/planned_spec.hpp"
 
 #include "core/runtime/warnings.hpp"
-#include "formats/formats.hpp"
-#include "transports/transports.hpp"
 
 namespace frun {
-
-const ConnectorRegistry& full_registry() {
-  static const ConnectorRegistry registry = [] {
-    ConnectorRegistry all;
-    register_formats(all);
-    register_transports(all);
-    return all;
-  }();
-  return registry;
-}
 
 PlannedSpec::PlannedSpec(const Arguments& arguments, Purpose purpose) {
   set_log_format(arguments.flags.log_format.value_or(LogFormat::Text));

@@ -1,12 +1,10 @@
 #pragma once
 
 #include "cli/commands.hpp"
+#include "cli/full_registry.hpp"
 #include "core/runtime/run.hpp"
 
 namespace frun {
-
-/// Every transport and format.
-const ConnectorRegistry& full_registry();
 
 /// The spec that the arguments name, with its connectors and its plan.
 struct PlannedSpec {

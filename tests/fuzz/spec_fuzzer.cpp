@@ -6,10 +6,9 @@
 #include <cctype>
 #include <fstream>
 
+#include "cli/full_registry.hpp"
 #include "core/spec/planning.hpp"
-#include "formats/formats.hpp"
 #include "tests/fuzz/fuzzer.hpp"
-#include "transports/transports.hpp"
 
 namespace frun {
 namespace {
@@ -34,16 +33,10 @@ const char* spec_suffix(std::string_view text) {
 }
 
 void check_any_spec(std::string_view text) {
-  static const ConnectorRegistry kRegistry = [] {
-    ConnectorRegistry registry;
-    register_formats(registry);
-    register_transports(registry);
-    return registry;
-  }();
   const std::filesystem::path path = "spec-" + std::to_string(getpid()) + spec_suffix(text);
   std::ofstream(path, std::ios::binary) << text;
   try {
-    Spec spec = load_spec(path, {}, {&kRegistry, "secrets"});
+    Spec spec = load_spec(path, {}, {&full_registry(), "secrets"});
     plan_pipeline(spec, Purpose::Check);
   } catch (const DiagnosticError& error) {
     FRUN_ASSERT(*error.what() != '\0');

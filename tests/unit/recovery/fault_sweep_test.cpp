@@ -1,13 +1,12 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
+#include "cli/full_registry.hpp"
 #include "core/data/error.hpp"
 #include "core/runtime/run.hpp"
 #include "core/spec/planning.hpp"
-#include "formats/formats.hpp"
 #include "tests/unit/recovery/faulty_file_system.hpp"
 #include "tests/unit/spec/scratch_folder.hpp"
-#include "transports/transports.hpp"
 
 namespace frun {
 namespace {
@@ -34,8 +33,6 @@ class SweptPipeline {
  public:
   SweptPipeline() : spec_path_(folder_.path() / "pipeline.yaml") {
     folder_.write(spec_path_, kSweptSpec);
-    register_formats(registry_);
-    register_transports(registry_);
   }
 
   void write_input(int records) {
@@ -47,7 +44,7 @@ class SweptPipeline {
 
   /// False if an injected fault ended it.
   bool run(FaultyFileSystem& files) const {
-    Spec spec = load_spec(spec_path_, {}, {&registry_});
+    Spec spec = load_spec(spec_path_, {}, {&full_registry()});
     const Plan plan = plan_pipeline(spec, Purpose::Run);
     try {
       run_pipeline(spec.pipeline, plan, {}, files);
@@ -71,7 +68,6 @@ class SweptPipeline {
  private:
   ScratchFolder folder_;
   std::filesystem::path spec_path_;
-  ConnectorRegistry registry_;
 };
 
 enum class Aftermath : uint8_t { Nothing, BytesLost, BytesAndNamesLost };

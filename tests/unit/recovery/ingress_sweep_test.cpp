@@ -3,13 +3,12 @@
 
 #include <thread>
 
+#include "cli/full_registry.hpp"
 #include "core/runtime/control/pipeline_control.hpp"
 #include "core/runtime/run.hpp"
 #include "core/spec/planning.hpp"
-#include "formats/formats.hpp"
 #include "tests/unit/recovery/faulty_file_system.hpp"
 #include "tests/unit/spec/scratch_folder.hpp"
-#include "transports/transports.hpp"
 
 namespace frun {
 namespace {
@@ -26,17 +25,13 @@ class FedPipeline {
  public:
   using Client = std::function<void(PipelineControl&)>;
 
-  FedPipeline() {
-    folder_.write("pipeline.yaml", kFedSpec);
-    register_formats(registry_);
-    register_transports(registry_);
-  }
+  FedPipeline() { folder_.write("pipeline.yaml", kFedSpec); }
 
   /// Runs until `client` has returned or been refused.
   void run(FaultyFileSystem& files, const Client& client) const {
-    Spec spec = load_spec(folder_.path() / "pipeline.yaml", {}, {&registry_});
+    Spec spec = load_spec(folder_.path() / "pipeline.yaml", {}, {&full_registry()});
     const Plan plan = plan_pipeline(spec, Purpose::Run);
-    PipelineControl control(spec.pipeline, registry_);
+    PipelineControl control(spec.pipeline, full_registry());
     std::jthread thread;
     control.on_ready([&] {
       thread = std::jthread([&] {
@@ -62,7 +57,6 @@ class FedPipeline {
 
  private:
   ScratchFolder folder_;
-  ConnectorRegistry registry_;
 };
 
 /// Returns the output that the request makes.

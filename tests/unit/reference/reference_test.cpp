@@ -3,12 +3,11 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
+#include "cli/full_registry.hpp"
 #include "core/connector/mapping.hpp"
 #include "core/connector/registry.hpp"
 #include "core/spec/sections.hpp"
-#include "formats/formats.hpp"
 #include "tests/unit/generated_page.hpp"
-#include "transports/transports.hpp"
 
 namespace frun {
 namespace {
@@ -19,16 +18,6 @@ struct Chapter {
   std::string suffix;
   std::vector<const OptionSet*> sets;
 };
-
-const ConnectorRegistry& full_registry() {
-  static const ConnectorRegistry registry = [] {
-    ConnectorRegistry all;
-    register_formats(all);
-    register_transports(all);
-    return all;
-  }();
-  return registry;
-}
 
 template <class Product>
 std::vector<const OptionSet*> sets_of(const Catalog<Product>& catalog) {
