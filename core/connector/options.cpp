@@ -50,6 +50,7 @@ void read_undeclared_key(const OptionSet& set, void* target, const ConfigEntry& 
                          std::string_view subject) {
   for (const OptionSet::Refused& refused : set.refused) {
     if (refused.name != entry.key) continue;
+    if (entry.value.is_null()) return;
     throw DiagnosticError(entry.key_span,
                           fmt::format("option \"{}\" of {} is not supported", entry.key, subject),
                           refused.hint);
@@ -78,7 +79,10 @@ const ConfigEntry* OptionCheck::given(std::string_view name) const {
 
 void OptionCheck::fail(std::string_view name, std::string message, std::string hint) const {
   const ConfigEntry* entry = given(name);
-  diagnostics_.push_back({entry ? entry->key_span : owner_, std::move(message), std::move(hint)});
+  // A reference that failed is still in the value, and its own fault there replaces this one.
+  const bool has_reference = entry && entry->value.text.find("${") != std::string::npos;
+  const Span& span = has_reference ? entry->value.span : entry ? entry->key_span : owner_;
+  diagnostics_.push_back({span, std::move(message), std::move(hint)});
 }
 
 bool OptionSet::read(void* target, const ConfigNode& map, std::string_view subject,

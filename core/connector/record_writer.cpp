@@ -238,14 +238,14 @@ std::string RecordWriter::refusal(ChangeKind kind) const {
     return fmt::format("the record has none of the columns of table \"{}\" ({})", target_.table,
                        column_names(target_.schema));
   }
+  if (kind == ChangeKind::Update && target_.primary_key.empty()) {
+    return fmt::format("table \"{}\" has no primary key, so it takes no updates", target_.table);
+  }
   if (kind != ChangeKind::Insert && target_.append_only) {
     return fmt::format(
         "table \"{}\" is append-only, so it takes no {}; the table property "
         "'append_only' = 'false' allows them",
         target_.table, kind == ChangeKind::Delete ? "deletes" : "updates");
-  }
-  if (kind == ChangeKind::Update && target_.primary_key.empty()) {
-    return fmt::format("table \"{}\" has no primary key, so it takes no updates", target_.table);
   }
   for (size_t column = 0; column < slots_.size(); ++column) {
     const Slot& slot = slots_[column];

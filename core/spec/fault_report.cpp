@@ -6,11 +6,18 @@
 #include <tuple>
 
 #include "core/sql/characters.hpp"
+#include "core/sql/credentials.hpp"
 
 namespace frun {
 namespace {
 
 constexpr size_t kMaxShownFaults = 200;
+
+std::string_view without_quotes(std::string_view scalar) {
+  const bool quoted = scalar.size() >= 2 && scalar.front() == scalar.back() &&
+                      (scalar.front() == '"' || scalar.front() == '\'');
+  return quoted ? scalar.substr(1, scalar.size() - 2) : scalar;
+}
 
 /// A copy of a file with "*" for each character of a secret, so lines and columns stay the same.
 class MaskedFile {
@@ -28,7 +35,7 @@ class MaskedFile {
 
     std::vector<bool> hidden(offsets_.size());
     for (const Span& secret : secrets) {
-      if (!holds(secret)) continue;
+      if (!holds(secret) || is_bare_reference(without_quotes(secret.text()))) continue;
       const auto [first, end] = characters_of(secret);
       for (size_t i = first; i < end; ++i) hidden[i] = true;
     }

@@ -46,12 +46,9 @@ class CredentialFinder {
     return std::min(line_.find_first_of(set, at), line_.size());
   }
 
-  /// A bare reference such as ${NAME} is no secret, and shows where the value comes from.
   size_t hide(size_t begin, size_t end) {
-    const std::string_view value = std::string_view(line_).substr(begin, end - begin);
-    const bool reference = value.starts_with("${") && value.find('}') + 1 == value.size() &&
-                           value.find(":-") == std::string_view::npos;
-    for (size_t i = begin; i < end && !reference; ++i) secret_[i] = true;
+    if (is_bare_reference(std::string_view(line_).substr(begin, end - begin))) return end;
+    for (size_t i = begin; i < end; ++i) secret_[i] = true;
     return end;
   }
 
@@ -111,5 +108,10 @@ class CredentialFinder {
 }  // namespace
 
 std::vector<bool> find_credentials(std::string_view line) { return CredentialFinder(line).find(); }
+
+bool is_bare_reference(std::string_view value) {
+  return value.starts_with("${") && value.find('}') + 1 == value.size() &&
+         value.find(":-") == std::string_view::npos;
+}
 
 }  // namespace frun

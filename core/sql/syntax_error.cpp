@@ -73,7 +73,13 @@ std::string nearest_keyword(const Token& token, const std::vector<std::string>& 
 
 std::string syntax_hint(const Automaton& automaton, const Token* previous, const Token& found) {
   const Terminal terminal = terminal_of(found);
-  if (automaton.accepts({terminal_named("INSERT")})) return "only a query or an INSERT can be run";
+  if (automaton.accepts({terminal_named("INSERT")})) {
+    std::string hint = "only a query or an INSERT can be run";
+    if (found.value == "delete" || found.value == "update") {
+      hint += fmt::format(R"(; post {{"{}": ROW}} to ingress/TABLE?format=json)", found.value);
+    }
+    return hint;
+  }
   if (!previous && (found.value == "select" || found.value == "with")) {
     return "write CREATE VIEW name AS before a query";
   }

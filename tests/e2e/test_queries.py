@@ -194,7 +194,7 @@ def test_faults_name_their_cause_and_change_nothing(frun: Runner) -> None:
         "SELECT * FROM log": "create it WITH ('materialized' = 'true')",
         "SELECT * FROM inner_view": "is LOCAL",
         "SELECT * FROM total": 'did you mean "totals"',
-        "DELETE FROM orders": "only a query or an INSERT",
+        "DELETE FROM orders": "to ingress/TABLE",
         "CREATE TABLE u (n INT)": "only a query or an INSERT",
         " ; ": "no statement",
         "SELECT 1 / amount FROM orders": "the query (sql:1:8): division by zero",

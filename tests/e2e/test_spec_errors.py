@@ -227,6 +227,16 @@ def test_an_echoed_line_hides_secret_options(frun, in_sql):
     assert not re.search("é|signed", stderr)
 
 
+@pytest.mark.parametrize(("url", "shown"), [("${URL}", "${URL}"), ("${URL}?signed", "******")])
+def test_a_missing_parameter_is_the_only_fault_of_its_option(frun, url, shown):
+    sink = {"name": "webhook_output", "config": {"url": url}}
+    spec = {"parameters": {"URL": {}}, "sql": SQL, "connectors": [{"view": "v", "transport": sink}]}
+    stderr = faults_of(frun, spec)
+    assert re.findall("error: (.*)", stderr) == ['parameter "URL" has no value']
+    assert shown in stderr
+    assert "signed" not in stderr
+
+
 def test_a_failed_run_shows_no_secret_values(frun):
     frun.write("key", "hunter2\n")
     spec = {"sql": SQL, "connectors": [from_file("t", "${file:key}.json"), to_stdout("v")]}

@@ -286,6 +286,11 @@ ExprPtr ExprBinder::bind_form(const ast::Name& name, const ast::Expr& expr, cons
     return make_constant({TypeId::Boolean}, {}, expr.span);
   if (ExprPtr time = name.quoted || name.text == "now" ? nullptr : bind_clock(name.text, expr.span))
     return time;
+  if (clause.later_aliases && clause.later_aliases->contains(name)) {
+    throw DiagnosticError(
+        name.span, fmt::format("the alias \"{}\" cannot be used in {}", name.text, clause.name),
+        "repeat its expression, or filter in an outer query");
+  }
   scope_.refuse_column(nullptr, name,
                        clause.aliases ? clause.aliases->names() : std::vector<std::string>());
 }

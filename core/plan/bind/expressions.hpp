@@ -42,6 +42,8 @@ struct Clause {
   std::span<const ast::NamedWindow> windows;
   /// A condition that every aggregate is filtered by, as in PIVOT.
   ExprPtr filter;
+  /// Those that it cannot use, for a hint.
+  const Aliases* later_aliases = nullptr;
 
   Clause at_most(Allows most) const;
 };

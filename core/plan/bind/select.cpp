@@ -37,9 +37,9 @@ class SelectBinder {
     const Outputs outputs = bind_outputs(binder_, nullptr);
     std::vector<ExprPtr> where;
     if (select_.where) {
-      faults_.attempt([&] {
-        where = binder_.bind_conjuncts(*select_.where, {"WHERE", Allows::Subqueries});
-      });
+      Clause clause{"WHERE", Allows::Subqueries};
+      if (!faults_.any()) clause.later_aliases = &outputs.aliases;
+      faults_.attempt([&] { where = binder_.bind_conjuncts(*select_.where, clause); });
     }
     Grouping grouping;
     if (select_.group_by) faults_.attempt([&] { grouping = bind_keys(outputs); });

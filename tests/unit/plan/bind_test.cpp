@@ -262,6 +262,7 @@ TEST_CASE("bind: faults of clauses") {
       {"SELECT TRANSFORM(ARRAY[1], x -> (SELECT x))", "[(SELECT x)] a lambda's parameter in a"},
       {"TABLE t LIMIT (SELECT 1)", "[(SELECT 1)] a subquery cannot be used in LIMIT"},
       {"TABLE t OFFSET -1", "[-1] OFFSET needs an integer that is not negative"},
+      {"SELECT a + 1 AS next FROM t WHERE next > 1", "[next] the alias \"next\" cannot be used"},
       {"SELECT RANK() FROM t", "[RANK()] RANK needs OVER"},
       {"SELECT 1 FROM t WHERE RANK() OVER () = 1", "[RANK() OVER ()] a window function cannot"},
       {"SELECT RANK() OVER () AS r FROM t GROUP BY r", "[r] a window function cannot"},
