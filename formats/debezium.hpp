@@ -45,7 +45,7 @@ void apply_debezium_event(const DebeziumEvent& event, std::string_view record,
   if (std::string reason = debezium_refusal(event, target); !reason.empty()) {
     return writer.reject(record, std::move(reason));
   }
-  if (event.has_before) {
+  if (event.has_before && !(event.has_after && target.ignores_conflicts)) {
     if (event.has_after) {
       // A trial, so that the old row is never deleted without the new one following.
       if (read(DebeziumRow::After) == RowOutcome::Rejected) return;

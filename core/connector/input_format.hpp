@@ -48,6 +48,8 @@ struct DecodeTarget {
   Tombstones tombstones = Tombstones::AreSkipped;
   /// A delete inserts its row, and only the metadata tells what it was.
   bool soft_delete = false;
+  /// `on_conflict: ignore`, which an update must not get round as a delete and an insert.
+  bool ignores_conflicts = false;
   /// The first column with LATENESS. A source that is free to order its rows sorts them by it.
   std::optional<size_t> time_column;
 };

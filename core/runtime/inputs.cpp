@@ -37,6 +37,7 @@ DecodeTarget connector_target(const Pipeline& pipeline, const Plan& plan,
   if (info.keeps_tombstones) target.tombstones = Tombstones::AreRows;
   if (connector.tombstones_delete) target.tombstones = Tombstones::Delete;
   target.soft_delete = connector.soft_delete;
+  target.ignores_conflicts = connector.ignores_conflicts;
   if (!table.lateness.empty()) target.time_column = table.lateness.front().column;
   std::vector<MetadataField> fields = info.metadata;
   for (MetadataField& field : connector.format->metadata()) fields.push_back(std::move(field));

@@ -25,17 +25,27 @@ def event(op, before=None, after=None):
 def final(request, frun):
     """What the table holds after some events."""
 
-    def run(columns, events, code=0):
+    def run(columns, events, code=0, **attributes):
         if request.param == "avro":
             reads, data = avro(update_format="debezium"), container(envelope(ROW), events)
         else:
             wrapped = [{"schema": None, "payload": each} for each in [*events, None]]
             reads = json_format(update_format="debezium")
             data = json_lines(wrapped if request.param == "payload" else [None, *events, None])
-        rows = frun.run(copying(columns, reads), "--final", stdin=data, code=code).records
+        spec = copying(columns, reads)
+        spec["connectors"][0].update(attributes)
+        rows = frun.run(spec, "--final", stdin=data, code=code).records
         return sorted(rows, key=lambda each: each["id"])
 
     return run
+
+
+def test_an_update_is_a_conflict_with_or_without_its_old_row(final):
+    events = [event("c", after=row(number, "first")) for number in (1, 2, 3)]
+    events += [event("u", row(1, "first"), row(1, "next")), event("u", after=row(2, "next"))]
+    events += [event("d", row(3, "first")), event("u", row(3, "first"), row(3, "next"))]
+    expected = [row(1, "first"), row(2, "first"), row(3, "next")]
+    assert final(KEYED, events, on_conflict="ignore") == expected
 
 
 @pytest.mark.parametrize("columns", [KEYLESS, KEYED])
