@@ -136,7 +136,8 @@ std::vector<ProgressReport::Cells> ProgressReport::table_rows(size_t width) cons
   }
   for (const OutputStatistics& output : statistics_.outputs) {
     Cells& cells = add("out", output);
-    cells.insert(cells.end(), {format_count(output.queued_records), "", ""});
+    cells.insert(cells.end(),
+                 {format_count(output.queued_records), "", output.paused ? "paused" : ""});
   }
   return rows;
 }

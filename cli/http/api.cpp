@@ -165,6 +165,8 @@ std::span<const Api::Route> Api::routes() {
       {"POST", kPipeline, "tables/*/connectors/*/start", &Api::set_connector_paused<false>},
       {"GET", kPipeline, "tables/*/connectors/*/completion_token", &Api::completion_token},
       {"GET", kPipeline, "tables/*/connectors/*/stats", &Api::input_statistics},
+      {"POST", kPipeline, "views/*/connectors/*/pause", &Api::set_output_paused<true>},
+      {"POST", kPipeline, "views/*/connectors/*/start", &Api::set_output_paused<false>},
       {"GET", kPipeline, "views/*/connectors/*/stats", &Api::output_statistics},
       {"GET", kRoot, "v0/config", &Api::config},
       {"GET", kRoot, "v0/pipelines", &Api::list_pipelines},
@@ -333,6 +335,12 @@ Api::Outcome Api::set_paused(Call& /*call*/) {
 template <bool Paused>
 Api::Outcome Api::set_connector_paused(Call& call) {
   control_.set_connector_paused(call.names[0], call.names[1], Paused);
+  return Response();
+}
+
+template <bool Paused>
+Api::Outcome Api::set_output_paused(Call& call) {
+  control_.set_output_paused(call.names[0], call.names[1], Paused);
   return Response();
 }
 

@@ -49,6 +49,8 @@ class Api {
   Outcome set_paused(Call& call);
   template <bool Paused>
   Outcome set_connector_paused(Call& call);
+  template <bool Paused>
+  Outcome set_output_paused(Call& call);
   Outcome stop(Call& call);
   Outcome checkpoint(Call& call);
   Outcome checkpoint_status(Call& call);

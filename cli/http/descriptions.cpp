@@ -205,7 +205,9 @@ Json describe_connector(const OutputStatistics& output) {
       {"queued_bytes", output.queued_bytes},
       {"buffered_records", output.buffered_records},
   });
-  return describe_endpoint(output, output.view).add("metrics", metrics);
+  return describe_endpoint(output, output.view)
+      .add("metrics", metrics)
+      .add("paused", output.paused);
 }
 
 std::chrono::duration<double> process_cpu_time() {

@@ -25,6 +25,11 @@ size_t queued_weight(const OutputConnector& output, size_t memory, uint64_t reco
   return std::max<size_t>(memory, std::min(records, limit) * (bound / limit + 1));
 }
 
+/// It is paused, and neither this run nor a later one could write what it held.
+bool is_left_out(const OutputConnector& output, const RunSettings& settings) {
+  return output.paused && (settings.final_contents || (!settings.http && !settings.state_folder));
+}
+
 int32_t most_partitions(Pipeline& pipeline, const std::stop_token& stop) {
   int32_t most = 0;
   for (InputConnector& input : pipeline.inputs) {
@@ -78,7 +83,14 @@ class Outputs::Encoding final : public Operator {
 
 Outputs::Outputs(Pipeline& pipeline, const Plan& plan, Circuit& circuit, const Context& context)
     : context_(context) {
-  for (OutputConnector& connector : pipeline.outputs) {
+  for (size_t index = 0; OutputConnector & connector : pipeline.outputs) {
+    OutputMeter& meter = context.meters[index++];
+    meter.paused = connector.paused;
+    if (connector.paused && (!pipeline.settings.http || pipeline.settings.final_contents)) {
+      warn(fmt::format("connector {} is paused, and this run cannot start it", connector.name),
+           pipeline.secrets);
+    }
+    if (is_left_out(connector, pipeline.settings)) continue;
     SinkContext sink{warnings_of(connector.name, pipeline.secrets), context.shutdown.token(),
                      pipeline.settings.once, &context.files};
     if (context.state != nullptr) sink.recovery = context.state->sink_recovery(connector);
@@ -88,7 +100,6 @@ Outputs::Outputs(Pipeline& pipeline, const Plan& plan, Circuit& circuit, const C
       sink.media_type = connector.format->media_type();
       sink.message_header = connector.format->message_header(sink.target);
     }
-    OutputMeter& meter = context.meters[outputs_.size()];
     sink.reject = [&rejects = context.rejects, &connector, &meter](auto rows) {
       rejects.append_refused(connector.name, rows);
       meter.rejects += rows.size();
@@ -134,7 +145,7 @@ Outlet Outputs::outlet_for(const OutputConnector& output, const EncodeTarget& ta
                            const std::vector<size_t>& key) const {
   Outlet outlet{.order = {key, output.sink->info().repeatable_order},
                 .name = output.name,
-                .has_buffer = output.buffer.has_value()};
+                .has_buffer = output.has_buffer()};
   if (target.key && !target.key->empty() && output.format->pairs_changes(target)) {
     outlet.order.key = *target.key;
     outlet.order.pairs_of = target.view;
@@ -154,7 +165,8 @@ Outlet Outputs::outlet_for(const OutputConnector& output, const EncodeTarget& ta
 std::optional<Outputs::Clock::time_point> Outputs::deadline() const {
   std::optional<Clock::time_point> first;
   for (const Output& output : outputs_) {
-    if (output.due) first = std::min(*output.due, first.value_or(*output.due));
+    if (!output.due || output.meter.paused) continue;
+    first = std::min(*output.due, first.value_or(*output.due));
   }
   return first;
 }
@@ -164,7 +176,8 @@ void Outputs::prepare_step(bool last) {
     if (output.buffer == nullptr) continue;
     const std::optional<OutputBufferLimits>& limits = output.connector.buffer;
     const bool empties = last || !limits || (output.due && Clock::now() >= *output.due);
-    output.buffer->set_limit(empties ? 0 : limits->max_records);
+    const size_t limit = empties ? 0 : limits->max_records;
+    output.buffer->set_limit(output.meter.paused ? ChangeBuffer::kNoLimit : limit);
   }
 }
 

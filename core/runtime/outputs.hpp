@@ -38,7 +38,8 @@ class Outputs {
 
   /// When a step must run, even without input, to empty a buffer.
   std::optional<Clock::time_point> deadline() const;
-  /// Before a step: tells each buffer when to empty. The `last` step empties all.
+  /// Before a step: tells each buffer when to empty. The `last` step empties all but those that
+  /// are paused.
   void prepare_step(bool last);
   /// After it: the outputs whose buffers hold changes.
   std::vector<std::string> holding() const;

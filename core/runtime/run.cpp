@@ -68,7 +68,7 @@ class StepLoop {
     steering_.open(inputs_.shared_queues(), state_ != nullptr ? state_->checkpoint().state_id : "");
     try {
       const bool inputs_ended = run_steps();
-      if (checkpointer_) checkpointer_->finish();
+      checkpointer_ ? checkpointer_->finish() : warn_of_paused_outputs();
       return inputs_ended;
     } catch (const std::exception& error) {
       steering_.fail_requests(error.what());
@@ -83,6 +83,13 @@ class StepLoop {
       if (!inputs_.info(input).positional) return false;
     }
     return pipeline_.settings.once;
+  }
+
+  void warn_of_paused_outputs() const {
+    for (const std::string& name : outputs_.holding()) {
+      warn("connector " + name + " is still paused, so the changes that it holds are dropped",
+           pipeline_.secrets);
+    }
   }
 
   std::unique_ptr<Journal> make_journal() {

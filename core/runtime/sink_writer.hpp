@@ -27,6 +27,8 @@ struct OutputMeter {
   /// What its buffer holds, and the first step of that; 0 while it is empty.
   std::atomic<uint64_t> buffered_records = 0;
   std::atomic<uint64_t> first_buffered_step = 0;
+  /// Its buffer is not written, whatever its limits.
+  std::atomic<bool> paused = false;
   /// Has the sink flushed after the step at hand, though more are queued.
   std::atomic<bool> flush_wanted = false;
 

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+
 #include "core/spec/input_keys.hpp"
 
 namespace frun {
@@ -39,7 +42,26 @@ std::string attribute_signature(const ConnectorSection& section, const Table& ta
   return text;
 }
 
+bool is_feldera_default(const ConfigEntry& attribute) {
+  using Setting = std::pair<std::string_view, std::string_view>;
+  constexpr std::string_view kUnlimited = "18446744073709551615";
+  constexpr auto kDefaults = std::to_array<Setting>({
+      {"enable_output_buffer", "false"},
+      {"max_output_buffer_size_records", "10000000"},
+      {"max_output_buffer_size_records", kUnlimited},
+      {"max_output_buffer_time_millis", kUnlimited},
+      {"send_snapshot", "false"},
+      {"soft_delete", "false"},
+  });
+  return std::ranges::count(kDefaults, Setting{attribute.key, attribute.value.text}) != 0;
+}
+
 }  // namespace
+
+ConfigNode without_feldera_defaults(ConfigNode connector) {
+  std::erase_if(connector.entries, is_feldera_default);
+  return connector;
+}
 
 void apply_input_attributes(const ConnectorSection& section, const ConfigNode& connector,
                             const Table& table, const RunSettings& settings, InputConnector& input,
@@ -74,6 +96,7 @@ void apply_output_attributes(const ConnectorSection& section, const ConfigNode& 
   output.max_queued_bytes = section.max_queued_bytes;
   output.max_queued_records = section.max_queued_records;
   output.send_snapshot = section.send_snapshot;
+  output.paused = section.paused;
   if (!section.enable_output_buffer) return;
   output.buffer = {.max_records = section.max_output_buffer_size_records};
   if (const std::optional<int64_t> millis = section.max_output_buffer_time_millis) {

@@ -8,6 +8,10 @@
 
 namespace frun {
 
+/// Feldera writes a connector out with the attributes of both directions. Those that it left at
+/// their defaults count as not given.
+ConfigNode without_feldera_defaults(ConfigNode connector);
+
 /// Adds to the input's signature, which must have been set.
 void apply_input_attributes(const ConnectorSection& section, const ConfigNode& connector,
                             const Table& table, const RunSettings& settings, InputConnector& input,

@@ -90,7 +90,8 @@ void ConnectorReader::read_listed(const ConfigNode& connector) {
   });
 }
 
-void ConnectorReader::read_input(const ConfigNode& connector, std::optional<size_t> table) {
+void ConnectorReader::read_input(const ConfigNode& written, std::optional<size_t> table) {
+  const ConfigNode connector = without_feldera_defaults(written);
   ++inputs_seen_;
   ConnectorSection section;
   input_section().read(section, connector, "an input", connector.span, context_);
@@ -145,7 +146,8 @@ void ConnectorReader::bind_generator(Generator& generator, const Table& table, c
   generators_.push_back(&generator);
 }
 
-void ConnectorReader::read_output(const ConfigNode& connector, std::optional<size_t> view) {
+void ConnectorReader::read_output(const ConfigNode& written, std::optional<size_t> view) {
+  const ConfigNode connector = without_feldera_defaults(written);
   ConnectorSection section;
   output_section().read(section, connector, "an output", connector.span, context_);
   view = resolve_relation(section, false, view);

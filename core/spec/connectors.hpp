@@ -25,8 +25,8 @@ class ConnectorReader {
   /// An item of the spec's `connectors`.
   void read_listed(const ConfigNode& connector);
   /// `table` and `view` are those of the WITH clause, if the connector is in one.
-  void read_input(const ConfigNode& connector, std::optional<size_t> table);
-  void read_output(const ConfigNode& connector, std::optional<size_t> view);
+  void read_input(const ConfigNode& written, std::optional<size_t> table);
+  void read_output(const ConfigNode& written, std::optional<size_t> view);
 
   /// Writes `view` to standard output as JSON, unless a connector does that already.
   void print(size_t view, const Span& asked_at);

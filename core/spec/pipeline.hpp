@@ -84,10 +84,15 @@ struct OutputConnector {
   /// Where it is new to the state, or has changed, it starts with its view's contents.
   bool send_snapshot = false;
   std::optional<OutputBufferLimits> buffer;
+  /// At the start of each run.
+  bool paused = false;
   std::string signature;
   /// Where its transport and its format are named.
   Span span;
   Span format_span;
+
+  /// It can hold changes back, and so be paused.
+  bool has_buffer() const { return buffer || paused; }
 };
 
 /// Where and how the HTTP API is served.

@@ -157,6 +157,20 @@ def test_soft_deletes_make_an_append_only_log(frun: Runner) -> None:
     assert frun.run(spec, "--once", stdin=json_lines(changes)).lines == ["1,", "1,true", "2,true"]
 
 
+def test_felderas_defaults_are_accepted_in_both_directions(frun: Runner) -> None:
+    defaults = {
+        **dict.fromkeys(["index", "start_after", "preprocessor", "max_batch_size"]),
+        **dict.fromkeys(["paused", "send_snapshot", "soft_delete", "enable_output_buffer"], False),
+        "labels": [],
+        "max_queued_records": 1_000_000,
+        "max_output_buffer_time_millis": 2**64 - 1,
+        "max_output_buffer_size_records": 10_000_000,
+    }
+    connectors = [from_stdin("t", **defaults), to_stdout("v", **{**defaults, "labels": ["a"]})]
+    result = frun.run({"sql": COPY_SQL, "connectors": connectors}, stdin=rows([7]))
+    assert inserted(result.lines) == [7]
+
+
 def test_inputs_start_by_type_priority_and_label(frun: Runner) -> None:
     sql = COPY_SQL.replace("FROM t", "FROM t UNION ALL SELECT n FROM g")
     frun.write("g.json", rows([100, 101]))

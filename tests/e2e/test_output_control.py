@@ -8,11 +8,13 @@ from typing import Any
 
 import pytest
 
-from support.api import Server, eventually, order, serve
+from support.api import SHOP_SQL, Server, eventually, order, serve
 from support.avro import json_format
 from support.broker import Broker
+from support.redis_server import RedisServer
 from support.runner import Runner
 from support.specs import COPY_SQL, from_file, inserted, json_lines, rows, to_stdout, transport
+from support.web import Certificate
 from test_kafka import sink
 
 COUNT_SQL = "CREATE TABLE t (n BIGINT); CREATE VIEW v AS SELECT COUNT(*) AS n FROM t;"
@@ -124,6 +126,58 @@ def test_a_replay_writes_buffers_where_the_first_run_did(frun: Runner) -> None:
     assert {amount: count for amount, count in net.items() if count} == {1200: 1}
 
 
+def test_a_held_order_survives_a_snapshot_on_other_workers(frun: Runner) -> None:
+    numbers = random.Random(2).choices(range(50), k=9000)
+    frun.write("in.json", rows(numbers))
+    for paused, workers in [(True, 2), (True, 1), (False, 3)]:
+        connectors = [from_file("t", "in.json", max_batch_size=700), to_file("v", paused=paused)]
+        frun.run({"sql": COPY_SQL, "connectors": connectors}, *KEPT, f"--workers={workers}")
+        assert written(frun) == [{"insert": {"n": number}} for number in numbers if not paused]
+
+
+def test_a_paused_output_misses_nothing_through_stops_and_crashes(frun: Runner) -> None:
+    outputs = [to_file("totals", name="out", paused=True)]
+    for number, ending in enumerate([signal.SIGKILL, signal.SIGTERM, signal.SIGKILL]):
+        server = serve(frun, connectors=outputs)
+        token = server.push("orders", order(number)).json["token"]
+        assert server.get("views/totals/connectors/out/stats").json["paused"]
+        assert not is_complete(server, token)
+        server.process.stop(ending, code=None)
+    server = serve(frun, connectors=outputs)
+    server.post("views/totals/connectors/out/start")
+    eventually(lambda: is_complete(server, token))
+    assert written(frun) == [total("insert", 30)]
+
+    server.post("views/totals/connectors/out/pause")
+    server.push("orders", order(3))
+    server.push("orders", order(4))
+    kill(server)
+    serve(frun, connectors=[to_file("totals", name="out")]).process.stop()
+    assert written(frun)[1:] == [total("delete", 30), total("insert", 50)]
+
+
+def test_only_an_output_with_a_buffer_can_be_paused(frun: Runner) -> None:
+    held = to_file("totals", name="held", **BUFFERED, max_output_buffer_time_millis=0)
+    server = serve(frun, SHOP_SQL, "--no-state", connectors=[held, to_file("large", "plain")])
+    refusal = server.post("views/large/connectors/file_output/pause", status=409)
+    assert "enable_output_buffer" in refusal.text
+    server.post("views/large/connectors/held/pause", status=404)
+    server.post("views/totals/connectors/held/pause")
+    server.push("orders", order(1))
+    assert "held is still paused" in server.process.stop().stderr
+    assert written(frun) == []
+
+
+@pytest.mark.parametrize("flag", ["--once", "--final"])
+def test_a_paused_output_that_nothing_can_start_is_not_opened(frun: Runner, flag: str) -> None:
+    frun.write("in.json", rows([1]))
+    frun.write("out", "kept")
+    connectors = [from_file("t", "in.json"), to_file("v", paused=True), to_stdout("v")]
+    result = frun.run({"sql": COPY_SQL, "connectors": connectors}, flag)
+    assert "v.file_output is paused" in result.stderr
+    assert (len(result.lines), (frun.folder / "out").read_text()) == (1, "kept")
+
+
 @pytest.mark.parametrize("attributes", [{}, BUFFERED], ids=["plain", "buffered"])
 def test_a_snapshot_is_sent_once(frun: Runner, attributes: Any) -> None:
     first = to_file("totals", "first", name="first")
@@ -177,6 +231,26 @@ def test_a_changed_output_starts_anew_only_with_send_snapshot(frun: Runner) -> N
     assert run(*outputs).lines == []
     header, *lines = (frun.folder / "out").read_text().split()
     assert (header, sorted(lines)) == ("n", ["1", "1", "2"])
+
+
+@pytest.mark.parametrize(("index", "prefix", "key"), [("by_x", "", "a"), ("by_k", "new:", "new:1")])
+def test_an_output_whose_keys_change_is_a_changed_output(
+    frun: Runner, certificate: Certificate, index: str, prefix: str, key: str
+) -> None:
+    sql = """CREATE TABLE t (k INT, x VARCHAR); CREATE MATERIALIZED VIEW v AS SELECT * FROM t;
+        CREATE INDEX by_k ON v (k); CREATE INDEX by_x ON v (x);"""
+    frun.write("in.json", json_lines([{"k": 1, "x": "a"}]))
+    with RedisServer(frun.folder, certificate) as redis:
+
+        def run(index: str, prefix: str, code: int = 0, **attributes: Any) -> str:
+            output = {"view": "v", "index": index, "transport": redis.output(key_prefix=prefix)}
+            connectors = [from_file("t", "in.json"), {**output, **attributes}]
+            return frun.run({"sql": sql, "connectors": connectors}, *KEPT, code=code).stderr
+
+        run("by_k", "")
+        assert "has changed" in run(index, prefix, code=2)
+        run(index, prefix, send_snapshot=True)
+        assert set(redis.contents()) == {"1", key}
 
 
 def test_the_first_output_of_a_view_that_ran_lacks_nothing(frun: Runner) -> None:

@@ -24,7 +24,12 @@ class KafkaOutput final : public Sink {
  public:
   explicit KafkaOutput(KafkaOutputOptions options) : options_(std::move(options)) {}
 
-  SinkInfo info() const override { return {.takes_messages = true, .topic = options_.topic}; }
+  SinkInfo info() const override {
+    return {.takes_messages = true,
+            .topic = options_.topic,
+            .placement = fmt::format(R"(key_column "{}", partition_column "{}")",
+                                     options_.key_column, options_.partition_column)};
+  }
 
   std::unique_ptr<OutputFormat> wrap_format(std::unique_ptr<OutputFormat> format) const override {
     return with_message_columns(std::move(format), options_);

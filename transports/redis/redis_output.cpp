@@ -26,7 +26,11 @@ class RedisOutput final : public Sink {
  public:
   explicit RedisOutput(RedisOutputOptions options) : options_(std::move(options)) {}
 
-  SinkInfo info() const override { return {.takes_messages = true}; }
+  SinkInfo info() const override {
+    return {.takes_messages = true,
+            .placement = fmt::format(R"(key_prefix "{}", key_separator "{}")", options_.key_prefix,
+                                     options_.key_separator)};
+  }
 
   std::unique_ptr<OutputFormat> wrap_format(std::unique_ptr<OutputFormat> format) const override {
     return make_redis_format(std::move(format), options_);

@@ -140,7 +140,8 @@ PipelineStatistics Meters::read(const std::map<size_t, uint64_t>& waiting_reques
     all.rejects += meter.rejects;
     all.outputs.push_back({output.name, pipeline_.program.views[output.view].name,
                            output.local_name, output.transport, meter.records, meter.bytes,
-                           meter.queued_records, meter.queued_bytes, meter.buffered_records});
+                           meter.queued_records, meter.queued_bytes, meter.buffered_records,
+                           meter.paused});
   }
   return all;
 }

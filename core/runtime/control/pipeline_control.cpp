@@ -29,17 +29,33 @@ const ControlState::Run& live_run(const ControlState& state) {
   throw Refusal(Refusal::Kind::Unavailable, "the pipeline has stopped");
 }
 
+/// Among the `connectors` that `belong` to the table or view that the request calls `relation`.
+template <class Connector, class Belongs>
+size_t find_named(const std::vector<Connector>& connectors, Belongs belong,
+                  const std::string& relation, const std::string& name) {
+  for (const auto naming : {&Connector::name, &Connector::local_name}) {
+    for (size_t i = 0; i < connectors.size(); ++i) {
+      if (belong(connectors[i]) && connectors[i].*naming == name) return i;
+    }
+  }
+  throw Refusal(Refusal::Kind::Unknown, fmt::format(R"({} has no connector "{}")", relation, name));
+}
+
 size_t find_connector(const ControlState& state, const std::string& table_name,
                       const std::string& name) {
   const size_t table = state.choices.table(table_name);
-  const std::vector<InputConnector>& inputs = state.pipeline.inputs;
-  for (const auto naming : {&InputConnector::name, &InputConnector::local_name}) {
-    for (size_t input = 0; input < inputs.size(); ++input) {
-      if (inputs[input].table == table && inputs[input].*naming == name) return input;
-    }
-  }
-  throw Refusal(Refusal::Kind::Unknown,
-                fmt::format(R"(table "{}" has no connector "{}")", table_name, name));
+  return find_named(
+      state.pipeline.inputs, [&](const InputConnector& input) { return input.table == table; },
+      fmt::format("table \"{}\"", table_name), name);
+}
+
+size_t find_output(const ControlState& state, const std::string& view_name,
+                   const std::string& name) {
+  const RelationId view = state.choices.relation(view_name);
+  return find_named(
+      state.pipeline.outputs,
+      [&](const OutputConnector& output) { return !view.is_table() && output.view == view.index; },
+      fmt::format("view \"{}\"", view_name), name);
 }
 
 }  // namespace
@@ -199,6 +215,24 @@ void PipelineControl::set_connector_paused(const std::string& table, const std::
   if (paused) return;
   queues.hold(input, InputQueues::Hold::Turn, false);
   queues.interrupt();
+}
+
+void PipelineControl::set_output_paused(const std::string& view, const std::string& connector,
+                                        bool paused) {
+  InputQueues& queues = *live_run(*state_).queues;
+  const size_t index = find_output(*state_, view, connector);
+  const OutputConnector& output = state_->pipeline.outputs[index];
+  if (state_->pipeline.settings.final_contents) {
+    throw Refusal(Refusal::Kind::Conflict, "under --final, no output can be paused or started");
+  }
+  if (paused && !output.has_buffer()) {
+    throw Refusal(Refusal::Kind::Conflict,
+                  fmt::format("output {} has no buffer to hold its changes; give it "
+                              "enable_output_buffer: true and max_output_buffer_time_millis: 0",
+                              output.name));
+  }
+  state_->meters.outputs()[index].paused = paused;
+  queues.wake();
 }
 
 uint64_t PipelineControl::request_checkpoint() {

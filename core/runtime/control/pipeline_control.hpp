@@ -68,6 +68,8 @@ class PipelineControl {
   /// While paused, no step takes from connectors, or takes a request without `force`.
   void set_paused(bool paused);
   void set_connector_paused(const std::string& table, const std::string& connector, bool paused);
+  /// From the next step on. Its buffer holds the changes meanwhile, so it must have one.
+  void set_output_paused(const std::string& view, const std::string& connector, bool paused);
 
   struct CheckpointStatus {
     /// The number of the last request that has been met, or that has failed; 0 if none has.

@@ -70,6 +70,7 @@ struct OutputStatistics {
   uint64_t queued_bytes = 0;
   /// What its output buffer holds.
   uint64_t buffered_records = 0;
+  bool paused = false;
 };
 
 struct PipelineStatistics {

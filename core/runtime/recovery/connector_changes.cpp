@@ -12,6 +12,25 @@ std::string describe_connector_change(std::string_view role, std::string_view na
   return fmt::format("{} \"{}\" has changed\n    from {}\n    to   {}", role, name, before, now);
 }
 
+std::string destination_of(const Pipeline& pipeline, const OutputConnector& output) {
+  const SinkInfo info = output.sink->info();
+  // The file's mark tells whether it is the same one, so its folder may move.
+  return fmt::format(
+      "view {}: {} {}", pipeline.program.views[output.view].name, output.signature,
+      pipeline.secrets.redact(info.file ? info.file->filename().string() : info.topic));
+}
+
+/// Empty only for a stream of bytes, whose key decides no more than the order within a step.
+std::string placement_of(const Pipeline& pipeline, const OutputConnector& output) {
+  const SinkInfo info = output.sink->info();
+  if (info.file || info.is_standard_output) return {};
+  const Schema& columns = pipeline.program.views[output.view].schema;
+  std::string text = output.index.empty() ? "the view's key" : "key";
+  for (const size_t column : output.index) text += ' ' + columns[column].name;
+  if (!info.placement.empty()) text += ", " + pipeline.secrets.redact(info.placement);
+  return " (" + text + ')';
+}
+
 void compare_inputs(const Checkpoint& checkpoint, const Pipeline& pipeline,
                     std::vector<std::string>& lines) {
   for (const Checkpoint::Input& stored : checkpoint.inputs) {
@@ -41,9 +60,9 @@ void compare_outputs(const Checkpoint& checkpoint, const Pipeline& pipeline, con
     const auto stored = checkpoint.outputs.find(output.name);
     if (stored != checkpoint.outputs.end()) {
       const std::string& before = stored->second.signature;
-      const std::string now = signature_of(pipeline, output);
-      if (now != before)
-        lines.push_back(describe_connector_change("output", output.name, before, now));
+      if (is_unchanged(pipeline, output, before)) continue;
+      lines.push_back(
+          describe_connector_change("output", output.name, before, signature_of(pipeline, output)));
     } else if (!has_contents || std::ranges::any_of(checkpoint.outputs, has_view)) {
       lines.push_back(fmt::format(
           "output \"{}\" was added, and would lack the changes that view \"{}\" has had so far{}",
@@ -61,11 +80,13 @@ std::string signature_of(const Pipeline& pipeline, const InputConnector& input) 
 }
 
 std::string signature_of(const Pipeline& pipeline, const OutputConnector& output) {
-  const SinkInfo info = output.sink->info();
-  // The file's mark tells whether it is the same one, so its folder may move.
-  return fmt::format(
-      "view {}: {} {}", pipeline.program.views[output.view].name, output.signature,
-      pipeline.secrets.redact(info.file ? info.file->filename().string() : info.topic));
+  return destination_of(pipeline, output) + placement_of(pipeline, output);
+}
+
+bool is_unchanged(const Pipeline& pipeline, const OutputConnector& output,
+                  const std::string& signature) {
+  return signature == signature_of(pipeline, output) ||
+         signature == destination_of(pipeline, output);
 }
 
 bool needs_whole_view(const OutputConnector& output) {

@@ -9,6 +9,9 @@ namespace frun {
 /// What must stay the same about a connector for as long as its state lives, in words.
 std::string signature_of(const Pipeline& pipeline, const InputConnector& input);
 std::string signature_of(const Pipeline& pipeline, const OutputConnector& output);
+/// Also for a `signature` of early state, which lacks the output's key and placement.
+bool is_unchanged(const Pipeline& pipeline, const OutputConnector& output,
+                  const std::string& signature);
 
 /// False for an output of which nobody expects that it holds what earlier runs wrote.
 bool needs_whole_view(const OutputConnector& output);

@@ -66,7 +66,7 @@ StoredState::StoredState(Pipeline& pipeline, const Plan& fresh, FileSystem& file
 bool StoredState::knows(const OutputConnector& output) const {
   const auto stored = checkpoint_.outputs.find(output.name);
   return stored != checkpoint_.outputs.end() &&
-         (!output.send_snapshot || stored->second.signature == signature_of(pipeline_, output));
+         (!output.send_snapshot || is_unchanged(pipeline_, output, stored->second.signature));
 }
 
 bool StoredState::owes_contents(const OutputConnector& output) const {
