@@ -134,7 +134,7 @@ void Survey::visit(const Setting& place, const ConfigNode& written, ConfigNode& 
       inner.option.clear();
     } else if (place.option.empty()) {
       inner.option = entry.key;
-      inner.option_span = entry.key_span;
+      inner.option_spans = {entry.key_span, entry.value.span};
     }
     visit(inner, written.entries[i].value, entry.value);
   }
@@ -162,7 +162,8 @@ bool Survey::advance_refused_stand_ins() {
   bool advanced = false;
   for (auto& [position, choice] : stand_ins_) {
     if (position >= settings.size() || choice == kNoStandIn) continue;
-    if (!is_faulty(settings[position].span) && !is_faulty(settings[position].option_span)) continue;
+    const Setting& setting = settings[position];
+    if (!is_faulty(setting.span) && std::ranges::none_of(setting.option_spans, is_faulty)) continue;
     ++choice;
     advanced = true;
   }

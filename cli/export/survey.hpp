@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <set>
 #include <string>
@@ -24,7 +25,8 @@ struct Setting {
   std::string written;
   /// With its references replaced, some of them by kRemoteValue.
   std::string text;
-  Span option_span;
+  /// The option's key and the start of its value, where a fault of the scalar may also point.
+  std::array<Span, 2> option_spans;
   Span span;
 
   ConfigNode node() const { return {.kind = ConfigNode::Kind::Scalar, .text = text, .span = span}; }

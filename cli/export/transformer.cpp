@@ -60,16 +60,16 @@ class TransformerManifest {
     std::vector<Json> types;
     if (inputs_.empty() != outputs_.empty())
       types.emplace_back(inputs_.empty() ? "source" : "sink");
-    return indented_json(
-        Json::object({{"name", pipeline_.name},
-                      {"description", survey_.description()},
-                      {"status", "available"},
-                      {"types", Json::array(types)},
-                      {"inputs", connections(inputs_)},
-                      {"outputs", connections(outputs_)},
-                      {"configuration", configuration()},
-                      {"instantiation", Json::object({{"job_image", job_image()}})}})
-            .text());
+    Json manifest = Json::object({{"name", pipeline_.name},
+                                  {"description", survey_.description()},
+                                  {"status", "available"},
+                                  {"types", Json::array(types)},
+                                  {"inputs", connections(inputs_)},
+                                  {"outputs", connections(outputs_)},
+                                  {"configuration", configuration()},
+                                  {"instantiation", Json::object({{"job_image", job_image()}})}});
+    if (!deploy_.uid.empty()) manifest.add("uid", deploy_.uid);
+    return indented_json(manifest.text());
   }
 
  private:

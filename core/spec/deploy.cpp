@@ -43,8 +43,9 @@ const ConnectorSpec<DeploySection>& deploy_section() {
                     "That volume's storage class. Default: the cluster's.")
           .custom("cpu", "string", "The cores of each of a Job's pods, such as `2` or `500m`.",
                   deploy_quantity(&S::cpu, R"(\d{1,6}(m|\.\d{1,3})?)", "cores, such as 2 or 500m"))
-          .custom("memory", "string", "The memory of each, such as `4Gi`.",
-                  deploy_size(&S::memory));
+          .custom("memory", "string", "The memory of each, such as `4Gi`.", deploy_size(&S::memory))
+          .optional("uid", &S::uid,
+                    "A Transformer's unique id, so that several may have one name.");
   return spec;
 }
 

@@ -18,10 +18,11 @@ struct DeploySection {
   size_t replicas = 1;
   std::string secret;
   std::string storage_class;
-  /// These three are quantities, as Kubernetes writes them.
+  /// This, `cpu` and `memory` are quantities, as Kubernetes writes them.
   std::string storage = "10Gi";
   std::string cpu;
   std::string memory;
+  std::string uid;
 };
 const ConnectorSpec<DeploySection>& deploy_section();
 

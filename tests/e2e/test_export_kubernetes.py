@@ -386,6 +386,7 @@ def test_any_option_may_have_its_value_in_the_secret(frun: Runner) -> None:
         CREATE VIEW v AS SELECT n FROM t WHERE n > CAST(PARAM('F') AS INT);
         CREATE INDEX i ON v (n);"""
     spec["parameters"] = {"F": None}
+    spec["connectors"][0]["format"] = transport("avro", registry_urls=["${env:R}"])
     spec["connectors"] += [
         {"view": "v", "index": "i", "transport": target}
         for target in [
@@ -394,7 +395,7 @@ def test_any_option_may_have_its_value_in_the_secret(frun: Runner) -> None:
         ]
     ]
     variables = Manifest(frun, spec).secret_variables
-    assert variables == dict.fromkeys("ABCDEFGH", True) | {"PGPASSWORD": False}
+    assert variables == dict.fromkeys("ABCDEFGHR", True) | {"PGPASSWORD": False}
 
     spec["parameters"] = {"F": {"secret": True}}
     assert "the secret parameter F would be written to the state folder" in refusal(frun, spec)

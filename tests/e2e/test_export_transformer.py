@@ -70,7 +70,8 @@ def test_parameters_become_connections_and_environment(frun: Runner) -> None:
         "C": "c",
         "D": "$(HOME)",
     }
-    manifest = manifest_of(frun, spec, "--set=C=fixed")
+    manifest = manifest_of(frun, spec | {"deploy": {"uid": "649152b4"}}, "--set=C=fixed")
+    assert manifest["uid"] == "649152b4"
     assert manifest["types"] == ["sink"]
     assert manifest["inputs"] == {
         "IN": {
