@@ -297,6 +297,7 @@ def test_state_refuses_a_table_that_lacks_the_earlier_rows(
 
     frun.write("in.json", inserts({"k": "a", "n": 1}))
     run("o")
+    assert "has changed" in run("other", code=2)
     kinetica.tables.clear()
     assert "it is gone" in run("o", code=1)
     assert kinetica.tables == {}
