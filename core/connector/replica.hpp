@@ -6,6 +6,8 @@
 
 namespace frun {
 
+inline constexpr uint32_t kMaxReplicas = 1024;
+
 /// Which of the processes that share a pipeline this one is.
 struct Replica {
   uint32_t index = 0;

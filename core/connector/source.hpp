@@ -40,6 +40,13 @@ enum class StepEnd : uint8_t {
   After,   ///< Just after this ticket, which may be empty. Only for a positional source.
 };
 
+/// A place in a log that several sources follow, such as a database's. Later ones are greater.
+struct LogPlace {
+  uint64_t number = 0;
+  /// The source starts here with a copy of its data, and can give no earlier state.
+  bool is_start = false;
+};
+
 /// Takes a source's bytes, on the source's thread. A source delivers byte streams, messages or
 /// tickets. Calls block while the input's queue is full, and may throw RunError, which the
 /// source lets pass.
@@ -86,6 +93,11 @@ class Feed {
   virtual void begin_transaction() {}
   virtual void end_transaction() {}
 
+  /// For a source that may `join`, outside a transaction: all that it has given since the last call
+  /// happened at `place`, and nothing before that is missing. Among sources that have joined, only
+  /// this hands anything on, and a step takes them all to one place.
+  virtual void reach(LogPlace /*place*/) {}
+
   /// A partition's next message is at `next` or later, though no message just before it was given.
   virtual void skip_to(MessagePosition /*next*/) {}
 
@@ -107,6 +119,11 @@ class Feed {
   /// Waterlines wait for a partition unless it has ended, or has long been at its end. A source of
   /// byte streams has only partition 0. A source of messages must still `flush` before it waits.
   virtual void report(Progress /*progress*/, int32_t /*partition*/) { flush(); }
+
+  /// Flushes, and has some thread call `done` once every output has delivered what came of all that
+  /// was given so far. That may be after `run` has returned, but not after `close`; it is never if
+  /// the run fails first. Only for a source that names its SourceInfo::group.
+  virtual void when_delivered(const std::function<void()>& /*done*/) {}
 
   // These only serve statistics.
 
@@ -137,6 +154,8 @@ struct SourceInfo {
   bool starts_midway = false;
   /// Its partitions have no order among each other, so replicas may read them apart.
   bool is_partitioned = false;
+  /// Two processes that read it would take it from each other.
+  bool has_one_reader = false;
   bool is_standard_input = false;
   /// Reading takes the bytes away, so not even a later run can get them again.
   bool is_pipe = false;
@@ -150,6 +169,11 @@ struct SourceInfo {
   std::vector<MetadataField> metadata;
   /// Unless the input deletes by them, its tombstones are rows.
   bool keeps_tombstones = false;
+  /// The consumer group in which it shares its records with other processes, and which remembers
+  /// how far they have come. Empty for none.
+  std::string group;
+  /// The topic that it reads.
+  std::string topic;
 };
 
 /// An input transport: the outside world to bytes. Constructing one touches nothing.
@@ -185,6 +209,10 @@ class Source {
   /// Called before `open`, with what its format will be asked to decode.
   virtual void fit_to(const DecodeTarget& /*target*/) {}
 
+  /// Called before `run`, for each earlier source of the pipeline until it returns true: whether
+  /// both follow one log. Under `once`, those that have joined must end at the same LogPlace.
+  virtual bool join(Source& /*earlier*/) { return false; }
+
   /// Called before `open`, for a source that has to warn outside `run`. Any thread may call `warn`.
   virtual void attach(const Warn& /*warn*/) {}
 
@@ -201,6 +229,10 @@ class Source {
   /// Called before any output is opened. Throws RunError for faults that are quick to find,
   /// such as a missing file.
   virtual void open(bool once) = 0;
+
+  /// Between `open` and `run`: how many partitions its topic has, or 0 if it reads none. Throws a
+  /// TransientError if that cannot be found out now.
+  virtual int32_t partition_count(const std::stop_token& /*stop*/) { return 0; }
 
   /// Reads on its own thread, and returns at the end of the input, or promptly on `stop`.
   /// Retries what is transient, and throws RunError for what is not.

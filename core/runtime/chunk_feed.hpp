@@ -40,6 +40,8 @@ class ChunkFeed final : public Feed {
     bool announces_start = false;
     /// A failed attempt ends the run, unless the source has given something.
     bool must_be_reached = false;
+    /// Given for an input that shares a log. No chunk then spans two of its places.
+    std::function<void(LogPlace)> reach;
   };
   using Deliver = std::function<void(QueuedChunk)>;
 
@@ -59,12 +61,14 @@ class ChunkFeed final : public Feed {
                          const Envelope& envelope) override;
   void begin_transaction() override { in_transaction_ = true; }
   void end_transaction() override;
+  void reach(LogPlace place) override;
   void skip_to(MessagePosition next) override;
   void set_cursor(const std::string& cursor) override;
   void set_note(const std::string& key, const std::string& value) override;
   void ticket(Ticket records, size_t record_bytes, StepEnd end) override;
   void flush() override;
   void report(Progress progress, int32_t partition) override;
+  void when_delivered(const std::function<void()>& done) override;
   void expect_bytes(uint64_t stored) override;
   void count_bytes(uint64_t stored) override;
   void report_lag(uint64_t records) override;

@@ -10,6 +10,7 @@ namespace frun {
 
 class FileSystem;
 class Journal;
+class RejectsFile;
 class StoredState;
 
 /// A pipeline's sinks. Workers encode each step's changes, which are held back until `publish`.
@@ -21,6 +22,7 @@ class Outputs {
   struct Context {
     Shutdown& shutdown;
     FileSystem& files;
+    RejectsFile& rejects;
     const StoredState* state;
     Journal* journal;
     /// One for each output.
@@ -36,7 +38,8 @@ class Outputs {
 
   /// When a step must run, even without input, to empty a buffer.
   std::optional<Clock::time_point> deadline() const;
-  /// Before a step: tells each buffer when to empty. The `last` step empties all.
+  /// Before a step: tells each buffer when to empty. The `last` step empties all but those that
+  /// are paused.
   void prepare_step(bool last);
   /// After it: the outputs whose buffers hold changes.
   std::vector<std::string> holding() const;
@@ -46,6 +49,9 @@ class Outputs {
   /// Hands the last step's output to the sinks, which write it once the journal has `step`.
   /// Blocks while one is too far behind.
   void publish(uint64_t step);
+  /// Calls `done`, on any thread, once every sink has delivered all that was published; never if
+  /// one fails first.
+  void when_delivered(const std::function<void()>& done);
 
   void end_replay();
   /// For each output, its mark once it holds all that was published. If a sink fails, so has the

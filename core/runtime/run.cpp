@@ -45,8 +45,9 @@ class StepLoop {
         journal_(make_journal()),
         circuit_(pipeline.program, plan, pipeline.settings.workers, control.profile,
                  pipeline.settings.replica),
-        outputs_(pipeline, plan, circuit_,
-                 {shutdown_, files, state, journal_.get(), meters_.outputs(), is_repeatable()}),
+        outputs_(
+            pipeline, plan, circuit_,
+            {shutdown_, files, rejects, state, journal_.get(), meters_.outputs(), is_repeatable()}),
         peers_(stage_count(plan) == 1
                    ? nullptr
                    : std::make_unique<Peers>(pipeline, circuit_, state, journal_.get(), shutdown_)),
@@ -73,7 +74,7 @@ class StepLoop {
     steering_.open(inputs_.shared_queues(), state_ != nullptr ? state_->checkpoint().state_id : "");
     try {
       const bool inputs_ended = run_steps();
-      if (checkpointer_) checkpointer_->finish();
+      checkpointer_ ? checkpointer_->finish() : warn_of_paused_outputs();
       if (peers_ && state_ == nullptr && !ends_with_inputs() && peers_->has_rows_under_way()) {
         throw RunError("rows were still on their way between replicas, and no state is kept");
       }
@@ -99,6 +100,13 @@ class StepLoop {
       if (!inputs_.info(input).positional) return false;
     }
     return pipeline_.settings.once && pipeline_.settings.replica.is_alone();
+  }
+
+  void warn_of_paused_outputs() const {
+    for (const std::string& name : outputs_.holding()) {
+      warn("connector " + name + " is still paused, so the changes that it holds are dropped",
+           pipeline_.secrets);
+    }
   }
 
   std::unique_ptr<Journal> make_journal() {
@@ -302,6 +310,7 @@ class StepLoop {
       });
     }
     PeerTurn turn = peers_->take_turn();
+    if (turn.begins_run) set_clock();
     turn.has_news = has_input || ticks;
     turn.inputs_ended = ending.inputs_ended && !ending.stopping;
     return turn;
@@ -315,11 +324,13 @@ class StepLoop {
     prepare_end(shares, ending);
     outputs_.prepare_step(ending.last);
     ChunkInput chunks;
+    std::vector<std::function<void()>> on_delivered;
     // A transaction may hold the rows of an input together with those of one that it waited for.
     for (const StartTurn& turn : sequence_.turns()) {
       const size_t input = turn.input;
       const SourceInfo& info = inputs_.info(input);
       for (QueuedChunk& chunk : shares[input].chunks) {
+        if (chunk.on_delivered) on_delivered.push_back(std::move(chunk.on_delivered));
         chunks.add(input, pipeline_.inputs[input], info.starts_midway, std::move(chunk),
                    journal_ && info.rereads);
       }
@@ -339,6 +350,7 @@ class StepLoop {
     const uint64_t rejects = faults_.write_rejects(done);
     Meters::Mark mark = meters_.count_step(last_step_, done.outcomes, rejects, busy);
     publish(last_step_);
+    for (const std::function<void()>& call : on_delivered) outputs_.when_delivered(call);
     steering_.end_step(std::move(mark), done.outcomes);
     if (peers_)
       inputs_.queues().hold_all(InputQueues::Hold::Peers, !peers_->wants_input(has_backlog_));
@@ -416,7 +428,7 @@ RunOutcome run_to_end(Pipeline& pipeline, const Plan& plan, ControlState& contro
   } catch (const OutputClosed&) {
     outcome.end = RunOutcome::End::OutputClosed;
   }
-  outcome.rejected_records = rejects.count();
+  outcome.rejected_records = rejects.total();
   return outcome;
 }
 

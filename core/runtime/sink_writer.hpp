@@ -18,6 +18,8 @@ struct OutputMeter {
   std::atomic<uint64_t> bytes = 0;
   std::atomic<uint64_t> queued_records = 0;
   std::atomic<uint64_t> queued_bytes = 0;
+  /// Rows that its sink has sent to the rejects file.
+  std::atomic<uint64_t> rejects = 0;
   /// The last step with changes for it that was queued, given to the sink, and flushed.
   std::atomic<uint64_t> queued_step = 0;
   std::atomic<uint64_t> written_step = 0;
@@ -25,6 +27,8 @@ struct OutputMeter {
   /// What its buffer holds, and the first step of that; 0 while it is empty.
   std::atomic<uint64_t> buffered_records = 0;
   std::atomic<uint64_t> first_buffered_step = 0;
+  /// Its buffer is not written, whatever its limits.
+  std::atomic<bool> paused = false;
   /// Has the sink flushed after the step at hand, though more are queued.
   std::atomic<bool> flush_wanted = false;
 

@@ -6,6 +6,7 @@
 
 #include "core/connector/transcoder.hpp"
 #include "core/plan/properties.hpp"
+#include "core/spec/consumer_groups.hpp"
 #include "core/spec/fault_report.hpp"
 #include "core/spec/replicas/input_shares.hpp"
 
@@ -88,6 +89,7 @@ Plan plan_pipeline(Spec& spec, Purpose purpose) {
         {output.format_span, fmt::format("cannot write view \"{}\": {}", view, misfit)});
   }
   if (plan.request.split) share_inputs(spec.pipeline, plan, spec.faults);
+  if (purpose != Purpose::Test) check_group_members(pipeline, plan, spec.faults);
   throw_faults(spec);
   return plan;
 }

@@ -128,7 +128,7 @@ def test_a_bad_connector_is_one_fault(frun, connector, message):
         ({"sql": SQL, "sql_file": "a.sql"}, 'needs one of "sql" and "sql_file"'),
         ({"sql": SQL, "name": "../a"}, 'no "/"'),
         ({"sql": SQL, "parameters": {"a-b": 1}}, "cannot name a parameter"),
-        ({"sql": SQL, "runtime": {"replica": "0/2"}}, "is not supported"),
+        ({"sql": SQL, "runtime": {"replica": "2/2"}}, "with I from 0 to N - 1"),
         ({"sql": SQL, "connectors": from_stdin("t")}, "expected a list, found a map"),
         ({"sql": SQL, "connectors": 2 * [from_stdin("t")]}, "both read standard input"),
         ({"sql": SQL, "connectors": 2 * [to_stdout("v", name="a")]}, 'two connectors named "a"'),
@@ -225,6 +225,16 @@ def test_an_echoed_line_hides_secret_options(frun, in_sql):
     assert places(stderr) == [place_of(spec, '"oops"')]
     assert '****, "oops"' in stderr
     assert not re.search("é|signed", stderr)
+
+
+@pytest.mark.parametrize(("url", "shown"), [("${URL}", "${URL}"), ("${URL}?signed", "******")])
+def test_a_missing_parameter_is_the_only_fault_of_its_option(frun, url, shown):
+    sink = {"name": "webhook_output", "config": {"url": url}}
+    spec = {"parameters": {"URL": {}}, "sql": SQL, "connectors": [{"view": "v", "transport": sink}]}
+    stderr = faults_of(frun, spec)
+    assert re.findall("error: (.*)", stderr) == ['parameter "URL" has no value']
+    assert shown in stderr
+    assert "signed" not in stderr
 
 
 def test_a_failed_run_shows_no_secret_values(frun):

@@ -15,6 +15,7 @@ namespace frun {
 namespace {
 
 constexpr std::chrono::seconds kPeerPatience{10};
+constexpr std::chrono::seconds kLingering{5};
 
 uint64_t id_among_peers(const StoredState* state) {
   std::random_device device;
@@ -101,8 +102,9 @@ void Peers::resume() {
 
 void Peers::start(bool ends_with_inputs, std::function<void()> on_mail) {
   ends_with_inputs_ = ends_with_inputs;
-  // If a replay has brought the end, the others may be gone, so it only has to exit.
+  // If only a replay has brought the end, the last run has not exited.
   begins_run_ = !ends_with_inputs || (waves_.is_finished() && !has_stepped_);
+  if (!begins_run_ && waves_.has_settled()) lingers_until_ = Clock::now() + kLingering;
   courier_.listen(next_offset_, std::move(on_mail));
 }
 
@@ -136,6 +138,10 @@ StepReport Peers::step(const PeerTurn& turn, StepInput& input) {
   const std::vector<std::string> shipments = waves_.end_step(outcome(turn));
   for (uint32_t replica = 0; replica < shipments.size(); ++replica) {
     if (!shipments[replica].empty()) links_.send(replica, shipments[replica]);
+  }
+  if (lingers_until_ && waves_.is_finished() && waves_.another_has_opened()) {
+    lingers_until_.reset();
+    begins_run_ = true;
   }
   return report;
 }
@@ -180,7 +186,8 @@ Waves::Outcome Peers::outcome(const PeerTurn& turn) {
 
 std::optional<Peers::Clock::time_point> Peers::deadline() {
   const Clock::time_point now = Clock::now();
-  if (waves_.has_work() || is_finished()) return now;
+  if (waves_.has_work() || begins_run_) return now;
+  if (waves_.is_finished()) return lingers_until_.value_or(now);
   std::vector<uint32_t> awaited = links_.strangers();
   if (awaited.empty()) awaited = waves_.awaited();
   if (awaited.empty()) return patience_ends_ = std::nullopt;

@@ -45,7 +45,10 @@ class Peers {
   bool has_rows_under_way() const { return waves_.under_way() != 0; }
   bool inputs_ended() const { return !begins_run_ && waves_.inputs_ended(); }
   /// The inputs of all replicas have ended, and the views have had all their rows.
-  bool is_finished() const { return !begins_run_ && waves_.is_finished(); }
+  bool is_finished() const {
+    return !begins_run_ && waves_.is_finished() &&
+           (!lingers_until_ || Clock::now() >= *lingers_until_);
+  }
 
   /// Its state.
   static auto fields(auto& self) {
@@ -77,6 +80,9 @@ class Peers {
   bool has_stepped_ = false;
   bool begins_run_ = false;
   bool ends_with_inputs_ = false;
+  /// The others may have finished the run that it was cut off from. Until then, it waits to see
+  /// whether they have been started for another.
+  std::optional<Clock::time_point> lingers_until_;
   /// When to say whom it waits for, unless something comes first.
   std::optional<Clock::time_point> patience_ends_;
   bool has_complained_ = false;

@@ -89,6 +89,9 @@ class Waves {
   /// For each replica: it has said that its inputs have ended.
   std::vector<bool> ended_replicas() const;
   bool inputs_ended() const { return inputs_ended_; }
+  /// It has said all that the others need to finish without it.
+  bool has_settled() const { return own().reading == Reading::Settled; }
+  bool another_has_opened() const { return waves_.contains(own().sealed[0] + 1); }
   /// The inputs of all have ended, and their rows have passed every stage here.
   bool is_finished() const { return is_finished_; }
 

@@ -69,7 +69,16 @@ void share_inputs(Pipeline& pipeline, const Plan& plan, Diagnostics& faults) {
   for (InputConnector& input : pipeline.inputs) {
     const TablePlan& table = plan.tables[input.table];
     has_input[input.table] = true;
-    if (table.spread == TableSpread::Global) continue;
+    if (table.spread == TableSpread::Global) {
+      const SourceInfo info = input.source->info(pipeline.settings.once);
+      if (!info.has_one_reader) continue;
+      faults.push_back(
+          {input.span,
+           fmt::format(
+               "every replica reads a global_table, but input \"{}\" can have only one reader",
+               input.name),
+           "remove its slot_name, or make it a `table`"});
+    }
     const bool is_split = may_be_split(pipeline, table, input) && input.source->share(replica);
     input.share = is_split ? InputShare::Part : InputShare::FirstOnly;
     input.signature += fmt::format(", {} replica {}/{},", is_split ? "split for" : "unsplit for",

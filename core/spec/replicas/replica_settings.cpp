@@ -13,8 +13,6 @@
 namespace frun {
 namespace {
 
-constexpr const char* kIndexVariable = "JOB_COMPLETION_INDEX";
-
 constexpr auto kBrokerKeys =
     std::to_array<std::string_view>({"bootstrap.servers", "metadata.broker.list"});
 /// How the keys start that say how to reach them.

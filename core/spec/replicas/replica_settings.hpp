@@ -5,7 +5,7 @@
 
 namespace frun {
 
-inline constexpr uint32_t kMaxReplicas = 1024;
+inline constexpr const char* kIndexVariable = "JOB_COMPLETION_INDEX";
 
 /// From --replica or `runtime.replica`, and Kubernetes' completion index. Throws DiagnosticError.
 Replica choose_replica(const Flags& flags, const RuntimeSection& runtime);

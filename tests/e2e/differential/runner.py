@@ -58,10 +58,10 @@ def run_files(
         frun.write(f"{table.name}.json", json_lines(records))
         connectors.append(from_file(table.name, f"{table.name}.json", **attributes))
     frun.run({"sql": program_text(views), "connectors": connectors}, *flags)
-    return {view: _sum_changes((frun.folder / f"{view}.out.json").read_text()) for view in checked}
+    return {view: sum_changes((frun.folder / f"{view}.out.json").read_text()) for view in checked}
 
 
-def _sum_changes(output: str) -> Counter[tuple[Any, ...]]:
+def sum_changes(output: str) -> Counter[tuple[Any, ...]]:
     """A plain row, as --final writes it, is an insert."""
     rows: Counter[Row] = Counter()
     for line in output.splitlines():

@@ -1,0 +1,336 @@
+"""What replicas share, refuse and wait for."""
+
+import json
+import shutil
+import signal
+import time
+from collections.abc import Callable
+from typing import Any
+
+import pytest
+
+from support.broker import PASSWORD, USER, Broker
+from support.replicas import Replicas, from_topic, produce_parts, to_file, topic_of
+from support.runner import TIMEOUT_SECS, Runner
+from support.specs import from_file, json_lines, transport
+
+SUMS_SQL = """
+CREATE TABLE t (k INT, x BIGINT) WITH ('append_only' = 'true');
+CREATE VIEW v AS SELECT k, SUM(x) AS total FROM t GROUP BY k;
+"""
+KEYS = range(20)
+NO_BROKERS = {"bootstrap.servers": "127.0.0.1:1"}
+
+
+def ones() -> list[dict[str, int]]:
+    return [{"k": k, "x": 1} for k in KEYS]
+
+
+def sums(frun: Runner, kafka: Broker, **runtime: Any) -> tuple[Replicas, str]:
+    """Two replicas, and their topic, in which each key adds up to 2."""
+    topic = topic_of(kafka, [ones(), ones()])
+    connectors = [from_topic(kafka, "t", topic), to_file("v")]
+    return Replicas(frun, {"sql": SUMS_SQL, "connectors": connectors, "runtime": runtime}, 2), topic
+
+
+def offline(sql: str, tables: str = "t", **attributes: Any) -> dict[str, Any]:
+    source = transport("kafka_input", topic="in", **NO_BROKERS)
+    inputs = [{"table": table, "transport": source, **attributes} for table in tables]
+    return {"name": "shop", "sql": sql, "connectors": [*inputs, to_file("v")]}
+
+
+def await_rows(read: Callable[[], object], expected: object) -> None:
+    deadline = time.monotonic() + TIMEOUT_SECS
+    while read() != expected:
+        assert time.monotonic() < deadline, read()
+        time.sleep(0.02)
+
+
+def test_explain_shows_stages_and_the_topic(frun: Runner) -> None:
+    lines = frun.command("explain", "--replicas=3", frun.spec(offline(SUMS_SQL))).lines
+    assert lines[:3] == [
+        "3 replicas, 2 stages",
+        "  topic: feldera-run-shop-3, with 3 partitions",
+        "  input t.kafka_input: split",
+    ]
+    assert "    combine and repartition by (k), from stage 0 to stage 1" in lines
+
+
+@pytest.mark.parametrize(
+    ("query", "stages"),
+    [
+        ("SELECT k FROM t WHERE x > 0", "1 stage"),
+        ("SELECT t.k, t.x, MAX(u.x) FROM t JOIN u ON t.k = u.k GROUP BY 1, 2", "2 stages"),
+        ("SELECT t.x, COUNT(*) FROM t JOIN u ON t.k = u.k GROUP BY 1", "3 stages"),
+        ("SELECT u.k, COUNT(*) FROM t LEFT JOIN u ON t.k = u.k GROUP BY 1", "3 stages"),
+    ],
+)
+def test_rows_move_only_for_another_key(frun: Runner, query: str, stages: str) -> None:
+    tables = "".join(
+        f"CREATE TABLE {name} (k INT, x INT) WITH ('append_only' = 'true');" for name in "tu"
+    )
+    spec = frun.spec(offline(f"{tables} CREATE VIEW v AS {query}", "tu"))
+    assert frun.command("explain", "--replicas=2", spec).lines[0] == f"2 replicas, {stages}"
+
+
+@pytest.mark.parametrize(
+    ("view", "cause"),
+    [
+        (
+            "WITH RECURSIVE r (k) AS (SELECT k FROM t UNION SELECT k / 2 FROM r) SELECT k FROM r",
+            'view "v": the recursion "r" needs all its rows',
+        ),
+        ("SELECT * FROM ERROR_VIEW", 'view "v": each of them has only its own part of ERROR_VIEW'),
+        ("SELECT MAX(x) AS x FROM t GROUP BY k; LATENESS v.x 5", "which rows miss its LATENESS"),
+    ],
+)
+def test_a_plan_that_cannot_be_split_is_refused(frun: Runner, view: str, cause: str) -> None:
+    spec = offline(f"CREATE TABLE t (k INT, x INT); CREATE VIEW v AS {view};")
+    frun.command("check", frun.spec(spec))
+    assert cause in frun.run(spec, "--replica=1/2", code=2).stderr
+    assert [path.name for path in frun.folder.iterdir()] == ["pipeline.json"]
+
+
+@pytest.mark.parametrize(
+    ("flag", "index", "message"),
+    [
+        ("2/2", "", "with I from 0 to N - 1"),
+        ("0/1025", "", "N up to 1024"),
+        ("one", "", "the first of three is 0/3"),
+        ("2", "", "JOB_COMPLETION_INDEX does not say"),
+        ("2", "2", "JOB_COMPLETION_INDEX does not say"),
+    ],
+)
+def test_a_bad_replica_is_refused(frun: Runner, flag: str, index: str, message: str) -> None:
+    env = {"JOB_COMPLETION_INDEX": index}
+    assert message in frun.run(offline(SUMS_SQL), f"--replica={flag}", env=env, code=2).stderr
+
+
+def test_what_replicas_lack_is_named(frun: Runner) -> None:
+    spec = {"sql": SUMS_SQL, "connectors": [from_file("t", "*.json"), to_file("v")]}
+    assert "the spec names no brokers" in frun.run(spec, "--replica=0/2", code=2).stderr
+    spec = {"sql": SUMS_SQL, "connectors": [to_file("v")], "runtime": {"repartition": NO_BROKERS}}
+    assert 'table "t" has no input' in frun.run(spec, "--replica=0/2", code=2).stderr
+    spec = offline(SUMS_SQL) | {"runtime": {"repartition": {"partitions": [0]}}}
+    assert '"repartition" has no key "partitions"' in frun.run(spec, code=2).stderr
+
+
+def test_a_stateless_plan_splits_files_without_kafka(frun: Runner) -> None:
+    for k in KEYS:
+        frun.write(f"in/{k}.json", json_lines([{"k": k, "x": 0}]))
+    sql = SUMS_SQL + "CREATE VIEW w AS SELECT k FROM t UNION ALL VALUES (-1);"
+    connectors = [from_file("t", "../in/*.json"), to_file("w")]
+    replicas = Replicas(frun, {"sql": sql, "connectors": connectors}, 3)
+    replicas.run("--once")
+    assert replicas.rows("w") == [(k,) for k in range(-1, 20)]
+    assert all(replicas.parts("w"))
+
+
+def test_files_whose_order_matters_are_read_by_the_first(frun: Runner, kafka: Broker) -> None:
+    for version in range(10):
+        frun.write(f"in/{version}.json", json_lines({"k": k, "x": version} for k in KEYS))
+    spec = {
+        "sql": "CREATE TABLE t (k INT PRIMARY KEY, x INT); CREATE VIEW v AS SELECT * FROM t;",
+        "connectors": [from_file("t", "../in/*.json"), to_file("v")],
+        "runtime": {"repartition": {"bootstrap.servers": kafka.address}},
+    }
+    replicas = Replicas(frun, spec, 2)
+    replicas.run("--once")
+    assert replicas.rows("v") == [(k, 9) for k in KEYS]
+    assert all(replicas.parts("v"))
+
+
+def test_a_global_table_is_read_whole_by_each(frun: Runner, kafka: Broker) -> None:
+    sql = """CREATE TABLE t (k INT, x INT) WITH ('append_only' = 'true');
+        CREATE TABLE g (k INT PRIMARY KEY, name VARCHAR);
+        CREATE VIEW v AS SELECT name FROM t LEFT JOIN g ON t.k = g.k;
+        CREATE VIEW w AS SELECT COUNT(*) AS n FROM g;"""
+    names = topic_of(kafka, [[{"k": k, "name": f"n{k}"}] for k in (0, 1)])
+    events = topic_of(kafka, [[{"k": 1}], [{"k": 0}]])
+    inputs = [from_topic(kafka, "g", names, input_type="global_table")]
+    inputs.append(from_topic(kafka, "t", events))
+    replicas = Replicas(frun, {"sql": sql, "connectors": [*inputs, to_file("v"), to_file("w")]}, 2)
+    assert "topic: none" in frun.command("explain", "--replicas=2", replicas.spec).stdout
+    replicas.run("--once")
+    assert replicas.parts("v") == [{'{"name": "n1"}': 1}, {'{"name": "n0"}': 1}]
+    assert replicas.parts("w") == [{'{"n": 2}': 1}, {}]
+
+
+def test_a_row_that_moves_stays_one_update(frun: Runner, kafka: Broker) -> None:
+    """Its delete and its insert are made in different replicas, and must meet in one step."""
+    sql = """CREATE TABLE t (id INT PRIMARY KEY, k INT); CREATE TABLE u (k INT PRIMARY KEY, x INT);
+        CREATE VIEW v AS SELECT id, x FROM t JOIN u ON t.k = u.k; CREATE INDEX by_id ON v (id);"""
+    moves = [[{"id": id, "k": k} for k in KEYS for id in range(part, 6, 2)] for part in (0, 1)]
+    known = topic_of(kafka, [[{"k": k, "x": -k} for k in KEYS]])
+    out = kafka.create_topic()
+    connectors = [
+        from_topic(kafka, "u", known),
+        from_topic(kafka, "t", topic_of(kafka, moves), max_batch_size=2),
+        {
+            "view": "v",
+            "index": "by_id",
+            "transport": transport(
+                "kafka_output", topic=out, **{"bootstrap.servers": kafka.address}
+            ),
+            "format": {"name": "json", "config": {"update_format": "raw"}},
+        },
+    ]
+    Replicas(frun, {"sql": sql, "connectors": connectors}, 3).run("--once")
+    values = [message.value() for message in kafka.consume(out)]
+    assert None not in values
+    assert {row["id"]: row["x"] for row in map(json.loads, values)} == dict.fromkeys(range(6), -19)
+
+
+def test_final_contents_are_in_one_order(frun: Runner, kafka: Broker) -> None:
+    sql = SUMS_SQL.replace("GROUP BY k", "GROUP BY k ORDER BY k DESC LIMIT 3")
+    connectors = [from_topic(kafka, "t", topic_of(kafka, [ones(), ones()]))]
+    first, second = Replicas(frun, {"sql": sql, "connectors": connectors}, 2).run("--final")
+    assert first.records == [{"k": k, "total": 2} for k in (19, 18, 17)]
+    assert second.records == []
+
+
+def test_rejects_of_rows_that_were_sent(frun: Runner, kafka: Broker) -> None:
+    sql = "CREATE TABLE t (k INT, s VARCHAR); CREATE VIEW v AS SELECT DISTINCT k FROM t;"
+    topic = topic_of(kafka, [[{"insert": {"k": 1}}], [{"delete": {"k": 2, "s": "two"}}]])
+    spec = {"sql": sql, "connectors": [from_topic(kafka, "t", topic), to_file("v")]}
+    replicas = Replicas(frun, spec, 2)
+    assert sorted(result.code for result in replicas.run("--once", code=None)) == [0, 3]
+    assert replicas.rejects() == [
+        {
+            "connector": "table t",
+            "position": "read by replica 1",
+            "reason": "the row to delete was never inserted",
+            "record": "k = 2, s = 'two'",
+        }
+    ]
+
+
+def test_waterlines_pass_an_idle_replica(frun: Runner, kafka: Broker) -> None:
+    sql = """CREATE TABLE t (k INT, ts BIGINT NOT NULL LATENESS 0) WITH ('append_only' = 'true');
+        CREATE VIEW v WITH ('emit_final' = 'ts') AS SELECT ts, COUNT(*) AS n FROM t GROUP BY ts;"""
+    topic = topic_of(kafka, [[{"ts": ts} for ts in range(10)], [{"ts": 1}]])
+    connectors = [from_topic(kafka, "t", topic), to_file("v")]
+    spec = {"sql": sql, "connectors": connectors, "runtime": {"idle_timeout": "100ms"}}
+    replicas = Replicas(frun, spec, 3)
+    replicas.start()
+    final = [(ts, 2 if ts == 1 else 1) for ts in range(9)]
+    await_rows(lambda: replicas.rows("v"), final)
+    # Its replica has let the others go on, so must now find it late.
+    produce_parts(kafka, topic, [[], [{"ts": 5}, {"ts": 10}]])
+    await_rows(lambda: replicas.rows("v"), [*final, (9, 1)])
+    replicas.stop()
+    assert [reject["record"] for reject in replicas.rejects()] == ['{"ts": 5}']
+
+
+def test_runs_without_state_do_not_meet(frun: Runner, kafka: Broker) -> None:
+    replicas, _ = sums(frun, kafka)
+    for _ in range(3):
+        replicas.run("--once")
+        assert replicas.rows("v") == [(k, 2) for k in KEYS]
+
+
+def test_a_failure_without_state_ends_the_others(frun: Runner, kafka: Broker) -> None:
+    sql = SUMS_SQL.replace("SUM(x)", "1 / (SUM(x) - 5)")
+    topic = topic_of(kafka, [[{"k": 1, "x": 5}], []])
+    sql += "CREATE VIEW w AS SELECT COUNT(total) FROM v;"
+    spec = {"sql": sql, "connectors": [from_topic(kafka, "t", topic), to_file("w")]}
+    errors = "".join(result.stderr for result in Replicas(frun, spec, 2).run("--once", code=1))
+    assert "division by zero" in errors
+    assert "has stopped before the end, and keeps no state" in errors
+
+
+def test_replicas_go_on_through_stops_and_an_outage(frun: Runner, kafka: Broker) -> None:
+    replicas, topic = sums(frun, kafka)
+    replicas.start()
+    await_rows(lambda: replicas.rows("v"), [(k, 2) for k in KEYS])
+    replicas.running[1].stop()
+    produce_parts(kafka, topic, [ones(), ones()])
+    with kafka.outage():
+        replicas.start_one(1)
+    await_rows(lambda: replicas.rows("v"), [(k, 4) for k in KEYS])
+    replicas.stop()
+
+
+def test_a_replica_that_was_cut_off_at_the_end_joins_the_next_run(
+    frun: Runner, kafka: Broker
+) -> None:
+    replicas, topic = sums(frun, kafka, state_dir="state")
+    replicas.run("--once")
+    # As if it had been killed before its last snapshot was whole.
+    folder = replicas.folder / "state/replica-1-of-2"
+    for part in ("checkpoint", "snapshot", "journal"):
+        max(folder.glob(f"{part}-*")).unlink()
+    produce_parts(kafka, topic, [ones(), ones()])
+    replicas.run("--once")
+    assert replicas.rows("v") == [(k, 4) for k in KEYS]
+
+
+def test_state_of_another_count_is_refused(frun: Runner, kafka: Broker) -> None:
+    replicas, _ = sums(frun, kafka, state_dir="state")
+    for before, count in [(None, 2), ("2 replicas", 3), ("3 replicas", 1), ("one process", 2)]:
+        replicas.count = count
+        for result in replicas.run("--once", code=2) if before else []:
+            assert f"is of {before}, and this run is of" in result.stderr
+            assert "to rescale, stop every replica" in result.stderr
+        replicas.run("--once", "--fresh")
+        assert replicas.rows("v") == [(k, 2) for k in KEYS]
+
+
+def test_a_replica_with_other_state_is_refused(frun: Runner, kafka: Broker) -> None:
+    replicas, topic = sums(frun, kafka, state_dir="state")
+    replicas.run("--once")
+    folder, copy = replicas.folder / "state/replica-1-of-2", frun.folder / "copy"
+    shutil.copytree(folder, copy)
+    produce_parts(kafka, topic, [ones(), ones()])
+    replicas.run("--once")
+
+    first = replicas.start_one(0)
+    fresh = replicas.start_one(1, "--fresh").wait(code=1)
+    assert "replica 0 has worked with other state of this replica" in fresh.stderr
+    first.stop()
+
+
+def test_replicas_of_another_plan_do_not_bind(frun: Runner, kafka: Broker) -> None:
+    replicas, _ = sums(frun, kafka)
+    other = json.loads(replicas.spec.read_text()) | {"sql": SUMS_SQL.replace("SUM", "MAX")}
+    runs = [replicas.start_one(0, "--no-state"), frun.start(other, "--replica=1/2", "--no-state")]
+    await_rows(lambda: any(run.popen.poll() is not None for run in runs), True)
+    errors = "".join(run.stop(signal.SIGKILL, code=None).stderr for run in runs)
+    assert "runs another plan, or has other connectors" in errors
+    assert replicas.rows("v") == []
+
+
+def test_a_view_cannot_be_added_to_replicas(frun: Runner, kafka: Broker) -> None:
+    replicas, _ = sums(frun, kafka, state_dir="state")
+    replicas.run("--once")
+    spec = json.loads(replicas.spec.read_text())
+    spec["sql"] += "CREATE VIEW w AS SELECT * FROM v;"
+    replicas.spec.write_text(json.dumps(spec))
+    refused = replicas.start_one(0, "--once", "--print=w").wait(code=2)
+    assert 'view "w" has got an output, which replicas do not allow' in refused.stderr
+
+
+def test_the_topic_is_reached_as_the_first_connector_is(frun: Runner, kafka: Broker) -> None:
+    source = from_topic(kafka, "t", topic_of(kafka, [ones(), ones()]))
+    source["transport"]["config"] |= {
+        "bootstrap.servers": kafka.addresses["SASL_PLAINTEXT"],
+        "security.protocol": "SASL_PLAINTEXT",
+        "sasl.mechanism": "PLAIN",
+        "sasl.username": USER,
+        "sasl.password": PASSWORD,
+    }
+    replicas = Replicas(frun, {"sql": SUMS_SQL, "connectors": [source, to_file("v")]}, 2)
+    replicas.run("--once", "--state-dir=state")
+    assert replicas.rows("v") == [(k, 2) for k in KEYS]
+    files = [path for path in (replicas.folder / "state").rglob("*") if path.is_file()]
+    assert not any(PASSWORD.encode() in path.read_bytes() for path in files)
+
+
+def test_large_values_are_cut_into_messages(frun: Runner, kafka: Broker) -> None:
+    sql = """CREATE TABLE t (k INT, x INT) WITH ('append_only' = 'true');
+        CREATE VIEW v AS SELECT CHAR_LENGTH(s) AS n, COUNT(*) AS copies FROM (
+          SELECT REPEAT('x', 1500000 + k) AS s FROM t WHERE k < 4) GROUP BY s;"""
+    connectors = [from_topic(kafka, "t", topic_of(kafka, [ones(), ones()])), to_file("v")]
+    replicas = Replicas(frun, {"sql": sql, "connectors": connectors}, 2)
+    replicas.run("--once")
+    assert replicas.rows("v") == [(1_500_000 + k, 2) for k in range(4)]
