@@ -13,6 +13,7 @@ from benchmark.nexmark import scaling
 from benchmark.nexmark import suite as nexmark
 from benchmark.server import suite as http
 from benchmark.state import suite as state
+from benchmark.topics import replicas
 from benchmark.topics import suite as topics
 from benchmark.tpch import suite as tpch
 
@@ -35,6 +36,7 @@ SUITES: dict[str, Suite] = {
     "scaling": scaling,
     "postgres": postgres,
     "reachability": reachability,
+    "replicas": replicas,
     "state": state,
     "stores": stores,
     "tpch": tpch,

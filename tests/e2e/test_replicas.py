@@ -3,15 +3,14 @@
 import json
 import shutil
 import signal
-import time
-from collections.abc import Callable
 from typing import Any
 
 import pytest
 
+from support.api import eventually
 from support.broker import PASSWORD, USER, Broker
 from support.replicas import Replicas, from_topic, produce_parts, to_file, topic_of
-from support.runner import TIMEOUT_SECS, Runner
+from support.runner import Runner
 from support.specs import from_file, json_lines, transport
 
 SUMS_SQL = """
@@ -37,13 +36,6 @@ def offline(sql: str, tables: str = "t", **attributes: Any) -> dict[str, Any]:
     source = transport("kafka_input", topic="in", **NO_BROKERS)
     inputs = [{"table": table, "transport": source, **attributes} for table in tables]
     return {"name": "shop", "sql": sql, "connectors": [*inputs, to_file("v")]}
-
-
-def await_rows(read: Callable[[], object], expected: object) -> None:
-    deadline = time.monotonic() + TIMEOUT_SECS
-    while read() != expected:
-        assert time.monotonic() < deadline, read()
-        time.sleep(0.02)
 
 
 def test_explain_shows_stages_and_the_topic(frun: Runner) -> None:
@@ -214,10 +206,10 @@ def test_waterlines_pass_an_idle_replica(frun: Runner, kafka: Broker) -> None:
     replicas = Replicas(frun, spec, 3)
     replicas.start()
     final = [(ts, 2 if ts == 1 else 1) for ts in range(9)]
-    await_rows(lambda: replicas.rows("v"), final)
+    eventually(lambda: replicas.rows("v") == final)
     # Its replica has let the others go on, so must now find it late.
     produce_parts(kafka, topic, [[], [{"ts": 5}, {"ts": 10}]])
-    await_rows(lambda: replicas.rows("v"), [*final, (9, 1)])
+    eventually(lambda: replicas.rows("v") == [*final, (9, 1)])
     replicas.stop()
     assert [reject["record"] for reject in replicas.rejects()] == ['{"ts": 5}']
 
@@ -242,12 +234,12 @@ def test_a_failure_without_state_ends_the_others(frun: Runner, kafka: Broker) ->
 def test_replicas_go_on_through_stops_and_an_outage(frun: Runner, kafka: Broker) -> None:
     replicas, topic = sums(frun, kafka)
     replicas.start()
-    await_rows(lambda: replicas.rows("v"), [(k, 2) for k in KEYS])
+    eventually(lambda: replicas.rows("v") == [(k, 2) for k in KEYS])
     replicas.running[1].stop()
     produce_parts(kafka, topic, [ones(), ones()])
     with kafka.outage():
         replicas.start_one(1)
-    await_rows(lambda: replicas.rows("v"), [(k, 4) for k in KEYS])
+    eventually(lambda: replicas.rows("v") == [(k, 4) for k in KEYS])
     replicas.stop()
 
 
@@ -289,12 +281,16 @@ def test_a_replica_with_other_state_is_refused(frun: Runner, kafka: Broker) -> N
     assert "replica 0 has worked with other state of this replica" in fresh.stderr
     first.stop()
 
+    shutil.rmtree(folder)
+    shutil.copytree(copy, folder)
+    assert "is an old copy" in replicas.start_one(1).wait(code=1).stderr
+
 
 def test_replicas_of_another_plan_do_not_bind(frun: Runner, kafka: Broker) -> None:
     replicas, _ = sums(frun, kafka)
     other = json.loads(replicas.spec.read_text()) | {"sql": SUMS_SQL.replace("SUM", "MAX")}
     runs = [replicas.start_one(0, "--no-state"), frun.start(other, "--replica=1/2", "--no-state")]
-    await_rows(lambda: any(run.popen.poll() is not None for run in runs), True)
+    eventually(lambda: any(run.popen.poll() is not None for run in runs))
     errors = "".join(run.stop(signal.SIGKILL, code=None).stderr for run in runs)
     assert "runs another plan, or has other connectors" in errors
     assert replicas.rows("v") == []

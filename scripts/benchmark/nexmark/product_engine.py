@@ -8,12 +8,15 @@ from benchmark.nexmark.workload import LATENESS, Query, create_table
 from benchmark.usage import Usage
 
 
-def write_spec(folder: Path, query: Query, dataset: Dataset, output: product.Connector) -> Path:
+def program(query: Query) -> str:
     lateness = f" LATENESS {LATENESS}" if query.groups_or_joins_by_time else ""
     statements = [create_table(table, lateness) for table in query.tables]
     statements.append(f"CREATE VIEW {query.name} AS\n{query.sql}")
-    inputs = dataset.inputs(query.tables)
-    return product.write_spec(folder, ";\n".join(statements) + ";", [*inputs, output])
+    return ";\n".join(statements) + ";"
+
+
+def write_spec(folder: Path, query: Query, dataset: Dataset, output: product.Connector) -> Path:
+    return product.write_spec(folder, program(query), [*dataset.inputs(query.tables), output])
 
 
 def measure(query: Query, dataset: Dataset, cores: int | None = None) -> Usage:

@@ -1,0 +1,100 @@
+#include "core/runtime/replicas/peer_links.hpp"
+
+#include <doctest/doctest.h>
+
+#include "core/connector/fields.hpp"
+
+namespace frun {
+namespace {
+
+using Shipments = std::vector<std::string>;
+
+/// The shipments that the messages complete.
+Shipments hand_over(const std::vector<PeerLinks::Mail>& messages, PeerLinks& receiver,
+                    bool has_ended = false) {
+  Shipments shipments;
+  for (const PeerLinks::Mail& message : messages) {
+    auto shipment = receiver.receive(message.bytes, {has_ended, has_ended});
+    if (shipment) shipments.push_back(std::move(shipment->bytes));
+  }
+  return shipments;
+}
+
+struct BoundPair {
+  BoundPair() {
+    first.greet();
+    first.take_messages();  // The second does not listen yet.
+    second.greet();
+    hand_over(second.take_messages(), first);
+    hand_over(first.take_messages(), second);
+  }
+
+  PeerLinks first{{0, 2}, 10, 7};
+  PeerLinks second{{1, 2}, 11, 7};
+};
+
+TEST_CASE_FIXTURE(BoundPair, "replicas bind though one misses the other's greeting") {
+  CHECK(first.strangers().empty());
+  CHECK(second.strangers().empty());
+}
+
+TEST_CASE_FIXTURE(BoundPair, "a shipment that is sent again in other bytes counts once") {
+  const std::string snapshot = pack_fields(first);
+  const std::string before(2 * PeerLinks::kMessageBytes + 1, 'a');
+  const std::string after(PeerLinks::kMessageBytes, 'b');
+  first.send(1, "one");
+  first.send(1, before);
+  std::vector<PeerLinks::Mail> cut_off = first.take_messages();
+  REQUIRE(cut_off.size() == 4);
+  const PeerLinks::Mail straggler = cut_off.back();
+  cut_off.pop_back();
+  CHECK(hand_over(cut_off, second) == Shipments{"one"});
+
+  FieldReader(snapshot).get(first);
+  for (const std::string& shipment : Shipments{"uno", after, "three"}) first.send(1, shipment);
+  std::vector<PeerLinks::Mail> again = first.take_messages();
+  again.push_back(straggler);
+  CHECK(hand_over(again, second) == Shipments{after, "three"});
+}
+
+TEST_CASE_FIXTURE(BoundPair, "a shipment waits for the one that was not delivered") {
+  first.send(1, "one");
+  const std::vector<PeerLinks::Mail> one = first.take_messages();
+  first.send(1, "two");
+  const std::vector<PeerLinks::Mail> two = first.take_messages();
+  CHECK(hand_over(two, second).empty());
+  CHECK(hand_over(one, second) == Shipments{"one"});
+  CHECK(hand_over(two, second) == Shipments{"two"});
+}
+
+TEST_CASE_FIXTURE(BoundPair, "messages of other state, and of others, are passed over") {
+  first.send(1, "one");
+  PeerLinks fresh({1, 2}, 12, 7);
+  CHECK(hand_over(first.take_messages(), fresh).empty());
+  CHECK(hand_over({{1, "{}"}, {1, ""}}, second).empty());
+}
+
+TEST_CASE_FIXTURE(BoundPair,
+                  "new state in a bound replica's place is refused, unless that has ended") {
+  PeerLinks fresh({1, 2}, 12, 7);
+  fresh.greet();
+  const std::vector<PeerLinks::Mail> greeting = fresh.take_messages();
+  hand_over(greeting, first, true);
+  CHECK(first.take_messages().empty());
+  hand_over(greeting, first);
+  const std::vector<PeerLinks::Mail> refusal = first.take_messages();
+  CHECK_NOTHROW(hand_over(refusal, second));
+  CHECK_THROWS_AS(hand_over(refusal, fresh), RunError);
+}
+
+TEST_CASE_FIXTURE(BoundPair, "an old copy of the state is found out") {
+  const std::string old_copy = pack_fields(first);
+  first.send(1, "one");
+  hand_over(first.take_messages(), second);
+  FieldReader(old_copy).get(first);
+  second.send(0, "answer");
+  CHECK_THROWS_AS(hand_over(second.take_messages(), first), RunError);
+}
+
+}  // namespace
+}  // namespace frun
