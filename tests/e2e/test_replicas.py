@@ -277,13 +277,12 @@ def test_a_replica_with_other_state_is_refused(frun: Runner, kafka: Broker) -> N
     replicas.run("--once")
 
     first = replicas.start_one(0)
+    shutil.rmtree(folder)
+    shutil.copytree(copy, folder)
+    assert "so this is an old copy" in replicas.start_one(1).wait(code=1).stderr
     fresh = replicas.start_one(1, "--fresh").wait(code=1)
     assert "replica 0 has worked with other state of this replica" in fresh.stderr
     first.stop()
-
-    shutil.rmtree(folder)
-    shutil.copytree(copy, folder)
-    assert "is an old copy" in replicas.start_one(1).wait(code=1).stderr
 
 
 def test_replicas_of_another_plan_do_not_bind(frun: Runner, kafka: Broker) -> None:

@@ -11,7 +11,7 @@ namespace {
 /// Starts each message, with the version of all that follows.
 constexpr std::string_view kPeerMagic = "feldera-run 1\n";
 
-enum class PeerSays : uint8_t { Greeting, Piece, OtherPipeline, OtherState, Farewell };
+enum class PeerSays : uint8_t { Greeting, Piece, OtherPipeline, OtherState, OldCopy, Farewell };
 
 std::string describe_parting(PeerSays says, uint32_t replica) {
   if (says == PeerSays::Farewell) {
@@ -25,9 +25,10 @@ std::string describe_parting(PeerSays says, uint32_t replica) {
         replica);
   }
   return fmt::format(
-      "replica {} has worked with other state of this replica\n"
+      "replica {} has worked with {} state of this replica{}\n"
       "  hint: put that state back, or stop all replicas and then start each with --fresh",
-      replica);
+      replica, says == PeerSays::OldCopy ? "later" : "other",
+      says == PeerSays::OldCopy ? ", so this is an old copy" : "");
 }
 
 }  // namespace
@@ -43,12 +44,15 @@ struct PeerLinks::Header {
   uint32_t pieces = 0;
   /// How many shipments the sender has had from the receiver.
   uint64_t received = 0;
+  /// Of the shipment, and of the one before it; or of the process that is refused.
+  uint64_t incarnation = 0;
+  uint64_t follows = 0;
   uint32_t sender = 0;
   uint64_t sender_id = 0;
 
   static auto fields(auto& self) {
     return std::tie(self.says, self.receiver_id, self.hash, self.shipment, self.piece, self.pieces,
-                    self.received, self.sender, self.sender_id);
+                    self.received, self.incarnation, self.follows, self.sender, self.sender_id);
   }
 };
 
@@ -96,6 +100,7 @@ std::optional<PeerLinks::Mail> PeerLinks::receive(std::string_view message,
   // Only the state that it works with may end it, or one that it might have come to work with.
   const bool is_refusal = header.says != PeerSays::Farewell && peers_[header.sender].id == 0;
   if (!is_bound && !is_refusal) return std::nullopt;
+  if (header.says == PeerSays::OldCopy && header.incarnation != incarnation_) return std::nullopt;
   throw RunError(describe_parting(header.says, header.sender));
 }
 
@@ -114,16 +119,15 @@ void PeerLinks::hear_greeting(const Header& greeting, bool has_ended) {
 
 std::optional<PeerLinks::Mail> PeerLinks::take_piece(const Header& header, std::string_view piece) {
   Peer& peer = peers_[header.sender];
-  if (header.received > peer.sent) {
-    throw RunError(
-        fmt::format("replica {} has had more from this replica than its state knows of\n"
-                    "  hint: the state is an old copy; put the newest back, or stop all replicas "
-                    "and then start "
-                    "each with --fresh",
-                    header.sender));
-  }
+  if (header.received > peer.sent)
+    throw RunError(describe_parting(PeerSays::OldCopy, header.sender));
   // One that comes early follows a delivery that failed, so it will come again.
   if (header.shipment != peer.received + 1) return std::nullopt;
+  if (header.follows != peer.received_from) {
+    post(header.sender,
+         {.says = PeerSays::OldCopy, .receiver_id = peer.id, .incarnation = header.incarnation});
+    return std::nullopt;
+  }
   std::map<uint32_t, std::string>& pieces = peer.pieces[header.hash];
   pieces.try_emplace(header.piece, piece);
   if (pieces.size() < header.pieces) return std::nullopt;
@@ -133,6 +137,7 @@ std::optional<PeerLinks::Mail> PeerLinks::take_piece(const Header& header, std::
   for (const auto& [place, bytes] : pieces) shipment.bytes += bytes;
   peer.pieces.clear();
   ++peer.received;
+  peer.received_from = header.incarnation;
   return shipment;
 }
 
@@ -144,7 +149,9 @@ void PeerLinks::send(uint32_t replica, std::string_view shipment) {
                 .hash = Fingerprint::of(shipment).hash,
                 .shipment = ++peer.sent,
                 .pieces = static_cast<uint32_t>(pieces),
-                .received = peer.received};
+                .received = peer.received,
+                .incarnation = incarnation_,
+                .follows = std::exchange(peer.sent_by, incarnation_)};
   for (; header.piece < pieces; ++header.piece) {
     post(replica, header, shipment.substr(header.piece * kMessageBytes, kMessageBytes));
   }

@@ -35,6 +35,9 @@ class PeerLinks {
   /// Replicas bind only if their `fingerprint`s are equal. `id` is not 0.
   PeerLinks(Replica replica, uint64_t id, uint64_t fingerprint);
 
+  /// A random number for the process that first ran the step at hand. A shipment names that of the
+  /// one before, which tells a replay from an old copy of the state that has gone its own way.
+  void set_incarnation(uint64_t incarnation) { incarnation_ = incarnation; }
   /// Once the start of the inbox is fixed. Later calls do nothing.
   void greet();
   /// Tells the others not to wait, since this replica is ending with its state.
@@ -60,11 +63,15 @@ class PeerLinks {
     uint64_t id = 0;
     uint64_t sent = 0;
     uint64_t received = 0;
+    /// Of the last shipment in each direction.
+    uint64_t sent_by = 0;
+    uint64_t received_from = 0;
     /// Of the next shipment: by the hash of its bytes, and by their place in it.
     std::map<uint64_t, std::map<uint32_t, std::string>> pieces;
 
     static auto fields(auto& self) {
-      return std::tie(self.id, self.sent, self.received, self.pieces);
+      return std::tie(self.id, self.sent, self.received, self.sent_by, self.received_from,
+                      self.pieces);
     }
   };
 
@@ -75,6 +82,7 @@ class PeerLinks {
   Replica replica_;
   uint64_t id_;
   uint64_t fingerprint_;
+  uint64_t incarnation_ = 0;
   bool has_greeted_ = false;
   /// The other replicas.
   std::map<uint32_t, Peer> peers_;

@@ -9,6 +9,8 @@ namespace frun {
 
 /// All that a step of a replica depends on besides its inputs. The journal keeps it.
 struct PeerTurn {
+  /// Random, and the same for all steps that one process is the first to run.
+  uint64_t incarnation = 0;
   /// From the repartition topic.
   std::vector<std::string> messages;
   /// The offset after those; nothing while the start is not known.
@@ -21,8 +23,8 @@ struct PeerTurn {
   bool begins_run = false;
 
   static auto fields(auto& self) {
-    return std::tie(self.messages, self.next_offset, self.has_news, self.inputs_ended,
-                    self.begins_run);
+    return std::tie(self.incarnation, self.messages, self.next_offset, self.has_news,
+                    self.inputs_ended, self.begins_run);
   }
 };
 

@@ -17,11 +17,13 @@ namespace {
 constexpr std::chrono::seconds kPeerPatience{10};
 constexpr std::chrono::seconds kLingering{5};
 
-uint64_t id_among_peers(const StoredState* state) {
+uint64_t random_incarnation() {
   std::random_device device;
-  const uint64_t id = state != nullptr ? Fingerprint::of(state->checkpoint().state_id).hash
-                                       : uint64_t{device()} << 32 | device();
-  return id | 1;
+  return uint64_t{device()} << 32 | device();
+}
+
+uint64_t id_among_peers(const StoredState* state, uint64_t incarnation) {
+  return (state != nullptr ? Fingerprint::of(state->checkpoint().state_id).hash : incarnation) | 1;
 }
 
 uint64_t pipeline_fingerprint(const Pipeline& pipeline, const Plan& plan) {
@@ -73,10 +75,11 @@ Peers::Peers(Pipeline& pipeline, Circuit& circuit, const StoredState* state, Jou
       circuit_(circuit),
       shutdown_(shutdown),
       keeps_state_(state != nullptr),
+      incarnation_(random_incarnation()),
       gates_(circuit.gates()),
       voters_(voters_of(circuit)),
       topic_(pipeline.repartition->name),
-      links_(pipeline.settings.replica, id_among_peers(state),
+      links_(pipeline.settings.replica, id_among_peers(state, incarnation_),
              pipeline_fingerprint(pipeline, circuit.plan())),
       waves_(pipeline.settings.replica, crossings_of(gates_), voters_.size()),
       courier_(pipeline, journal, shutdown) {
@@ -109,7 +112,7 @@ void Peers::start(bool ends_with_inputs, std::function<void()> on_mail) {
 }
 
 PeerTurn Peers::take_turn() {
-  PeerTurn turn{.begins_run = std::exchange(begins_run_, false)};
+  PeerTurn turn{.incarnation = incarnation_, .begins_run = std::exchange(begins_run_, false)};
   courier_.take(turn);
   // What others say no longer matters, and a farewell would pass for a failure.
   if (!keeps_state_ && (shutdown_.requested() || waves_.is_finished())) turn.messages.clear();
@@ -119,6 +122,7 @@ PeerTurn Peers::take_turn() {
 StepReport Peers::step(const PeerTurn& turn, StepInput& input) {
   has_stepped_ = true;
   if (turn.begins_run) waves_.begin_run();
+  links_.set_incarnation(turn.incarnation);
   read_messages(turn);
 
   ArrivingInput all(input, pipeline_.program, circuit_.plan());

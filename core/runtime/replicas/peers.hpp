@@ -66,6 +66,7 @@ class Peers {
   Circuit& circuit_;
   Shutdown& shutdown_;
   bool keeps_state_;
+  uint64_t incarnation_;
   std::vector<Gate> gates_;
   /// Each with the number of one of its checks.
   std::vector<std::pair<LateFilter*, size_t>> voters_;

@@ -96,5 +96,21 @@ TEST_CASE_FIXTURE(BoundPair, "an old copy of the state is found out") {
   CHECK_THROWS_AS(hand_over(second.take_messages(), first), RunError);
 }
 
+TEST_CASE_FIXTURE(BoundPair, "nothing is taken from an old copy that has caught up by itself") {
+  const std::string old_copy = pack_fields(first);
+  first.set_incarnation(1);
+  first.send(1, "one");
+  hand_over(first.take_messages(), second);
+  FieldReader(old_copy).get(first);
+  first.set_incarnation(2);
+  first.send(1, "another one");
+  first.send(1, "two");
+  CHECK(hand_over(first.take_messages(), second).empty());
+  const std::vector<PeerLinks::Mail> refusal = second.take_messages();
+  CHECK_THROWS_AS(hand_over(refusal, first), RunError);
+  first.set_incarnation(3);
+  CHECK_NOTHROW(hand_over(refusal, first));
+}
+
 }  // namespace
 }  // namespace frun
