@@ -20,7 +20,7 @@ def as_json(value: Any) -> Value:
         case Decimal():
             return f"{value.normalize():f}"
         case datetime.datetime():
-            return value.replace(tzinfo=datetime.UTC).isoformat()
+            return value.replace(tzinfo=datetime.UTC).isoformat(sep=" ")
         case datetime.date() | uuid.UUID():
             return str(value)
         case list():
