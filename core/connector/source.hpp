@@ -119,6 +119,11 @@ class Feed {
   /// Waterlines wait for a partition unless it has ended, or has long been at its end. A source of
   /// byte streams has only partition 0. A source of messages must still `flush` before it waits.
   virtual void report(Progress /*progress*/, int32_t /*partition*/) { flush(); }
+  /// A busy partition may never be at its end, yet has given all that it held at the start.
+  void report_caught_up(int32_t partition) {
+    report(Progress::AtEnd, partition);
+    report(Progress::Behind, partition);
+  }
 
   /// Flushes, and has some thread call `done` once every output has delivered what came of all that
   /// was given so far. That may be after `run` has returned, but not after `close`; it is never if

@@ -1,6 +1,7 @@
 """file_input on globs and folders."""
 
 import gzip
+import os
 import shutil
 from typing import Any
 
@@ -161,6 +162,27 @@ def test_a_file_is_followed_through_rotation_out_of_the_glob(frun: Runner) -> No
     result = run.stop()
     assert inserted(result.lines) == [1, 2, 1, 3]
     assert "truncated" in result.stderr
+
+
+@pytest.mark.parametrize("path", ["a.log", "*.log"])
+def test_a_file_that_is_never_at_its_end_still_catches_up(frun: Runner, path: str) -> None:
+    log = frun.write("a.log", rows([1]) * 100_000)
+    frun.write("later.jsonl", rows([2]))
+    spec = glob_spec(path, follow=True)
+    spec["connectors"][0].update(labels="busy", max_queued_bytes=4096)
+    spec["connectors"][1].update(max_queued_bytes=1)
+    spec["connectors"].append(from_file("t", "later.jsonl", start_after="busy"))
+    reading, writing = os.pipe()
+    frun.start(spec, "--no-state", stdout=writing)
+    os.close(writing)
+    with os.fdopen(reading, "rb") as output, log.open("ab", buffering=0) as file:
+        for count, line in enumerate(output):
+            if b"2" in line:
+                return
+            assert count < 2_000_000
+            if count % 1000 == 0:
+                file.write(rows([1]) * 1000)
+    pytest.fail("the run ended")
 
 
 def test_thousands_of_files_are_each_read_once(frun: Runner) -> None:

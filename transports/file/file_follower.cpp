@@ -119,6 +119,8 @@ bool FileFollower::resume_at(const std::filesystem::path& place, Feed& feed,
 
 void FileFollower::follow(Feed& feed, const std::stop_token& stop) {
   const Waiter waiter(stop);
+  backlog_ = -static_cast<int64_t>(stream_->offset());
+  for (const Watched& watched : files_) *backlog_ += static_cast<int64_t>(watched.file.size());
   while (!stop.stop_requested()) {
     // Events are taken before reading, so that a later write ends the wait below.
     for (InputFile& file : watch_->new_files(feed)) add(std::move(file));
@@ -129,6 +131,7 @@ void FileFollower::follow(Feed& feed, const std::stop_token& stop) {
       leave_file(feed);
       continue;
     }
+    backlog_.reset();
     feed.report(Progress::AtEnd, 0);
     waiter.wait(watch_->descriptor());
   }
@@ -165,6 +168,10 @@ void FileFollower::read_to_end(Feed& feed, const std::stop_token& stop) {
     if (bytes.empty()) return;
     keep_tail(bytes);
     stream_->take(bytes.size());
+    if (backlog_ && (*backlog_ -= std::ssize(bytes)) < 0) {
+      backlog_.reset();
+      feed.report_caught_up(0);
+    }
   }
 }
 

@@ -56,6 +56,8 @@ class FileFollower {
   /// Unset under --once.
   std::optional<RotationWatch> watch_;
   size_t size_at_start_ = 0;
+  /// How many of the bytes that were there at the start are unread, until it has caught up.
+  std::optional<int64_t> backlog_;
   /// The file being read, then its successors.
   std::deque<Watched> files_;
   std::optional<FileStream> stream_;

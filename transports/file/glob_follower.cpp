@@ -1,6 +1,7 @@
 #include "transports/file/glob_follower.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace frun {
 namespace {
@@ -26,9 +27,12 @@ void GlobFollower::run() {
     pending_.emplace(file.name, Writer::Unknown);
     round_.push_back(std::move(file.name));
   }
-  while (!stop_.stop_requested()) {
+  for (bool is_first_round = true; !stop_.stop_requested();) {
     take_changes();
-    if (round_.empty()) begin_round();
+    if (round_.empty()) {
+      begin_round();
+      if (std::exchange(is_first_round, false) && !round_.empty()) feed_.report_caught_up(0);
+    }
     if (round_.empty()) {
       feed_.report(Progress::AtEnd, 0);
       waiter.wait(watch_.descriptor(), time_to_second_look());
@@ -94,6 +98,9 @@ void GlobFollower::begin_round() {
   }
   for (const auto& [name, writer] : pending_) round_.push_back(name);
   std::ranges::sort(round_, FilePattern::comes_before);
+  // A rotated file may have grown just before its successor came.
+  std::ranges::stable_partition(
+      round_, [this](const std::string& name) { return reader_.ledger().with_name(name); });
 }
 
 void GlobFollower::visit(const std::string& name, Writer writer) {

@@ -215,11 +215,9 @@ void TopicReader::take(const rd_kafka_message_t& message) {
   } else {
     feed_.skip_to({message.partition, message.offset + 1});
   }
-  // A busy partition may never be at its end, yet has caught up with the start.
   if (message.offset + 1 >= unread.first_end) {
     unread.first_end = kNoEnd;
-    feed_.report(Progress::AtEnd, message.partition);
-    feed_.report(Progress::Behind, message.partition);
+    feed_.report_caught_up(message.partition);
   }
   advance(message.partition, message.offset + 1);
 }
