@@ -164,16 +164,22 @@ std::vector<JournalChunk> ChunkInput::take_for_journal() {
 
 Reject ChunkInput::locate(const Piece& piece, std::string_view bytes, std::string_view record) {
   return {.connector = piece.connector->name,
-          .position = position(piece, record.data() - bytes.data()),
+          .position = position(piece, record.data() - bytes.data(), record.empty()),
           .record = std::string(record)};
 }
 
-std::string ChunkInput::position(const Piece& piece, size_t offset) {
+std::string ChunkInput::position(const Piece& piece, size_t offset, bool is_empty) {
   const InputChunk& chunk = piece.queued.chunk;
   if (!piece.queued.stream) {
-    const auto message =
-        std::partition_point(chunk.messages.begin(), chunk.messages.end() - 1,
+    const auto first = chunk.messages.begin();
+    auto message =
+        std::partition_point(first, chunk.messages.end() - 1,
                              [offset](const InputChunk::Message& m) { return m.end <= offset; });
+    // An empty message ends where it starts.
+    if (is_empty && message != first && !chunk.message_bytes(message - first).empty() &&
+        message[-1].end == offset && chunk.message_bytes(message - first - 1).empty()) {
+      --message;
+    }
     return fmt::format("partition {}, offset {}", message->position.partition,
                        message->position.offset);
   }

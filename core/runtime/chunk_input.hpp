@@ -95,7 +95,7 @@ class ChunkInput final : public StepInput {
 
   /// `record` lies in `bytes`, which hold the piece's records.
   static Reject locate(const Piece& piece, std::string_view bytes, std::string_view record);
-  static std::string position(const Piece& piece, size_t offset);
+  static std::string position(const Piece& piece, size_t offset, bool is_empty);
 
   std::deque<Piece> pieces_;
   size_t bytes_ = 0;

@@ -162,6 +162,12 @@ def test_a_tombstone_deletes_the_row_that_its_key_names(frun: Runner, kafka: Bro
     assert frun.rejects()[1]["position"] == "partition 0, offset 13"
 
 
+def test_an_empty_message_is_rejected_at_its_own_offset(frun: Runner, kafka: Broker) -> None:
+    topic = topic_with(kafka, [{"value": b'{"id":1}'}, {"key": b""}, {"value": b'{"id":2}'}])
+    frun.run(reading(kafka, topic, PEOPLE, input_type="table"), "--once", code=3)
+    assert [reject["position"] for reject in frun.rejects()] == ["partition 0, offset 1"]
+
+
 def test_a_key_of_two_columns_is_a_json_object_in_any_format(frun: Runner, kafka: Broker) -> None:
     messages = [{"value": "1,a"}, {"value": "1,b"}, {"key": '{"id":1,"name":"a"}'}, {"key": "1"}]
     columns = "id INT, name VARCHAR, PRIMARY KEY (id, name)"
