@@ -15,6 +15,18 @@ from benchmark.product import ROOT
 
 PARTITIONS = 4
 
+KCAT_SETTINGS = {
+    "-C": [
+        # The end of the topic is seen half a second sooner.
+        "fetch.wait.max.ms=10",
+        # Before librdkafka 2.2, a queue that fills stops all fetching for a second.
+        "queued.min.messages=10000000",
+        "queued.max.messages.kbytes=2097151",
+    ],
+    # As kafka_output has it.
+    "-P": ["linger.ms=50"],
+}
+
 
 class Broker:
     def __init__(self, address: str) -> None:
@@ -34,8 +46,8 @@ class Broker:
     def kcat(self, mode: str, topic: str) -> list[str]:
         """The command that reads a topic to its end (-C), or writes one (-P), as such lines."""
         command = ["kcat", mode, "-b", self.address, "-t", topic, "-K", "\t"]
-        # Without the wait, the end of the topic is seen half a second sooner.
-        return [*command, "-e", "-q", "-X", "fetch.wait.max.ms=10"] if mode == "-C" else command
+        tuning = [word for setting in KCAT_SETTINGS[mode] for word in ("-X", setting)]
+        return [*command, *tuning, *(["-e", "-q"] if mode == "-C" else [])]
 
     def lines(self, topic: str, partition: int) -> bytes:
         return subprocess.check_output([*self.kcat("-C", topic), "-p", str(partition)])
