@@ -69,7 +69,7 @@ bool is_overwritten(const std::optional<std::filesystem::path>& file) {
 void check_group_outputs(const Pipeline& pipeline, Diagnostics& faults) {
   for (const OutputConnector& output : pipeline.outputs) {
     const SinkInfo info = output.sink->info();
-    if (output.buffer) {
+    if (output.has_buffer()) {
       faults.push_back(
           {output.span,
            fmt::format("output \"{}\" holds changes back, which a member of a consumer "

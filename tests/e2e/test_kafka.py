@@ -14,6 +14,7 @@ from support.runner import TIMEOUT_SECS, Process, Runner
 from support.specs import STDIN, Transport, copy_spec, inserted, rows, transport
 
 CODECS = ["gzip", "snappy", "lz4", "zstd"]
+QUICK_GROUP = {"session.timeout.ms": 2000, "heartbeat.interval.ms": 100, "fetch.wait.max.ms": 20}
 TEXT_SQL = "CREATE TABLE t (n VARCHAR); CREATE VIEW v AS SELECT n FROM t;"
 
 
@@ -324,7 +325,7 @@ def test_a_broker_restart(frun: Runner, kafka: Broker) -> None:
     beside_quiet = frun.start(finals_beside(source(kafka.address, quiet)), "--no-state")
     beside_quiet.send(rows([0, 1]))
     beside_quiet.wait_for_lines(1)
-    group = {"group.id": grouped, "join_group": True, "from_beginning": True}
+    group = {"group.id": grouped, "join_group": True, "from_beginning": True, **QUICK_GROUP}
     member = frun.start(
         copy_spec(source(kafka.address, first, group), sink(kafka.address, grouped))
     )

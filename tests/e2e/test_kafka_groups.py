@@ -15,16 +15,15 @@ from confluent_kafka.admin import NewPartitions
 from support.broker import Broker
 from support.runner import TIMEOUT_SECS, Runner
 from support.specs import STDIN, copy_spec, inserted, rows, transport
-from test_kafka import delete_before, received, send, sink, source
+from test_kafka import QUICK_GROUP, delete_before, received, send, sink, source
 from test_kafka_messages import FORWARDER
 
-QUICK = {"session.timeout.ms": 2000, "heartbeat.interval.ms": 100, "fetch.wait.max.ms": 20}
 NOWHERE = "127.0.0.1:1"
 
 
 def member(address: str, topic: str, **config: Any) -> dict[str, Any]:
     """The group has the topic's name."""
-    return source(address, topic, {"group.id": topic, "join_group": True, **QUICK, **config})
+    return source(address, topic, {"group.id": topic, "join_group": True, **QUICK_GROUP, **config})
 
 
 def committed(kafka: Broker, topic: str, partitions: int = 1) -> int:
@@ -57,7 +56,7 @@ def spread(kafka: Broker, topic: str, numbers: range, partitions: int = 4) -> No
 def test_forwarders_share_a_topic_and_a_kill_loses_nothing(frun: Runner, kafka: Broker) -> None:
     topic = kafka.create_topic(partitions=4)
     copy = f"{topic}-copy"
-    quick = "".join(f"\n        {name}: {value}" for name, value in QUICK.items())
+    quick = "".join(f"\n        {name}: {value}" for name, value in QUICK_GROUP.items())
     spec = frun.spec(FORWARDER.read_text().replace("join_group: true", "join_group: true" + quick))
     named = {"SOURCE_TOPIC": topic, "DEST_TOPIC": copy, "KAFKA_GROUP_ID": topic}
     environment = {**named, "KAFKA_BROKER_HOST": kafka.address}
@@ -177,7 +176,7 @@ def test_state_is_refused_by_name(frun: Runner, table: str, view: str, named: st
         ({"table": "t", "transport": member(NOWHERE, "topic")}, "a group.id of its own"),
         ({"view": "v", "transport": transport("file_output", path="out")}, "would overwrite"),
         (
-            {"view": "v", "transport": sink(NOWHERE, "copy"), "enable_output_buffer": True, "max_output_buffer_size_records": 9},
+            {"view": "v", "transport": sink(NOWHERE, "copy"), "paused": True},
             "holds changes back",
         ),
     ],
