@@ -48,6 +48,7 @@ class CsvEncoder final : public Encoder {
   CsvEncoder& operator=(const CsvEncoder&) = delete;
 
   std::string header() const override { return header_; }
+  std::string message_header() const { return std::string(grouping_.open); }
 
   void encode(const Batch& batch, std::span<const uint64_t> key_hashes,
               OutputChunk& out) const override {
@@ -185,6 +186,10 @@ class CsvOutput final : public OutputFormat {
 
   std::string check(const EncodeTarget& target) const override {
     return options_.weights ? std::string() : check_only_inserts(target, "`weights: false`");
+  }
+
+  std::string message_header(const EncodeTarget& target) const override {
+    return CsvEncoder(target, options_).message_header();
   }
 
   std::unique_ptr<Encoder> make_encoder(const EncodeTarget& target) const override {
