@@ -15,6 +15,7 @@ from benchmark.server import suite as http
 from benchmark.state import suite as state
 from benchmark.topics import suite as topics
 from benchmark.tpch import suite as tpch
+from benchmark.wide import suite as wide
 
 
 class Suite(Protocol):
@@ -38,6 +39,7 @@ SUITES: dict[str, Suite] = {
     "state": state,
     "stores": stores,
     "tpch": tpch,
+    "wide": wide,
     "windows": windows,
 }
 

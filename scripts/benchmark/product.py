@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -51,16 +51,27 @@ def working_folder(parent: Path | None = None) -> Iterator[Path]:
         yield Path(folder)
 
 
-def write_spec(folder: Path, sql: str, connectors: list[Connector]) -> Path:
+def write_spec(folder: Path, sql: str, connectors: list[Connector], **more: object) -> Path:
     spec = folder / "bench.json"
-    spec.write_text(json.dumps({"sql": sql, "connectors": connectors}, indent=2, default=str))
+    keys = {"sql": sql, "connectors": connectors} | more
+    spec.write_text(json.dumps(keys, indent=2, default=str))
     return spec
 
 
 def run_once(spec: Path, cores: int | None = None, flags: Sequence[str] = ()) -> Usage:
     """Runs `spec --once` in the spec's folder, and measures the whole process."""
+    try:
+        return run_command(spec.parent, [spec, "--once", "--quiet", *flags], cores)
+    except BenchmarkError as error:
+        raise BenchmarkError(f"{error}The spec was:\n{spec.read_text()[:5000]}") from error
+
+
+def run_command(
+    folder: Path, arguments: Sequence[str | Path], cores: int | None = None, keep: str | None = None
+) -> Usage:
+    """Measures the whole process. With `keep`, that file in `folder` gets its standard output."""
     # A child's peak memory starts at its parent's, so a small parent measures it: GNU time.
-    usage_file = spec.with_suffix(".usage")
+    usage_file = folder / "bench.usage"
     timer = ["time", "--format=%U %S %M", f"--output={usage_file}"]
     if cores:
         timer += [
@@ -68,11 +79,15 @@ def run_once(spec: Path, cores: int | None = None, flags: Sequence[str] = ()) ->
             "--cpu-list",
             ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores])),
         ]
-    start = time.perf_counter()
-    status = subprocess.call([*timer, BINARY, spec, "--once", "--quiet", *flags], cwd=spec.parent)
-    wall_seconds = time.perf_counter() - start
-    if status != 0:
-        raise BenchmarkError(f"feldera-run exited with {status} on this spec:\n{spec.read_text()}")
+    with (folder / keep).open("wb") if keep else nullcontext() as output:
+        command = [*timer, BINARY, *arguments]
+        start = time.perf_counter()
+        ended = subprocess.run(command, cwd=folder, stdout=output, stderr=subprocess.PIPE)
+        wall_seconds = time.perf_counter() - start
+    if ended.returncode != 0:
+        raise BenchmarkError(
+            f"feldera-run exited with {ended.returncode}:\n{ended.stderr.decode()}"
+        )
     user, system, peak_kib = map(float, usage_file.read_text().split())
     return Usage(wall_seconds, user + system, peak_kib * 1024)
 
@@ -90,6 +105,12 @@ class Pipeline:
 
     def has_ended(self) -> bool:
         return self._process.poll() is not None
+
+    def stop(self) -> None:
+        """Returns once it has delivered what it has read."""
+        self._process.terminate()
+        if status := self._process.wait():
+            raise BenchmarkError(f"feldera-run exited with {status} when it was stopped")
 
     def write_line(self, line: bytes) -> None:
         os.write(self._input, line + b"\n")

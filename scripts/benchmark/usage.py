@@ -31,6 +31,13 @@ def best_times(*runs: Callable[[], float]) -> list[float]:
     return [min(times) for times in zip(*rounds, strict=True)]
 
 
+def of_call(call: Callable[[], object]) -> Usage:
+    """The times of work that this process does, on any of its threads."""
+    wall, cpu = time.perf_counter(), time.process_time()
+    call()
+    return Usage(time.perf_counter() - wall, time.process_time() - cpu, 0)
+
+
 def cpu_seconds(pid: int) -> float:
     """The user and system time of a running process so far, over all its threads."""
     # The clock that clock_getcpuclockid(3) gives on Linux. /proc counts only in ticks of 10 ms.

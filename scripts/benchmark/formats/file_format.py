@@ -19,6 +19,8 @@ class Peer:
     seconds: float
     # Our rate over the peer's, at least.
     target: float
+    # Where that is measured.
+    cpu_seconds: float = 0
 
 
 class FileFormat(Protocol):

@@ -10,7 +10,7 @@ class Column:
     name: str
     sql_type: str
     duckdb_type: str
-    # In DuckDB's SQL, of the record's number `i`.
+    # In DuckDB's SQL, of the record's number `i` and the variable `records`.
     value: str
 
 
@@ -24,8 +24,10 @@ class Shape:
 
     def program(self) -> str:
         """Copies table `t` to view `v`."""
-        columns = ", ".join(f"{column.name} {column.sql_type}" for column in self.columns)
-        return f"CREATE TABLE t ({columns}); CREATE VIEW v AS SELECT * FROM t;"
+        return f"CREATE TABLE t ({self.sql_columns()}); CREATE VIEW v AS SELECT * FROM t;"
+
+    def sql_columns(self) -> str:
+        return ", ".join(f"{column.name} {column.sql_type}" for column in self.columns)
 
     def duckdb_columns(self) -> str:
         """For the `columns` of DuckDB's readers."""
@@ -34,6 +36,7 @@ class Shape:
     def generate(self, database: duckdb.DuckDBPyConnection, rows: int) -> None:
         """Makes the table `records`."""
         values = ", ".join(f"({c.value})::{c.duckdb_type} AS {c.name}" for c in self.columns)
+        database.execute(f"SET VARIABLE records = {rows}")
         database.execute(
             f"CREATE OR REPLACE TABLE records AS SELECT {values} FROM range({rows}) r(i)"
         )

@@ -7,11 +7,12 @@ from statistics import median
 
 import duckdb
 
-from benchmark import arguments, files, product, report
+from benchmark import arguments, files, product, report, usage
 from benchmark.errors import BenchmarkError
 from benchmark.formats import avro_format, protobuf_format, text_formats, xml_format
 from benchmark.formats.file_format import Database, FileFormat
 from benchmark.formats.shapes import SHAPES, Shape
+from benchmark.usage import Usage
 
 RUNS = 3
 # JSON comes first, because others are compared with it.
@@ -63,27 +64,9 @@ def measure(
     seconds: dict[str, float],
 ) -> list[str]:
     """Adds our time to `seconds`, and returns the report's figures."""
-    source, copy = folder / "input", folder / "output"
-    reading = product.table_input("t", "file_input", file_format.name, path=source)
-    writing = product.view_output("v", "file_output", None, path=copy)
-    reading["format"] = file_format.write_input(database, shape, source)
-    writing["format"] = file_format.output_format(shape)
-    spec = product.write_spec(folder, shape.program(), [reading, writing])
-    files.bring_into_cache(source)
-
-    times = []
-    for _ in range(RUNS):
-        copy.unlink(missing_ok=True)
-        times.append(product.run_once(spec).wall_seconds)
-    ours = seconds[file_format.name] = median(times)
-    if digest(database, file_format.read_output(database, shape, copy)) != digest(
-        database, "FROM records"
-    ):
-        raise BenchmarkError(
-            f"the output differs from the input: {json.dumps(writing['format'])}, {shape.name}"
-        )
-    copy.unlink()
-
+    source = folder / "input"
+    ours = time_copy(file_format, shape, database, source, RUNS).wall_seconds
+    seconds[file_format.name] = ours
     peers = [file_format.peer(shape, source, seconds["json"]) for _ in range(RUNS)]
     peer, theirs = peers[0], median(each.seconds for each in peers)
     return [
@@ -95,6 +78,32 @@ def measure(
         f"{theirs / ours:.2f}x",
         report.verdict(f"{peer.target:g}x", theirs / ours >= peer.target),
     ]
+
+
+def time_copy(
+    file_format: FileFormat, shape: Shape, database: Database, source: Path, runs: int
+) -> Usage:
+    """Writes the table `records` to `source`. Gives the median of our copies, and checks one."""
+    copy = source.with_name("output")
+    reading = product.table_input("t", "file_input", file_format.name, path=source)
+    writing = product.view_output("v", "file_output", None, path=copy)
+    reading["format"] = file_format.write_input(database, shape, source)
+    writing["format"] = file_format.output_format(shape)
+    spec = product.write_spec(source.parent, shape.program(), [reading, writing])
+    files.bring_into_cache(source)
+
+    times = []
+    for _ in range(runs):
+        copy.unlink(missing_ok=True)
+        times.append(product.run_once(spec))
+    if digest(database, file_format.read_output(database, shape, copy)) != digest(
+        database, "FROM records"
+    ):
+        raise BenchmarkError(
+            f"the output differs from the input: {json.dumps(writing['format'])}, {shape.name}"
+        )
+    copy.unlink()
+    return usage.median(times)
 
 
 def digest(database: Database, query: str) -> object:

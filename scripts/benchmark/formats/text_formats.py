@@ -1,10 +1,10 @@
 """JSON and CSV, beside DuckDB, which is told the types and copies the same file."""
 
-import time
 from pathlib import Path
 
 import duckdb
 
+from benchmark import usage
 from benchmark.formats.file_format import Database, FormatSpec, Peer
 from benchmark.formats.shapes import Shape
 
@@ -14,11 +14,9 @@ TARGET = 2
 def duckdb_copy(query: str, source: Path, options: str) -> Peer:
     copy = source.with_name("duckdb-output")
     with duckdb.connect() as database:
-        start = time.perf_counter()
-        database.execute(f"COPY ({query}) TO '{copy}' ({options})")
-        seconds = time.perf_counter() - start
+        times = usage.of_call(lambda: database.execute(f"COPY ({query}) TO '{copy}' ({options})"))
     copy.unlink()
-    return Peer("DuckDB", seconds, TARGET)
+    return Peer("DuckDB", times.wall_seconds, TARGET, times.cpu_seconds)
 
 
 class Json:

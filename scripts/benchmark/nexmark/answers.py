@@ -29,11 +29,16 @@ def check(query: Query, dataset: Dataset) -> None:
         database.execute(
             f"CREATE VIEW difference AS FROM {ours} UNION ALL SELECT *, -1 FROM expected"
         )
-        if not cancels_out(database):
-            raise BenchmarkError(
-                f"the answer to {query.name} from {dataset.data_format} is wrong. Each of these "
-                f"rows ends with our count less DuckDB's:\n{sample_difference(database)}"
-            )
+        expect_no_difference(database, f"{query.name} from {dataset.data_format}")
+
+
+def expect_no_difference(database: duckdb.DuckDBPyConnection, question: str) -> None:
+    """The view `difference` has our changes, and DuckDB's rows with a `weight` of -1."""
+    if not cancels_out(database):
+        raise BenchmarkError(
+            f"the answer to {question} is wrong. Each of these rows ends with our count less "
+            f"DuckDB's:\n{sample_difference(database)}"
+        )
 
 
 def cancels_out(database: duckdb.DuckDBPyConnection) -> bool:
@@ -47,4 +52,4 @@ def sample_difference(database: duckdb.DuckDBPyConnection) -> str:
         "SELECT * EXCLUDE weight, sum(weight) AS surplus FROM difference "
         f"GROUP BY ALL HAVING surplus <> 0 ORDER BY ALL LIMIT {ROWS_SHOWN}"
     ).fetchall()
-    return "\n".join("  " + ", ".join(map(str, row)) for row in rows)
+    return "\n".join("  " + ", ".join(f"{value!s:.80}" for value in row) for row in rows)

@@ -2,13 +2,13 @@
 
 import multiprocessing
 import re
-import time
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import duckdb
 
-from benchmark import machine
+from benchmark import machine, usage
 from benchmark.nexmark.dataset import Dataset
 from benchmark.nexmark.workload import TABLES, Query, rewrite
 from benchmark.usage import Usage
@@ -55,14 +55,19 @@ def read_files(data_format: str, files: list[Path], columns: dict[str, str]) -> 
     return READERS[data_format].format(files=f"[{paths}]", columns=columns)
 
 
-def connect(query: Query, dataset: Dataset) -> duckdb.DuckDBPyConnection:
-    """A database in which the translated query runs."""
+def empty_database() -> duckdb.DuckDBPyConnection:
     database = duckdb.connect(
         config={"threads": machine.cores(), "preserve_insertion_order": False}
     )
     database.execute("SET enable_progress_bar = false")
     database.execute("SET integer_division = true")
     database.execute("CREATE MACRO format_timestamp(format, moment) AS strftime(moment, format)")
+    return database
+
+
+def connect(query: Query, dataset: Dataset) -> duckdb.DuckDBPyConnection:
+    """A database in which the translated query runs."""
+    database = empty_database()
     for table in query.tables:
         reader = read_files(dataset.file_format, dataset.files(table), TABLES[table])
         database.execute(f"CREATE VIEW {table} AS FROM {reader}")
@@ -78,9 +83,11 @@ def measure(query: Query, dataset: Dataset) -> Usage:
 
 def run_query(query: Query, dataset: Dataset) -> Usage:
     with connect(query, dataset) as database:
-        wall, cpu = time.perf_counter(), time.process_time()
-        # This runs the whole query, and drops its rows.
-        database.execute(f"EXPLAIN ANALYZE\n{translate(query)}").fetchall()
-        wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+        times = time_query(database, translate(query))
     peak_kib = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
-    return Usage(wall, cpu, 1024 * int(peak_kib))
+    return replace(times, peak_bytes=1024 * int(peak_kib))
+
+
+def time_query(database: duckdb.DuckDBPyConnection, sql: str) -> Usage:
+    """Runs the whole query, and drops its rows."""
+    return usage.of_call(lambda: database.execute(f"EXPLAIN ANALYZE\n{sql}").fetchall())

@@ -1,0 +1,1 @@
+"""Every operator, function family, type, format and command, on inputs of every shape."""
