@@ -136,6 +136,12 @@ ONE, TWO = b'{"insert":{"n":0}}', b'{"insert":{"n":1}}'
         ({}, {"config": {"array": True}}, "application/json", [b"[%s,%s]" % (ONE, TWO)]),
         ({}, {"config": {"buffer_size_records": 5}}, "application/json", [b"[%s,%s]" % (ONE, TWO)]),
         ({}, {"name": "csv"}, "text/csv; charset=utf-8", [b"0,1\n1,1\n"]),
+        (
+            {},
+            {"name": "csv", "config": {"headers": True, "weights": False}},
+            "text/csv; charset=utf-8",
+            [b"n\n0\n1\n"],
+        ),
         ({"headers": {"content-type": "a/b"}}, {"name": "csv"}, "a/b", [b"0,1\n1,1\n"]),
         (
             {},
@@ -180,6 +186,23 @@ def test_equal_batches_have_different_keys(frun: Runner, hook: Receiver) -> None
     for _ in range(2):
         frun.run(copy_spec(STDIN, hook.output(batch_size=1)), stdin=rows([5, 5]))
     assert hook.numbers() == [5] * 4
+
+
+def test_processes_that_start_at_once_share_no_key(frun: Runner, hook: Receiver) -> None:
+    frun.write("in", rows([5]))
+    spec = frun.spec(copy_spec(transport("file_input", path="in"), hook.output()))
+    states = [(), (), ("--state-dir", "one"), ("--state-dir", "two")]
+    for process in [frun.start(spec, "--once", *state) for state in states]:
+        process.wait()
+    assert hook.numbers() == [5] * len(states)
+
+
+def test_a_request_that_a_kept_connection_drops_comes_again_with_its_key(
+    frun: Runner, hook: Receiver
+) -> None:
+    hook.replies = [Reply(), HANG_UP]
+    send(frun, hook.output(batch_size=1), 3)
+    assert (len(hook.requests), hook.numbers()) == (4, [0, 1, 2])
 
 
 def test_trouble_is_retried_with_the_same_key(frun: Runner, hook: Receiver) -> None:
