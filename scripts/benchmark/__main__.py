@@ -16,6 +16,7 @@ from benchmark.state import suite as state
 from benchmark.topics import replicas
 from benchmark.topics import suite as topics
 from benchmark.tpch import suite as tpch
+from benchmark.wide import suite as wide
 
 
 class Suite(Protocol):
@@ -40,6 +41,7 @@ SUITES: dict[str, Suite] = {
     "state": state,
     "stores": stores,
     "tpch": tpch,
+    "wide": wide,
     "windows": windows,
 }
 

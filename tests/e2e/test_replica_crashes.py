@@ -140,6 +140,6 @@ def test_every_stateful_operator_through_kills(frun: Runner, kafka: Broker) -> N
     alone.run("--once", code=3)
     for view in views:
         assert replicas.contents(view) == alone.contents(view), view
-        assert alone.contents(view), view
+        assert alone.files(view)[0].read_bytes(), view
     records = [sorted(reject["record"] for reject in run.rejects()) for run in (replicas, alone)]
     assert records[0] == records[1]
