@@ -6,9 +6,6 @@
 namespace frun {
 namespace {
 
-/// An endless input whose time hardly moves must not keep the others from being read.
-constexpr size_t kMaxStepsHeld = 1024;
-
 size_t queued_size(const QueuedChunk& queued) {
   constexpr size_t kOverhead = 256;
   return queued.chunk.bytes.size() + queued.chunk.messages.size() * sizeof(InputChunk::Message) +

@@ -81,6 +81,9 @@ class InputQueues {
  public:
   using Clock = PartitionActivity::Clock;
 
+  /// An endless input whose time hardly moves must not keep the others from being read.
+  static constexpr size_t kMaxStepsHeld = 1024;
+
   struct Limits {
     bool positional = false;
     size_t max_bytes = 0;

@@ -9,7 +9,7 @@
 #include "core/runtime/outputs.hpp"
 #include "core/runtime/recovery/checkpointer.hpp"
 #include "core/runtime/recovery/replay.hpp"
-#include "core/runtime/replicas/peers.hpp"
+#include "core/runtime/replicas/input_pace.hpp"
 #include "core/runtime/start_sequence.hpp"
 #include "core/runtime/warnings.hpp"
 
@@ -75,7 +75,7 @@ class StepLoop {
     try {
       const bool inputs_ended = run_steps();
       checkpointer_ ? checkpointer_->finish() : warn_of_paused_outputs();
-      if (peers_ && state_ == nullptr && !ends_with_inputs() && peers_->has_rows_under_way()) {
+      if (peers_ && state_ == nullptr && !ends_with_inputs() && peers_->waves_under_way() != 0) {
         throw RunError("rows were still on their way between replicas, and no state is kept");
       }
       return inputs_ended;
@@ -173,7 +173,8 @@ class StepLoop {
     if (!pipeline_.settings.http) sequence_.skip_those_on_demand();
     if (peers_) {
       peers_->start(ends_with_inputs(), [this] { inputs_.queues().wake(); });
-      inputs_.queues().hold_all(InputQueues::Hold::Peers, peers_->inputs_ended());
+      pace_.emplace(pipeline_, *peers_, inputs_.queues());
+      if (has_told_peers_of_end()) pace_->steer();
     }
     if (!has_told_peers_of_end()) set_clock();
     if (tables_close() && !clock_runs_) circuit_.stop_clock();
@@ -298,20 +299,16 @@ class StepLoop {
 
   /// Sets the clock, and says what the step has to do with other replicas, if there are any.
   std::optional<PeerTurn> begin_turn(const Shares& shares, Ending ending) {
-    const auto has_chunks = [](const InputQueues::Share& share) { return !share.chunks.empty(); };
-    const bool has_input = std::ranges::any_of(shares, has_chunks);
-    // Each move of the clock is news to them, so it must not move because of their answer.
-    const bool ticks = clock_runs_ && (!peers_ || has_input || StepClock::now() >= next_tick_);
-    if (ticks) set_clock();
-    if (!peers_) return std::nullopt;
-    if (has_input) {
-      has_backlog_ = std::ranges::any_of(shares, [&](const InputQueues::Share& share) {
-        return has_chunks(share) && share.chunks.back().ends_step;
-      });
+    if (!peers_) {
+      if (clock_runs_) set_clock();
+      return std::nullopt;
     }
     PeerTurn turn = peers_->take_turn();
-    if (turn.begins_run) set_clock();
-    turn.has_news = has_input || ticks;
+    pace_->note(shares, turn);
+    // Each move of the clock is news to them, so it must not move because of their answer.
+    const bool ticks = clock_runs_ && (turn.has_news || StepClock::now() >= next_tick_);
+    if (ticks || turn.begins_run) set_clock();
+    turn.has_news = turn.has_news || ticks;
     turn.inputs_ended = ending.inputs_ended && !ending.stopping;
     return turn;
   }
@@ -352,8 +349,7 @@ class StepLoop {
     publish(last_step_);
     for (const std::function<void()>& call : on_delivered) outputs_.when_delivered(call);
     steering_.end_step(std::move(mark), done.outcomes);
-    if (peers_)
-      inputs_.queues().hold_all(InputQueues::Hold::Peers, !peers_->wants_input(has_backlog_));
+    if (pace_) pace_->steer();
   }
 
   void publish(uint64_t step) {
@@ -394,6 +390,7 @@ class StepLoop {
   Outputs outputs_;
   /// Null unless it exchanges rows with other replicas.
   std::unique_ptr<Peers> peers_;
+  std::optional<InputPace> pace_;
   Steering steering_;
   std::optional<Checkpointer> checkpointer_;
   /// For each input, as far as is known.
@@ -402,8 +399,6 @@ class StepLoop {
   ActivePartitions active_;
   int64_t clock_ = 0;
   StepClock::time_point next_tick_;
-  /// The last step that read input took all that a step may.
-  bool has_backlog_ = false;
   /// The number of this run's last step; 0 before its first.
   uint64_t last_step_ = 0;
   /// Under --once, NOW() is the time of the start throughout.

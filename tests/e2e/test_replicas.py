@@ -3,11 +3,13 @@
 import json
 import shutil
 import signal
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import pytest
+from confluent_kafka.admin import NewPartitions
 
-from support.api import eventually
+from support.api import NAME, Server, eventually
 from support.broker import PASSWORD, USER, Broker
 from support.replicas import Replicas, from_topic, produce_parts, to_file, topic_of
 from support.runner import Runner
@@ -329,3 +331,63 @@ def test_large_values_are_cut_into_messages(frun: Runner, kafka: Broker) -> None
     replicas = Replicas(frun, {"sql": sql, "connectors": connectors}, 2)
     replicas.run("--once")
     assert replicas.rows("v") == [(1_500_000 + k, 2) for k in range(4)]
+
+
+def test_a_replica_that_is_ahead_in_time_waits(frun: Runner, kafka: Broker) -> None:
+    """The first has a row for each time, and the second for each tenth."""
+    sql = """CREATE TABLE t (ts BIGINT NOT NULL LATENESS 0) WITH ('append_only' = 'true');
+        CREATE VIEW v AS SELECT COUNT(*) AS n, MAX(ts) AS latest FROM t;"""
+    topic = topic_of(kafka, [({"ts": ts} for ts in range(0, 20_000, gap)) for gap in (1, 10)])
+    source = from_topic(kafka, "t", topic, max_batch_size=20, max_queued_records=100_000)
+    replicas = Replicas(frun, {"sql": sql, "connectors": [source, to_file("v")]}, 2)
+    replicas.run("--once")
+    changes = map(json.loads, replicas.files("v")[0].read_text().splitlines())
+    states = [change["insert"] for change in changes if "insert" in change]
+    assert states[-1] == {"n": 22_000, "latest": 19_999}
+    assert min(state["n"] for state in states if (state["latest"] or 0) > 19_000) > 11_000
+
+
+def test_a_partition_that_is_added_gets_its_replica(frun: Runner, kafka: Broker) -> None:
+    topic = topic_of(kafka, [ones()])
+    source = from_topic(kafka, "t", topic)
+    source["transport"]["config"]["topic.metadata.refresh.interval.ms"] = 100
+    replicas = Replicas(frun, {"sql": SUMS_SQL, "connectors": [source, to_file("v")]}, 2)
+    replicas.start()
+    eventually(lambda: replicas.rows("v") == [(k, 1) for k in KEYS])
+    admin = kafka.admin()
+    admin.create_partitions([NewPartitions(topic, 3)])[topic].result()
+    kafka.await_leaders(topic, 3)
+    produce_parts(kafka, topic, [[], ones(), ones()])
+    eventually(lambda: replicas.rows("v") == [(k, 3) for k in KEYS])
+    replicas.stop()
+    replicas.run("--once", "--state-dir", f".feldera-run/{replicas.name}")
+    assert replicas.rows("v") == [(k, 3) for k in KEYS]
+
+
+def test_the_clock_moves_rows_in_every_replica(frun: Runner, kafka: Broker) -> None:
+    sql = """CREATE TABLE t (k INT, due TIMESTAMP) WITH ('append_only' = 'true');
+        CREATE VIEW v AS SELECT k, COUNT(*) AS n FROM t WHERE due < NOW() GROUP BY k;"""
+    soon = (datetime.now(UTC) + timedelta(seconds=1.5)).strftime("%Y-%m-%d %H:%M:%S.%f")
+    part = [{"k": 1, "due": soon}, {"k": 2, "due": "2999-01-01 00:00:00"}]
+    connectors = [from_topic(kafka, "t", topic_of(kafka, [part, part])), to_file("v")]
+    replicas = Replicas(frun, {"sql": sql, "connectors": connectors}, 2)
+    replicas.start()
+    eventually(lambda: replicas.rows("v") == [(1, 2)])
+    replicas.stop()
+
+
+def test_a_replica_serves_probes_but_no_part_of_an_answer(frun: Runner, kafka: Broker) -> None:
+    sql = SUMS_SQL.replace("CREATE VIEW", "CREATE MATERIALIZED VIEW")
+    topic = topic_of(kafka, [ones(), ones()])
+    spec = {"name": NAME, "sql": sql, "connectors": [from_topic(kafka, "t", topic), to_file("v")]}
+    replicas = Replicas(frun, spec | {"runtime": {"repartition": {"topic": f"{topic}-2"}}}, 2)
+    servers = [Server(process) for process in replicas.start("--listen=127.0.0.1:0")]
+    eventually(lambda: replicas.rows("v") == [(k, 2) for k in KEYS])
+    for server in servers:
+        eventually(lambda server=server: server.get("/readyz", status=None).status == 200)
+        assert server.totals()["total_input_records"] == len(KEYS)
+        assert "takes no rows over HTTP" in server.push("t", {"k": 1}, status=409).text
+        assert "takes no transactions" in server.post("start_transaction", status=409).text
+        assert "only a part" in server.get("query", sql="SELECT * FROM v", status=400).text
+        assert "only a part" in server.post("egress/v", status=None).text
+    replicas.stop()

@@ -172,7 +172,8 @@ void Peers::set_times() {
 }
 
 Waves::Outcome Peers::outcome(const PeerTurn& turn) {
-  Waves::Outcome outcome{.has_news = turn.has_news,
+  Waves::Outcome outcome{.times = {.has_backlog = turn.has_backlog},
+                         .has_news = turn.has_news,
                          .inputs_ended = turn.inputs_ended,
                          .is_connected = links_.strangers().empty()};
   for (const Gate& gate : gates_) {
@@ -209,8 +210,13 @@ std::optional<Peers::Clock::time_point> Peers::deadline() {
   return std::nullopt;
 }
 
-bool Peers::wants_input(bool backlog) const {
-  return !inputs_ended() && waves_.under_way() < (backlog ? Waves::kMaxUnderWay : 1);
+std::pair<LaneVote, LaneVote> Peers::votes_on(size_t table) const {
+  for (size_t vote = 0; vote < voters_.size(); ++vote) {
+    const auto& [filter, check] = voters_[vote];
+    if (filter->shape().table == table)
+      return {filter->vote(check), waves_.others_vote(vote, true)};
+  }
+  return {};
 }
 
 }  // namespace frun

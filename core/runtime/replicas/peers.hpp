@@ -39,10 +39,10 @@ class Peers {
 
   /// When a step must run, even if nothing comes. Warns of replicas that keep it waiting.
   std::optional<Clock::time_point> deadline();
-  /// Whether the next step may read more. Without a `backlog`, a wave waits for the last, and so
-  /// gathers what comes meanwhile.
-  bool wants_input(bool backlog) const;
-  bool has_rows_under_way() const { return waves_.under_way() != 0; }
+  size_t waves_under_way() const { return waves_.under_way(); }
+  /// On a table's first waterline: its own, and that of the others that have a backlog. Both are
+  /// idle without LATENESS.
+  std::pair<LaneVote, LaneVote> votes_on(size_t table) const;
   bool inputs_ended() const { return !begins_run_ && waves_.inputs_ended(); }
   /// The inputs of all replicas have ended, and the views have had all their rows.
   bool is_finished() const {

@@ -86,10 +86,11 @@ Tick Waves::waterline(size_t source, size_t stage) const {
   return taken_[stage] == 0 ? kFirstTick : waves_.at(taken_[stage]).waterlines[source];
 }
 
-LaneVote Waves::others_vote(size_t vote) const {
+LaneVote Waves::others_vote(size_t vote, bool with_backlog) const {
   LaneVote all;
   for (const Peer& peer : peers_) {
-    if (&peer != &own()) all = all | peer.times.votes.at(vote);
+    if (&peer == &own() || (with_backlog && !peer.times.has_backlog)) continue;
+    all = all | peer.times.votes.at(vote);
   }
   return all;
 }

@@ -41,9 +41,13 @@ class Waves {
     /// As TimePlan::carried_sources.
     std::vector<Tick> waterlines;
     std::vector<LaneVote> votes;
+    /// It reads as fast as it can, and more is waiting.
+    bool has_backlog = false;
 
     bool operator==(const Times&) const = default;
-    static auto fields(auto& self) { return std::tie(self.waterlines, self.votes); }
+    static auto fields(auto& self) {
+      return std::tie(self.waterlines, self.votes, self.has_backlog);
+    }
   };
 
   /// At most so many are opened before the last stage has taken the first.
@@ -61,8 +65,8 @@ class Waves {
   std::vector<std::vector<Load>> begin_step();
   /// A waterline as a stage after the first may now use it.
   Tick waterline(size_t source, size_t stage) const;
-  /// That of all other replicas together.
-  LaneVote others_vote(size_t vote) const;
+  /// That of all other replicas together, or of those that have a backlog.
+  LaneVote others_vote(size_t vote, bool with_backlog = false) const;
 
   /// What a step has done.
   struct Outcome {

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "core/runtime/input_queues.hpp"
+#include "core/runtime/replicas/peers.hpp"
+
+namespace frun {
+
+/// Decides when a replica reads. That changes no result, so is neither journaled nor saved.
+///
+/// Without a backlog a wave waits for the last, and so gathers what comes meanwhile. With one,
+/// several are under way, but a table waits while it is ahead in event time of a replica that also
+/// has a backlog, since no waterline could free its rows.
+class InputPace {
+ public:
+  /// The arguments must outlive this.
+  InputPace(const Pipeline& pipeline, const Peers& peers, InputQueues& queues);
+
+  /// Says in `turn` what a step has taken.
+  void note(const std::vector<InputQueues::Share>& shares, PeerTurn& turn);
+  /// Between steps: holds the inputs that the next must leave out, and releases the others.
+  void steer();
+
+ private:
+  struct TablePace {
+    /// Its waterline, and what that was before it last moved.
+    Tick now = kFirstTick;
+    Tick before = kFirstTick;
+    size_t steps_held = 0;
+  };
+
+  bool is_ahead(size_t table);
+
+  const Pipeline& pipeline_;
+  const Peers& peers_;
+  InputQueues& queues_;
+  std::vector<TablePace> tables_;
+  /// The last step that read took all that a step may.
+  bool took_full_step_ = false;
+};
+
+}  // namespace frun
