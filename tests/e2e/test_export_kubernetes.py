@@ -281,12 +281,10 @@ def test_the_pods_of_replicas_share_the_work(frun: Runner, kafka: Broker) -> Non
         kafka.produce(topic, rows([1, 2, 3]).splitlines(), partition=partition)
     source = transport("kafka_input", topic=topic, **{"bootstrap.servers": kafka.address})
     sql = "CREATE TABLE t (n BIGINT); CREATE VIEW v AS SELECT SUM(n) AS n FROM t GROUP BY t.n;"
-    spec = copy_spec(source, transport("file_output", path=f"{VOLUME}/sums.json"), sql)
+    spec = copy_spec(source, sql=sql)
     manifest = Manifest(frun, spec | {"name": topic, "runtime": {"final": True}}, "--replicas=2")
-    for pod in [manifest.start(index=index) for index in range(2)]:
-        pod.wait()
-    parts = [(manifest.volume / f"sums.replica-{index}.json").read_text() for index in range(2)]
-    assert sorted("".join(parts).splitlines()) == ['{"n":2}', '{"n":4}', '{"n":6}']
+    pods = [manifest.start(index=index) for index in range(2)]
+    assert sorted(row["n"] for pod in pods for row in pod.wait().records) == [2, 4, 6]
 
 
 def test_a_plan_that_cannot_be_split_has_no_replicas(frun: Runner) -> None:

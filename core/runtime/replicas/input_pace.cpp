@@ -22,7 +22,7 @@ void InputPace::note(const std::vector<InputQueues::Share>& shares, PeerTurn& tu
 }
 
 void InputPace::steer() {
-  const bool has_room = !peers_.inputs_ended() &&
+  const bool has_room = peers_.is_connected() && !peers_.inputs_ended() &&
                         peers_.waves_under_way() < (took_full_step_ ? Waves::kMaxUnderWay : 1);
   std::vector<bool> waits(tables_.size());
   for (size_t table = 0; table < waits.size(); ++table) waits[table] = is_ahead(table) || !has_room;

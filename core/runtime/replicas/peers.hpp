@@ -39,6 +39,7 @@ class Peers {
 
   /// When a step must run, even if nothing comes. Warns of replicas that keep it waiting.
   std::optional<Clock::time_point> deadline();
+  bool is_connected() const { return waves_.is_connected(); }
   size_t waves_under_way() const { return waves_.under_way(); }
   /// On a table's first waterline: its own, and that of the others that have a backlog. Both are
   /// idle without LATENESS.

@@ -88,6 +88,7 @@ class Waves {
   bool has_work() const;
   /// Opened here or waiting to be, and not yet through the last stage.
   size_t under_way() const { return own().sealed[0] - taken_.back() + (has_news_ ? 1 : 0); }
+  bool is_connected() const { return is_connected_; }
   /// The replicas that a stage waits for.
   std::vector<uint32_t> awaited() const;
   /// For each replica: it has said that its inputs have ended.
