@@ -267,6 +267,20 @@ size_t Circuit::add_stage(std::unique_ptr<Operator> op, std::vector<size_t> inpu
   return stages_.size() - 1;
 }
 
+void Circuit::watch_replacements(Operator& consumer) {
+  for (const Stage& stage : stages_) {
+    if (stage.node != nullptr && stage.op->rounds() != 0 && !stage.node->properties.append_only) {
+      stage.op->add_consumer(consumer, 0);
+    }
+  }
+}
+
+size_t Circuit::state_bytes() const {
+  size_t bytes = 0;
+  for (const Stage& stage : stages_) bytes += *stage.memory;
+  return bytes;
+}
+
 void Circuit::measure_step() {
   ++profile_->steps;
   for (const Stage& stage : stages_) {

@@ -75,6 +75,11 @@ class Circuit {
   ChangeBuffer* watch_changes(size_t view, const Outlet& outlet, Operator& consumer);
   /// What the view holds when its tables have closed, in its ORDER BY.
   void watch_contents(size_t view, Operator& consumer);
+  /// The changes of each stateful node that can delete, as they come.
+  void watch_replacements(Operator& consumer);
+
+  /// What all operators hold, between steps.
+  size_t state_bytes() const;
 
   // Between any steps, for a relation against which `why_no_changes` has nothing:
 

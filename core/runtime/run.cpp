@@ -9,6 +9,7 @@
 #include "core/runtime/recovery/checkpointer.hpp"
 #include "core/runtime/recovery/replay.hpp"
 #include "core/runtime/start_sequence.hpp"
+#include "core/runtime/step_growth.hpp"
 #include "core/runtime/warnings.hpp"
 
 namespace frun {
@@ -54,6 +55,9 @@ class StepLoop {
       finite.push_back(pipeline.settings.once || !inputs_.info(finite.size()).live);
     }
     meters_.open(inputs_.shared_queues(), std::move(finite));
+    if (is_repeatable() && StepGrowth::suits(pipeline, plan)) {
+      growth_.emplace(circuit_, inputs_.queues(), pipeline.settings.max_memory);
+    }
   }
 
   /// Returns whether the inputs ended by themselves.
@@ -156,6 +160,7 @@ class StepLoop {
     for (std::optional<StepClock::time_point> deadline = StepClock::now();;
          deadline = next_deadline()) {
       std::optional<Shares> taken = inputs_.queues().take(deadline, event_times());
+      if (taken && growth_) growth_->extend(*taken);
       // Read after taking: an input that has ended did so by itself only if this is false.
       const bool stopping = shutdown_.requested();
       if (stopping) inputs_.queues().give_up_held();
@@ -332,6 +337,7 @@ class StepLoop {
   Outputs outputs_;
   Steering steering_;
   std::optional<Checkpointer> checkpointer_;
+  std::optional<StepGrowth> growth_;
   /// For each input, as far as is known.
   std::vector<bool> can_delete_;
   /// As they stood before any stop, which makes every input seem to have ended.
