@@ -25,6 +25,7 @@ std::string folded_title(std::string_view title) {
 ColumnMatcher::ColumnMatcher(std::span<const Field> schema) {
   for (size_t column = 0; column < schema.size(); ++column) {
     const Field& field = schema[column];
+    longest_name_ = std::max(longest_name_, field.name.size());
     exact_.emplace(field.name, column);
     if (!field.quoted) unquoted_.emplace(folded_name(field.name), column);
     titles_.emplace(folded_title(field.name), column);
@@ -37,7 +38,9 @@ std::optional<size_t> ColumnMatcher::find(std::string_view name) const {
 }
 
 std::optional<size_t> ColumnMatcher::find_title(std::string_view title) const {
-  if (const auto column = find(trim_ascii_space(title))) return column;
+  title = trim_ascii_space(title);
+  if (title.size() > longest_name_) return std::nullopt;
+  if (const auto column = find(title)) return column;
   return look_up(titles_, folded_title(title));
 }
 

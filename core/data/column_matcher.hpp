@@ -33,6 +33,8 @@ class ColumnMatcher {
   Names exact_;
   Names unquoted_;
   Names titles_;
+  /// What is tried as a title may be a value of any size.
+  size_t longest_name_ = 0;
 };
 
 }  // namespace frun

@@ -222,8 +222,7 @@ class JsonReader::Parser {
 
   /// For a whole value.
   bool plain_list(const DataType& type) {
-    if (type.members == nullptr || type.members->nesting > max_nesting_) return false;
-    if (peek() != (type.id == TypeId::Array ? '[' : '{') || type.id == TypeId::Map) return false;
+    if (!opens_plain_list(peek(), type) || type.members->nesting > max_nesting_) return false;
     if (plain_pause_ != 0) {
       --plain_pause_;
       return false;

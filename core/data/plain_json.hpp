@@ -77,6 +77,11 @@ inline bool key_stands_at(const ShortJsonKey& key, const char* at) {
   return {quote + 1, cursor.out + size + 1};
 }
 
+/// Whether a value that starts with `first` is one for PlainJsonLists to try.
+inline bool opens_plain_list(char first, const DataType& type) {
+  return type.id == TypeId::Row ? first == '{' : type.id == TypeId::Array && first == '[';
+}
+
 /// Reads ARRAYs, and ROWs that have all their fields in order, with at most a space between tokens.
 /// `other(at, field)` adds any other value to the ItemWriter, and gives its end or null.
 template <class Other>
@@ -114,9 +119,7 @@ class PlainJsonLists {
   }
 
   [[gnu::always_inline]] bool opens_list(JsonCursor& cursor, const DataType& type) {
-    const bool is_row = type.id == TypeId::Row;
-    return (is_row || type.id == TypeId::Array) && prepare(cursor) &&
-           *cursor.at == (is_row ? '{' : '[');
+    return prepare(cursor) && opens_plain_list(*cursor.at, type);
   }
 
   static const char* past_space(const char* at) {

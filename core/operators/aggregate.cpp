@@ -8,6 +8,8 @@ namespace {
 
 constexpr size_t kMinRowsToCombine = 128;
 constexpr int kCombineBackoffSteps = 8;
+/// Making and merging a state of this size costs about what sending one row on does.
+constexpr size_t kRowCostInStateBytes = 64;
 
 /// The states of one batch's groups, alive for as long as a column points to them.
 struct PartialStates {
@@ -44,9 +46,11 @@ bool Aggregate::combine(const Batch& batch, const Task& task) {
   }
   const BatchGroups groups(batch, keys_);
   const size_t count = groups.first_rows().size();
-  if (count > batch.size * 2 / 3) return false;
-
   const size_t state_size = accumulators_.state_size();
+  if (count > batch.size * 2 / 3 || count * state_size > batch.size * kRowCostInStateBytes) {
+    return false;
+  }
+
   const auto owner = std::make_shared<PartialStates>();
   owner->states = Pages(count * state_size, Pages::Fill::Zero);
   std::byte* states = owner->states.data();
@@ -154,7 +158,7 @@ RowVersions Aggregate::versions(const TouchedEntries& touched, const RowTable& g
 void Aggregate::save(StateWriter write) const {
   for (const RowTable& table : partitions_) {
     table.for_each_batch(
-        [&](Entries groups) { accumulators_.save(groups, weighted_keys(table, groups), write); });
+        [&](Entries groups) { accumulators_.save(groups, table.key_columns(groups), write); });
   }
 }
 

@@ -14,6 +14,19 @@ GroupAccumulators::GroupAccumulators(const std::vector<AggregateCall>& calls, Sc
   }
 }
 
+void GroupAccumulators::prefetch(Groups groups) const {
+  constexpr size_t kCacheLine = 64;
+  // A batch of larger states would push itself out of the cache.
+  constexpr size_t kMostBytes = 4 * kCacheLine;
+  if (state_size_ <= kCacheLine) return;
+  for (const std::byte* group : groups) {
+    for (size_t at = kCacheLine; at < std::min(state_size_, kMostBytes); at += kCacheLine) {
+      __builtin_prefetch(group + at);
+    }
+    __builtin_prefetch(group + state_size_ - 1);
+  }
+}
+
 void GroupAccumulators::update(Groups groups, const Batch& batch, StateHeap& heap) const {
   const ColumnView<int64_t> weights = batch.weights.view<int64_t>();
   const GroupStates headers{groups};
@@ -45,6 +58,7 @@ RowVersions GroupAccumulators::versions(Groups groups, const KeyColumns& keys, i
     return GroupStates{groups}.at<GroupHeader>(i).has_row();
   })};
   if (versions.present.none()) return versions;
+  prefetch(groups);
   for (const Slot& slot : slots_) {
     RowMask overflowed;
     versions.values.push_back(slot.accumulator->finish({groups, slot.offset}, overflowed));
@@ -63,7 +77,13 @@ void GroupAccumulators::destroy(Groups groups, StateHeap& heap) const {
   for (const Slot& slot : slots_) slot.accumulator->destroy({groups, slot.offset}, heap);
 }
 
-void GroupAccumulators::save(Groups groups, const Batch& keys, StateWriter write) const {
+void GroupAccumulators::save(Groups groups, std::vector<Column> key_columns,
+                             StateWriter write) const {
+  ColumnBuilder weights(Physical::Int64, groups.size());
+  for (size_t i = 0; i < groups.size(); ++i) {
+    weights.set<int64_t>(i, GroupStates{groups}.at<GroupHeader>(i).rows);
+  }
+  const Batch keys{groups.size(), std::move(key_columns), weights.finish(groups.size())};
   Batch rows = keys;
   for (const Slot& slot : slots_) {
     const auto write_piece = [&](size_t group, std::string_view piece) {

@@ -12,9 +12,9 @@ namespace frun {
 
 /// The start of every group's state.
 struct GroupHeader {
+  bool touched : 1;
   /// The total weight of its rows.
-  int64_t rows;
-  bool touched;
+  int64_t rows : 63;
 
   bool has_row() const { return rows != 0; }
 };
@@ -44,9 +44,9 @@ class GroupAccumulators {
                        const Task& task) const;
   void destroy(Groups groups, StateHeap& heap) const;
 
-  /// Writes `keys`, whose weights are the groups' rows, with a column of bytes for each call. The
+  /// Writes the keys, weighted by the groups' rows, with a column of bytes for each call. The
   /// further pieces of a large state get rows of their own, of weight zero and otherwise NULL.
-  void save(Groups groups, const Batch& keys, StateWriter write) const;
+  void save(Groups groups, std::vector<Column> key_columns, StateWriter write) const;
   /// Adds each such row to the group with the same index.
   void restore(Groups groups, const Batch& rows, StateHeap& heap) const;
 
@@ -56,6 +56,9 @@ class GroupAccumulators {
     std::unique_ptr<Accumulator> accumulator;
     size_t offset;
   };
+
+  /// Starts to load the states beyond their first cache line, so that the misses overlap.
+  void prefetch(Groups groups) const;
 
   Schema key_schema_;
   std::vector<Slot> slots_;

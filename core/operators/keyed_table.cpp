@@ -6,10 +6,10 @@
 namespace frun {
 namespace {
 
-/// The encoded values follow it.
-struct alignas(8) KeyedRow {
-  bool present;
-  bool touched;
+/// Lies in the spare byte of the encoded values, which are an entry's payload.
+struct KeyedRow {
+  bool present : 1;
+  bool touched : 1;
 
   bool has_row() const { return present; }
 };
@@ -26,13 +26,12 @@ KeyedTable::KeyedTable(Shape shape, Expiry expiry, size_t partitions)
       values_(other_columns(shape_.schema.size(), shape_.keys)),
       output_columns_(shape_.schema.size()),
       key_layout_(project_schema(shape_.schema, shape_.keys)),
-      value_layout_(project_schema(shape_.schema, values_)),
+      value_layout_(project_schema(shape_.schema, values_), sizeof(KeyedRow)),
       exchange_(partitions) {
   for (size_t i = 0; i < shape_.keys.size(); ++i) output_columns_[shape_.keys[i]] = i;
   for (size_t i = 0; i < values_.size(); ++i) output_columns_[values_[i]] = shape_.keys.size() + i;
   for (size_t i = 0; i < partitions; ++i) {
-    partitions_.emplace_back(key_layout_,
-                             RowTable::Options{sizeof(KeyedRow) + value_layout_.size()});
+    partitions_.emplace_back(key_layout_, RowTable::Options{value_layout_.size()});
   }
 }
 
@@ -65,9 +64,8 @@ void KeyedTable::run(size_t /*round*/, size_t partition, const Task& task) {
     }
     entries.release<KeyedRow>(rows, [](size_t) {});
   }
-  expiry_.sweep_keys(partition, changes, rows, shape_.keys, [&](RowId id) {
-    value_layout_.release_strings(rows.entry(id) + sizeof(KeyedRow), rows.heap());
-  });
+  expiry_.sweep_keys(partition, changes, rows, shape_.keys,
+                     [&](RowId id) { value_layout_.release_strings(rows.entry(id), rows.heap()); });
 }
 
 void KeyedTable::apply(const Batch& batch, size_t piece, const Lookup& lookup, StateHeap& heap,
@@ -87,8 +85,8 @@ void KeyedTable::apply(const Batch& batch, size_t piece, const Lookup& lookup, S
   const ColumnView<int64_t> weights = batch.weights.view<int64_t>();
   const bool ignores_conflicts = task.records.ignores_conflicts(piece);
   for (size_t row = 0; row < batch.size; ++row) {
-    bool& present = lookup.payload<KeyedRow>(row).present;
-    std::byte* stored = lookup.entries[row] + sizeof(KeyedRow);
+    const bool present = lookup.payload<KeyedRow>(row).present;
+    std::byte* stored = lookup.entries[row];
     if (ignores_conflicts && present && weights[row] > 0) continue;
     if (present && !shape_.lateness.empty()) {
       if (std::string reason = why_too_late(stored, batch, row); !reason.empty()) {
@@ -106,10 +104,11 @@ void KeyedTable::apply(const Batch& batch, size_t piece, const Lookup& lookup, S
       reject(row, "the table is append-only, and has a row with this key already");
     } else {
       if (present) value_layout_.release_strings(stored, heap);
-      present = weights[row] > 0;
-      if (!present) continue;
-      std::memcpy(stored, encoded + row * size, size);
-      value_layout_.keep_strings(stored, heap);
+      if (weights[row] > 0) {
+        std::memcpy(stored, encoded + row * size, size);
+        value_layout_.keep_strings(stored, heap);
+      }
+      lookup.payload<KeyedRow>(row) = {.present = weights[row] > 0, .touched = true};
     }
   }
 }
@@ -131,7 +130,7 @@ std::string KeyedTable::why_too_late(const std::byte* stored, const Batch& batch
 RowVersions KeyedTable::versions(const TouchedEntries& touched) const {
   RowVersions versions{touched.with_row<KeyedRow>()};
   if (versions.present.any()) {
-    versions.values = value_layout_.decode(touched.entries, sizeof(KeyedRow));
+    versions.values = value_layout_.decode(touched.entries, 0);
   }
   return versions;
 }
@@ -142,9 +141,8 @@ Batch KeyedTable::read(const RowTable& table, Entries entries,
   Batch rows{entries.size()};
   for (const size_t column : columns) {
     const size_t place = output_columns_[column];
-    rows.columns.push_back(place < keys
-                               ? table.key_column(place, entries)
-                               : value_layout_.decode(place - keys, entries, sizeof(KeyedRow)));
+    rows.columns.push_back(place < keys ? table.key_column(place, entries)
+                                        : value_layout_.decode(place - keys, entries, 0));
   }
   return rows;
 }
@@ -183,10 +181,10 @@ void KeyedTable::restore(size_t /*part*/, size_t partition, const Batch& rows) {
   std::byte* encoded = scratch_rows(value_layout_, rows.size);
   value_layout_.encode(rows.project(values_).columns, rows.size, encoded);
   for (size_t row = 0; row < rows.size; ++row) {
-    lookup.payload<KeyedRow>(row).present = true;
-    std::byte* stored = lookup.entries[row] + sizeof(KeyedRow);
+    std::byte* stored = lookup.entries[row];
     std::memcpy(stored, encoded + row * size, size);
     value_layout_.keep_strings(stored, table.heap());
+    lookup.payload<KeyedRow>(row).present = true;
   }
 }
 

@@ -19,10 +19,10 @@ struct TouchedEntries {
     std::array<RowIndex, kBatchRows> rows;
     size_t count = 0;
     for (size_t row = 0; row < lookup.size; ++row) {
-      bool& touched = lookup.payload<Payload>(row).touched;
+      auto& payload = lookup.payload<Payload>(row);
       rows[count] = static_cast<RowIndex>(row);
-      count += touched ? 0 : 1;
-      touched = true;
+      count += payload.touched ? 0 : 1;
+      payload.touched = true;
     }
     TouchedEntries claimed{std::vector<RowId>(count), std::vector<std::byte*>(count)};
     for (size_t i = 0; i < count; ++i) {

@@ -12,15 +12,27 @@ namespace frun {
 namespace {
 
 constexpr size_t kPreviewBytes = size_t{64} << 10;
+constexpr size_t kMaxPreviewBytes = size_t{64} << 20;
+
+/// Shows the format the start of its input, and more of it if the first record is long.
+void preview_input(const Pipeline& pipeline, const InputConnector& input) {
+  constexpr size_t kGrowth = 32;
+  for (size_t size = kPreviewBytes; size <= kMaxPreviewBytes; size *= kGrowth) {
+    const std::string head = input.source->preview(size);
+    if (head.empty()) return;
+    const std::optional<std::string> encoding = input.format->text_encoding();
+    input.format->preview(pipeline.program.tables[input.table].schema,
+                          encoding ? to_utf8(head, *encoding) : head);
+    if (head.size() < size || !input.format->awaits_preview()) return;
+  }
+}
 
 bool input_only_inserts(const Pipeline& pipeline, const InputConnector& input, Purpose purpose) {
   if (purpose == Purpose::Check) {
     const bool has_preview = input.source->info(pipeline.settings.once).file.has_value();
     if (has_preview && input.format->awaits_preview()) return true;
-  } else if (const std::string head = input.source->preview(kPreviewBytes); !head.empty()) {
-    const std::optional<std::string> encoding = input.format->text_encoding();
-    input.format->preview(pipeline.program.tables[input.table].schema,
-                          encoding ? to_utf8(head, *encoding) : head);
+  } else {
+    preview_input(pipeline, input);
   }
   return !input.format->can_delete();
 }

@@ -218,7 +218,11 @@ void OrderedIndex::build_child(size_t level, size_t count) {
 }
 
 size_t OrderedIndex::node_bytes(size_t level, size_t count) const {
-  return sizeof(IndexNode) + std::bit_ceil(count) * format_->stride(level);
+  // Most nodes of a large tree are over half full, so those sizes are finer.
+  const size_t capacity = format_->capacity(level);
+  const size_t step = capacity / 8;
+  const size_t room = count <= capacity / 2 ? std::bit_ceil(count) : (count + step - 1) & -step;
+  return sizeof(IndexNode) + room * format_->stride(level);
 }
 
 }  // namespace frun

@@ -31,8 +31,8 @@ uint32_t stored_width(const DataType& type) {
   }
 }
 
-RowLayout::RowLayout(const Schema& schema) {
-  uint32_t null_bits = 0;
+RowLayout::RowLayout(const Schema& schema, uint32_t spare_bytes) {
+  uint32_t null_bits = 8 * spare_bytes;
   for (const Field& field : schema) {
     fields_.push_back({.physical = field.type.physical(),
                        .width = stored_width(field.type),

@@ -21,7 +21,8 @@ uint32_t stored_width(const DataType& type);
 /// zero, so two rows are equal exactly when their words and their strings are.
 class RowLayout {
  public:
-  explicit RowLayout(const Schema& schema);
+  /// A row starts with `spare_bytes` zeros, in which a stored one can hold flags of its owner.
+  explicit RowLayout(const Schema& schema, uint32_t spare_bytes = 0);
 
   /// A multiple of 8.
   size_t size() const { return fixed_words_ * 8 + string_count_ * sizeof(StringRef); }

@@ -207,10 +207,9 @@ bool AvroValueReader::add_json_text() {
 bool AvroValueReader::add_as_json(const AvroNode& node, int depth) {
   const size_t start = items_.size();
   if (!add_variant(node, depth)) return false;
-  scratch_.clear();
-  append_json(scratch_, kVariantType, items_.item(start));
+  const std::string_view json = json_text(scratch_, kVariantType, items_.item(start));
   items_.truncate(start);
-  items_.add_string(scratch_);
+  items_.add_string(json);
   return true;
 }
 

@@ -270,11 +270,7 @@ char* AvroValueWriter::write_decimal(char* at, const AvroWriting& writing, int12
 
 char* AvroValueWriter::write_text_of(char* at, const DataType& type, Item item) {
   if (type.is_text()) return write_bytes(at, item.string(unescaped_));
-  if (type.physical() == Physical::String) {
-    text_.clear();
-    append_json(text_, type, item);
-    return write_bytes(at, text_);
-  }
+  if (type.physical() == Physical::String) return write_bytes(at, json_text(text_, type, item));
   std::array<char, kMaxScalarTextSize> text;
   return write_bytes(at, {text.data(), write_scalar_item(text.data(), type, item, false)});
 }

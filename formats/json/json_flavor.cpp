@@ -234,9 +234,8 @@ bool JsonRespeller::add(const DataType& type, const SourceValue& value) {
 }
 
 bool JsonRespeller::refuse(const DataType& type, Item variant) {
-  text_.clear();
-  append_json(text_, kVariantType, variant);
-  problem_ = cannot_read(type, text_, "it is not spelled as `json_flavor` says");
+  problem_ = cannot_read(type, json_text(text_, kVariantType, variant),
+                         "it is not spelled as `json_flavor` says");
   return false;
 }
 

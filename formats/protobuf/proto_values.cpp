@@ -309,10 +309,9 @@ bool ProtoValues::add_variant_message(size_t level, const ProtoMessage& message)
 
 void ProtoValues::recast_variant(size_t start, const DataType& type) {
   if (!type.is_text()) return;
-  json_.clear();
-  append_json(json_, kVariantType, items.item(start));
+  const std::string_view json = json_text(json_, kVariantType, items.item(start));
   items.truncate(start);
-  items.add_string(json_);
+  items.add_string(json);
 }
 
 }  // namespace frun

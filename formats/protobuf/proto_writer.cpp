@@ -342,11 +342,8 @@ void ProtoWriter::add_json(const ProtoMessage& message, Item variant) {
 
 std::string_view ProtoWriter::text_of(const DataType& type, const Datum& datum) {
   if (type.is_text() || type.is_binary()) return datum.bytes;
+  if (type.is_nested()) return json_text(text_, type, Item(datum.bytes));
   text_.clear();
-  if (type.is_nested()) {
-    append_json(text_, type, Item(datum.bytes));
-    return text_;
-  }
   item_.clear();
   if (type.id == TypeId::Boolean) {
     item_.add_boolean(datum.integer != 0);

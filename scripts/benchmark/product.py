@@ -23,7 +23,7 @@ Connector = dict[str, Any]
 
 def version() -> str:
     try:
-        return subprocess.check_output([BINARY, "--version"], text=True).strip()
+        return subprocess.check_output([BINARY, "--version"], text=True).splitlines()[0]
     except (OSError, subprocess.CalledProcessError) as error:
         raise BenchmarkError(f"cannot run {BINARY}: {error}") from error
 

@@ -81,6 +81,36 @@ def test_the_same_files_give_the_same_bytes(frun):
     assert b'"delete"' in outputs.pop()
 
 
+def test_steps_over_a_file_grow_while_they_replace_their_results(frun):
+    rows = 200_000
+    frun.write("t.csv", "".join(f"{k},{k % 7},{'x' * 200}\n" for k in range(rows)))
+    sql = """CREATE TABLE t (k INT, v INT, padding VARCHAR);
+        CREATE VIEW v AS SELECT COUNT(*) AS n, MAX(k) AS k, MIN(total) AS total
+        FROM (SELECT k, SUM(v) OVER () AS total FROM t)"""
+
+    def versions(**limits):
+        spec = spec_of(sql, from_file("t", "t.csv", **limits))
+        records = frun.run(spec, "--once", "--workers", "1").records
+        return [record["insert"] for record in records if "insert" in record]
+
+    grown, limited = versions(), versions(max_queued_bytes=8 << 20)
+    assert len(limited) == 10
+    assert len(grown) <= 6
+    assert grown == versions()
+    assert grown[-1]["n"] == rows
+    for row in grown:
+        assert (row["k"], row["total"]) == (row["n"] - 1, sum(k % 7 for k in range(row["n"])))
+
+
+def test_a_long_first_record_shows_that_a_file_holds_plain_objects(frun):
+    rows = [{"text": "x" * 3_000_000}, {"text": "y"}]
+    frun.write("t.json", json_lines(rows))
+    sql = "CREATE TABLE t (text VARCHAR); CREATE VIEW v AS SELECT * FROM t"
+    spec = spec_of(sql)
+    spec["connectors"][1]["format"] = {"name": "json", "config": {"update_format": "raw"}}
+    assert frun.run(spec, "--once").records == rows
+
+
 def test_a_stalled_sink_stalls_the_source(frun):
     spec = spec_of(
         TABLE + "CREATE VIEW v AS SELECT * FROM t", from_stdin("t", max_queued_bytes=100_000)

@@ -101,6 +101,8 @@ struct ArgumentRow {
 ///     void merge(State&, const State&, StateHeap&) const;     // absent if it owns memory
 ///     void finish(const State&, FoldResult) const;
 ///     void destroy(State&, StateHeap&) const;                 // optional
+///     void prefetch(const State&) const;                      // optional: its part in the heap
+///     void prefetch_for(const State&, Input) const;           // optional: what `add` will read
 ///     void save(const State&, StatePacker&) const;            // part of the stored format
 ///     void restore(State&, Unpacker&, StateHeap&) const;
 template <class Fold>
@@ -108,6 +110,7 @@ class FoldAccumulator final : public Accumulator {
   using State = typename Fold::State;
   using Input = typename Fold::Input;
   static constexpr bool kMerges = requires { &Fold::merge; };
+  static constexpr size_t kPrefetchDistance = 8;
 
  public:
   FoldAccumulator(Fold fold, const DataType& result)
@@ -123,11 +126,17 @@ class FoldAccumulator final : public Accumulator {
       rows.for_each([=, this](size_t row) { fold_.add(states.at<State>(row), weight[row]); });
     } else if constexpr (std::is_same_v<Input, ArgumentRow>) {
       rows.for_each([=, this, &heap](size_t row) {
+        prefetch_ahead(states, row);
         fold_.add(states.at<State>(row), {args, row}, weight[row], heap);
       });
     } else {
       const ColumnView<Input> value = args[0].view<Input>();
       rows.for_each([=, this, &heap](size_t row) {
+        if constexpr (requires { &Fold::prefetch_for; }) {
+          const size_t ahead = row + kPrefetchDistance;
+          if (ahead < states.groups.size())
+            fold_.prefetch_for(states.at<State>(ahead), value[ahead]);
+        }
         fold_.add(states.at<State>(row), value[row], weight[row], heap);
       });
     }
@@ -166,6 +175,7 @@ class FoldAccumulator final : public Accumulator {
     ColumnBuilder column(physical_, states.groups.size());
     RowMask valid;
     for (size_t i = 0; i < states.groups.size(); ++i) {
+      prefetch_ahead(states, i);
       fold_.finish(states.at<State>(i), FoldResult{column, valid, overflowed, i});
     }
     column.set_valid(valid);
@@ -194,6 +204,13 @@ class FoldAccumulator final : public Accumulator {
   }
 
  private:
+  void prefetch_ahead([[maybe_unused]] GroupStates states, [[maybe_unused]] size_t index) const {
+    if constexpr (requires { &Fold::prefetch; }) {
+      const size_t ahead = index + kPrefetchDistance;
+      if (ahead < states.groups.size()) fold_.prefetch(states.at<State>(ahead));
+    }
+  }
+
   Fold fold_;
   Physical physical_;
 };

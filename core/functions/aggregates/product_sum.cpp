@@ -16,10 +16,22 @@ Factor make_factor(uint128 magnitude, int place, bool negative) {
           negative};
 }
 
-mpz_class exact_power_of_ten(int exponent) {
-  mpz_class power;
-  mpz_ui_pow_ui(power.get_mpz_t(), 10, exponent);
-  return power;
+/// Multiplies `number` by 10^`exponent`, and makes it positive. Returns the sign that it had.
+int take_sign_and_scale(ExactNumber& number, int exponent) {
+  const int sign = sgn(number.top) * sgn(number.bottom);
+  number.top = abs(number.top);
+  number.bottom = abs(number.bottom);
+  if (exponent != 0) {
+    mpz_class power;
+    mpz_ui_pow_ui(power.get_mpz_t(), 10, std::abs(exponent));
+    (exponent > 0 ? number.top : number.bottom) *= power;
+  }
+  return sign;
+}
+
+/// Multiplies it by 2^`exponent`.
+void shift_number(ExactNumber& number, int exponent) {
+  (exponent > 0 ? number.top : number.bottom) <<= std::abs(exponent);
 }
 
 uint128 low_magnitude(const mpz_class& number) {
@@ -74,46 +86,48 @@ void ProductSum::merge(const ProductSum& other, StateHeap& heap) {
   cells_.merge(other.cells_, heap, [](Cell& to, const Cell& from) { to.sum += from.sum; });
 }
 
-mpq_class ProductSum::value(int scale) const {
-  mpq_class sum;
-  mpz_class& digits = sum.get_num();
-  for (size_t i = cells_.cells().size(); i-- > 0;) {
-    const int128 cell = cells_.cells()[i].sum;
-    digits += static_cast<int64_t>(cell >> kFactorDigitBits);
-    digits <<= kFactorDigitBits;
-    digits += static_cast<uint64_t>(cell);
+mpz_class ProductSum::units(int place) const {
+  mpz_class sum;
+  if (cells_.cells().empty()) return sum;
+  const mp_size_t zeros = cells_.first() - place;
+  const mp_size_t size = zeros + std::ssize(cells_.cells()) + 1;
+  mp_limb_t* limbs = mpz_limbs_write(sum.get_mpz_t(), size);
+  mp_limb_t* limb = std::fill_n(limbs, zeros, 0);
+  int128 carry = 0;
+  for (const Cell& cell : cells_.cells()) {
+    carry += cell.sum;
+    *limb++ = static_cast<uint64_t>(carry);
+    carry >>= kFactorDigitBits;
   }
-  const int shift = kFactorDigitBits * cells_.first();
-  if (shift > 0) sum <<= shift;
-  if (shift < 0) sum >>= -shift;
-  if (scale != 0) sum /= exact_power_of_ten(scale);
+  *limb = static_cast<uint64_t>(carry);
+  if (carry < 0) mpn_neg(limbs, limbs, size);
+  mpz_limbs_finish(sum.get_mpz_t(), carry < 0 ? -size : size);
   return sum;
 }
 
-double ExactNumber::to_double() const {
+double ExactNumber::to_double() && {
+  const int sign = take_sign_and_scale(*this, -scale);
   // Find about 64 leading bits. Those below only break ties, so one bit stands for them all.
   const int power = is_root ? 2 : 1;
-  mpz_class top = abs(value.get_num());
-  mpz_class bottom = value.get_den();
   const int shift = kFactorDigitBits - (bit_length(top) - bit_length(bottom)) / power;
-  (shift > 0 ? top : bottom) <<= power * std::abs(shift);
+  shift_number(*this, power * shift);
   mpz_tdiv_qr(top.get_mpz_t(), bottom.get_mpz_t(), top.get_mpz_t(), bottom.get_mpz_t());
   bool inexact = bottom != 0;
   if (is_root) {
     mpz_sqrtrem(top.get_mpz_t(), bottom.get_mpz_t(), top.get_mpz_t());
     inexact = inexact || bottom != 0;
   }
-  return sgn(value) *
-         std::ldexp(static_cast<double>(low_magnitude(top) | uint128{inexact}), -shift);
+  return sign * std::ldexp(static_cast<double>(low_magnitude(top) | uint128{inexact}),
+                           kFactorDigitBits / power * place - shift);
 }
 
-std::optional<int128> ExactNumber::to_digits(int scale) const {
-  mpz_class digits = abs(value.get_num());
-  if (scale != 0) digits *= exact_power_of_ten(is_root ? 2 * scale : scale);
-  digits /= value.get_den();
-  if (is_root) digits = sqrt(digits);
-  if (bit_length(digits) >= 2 * kFactorDigitBits) return std::nullopt;
-  return sgn(value) * static_cast<int128>(low_magnitude(digits));
+std::optional<int128> ExactNumber::to_digits(int wanted_scale) && {
+  const int sign = take_sign_and_scale(*this, (is_root ? 2 : 1) * wanted_scale - scale);
+  shift_number(*this, kFactorDigitBits * place);
+  top /= bottom;
+  if (is_root) top = sqrt(top);
+  if (bit_length(top) >= 2 * kFactorDigitBits) return std::nullopt;
+  return sign * static_cast<int128>(low_magnitude(top));
 }
 
 }  // namespace frun

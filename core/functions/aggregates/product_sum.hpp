@@ -27,8 +27,11 @@ class ProductSum {
  public:
   void add(const Factor& a, const Factor& b, int64_t weight, StateHeap& heap);
   void merge(const ProductSum& other, StateHeap& heap);
-  /// The sum over 10^`scale`.
-  mpq_class value(int scale) const;
+  /// No term has had a lower place.
+  int least_place() const { return cells_.first(); }
+  /// The sum over 2^(64 `place`), where no term has had a lower place than that.
+  mpz_class units(int place) const;
+  void prefetch() const { __builtin_prefetch(cells_.cells().data()); }
   void destroy(StateHeap& heap) { cells_.destroy(heap); }
   void save(Packer& out) const { cells_.save(out); }
   void restore(Unpacker& in, StateHeap& heap) { cells_.restore(in, heap); }
@@ -41,15 +44,19 @@ class ProductSum {
   GrowingArray<Cell> cells_;
 };
 
-/// An exact number, or with `is_root`, the square root of its magnitude with its sign.
+/// The number `top` / `bottom` * 2^(64 `place`) / 10^`scale`; or with `is_root`, the square root
+/// of its magnitude with its sign. It is not reduced, which would cost more than all the rest.
 struct ExactNumber {
-  mpq_class value;
+  mpz_class top;
+  mpz_class bottom;
   bool is_root = false;
+  int place = 0;
+  int scale = 0;
 
   /// Correctly rounded, unless it is subnormal.
-  double to_double() const;
-  /// The digits at `scale`, rounded towards zero; nothing if they take more than 127 bits.
-  std::optional<int128> to_digits(int scale) const;
+  double to_double() &&;
+  /// The digits at `wanted_scale`, rounded towards zero; nothing if they take more than 127 bits.
+  std::optional<int128> to_digits(int wanted_scale) &&;
 };
 
 }  // namespace frun

@@ -25,51 +25,81 @@ struct MomentSums {
   std::array<ProductSum, MomentCount> sums;
 };
 
-/// The terms in which a statistic is written, for a group that has rows.
+/// Nothing is NULL.
+using StatisticValue = std::optional<ExactNumber>;
+
+/// The powers of y and of x that a statistic is in proportion to, before any root is taken.
+struct Dimension {
+  int y;
+  int x;
+};
+constexpr Dimension kOfY{1, 0};
+constexpr Dimension kOfX{0, 1};
+constexpr Dimension kOfYY{2, 0};
+constexpr Dimension kOfXX{0, 2};
+constexpr Dimension kOfXY{1, 1};
+
+/// The terms in which a statistic is written, for a group that has rows. All are integers, in the
+/// least units that y and x have had.
 struct Moments {
   const MomentSums& state;
   int y_scale;
   int x_scale;
   /// Feldera divides integers as integers in the middle of a deviation too, and results follow it.
   bool in_integers;
+  int y_place = state.sums[SumY].least_place();
+  int x_place = state.sums[SumX].least_place();
+  int64_t n = state.rows;
+  mpz_class y = state.sums[SumY].units(y_place);
+  mpz_class x = state.sums[SumX].units(x_place);
 
-  int64_t n() const { return state.rows; }
-  mpq_class y() const { return state.sums[SumY].value(y_scale); }
-  mpq_class x() const { return state.sums[SumX].value(x_scale); }
-  /// The sums of products of deviations from the means.
-  mpq_class syy() const { return deviation(state.sums[SumYY].value(2 * y_scale), y() * y()); }
-  mpq_class sxx() const { return deviation(state.sums[SumXX].value(2 * x_scale), x() * x()); }
-  mpq_class sxy() const { return deviation(state.sums[SumXY].value(x_scale + y_scale), x() * y()); }
+  /// n times the sums of products of deviations from the means.
+  mpz_class n_syy() const { return deviation(state.sums[SumYY].units(2 * y_place), y, y); }
+  mpz_class n_sxx() const { return deviation(state.sums[SumXX].units(2 * x_place), x, x); }
+  mpz_class n_sxy() const { return deviation(state.sums[SumXY].units(x_place + y_place), x, y); }
 
-  mpq_class deviation(const mpq_class& sum_of_products, const mpq_class& product_of_sums) const {
-    if (in_integers) return sum_of_products - mpz_class(product_of_sums.get_num() / n());
-    return sum_of_products - product_of_sums / n();
+  mpz_class deviation(mpz_class products, const mpz_class& a, const mpz_class& b) const {
+    if (in_integers) return (products - a * b / n) * n;
+    products *= n;
+    mpz_submul(products.get_mpz_t(), a.get_mpz_t(), b.get_mpz_t());
+    return products;
+  }
+
+  StatisticValue ratio(mpz_class top, mpz_class bottom, Dimension dimension,
+                       bool is_root = false) const {
+    if (bottom == 0) return std::nullopt;
+    return ExactNumber{std::move(top), std::move(bottom), is_root,
+                       dimension.y * y_place + dimension.x * x_place,
+                       dimension.y * y_scale + dimension.x * x_scale};
   }
 };
 
-/// Nothing is NULL.
-using StatisticValue = std::optional<ExactNumber>;
+/// Of a population, or with one row less, of a sample.
+template <int kRowsLess, bool kRoot>
+StatisticValue variance_of(const Moments& m) {
+  return m.ratio(m.n_syy(), mpz_class(m.n) * (m.n - kRowsLess), kOfYY, kRoot);
+}
 
-StatisticValue exact_ratio(const mpq_class& top, const mpq_class& bottom, bool is_root = false) {
-  if (bottom == 0) return std::nullopt;
-  return ExactNumber{top / bottom, is_root};
+template <int kRowsLess>
+StatisticValue covariance_of(const Moments& m) {
+  return m.ratio(m.n_sxy(), mpz_class(m.n) * (m.n - kRowsLess), kOfXY);
 }
 
 StatisticValue regression_intercept(const Moments& m) {
-  const StatisticValue slope = exact_ratio(m.sxy(), m.sxx());
-  return slope ? exact_ratio(m.y() - slope->value * m.x(), m.n()) : std::nullopt;
+  const mpz_class sxx = m.n_sxx();
+  return m.ratio(m.y * sxx - m.n_sxy() * m.x, sxx * m.n, kOfY);
 }
 
 StatisticValue regression_r2(const Moments& m) {
-  const mpq_class sxx = m.sxx();
-  const mpq_class syy = m.syy();
-  const mpq_class sxy = m.sxy();
-  return sxx != 0 && syy == 0 ? ExactNumber{1} : exact_ratio(sxy * sxy, sxx * syy);
+  const mpz_class sxx = m.n_sxx();
+  const mpz_class syy = m.n_syy();
+  const mpz_class sxy = m.n_sxy();
+  return sxx != 0 && syy == 0 ? ExactNumber{1, 1} : m.ratio(sxy * sxy, sxx * syy, {});
 }
 
 StatisticValue correlation(const Moments& m) {
-  const mpq_class sxy = m.sxy();
-  return exact_ratio(sxy * abs(sxy), m.sxx() * m.syy(), true);
+  const mpz_class sxy = m.n_sxy();
+  return m.ratio(sxy * abs(sxy), m.n_sxx() * m.n_syy(), {}, true);
 }
 
 struct Statistic {
@@ -123,14 +153,16 @@ struct FoldMoments {
       return type.is_float() ? result.set(std::nan("")) : result.overflow();
     }
     const bool in_integers = type.is_integer() && x_type.is_integer();
-    const StatisticValue value =
-        statistic.compute({state, y_type.scale, x_type.scale, in_integers});
+    StatisticValue value = statistic.compute({state, y_type.scale, x_type.scale, in_integers});
     if (!value) return;
     if (type.is_float()) {
-      const double number = value->to_double();
+      const double number = std::move(*value).to_double();
       return result.set(type.id == TypeId::Real ? double{static_cast<float>(number)} : number);
     }
-    result.set_exact(value->to_digits(type.scale), exact_range(type));
+    result.set_exact(std::move(*value).to_digits(type.scale), exact_range(type));
+  }
+  void prefetch(const State& state) const {
+    for (const ProductSum& sum : state.sums) sum.prefetch();
   }
   void destroy(State& state, StateHeap& heap) const {
     for (ProductSum& sum : state.sums) sum.destroy(heap);
@@ -175,52 +207,47 @@ void define_variances(AggregateDefinitions& all) {
                     "The variance of a population, in the argument's type.",
                     "VAR_POP(x)",
                     "5.0"},
-                   {1, kMomentsOfY, [](const Moments& m) { return exact_ratio(m.syy(), m.n()); }});
-  define_statistic(
-      all,
-      {"var_samp",
-       {"variance"},
-       "(number)",
-       "The variance of a sample; NULL for one row.",
-       "VAR_SAMP(n)",
-       "7"},
-      {1, kMomentsOfY, [](const Moments& m) { return exact_ratio(m.syy(), m.n() - 1); }, 2});
-  define_statistic(
-      all,
-      {"stddev_pop",
-       {},
-       "(number)",
-       "The square root of `VAR_POP`.",
-       "STDDEV_POP(x)",
-       "2.23606797749979"},
-      {1, kMomentsOfY, [](const Moments& m) { return exact_ratio(m.syy(), m.n(), true); }});
-  define_statistic(
-      all,
-      {"stddev_samp",
-       {"stddev"},
-       "(number)",
-       "The square root of `VAR_SAMP`.",
-       "STDDEV_SAMP(n)",
-       "2"},
-      {1, kMomentsOfY, [](const Moments& m) { return exact_ratio(m.syy(), m.n() - 1, true); }, 2});
-  define_statistic(
-      all,
-      {"covar_pop",
-       {},
-       "(y, x)",
-       "The covariance of a population, in the type of `y`.",
-       "COVAR_POP(x, n)",
-       "4.5"},
-      {2, kJointMoments, [](const Moments& m) { return exact_ratio(m.sxy(), m.n()); }});
-  define_statistic(
-      all,
-      {"covar_samp",
-       {},
-       "(y, x)",
-       "The covariance of a sample; NULL for one row.",
-       "COVAR_SAMP(x, n)",
-       "6.0"},
-      {2, kJointMoments, [](const Moments& m) { return exact_ratio(m.sxy(), m.n() - 1); }, 2});
+                   {1, kMomentsOfY, variance_of<0, false>});
+  define_statistic(all,
+                   {"var_samp",
+                    {"variance"},
+                    "(number)",
+                    "The variance of a sample; NULL for one row.",
+                    "VAR_SAMP(n)",
+                    "7"},
+                   {1, kMomentsOfY, variance_of<1, false>, 2});
+  define_statistic(all,
+                   {"stddev_pop",
+                    {},
+                    "(number)",
+                    "The square root of `VAR_POP`.",
+                    "STDDEV_POP(x)",
+                    "2.23606797749979"},
+                   {1, kMomentsOfY, variance_of<0, true>});
+  define_statistic(all,
+                   {"stddev_samp",
+                    {"stddev"},
+                    "(number)",
+                    "The square root of `VAR_SAMP`.",
+                    "STDDEV_SAMP(n)",
+                    "2"},
+                   {1, kMomentsOfY, variance_of<1, true>, 2});
+  define_statistic(all,
+                   {"covar_pop",
+                    {},
+                    "(y, x)",
+                    "The covariance of a population, in the type of `y`.",
+                    "COVAR_POP(x, n)",
+                    "4.5"},
+                   {2, kJointMoments, covariance_of<0>});
+  define_statistic(all,
+                   {"covar_samp",
+                    {},
+                    "(y, x)",
+                    "The covariance of a sample; NULL for one row.",
+                    "COVAR_SAMP(x, n)",
+                    "6.0"},
+                   {2, kJointMoments, covariance_of<1>, 2});
   define_statistic(all,
                    {"corr",
                     {},
@@ -232,30 +259,33 @@ void define_variances(AggregateDefinitions& all) {
 }
 
 void define_regressions(AggregateDefinitions& all) {
-  define_statistic(all,
-                   {"regr_sxx",
-                    {},
-                    "(y, x)",
-                    "The sum of the squared deviations of `x` from its mean, in the type of `y`.",
-                    "REGR_SXX(x, n)",
-                    "22.0"},
-                   {2, kMomentsOfX, [](const Moments& m) { return exact_ratio(m.sxx(), 1); }});
-  define_statistic(all, {"regr_syy", {}, "(y, x)", "The same of `y`.", "REGR_SYY(x, n)", "20.0"},
-                   {2, kMomentsOfY, [](const Moments& m) { return exact_ratio(m.syy(), 1); }});
-  define_statistic(all,
-                   {"regr_sxy",
-                    {},
-                    "(y, x)",
-                    "The sum of the products of both deviations.",
-                    "REGR_SXY(x, n)",
-                    "18.0"},
-                   {2, kJointMoments, [](const Moments& m) { return exact_ratio(m.sxy(), 1); }});
+  define_statistic(
+      all,
+      {"regr_sxx",
+       {},
+       "(y, x)",
+       "The sum of the squared deviations of `x` from its mean, in the type of `y`.",
+       "REGR_SXX(x, n)",
+       "22.0"},
+      {2, kMomentsOfX, [](const Moments& m) { return m.ratio(m.n_sxx(), m.n, kOfXX); }});
+  define_statistic(
+      all, {"regr_syy", {}, "(y, x)", "The same of `y`.", "REGR_SYY(x, n)", "20.0"},
+      {2, kMomentsOfY, [](const Moments& m) { return m.ratio(m.n_syy(), m.n, kOfYY); }});
+  define_statistic(
+      all,
+      {"regr_sxy",
+       {},
+       "(y, x)",
+       "The sum of the products of both deviations.",
+       "REGR_SXY(x, n)",
+       "18.0"},
+      {2, kJointMoments, [](const Moments& m) { return m.ratio(m.n_sxy(), m.n, kOfXY); }});
   define_statistic(
       all, {"regr_avgx", {}, "(y, x)", "The mean of `x`, as a `DOUBLE`.", "REGR_AVGX(x, n)", "3.0"},
-      {2, 1 << SumX, [](const Moments& m) { return exact_ratio(m.x(), m.n()); }, 1, true});
+      {2, 1 << SumX, [](const Moments& m) { return m.ratio(m.x, m.n, kOfX); }, 1, true});
   define_statistic(
       all, {"regr_avgy", {}, "(y, x)", "The mean of `y`, as a `DOUBLE`.", "REGR_AVGY(x, n)", "5.0"},
-      {2, 1 << SumY, [](const Moments& m) { return exact_ratio(m.y(), m.n()); }, 1, true});
+      {2, 1 << SumY, [](const Moments& m) { return m.ratio(m.y, m.n, kOfY); }, 1, true});
   define_statistic(all,
                    {"regr_slope",
                     {},
@@ -264,7 +294,10 @@ void define_regressions(AggregateDefinitions& all) {
                     "REGR_SLOPE(n, x)",
                     "0.9"},
                    {2, kMomentsOfX | kJointMoments,
-                    [](const Moments& m) { return exact_ratio(m.sxy(), m.sxx()); }, 2, true});
+                    [](const Moments& m) {
+                      return m.ratio(m.n_sxy(), m.n_sxx(), {1, -1});
+                    },
+                    2, true});
   define_statistic(all,
                    {"regr_intercept",
                     {},

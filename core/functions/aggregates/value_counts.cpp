@@ -5,6 +5,27 @@
 #include <utility>
 
 namespace frun {
+namespace {
+
+void prefetch_bytes(const void* start, size_t size) {
+  constexpr size_t kCacheLine = 64;
+  const auto first = reinterpret_cast<uintptr_t>(start);
+  for (uintptr_t line = first & -kCacheLine; line < first + size; line += kCacheLine) {
+    __builtin_prefetch(reinterpret_cast<const void*>(line));
+  }
+}
+
+/// The opposite of `sql_less(value, other)`, with no branch for numbers.
+template <class T>
+bool is_at_least(const T& value, const T& other) {
+  if constexpr (std::is_same_v<T, double>) {
+    return (int{value >= other} | int{value != value}) != 0;
+  } else {
+    return !sql_less(value, other);
+  }
+}
+
+}  // namespace
 
 /// This header, then its entries in order.
 ///
@@ -17,9 +38,11 @@ struct alignas(8) ValueCounts<T>::Node {
 
   uint16_t size;
   uint16_t capacity;
-  bool is_leaf;
+  /// Zero for a leaf.
+  uint8_t level;
 
-  size_t stride() const { return sizeof(Entry) + (is_leaf ? 0 : sizeof(void*)); }
+  bool is_leaf() const { return level == 0; }
+  size_t stride() const { return sizeof(Entry) + (is_leaf() ? 0 : sizeof(void*)); }
   size_t bytes() const { return sizeof(Node) + capacity * stride(); }
   std::byte* slot(size_t index) {
     return reinterpret_cast<std::byte*>(this + 1) + index * stride();
@@ -29,14 +52,10 @@ struct alignas(8) ValueCounts<T>::Node {
 
   /// One past the last entry that is, or may lead to, `value` or something less.
   size_t entries_up_to(const T& value) {
-    size_t begin = is_leaf ? 0 : 1;
-    for (size_t end = size; begin < end;) {
-      const size_t middle = (begin + end) / 2;
-      if (sql_less(value, entry(middle).value.get())) {
-        end = middle;
-      } else {
-        begin = middle + 1;
-      }
+    size_t begin = is_leaf() ? 0 : 1;
+    for (size_t count = size - begin; count > 0; count /= 2) {
+      const bool is_behind = is_at_least(value, entry(begin + count / 2).value.get());
+      begin += (count - count / 2) & -size_t{is_behind};
     }
     return begin;
   }
@@ -51,22 +70,26 @@ struct alignas(8) ValueCounts<T>::Node {
   std::optional<T> greatest_below(const T& bound) {
     for (size_t i = entries_up_to(bound); i-- > 0;) {
       const std::optional<T> found =
-          is_leaf ? entry(i).value.get() : child(i)->greatest_below(bound);
+          is_leaf() ? entry(i).value.get() : child(i)->greatest_below(bound);
       if (found && sql_less(*found, bound)) return found;
     }
     return std::nullopt;
   }
 
   void for_each(Visitor visit) {
+    if constexpr (std::is_same_v<T, StringRef>) {
+      for (size_t i = 0; is_leaf() && i < size; ++i)
+        __builtin_prefetch(entry(i).value.get().data());
+    }
     for (size_t i = 0; i < size; ++i) {
-      is_leaf ? visit(entry(i).value.get(), entry(i).count) : child(i)->for_each(visit);
+      is_leaf() ? visit(entry(i).value.get(), entry(i).count) : child(i)->for_each(visit);
     }
   }
 
   void destroy(StateHeap& heap) {
     for (size_t i = 0; i < size; ++i) {
       entry(i).value.release(heap);
-      if (!is_leaf) child(i)->destroy(heap);
+      if (!is_leaf()) child(i)->destroy(heap);
     }
     heap.recycle(this, bytes());
   }
@@ -79,18 +102,18 @@ class ValueCounts<T>::Editor {
   Editor(StateHeap& heap, CountSummary summary) : heap_(heap), summary_(summary) {}
 
   Node* make_leaf(const Entry& entry) {
-    Node* leaf = make_node(true, Node::kMinCapacity);
+    Node* leaf = make_node(0, Node::kMinCapacity);
     insert(leaf, 0, entry, nullptr);
     return leaf;
   }
 
   void add_to_root(Node*& root, const T& value, int64_t weight) {
     if (Node* sibling = add(root, value, weight)) {
-      Node* first = std::exchange(root, make_node(false, Node::kMinCapacity));
+      Node* first = std::exchange(root, make_node(root->level + 1, Node::kMinCapacity));
       insert_child(root, 0, first);
       insert_child(root, 1, sibling);
     }
-    while (root != nullptr && !root->is_leaf && root->size == 1) {
+    while (root != nullptr && !root->is_leaf() && root->size == 1) {
       Node* parent = std::exchange(root, root->child(0));
       erase(parent, 0);
     }
@@ -100,7 +123,7 @@ class ValueCounts<T>::Editor {
   /// Gives the node's new right sibling, if it was split.
   Node* add(Node*& node, const T& value, int64_t weight) {
     const size_t end = node->entries_up_to(value);
-    if (node->is_leaf) {
+    if (node->is_leaf()) {
       if (end == 0 || sql_less(node->entry(end - 1).value.get(), value)) {
         return insert(node, end, {{value, heap_}, weight}, nullptr);
       }
@@ -142,7 +165,7 @@ class ValueCounts<T>::Editor {
     if (node->size == node->capacity) resize(node, 2 * node->capacity);
     std::memmove(node->slot(index + 1), node->slot(index), (node->size++ - index) * node->stride());
     node->entry(index) = entry;
-    if (!node->is_leaf) node->child(index) = child;
+    if (!node->is_leaf()) node->child(index) = child;
     return nullptr;
   }
 
@@ -164,14 +187,14 @@ class ValueCounts<T>::Editor {
 
   /// A new node with the entries from `first` on.
   Node* copy_from(Node* node, size_t first, size_t capacity) {
-    Node* copy = make_node(node->is_leaf, capacity);
+    Node* copy = make_node(node->level, capacity);
     copy->size = node->size - first;
     std::memcpy(copy->slot(0), node->slot(first), copy->size * node->stride());
     return copy;
   }
 
-  Node* make_node(bool is_leaf, size_t capacity) {
-    const Node header{0, static_cast<uint16_t>(capacity), is_leaf};
+  Node* make_node(uint8_t level, size_t capacity) {
+    const Node header{0, static_cast<uint16_t>(capacity), level};
     return new (heap_.allocate(header.bytes())) Node(header);
   }
 
@@ -197,11 +220,31 @@ void ValueCounts<T>::destroy(StateHeap& heap) {
 }
 
 template <class T>
+void ValueCounts<T>::prefetch() const {
+  // The total stands for the root's size, which would have to be loaded first.
+  const size_t entries = std::min<size_t>(total(), Node::kMaxCapacity);
+  if (root_ != nullptr) prefetch_bytes(root_, sizeof(Node) + entries * sizeof(Entry));
+}
+
+template <class T>
+void ValueCounts<T>::prefetch_for(const T& value) const {
+  // Long strings lie outside the nodes, so a second search would cost more than it saves.
+  if (std::is_same_v<T, StringRef> || total() <= int64_t{Node::kMaxCapacity}) return prefetch();
+  for (Node* node = root_; node != nullptr && !node->is_leaf();) {
+    Node* child = node->child(node->entries_up_to(value) - 1);
+    if (node->level == 1) {
+      return prefetch_bytes(child, sizeof(Node) + Node::kMaxCapacity * sizeof(Entry));
+    }
+    node = child;
+  }
+}
+
+template <class T>
 template <class Choose>
 T ValueCounts<T>::descend(Choose choose) const {
   if (root_ == nullptr) return inline_.value.get();
   Node* node = root_;
-  while (!node->is_leaf) node = node->child(choose(*node));
+  while (!node->is_leaf()) node = node->child(choose(*node));
   return node->entry(choose(*node)).value.get();
 }
 

@@ -40,6 +40,10 @@ class ValueCounts {
   }
   void destroy(StateHeap& heap);
 
+  /// These start to load the root, and the leaf in which `value` belongs.
+  void prefetch() const;
+  void prefetch_for(const T& value) const;
+
   bool empty() const { return root_ == nullptr && inline_.count == 0; }
   /// The sum of the counts.
   int64_t total() const { return inline_.count; }
@@ -84,6 +88,8 @@ struct KeepsValues {
   void add(State& values, const T& value, int64_t weight, StateHeap& heap) const {
     values.add(value, weight, heap, kSummary);
   }
+  void prefetch(const State& values) const { values.prefetch(); }
+  void prefetch_for(const State& values, const T& value) const { values.prefetch_for(value); }
   void destroy(State& values, StateHeap& heap) const { values.destroy(heap); }
   void save(const State& values, StatePacker& out) const {
     values.for_each([&](const T& value, int64_t count) {

@@ -102,7 +102,8 @@ class SortedGroups {
   template <class Settle>
   void end_turn(RowId id, size_t turns_left, Settle& settle) {
     if (reinterpret_cast<Group*>(table_.entry(id))->root == nullptr) table_.erase(id);
-    if (turns_left % kBatchRows != 0) return;
+    // Large groups would otherwise be held twice.
+    if (turns_left % kBatchRows != 0 && index_.old_nodes().size() < kBatchRows) return;
     settle();
     index_.forget_old_versions();
   }
