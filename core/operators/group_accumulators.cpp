@@ -1,5 +1,7 @@
 #include "core/operators/group_accumulators.hpp"
 
+#include "core/data/prefetch.hpp"
+
 namespace frun {
 
 GroupAccumulators::GroupAccumulators(const std::vector<AggregateCall>& calls, Schema key_schema,
@@ -15,19 +17,14 @@ GroupAccumulators::GroupAccumulators(const std::vector<AggregateCall>& calls, Sc
 }
 
 void GroupAccumulators::prefetch(Groups groups) const {
-  constexpr size_t kCacheLine = 64;
   // A batch of larger states would push itself out of the cache.
-  constexpr size_t kMostBytes = 4 * kCacheLine;
-  if (state_size_ <= kCacheLine) return;
-  for (const std::byte* group : groups) {
-    for (size_t at = kCacheLine; at < std::min(state_size_, kMostBytes); at += kCacheLine) {
-      __builtin_prefetch(group + at);
-    }
-    __builtin_prefetch(group + state_size_ - 1);
-  }
+  const size_t bytes = std::min(state_size_, 4 * kCacheLine);
+  if (bytes <= kCacheLine) return;
+  for (const std::byte* group : groups) prefetch_bytes(group + kCacheLine, bytes - kCacheLine);
 }
 
 void GroupAccumulators::update(Groups groups, const Batch& batch, StateHeap& heap) const {
+  prefetch(groups);
   const ColumnView<int64_t> weights = batch.weights.view<int64_t>();
   const GroupStates headers{groups};
   for (size_t row = 0; row < groups.size(); ++row)

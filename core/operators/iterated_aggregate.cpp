@@ -69,6 +69,7 @@ class IteratedAggregate::Replay {
       : op_(op),
         partition_(partition),
         states_(groups.size() * op.accumulators_.state_size(), Pages::Fill::Zero) {
+    partition.rows.prefetch(groups);
     for (std::byte* group : groups) add_group(group);
   }
   Replay(const Replay&) = delete;

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/data/column_list.hpp"
+#include "core/data/prefetch.hpp"
 
 namespace frun {
 namespace {
@@ -63,7 +64,7 @@ class Join::Probe {
     RowPairs cursors;
     const auto advance = [&](size_t row, RowId id) {
       if (id == kNoRow) return;
-      __builtin_prefetch(rows_.entry(id));
+      prefetch_line(rows_.entry(id));
       cursors.add(row, rows_.entry(id));
     };
     for (size_t row = 0; row < batch_.size; ++row) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/data/pages.hpp"
+#include "core/data/prefetch.hpp"
 #include "core/state/row_arena.hpp"
 
 namespace frun {
@@ -24,7 +25,7 @@ class HashIndex {
 
   void prefetch(uint32_t hash) const {
     const Segment& segment = segment_of(hash);
-    __builtin_prefetch(&segment.slots[hash & segment.mask]);
+    prefetch_line(&segment.slots[hash & segment.mask]);
   }
 
   /// A row with this hash, if one is in its first few slots; else kNoRow. Unlike a probe, it has no

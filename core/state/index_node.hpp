@@ -30,14 +30,6 @@ struct IndexNode {
   NodeSummary* summaries;
 };
 
-/// `bytes` may be more than the node has.
-inline void prefetch_node(const IndexNode* node, size_t bytes) {
-  constexpr size_t kCacheLine = 64;
-  for (size_t offset = 0; offset < bytes; offset += kCacheLine) {
-    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(node) + offset));
-  }
-}
-
 /// Which rows a count includes: all, or those in which one field is not NULL.
 using Tally = size_t;
 inline constexpr Tally kAllRows = ~size_t{0};

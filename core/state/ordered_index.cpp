@@ -1,5 +1,7 @@
 #include "core/state/ordered_index.hpp"
 
+#include "core/data/prefetch.hpp"
+
 namespace frun {
 namespace {
 
@@ -94,7 +96,7 @@ void OrderedIndex::prefetch_paths(IndexNode* top, std::span<const RowChange> cha
     for (size_t i = 0; i < changes.size(); ++i) {
       const IndexEntries entries = format_->entries(nodes[i]);
       nodes[i] = format_->child(entries, child_for(format_->layout(), entries, 0, changes[i].row));
-      if (i == 0 || nodes[i] != nodes[i - 1]) prefetch_node(nodes[i], bytes);
+      if (i == 0 || nodes[i] != nodes[i - 1]) prefetch_bytes(nodes[i], bytes);
     }
   }
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/data/prefetch.hpp"
+
 namespace frun {
 namespace {
 
@@ -54,6 +56,17 @@ void RowChains::apply(Batch values, const Lookup& keys, const int64_t* annotatio
   }
 }
 
+void RowChains::prefetch(Entries keys) const {
+  constexpr size_t kDepth = 6;
+  std::array<RowId, kBatchRows> ids;
+  std::ranges::transform(keys, ids.begin(), [this](const std::byte* key) { return head(key); });
+  for (size_t depth = 0, count = keys.size(); depth < kDepth; ++depth) {
+    count = std::remove(ids.begin(), ids.begin() + count, kNoRow) - ids.begin();
+    for (size_t i = 0; i < count; ++i) prefetch_line(entry(ids[i]));
+    for (size_t i = 0; i < count; ++i) ids[i] = row(entry(ids[i])).next;
+  }
+}
+
 void RowChains::list(const RowTable& keys, absl::FunctionRef<void(const Batch&)> visit) const {
   std::vector<std::byte*> owners;
   std::vector<std::byte*> entries;
@@ -68,9 +81,7 @@ void RowChains::list(const RowTable& keys, absl::FunctionRef<void(const Batch&)>
     entries.clear();
   };
   keys.for_each_batch([&](Entries some_keys) {
-    for (const std::byte* key : some_keys) {
-      if (head(key) != kNoRow) __builtin_prefetch(entry(head(key)));
-    }
+    prefetch(some_keys);
     for (std::byte* key : some_keys) {
       for (RowId id = head(key); id != kNoRow; id = row(entry(id)).next) {
         owners.push_back(key);

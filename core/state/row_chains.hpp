@@ -53,6 +53,9 @@ class RowChains {
   /// A new row of an annotated shape takes its element of `annotations`.
   void apply(Batch values, const Lookup& keys, const int64_t* annotations);
 
+  /// Starts to load the first few rows in the chain of each of `keys`, so that the misses overlap.
+  void prefetch(Entries keys) const;
+
   /// Gives every row in the chains of `keys`: its key's columns, its values, and any annotation.
   void list(const RowTable& keys, absl::FunctionRef<void(const Batch&)> visit) const;
   /// Adds such rows. `found` gets the entries of their keys.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/data/prefetch.hpp"
+
 namespace frun {
 namespace {
 
@@ -58,8 +60,8 @@ void RowTable::guess_entries(std::span<const uint32_t> hashes, Lookup& out) cons
     index_.prefetch(hashes[std::min(row + kPrefetchDistance, hashes.size() - 1)]);
     const RowId id = index_.guess(hashes[row]);
     std::byte* guessed = entry(id);
-    __builtin_prefetch(guessed);
-    __builtin_prefetch(guessed + key_offset);
+    prefetch_line(guessed);
+    prefetch_line(guessed + key_offset);
     out.ids[row] = id;
     out.entries[row] = guessed;
   }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/data/byte_scan.hpp"
+#include "core/data/prefetch.hpp"
 
 namespace frun {
 namespace {
@@ -44,7 +45,7 @@ CsvMarks::CsvMarks(const CsvDialect& dialect, std::string_view text) {
     uint32_t* out = marks.data() + count;
     for (const size_t end = std::min(at + kPieceBytes, text.size()); at + kScanBlockSize <= end;
          at += kScanBlockSize) {
-      __builtin_prefetch(text.data() + at + kMarkPrefetchDistance);
+      prefetch_line(text.data() + at + kMarkPrefetchDistance);
       out = list_marks(match_block(text.data() + at, match), at, out);
     }
     count = out - marks.data();

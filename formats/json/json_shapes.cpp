@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/data/prefetch.hpp"
 #include "formats/json/json_scanner.hpp"
 
 namespace frun {
@@ -53,7 +54,7 @@ inline const char* JsonShapes::read_record(const char* start, const char* end) {
         return at;
       }
       if (at >= end || (piece->is_column && !writer.claim(*piece->slot))) return nullptr;
-      __builtin_prefetch(at + kPrefetchDistance);
+      prefetch_line(at + kPrefetchDistance);
       stop = JsonValueReader::try_read(writer, *piece->slot, at, end);
       if (stop == nullptr) [[unlikely]]
         break;

@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "core/data/prefetch.hpp"
 #include "core/functions/aggregates/accumulator.hpp"
 #include "core/functions/aggregates/growing_array.hpp"
 
@@ -31,7 +32,7 @@ class ProductSum {
   int least_place() const { return cells_.first(); }
   /// The sum over 2^(64 `place`), where no term has had a lower place than that.
   mpz_class units(int place) const;
-  void prefetch() const { __builtin_prefetch(cells_.cells().data()); }
+  void prefetch() const { prefetch_bytes(cells_.cells().data(), cells_.cells().size_bytes()); }
   void destroy(StateHeap& heap) { cells_.destroy(heap); }
   void save(Packer& out) const { cells_.save(out); }
   void restore(Unpacker& in, StateHeap& heap) { cells_.restore(in, heap); }

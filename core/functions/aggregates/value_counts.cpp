@@ -4,16 +4,10 @@
 #include <new>
 #include <utility>
 
+#include "core/data/prefetch.hpp"
+
 namespace frun {
 namespace {
-
-void prefetch_bytes(const void* start, size_t size) {
-  constexpr size_t kCacheLine = 64;
-  const auto first = reinterpret_cast<uintptr_t>(start);
-  for (uintptr_t line = first & -kCacheLine; line < first + size; line += kCacheLine) {
-    __builtin_prefetch(reinterpret_cast<const void*>(line));
-  }
-}
 
 /// The opposite of `sql_less(value, other)`, with no branch for numbers.
 template <class T>
@@ -76,11 +70,15 @@ struct alignas(8) ValueCounts<T>::Node {
     return std::nullopt;
   }
 
-  void for_each(Visitor visit) {
+  /// The bytes of long strings lie elsewhere, and would be loaded one after another.
+  void prefetch_strings() {
     if constexpr (std::is_same_v<T, StringRef>) {
-      for (size_t i = 0; is_leaf() && i < size; ++i)
-        __builtin_prefetch(entry(i).value.get().data());
+      for (size_t i = 0; is_leaf() && i < size; ++i) prefetch_line(entry(i).value.get().data());
     }
+  }
+
+  void for_each(Visitor visit) {
+    prefetch_strings();
     for (size_t i = 0; i < size; ++i) {
       is_leaf() ? visit(entry(i).value.get(), entry(i).count) : child(i)->for_each(visit);
     }
@@ -122,6 +120,7 @@ class ValueCounts<T>::Editor {
  private:
   /// Gives the node's new right sibling, if it was split.
   Node* add(Node*& node, const T& value, int64_t weight) {
+    node->prefetch_strings();
     const size_t end = node->entries_up_to(value);
     if (node->is_leaf()) {
       if (end == 0 || sql_less(node->entry(end - 1).value.get(), value)) {

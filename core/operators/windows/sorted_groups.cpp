@@ -1,5 +1,7 @@
 #include "core/operators/windows/sorted_groups.hpp"
 
+#include "core/data/prefetch.hpp"
+
 namespace frun {
 
 SortedGroups::SortedGroups(const SortedShape& shape, Admission admission)
@@ -43,7 +45,7 @@ SortedGroups::ChangesByGroup SortedGroups::split(const Exchange::Parcels& parcel
     table_.find_or_insert(batch.project(shape_->keys()).columns, batch.size, lookup);
     layout.encode(batch, row);
     const ColumnView<int64_t> weights = batch.weights.view<int64_t>();
-    for (size_t i = 0; i < batch.size; ++i) __builtin_prefetch(lookup.payload<Group>(i).cutoff);
+    for (size_t i = 0; i < batch.size; ++i) prefetch_line(lookup.payload<Group>(i).cutoff);
     for (size_t i = 0; i < batch.size; ++i, row += layout.size()) {
       auto& group = lookup.payload<Group>(i);
       if (!admits(layout, admission_, group.cutoff, row)) continue;
@@ -76,9 +78,9 @@ SortedGroups::ChangesByGroup SortedGroups::split(const Exchange::Parcels& parcel
 void SortedGroups::prefetch(std::span<const Turn> turns) {
   constexpr size_t kDistance = 8;
   constexpr size_t kRootBytes = 256;
-  if (turns.size() > 2 * kDistance) __builtin_prefetch(turns[2 * kDistance].group);
+  if (turns.size() > 2 * kDistance) prefetch_line(turns[2 * kDistance].group);
   if (turns.size() <= kDistance || turns[kDistance].group->root == nullptr) return;
-  prefetch_node(turns[kDistance].group->root, kRootBytes);
+  prefetch_bytes(turns[kDistance].group->root, kRootBytes);
 }
 
 void SortedGroups::save(StateWriter write) const {
