@@ -47,9 +47,21 @@ struct alignas(8) ValueCounts<T>::Node {
   /// One past the last entry that is, or may lead to, `value` or something less.
   size_t entries_up_to(const T& value) {
     size_t begin = is_leaf() ? 0 : 1;
-    for (size_t count = size - begin; count > 0; count /= 2) {
-      const bool is_behind = is_at_least(value, entry(begin + count / 2).value.get());
-      begin += (count - count / 2) & -size_t{is_behind};
+    if constexpr (std::is_same_v<T, StringRef>) {
+      for (size_t end = size; begin < end;) {
+        const size_t middle = (begin + end) / 2;
+        if (sql_less(value, entry(middle).value.get())) {
+          end = middle;
+        } else {
+          begin = middle + 1;
+        }
+      }
+    } else {
+      // Counting is quicker than halving, where each load waits for the one before.
+      const size_t step = stride();
+      for (const std::byte *at = slot(begin), *end = slot(size); at < end; at += step) {
+        begin += size_t{is_at_least(value, reinterpret_cast<const Entry*>(at)->value.get())};
+      }
     }
     return begin;
   }

@@ -11,7 +11,11 @@ namespace {
 
 /// Removes the first character from `text`, which is not empty.
 int32_t take_code_point(std::string_view& text) {
-  int32_t code = 0;
+  int32_t code = static_cast<uint8_t>(text.front());
+  if (code < 0x80) {
+    text.remove_prefix(1);
+    return code;
+  }
   const auto size = utf8proc_iterate(reinterpret_cast<const uint8_t*>(text.data()),
                                      static_cast<utf8proc_ssize_t>(text.size()), &code);
   text.remove_prefix(size > 0 ? size : 1);
@@ -23,8 +27,18 @@ void append_code_point(StringBuffer& out, int32_t code) {
   out.commit(bytes + utf8proc_encode_char(code, reinterpret_cast<uint8_t*>(bytes)));
 }
 
+char ascii_in_case(char c, bool upper) {
+  const bool flips = static_cast<uint8_t>(c - (upper ? 'a' : 'A')) < 26;
+  return static_cast<char>(c ^ (flips ? 0x20 : 0));
+}
+
 void append_in_case(StringBuffer& out, int32_t code, bool upper) {
   constexpr int32_t kSharpS = 0xdf;
+  if (code < 0x80) {
+    char* byte = out.reserve(1);
+    *byte = ascii_in_case(static_cast<char>(code), upper);
+    return out.commit(byte + 1);
+  }
   if (upper && code == kSharpS) return out.append("SS");
   append_code_point(out, upper ? utf8proc_toupper(code) : utf8proc_tolower(code));
 }
@@ -44,8 +58,7 @@ std::string_view change_case(StringBuffer& out, const StringRef& string) {
   char* ascii = out.reserve(text.size());
   uint8_t bits = 0;
   for (const char c : text) {
-    const bool flips = static_cast<uint8_t>(c - (kUpper ? 'a' : 'A')) < 26;
-    *ascii++ = static_cast<char>(c ^ (flips ? 0x20 : 0));
+    *ascii++ = ascii_in_case(c, kUpper);
     bits |= c;
   }
   if (bits < 0x80) out.commit(ascii);
@@ -54,6 +67,10 @@ std::string_view change_case(StringBuffer& out, const StringRef& string) {
 }
 
 bool is_letter_or_digit(int32_t code) {
+  if (code < 0x80) {
+    const char c = to_ascii_lower(static_cast<char>(code));
+    return is_ascii_digit(c) || (c >= 'a' && c <= 'z');
+  }
   const char group = *utf8proc_category_string(code);
   return group == 'L' || group == 'N';
 }
