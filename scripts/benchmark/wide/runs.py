@@ -26,7 +26,8 @@ class Inputs:
 
     def files(self) -> dict[str, Path]:
         first, *others = self.case.tables
-        files = {first: self.changes or self.scale.table(first).plain()}
+        table, codec = self.scale.table(first), self.case.tags.get("compressed")
+        files = {first: self.changes or (table.compressed(codec) if codec else table.plain())}
         return files | {name: self.scale.table(name).plain() for name in others}
 
     def connectors(self) -> list[product.Connector]:
@@ -36,6 +37,8 @@ class Inputs:
         ]
         if self.has_weights:
             connectors[0]["format"]["config"] = {"weights": True}
+        if "raw" in self.case.tags:
+            connectors[0]["format"] = {"name": "raw", "config": {"mode": "lines"}}
         return connectors
 
 

@@ -102,6 +102,7 @@ TABLES = {
         Shape("t", EVENTS, 1),
         Shape("u", USERS, 10),
         Shape("texts", TEXTS, 2),
+        Shape("lines", TEXTS[:1], 2),
         Shape("docs", DOCUMENTS, 2),
         Shape("types", TYPES, 2),
         Shape("nulls", [column("id", "BIGINT", "i"), *NULLS], 2),
@@ -138,6 +139,9 @@ class Table:
     def plain(self) -> Path:
         return self._file("plain", "FROM records")
 
+    def compressed(self, codec: str) -> Path:
+        return self._file("plain", "FROM records", codec)
+
     def loaded(self) -> Path:
         """The rows as CSV with weights, so that the table can delete."""
         return self._file("loaded", "SELECT *, 1 FROM records")
@@ -170,12 +174,14 @@ class Table:
     def _replacements(self) -> str:
         return f"SELECT * REPLACE (x // 2 AS x, (g + 1) % 1000 AS g) FROM {self._changed()}"
 
-    def _file(self, kind: str, query: str) -> Path:
+    def _file(self, kind: str, query: str, codec: str = "") -> Path:
+        """DuckDB compresses by the file's extension, which is `codec`."""
         recipe = hashlib.sha256(f"{MACROS}{self.shape}{query}".encode()).hexdigest()[:8]
         path = self.cache / f"{self.shape.name}-{self.rows}-{kind}-{recipe}.{self.file_format}"
+        path = path.with_name(f"{path.name}.{codec}") if codec else path
         if not path.exists():
             self.cache.mkdir(parents=True, exist_ok=True)
-            partial = path.with_suffix(".partial")
+            partial = path.with_name(f"partial-{path.name}")
             options = "FORMAT json" if self.shape.is_nested else "FORMAT csv, HEADER false"
             with empty_database() as database:
                 database.execute("SET preserve_insertion_order = true")
