@@ -8,6 +8,8 @@ namespace {
 
 constexpr size_t kMinRowsToCombine = 128;
 constexpr int kCombineBackoffSteps = 8;
+/// Making and merging a state of this size costs about what sending one row on does.
+constexpr size_t kRowCostInStateBytes = 64;
 
 }  // namespace
 
@@ -55,7 +57,11 @@ bool Aggregate::combine(const Batch& batch, const Task& task) {
     return false;
   }
   const BatchGroups groups(batch, keys_);
-  if (groups.first_rows().size() > batch.size * 2 / 3) return false;
+  const size_t count = groups.first_rows().size();
+  const size_t state_size = accumulators_.state_size();
+  if (count > batch.size * 2 / 3 || count * state_size > batch.size * kRowCostInStateBytes) {
+    return false;
+  }
   Batch keys = batch.project(keys_);
   keys.weights = Batch::unit_weights();
   send_partials(keys.gather(groups.first_rows()), fold_groups(batch, groups), task);
@@ -189,7 +195,7 @@ RowVersions Aggregate::versions(const TouchedEntries& touched, const RowTable& g
 void Aggregate::save(StateWriter write) const {
   for (const RowTable& table : partitions_) {
     table.for_each_batch(
-        [&](Entries groups) { accumulators_.save(groups, weighted_keys(table, groups), write); });
+        [&](Entries groups) { accumulators_.save(groups, table.key_columns(groups), write); });
   }
 }
 

@@ -1,5 +1,7 @@
 #include "core/operators/group_accumulators.hpp"
 
+#include "core/data/prefetch.hpp"
+
 namespace frun {
 
 GroupAccumulators::GroupAccumulators(const std::vector<AggregateCall>& calls, Schema key_schema,
@@ -14,7 +16,15 @@ GroupAccumulators::GroupAccumulators(const std::vector<AggregateCall>& calls, Sc
   }
 }
 
+void GroupAccumulators::prefetch(Groups groups) const {
+  // A batch of larger states would push itself out of the cache.
+  const size_t bytes = std::min(state_size_, 4 * kCacheLine);
+  if (bytes <= kCacheLine) return;
+  for (const std::byte* group : groups) prefetch_bytes(group + kCacheLine, bytes - kCacheLine);
+}
+
 void GroupAccumulators::update(Groups groups, const Batch& batch, StateHeap& heap) const {
+  prefetch(groups);
   const ColumnView<int64_t> weights = batch.weights.view<int64_t>();
   const GroupStates headers{groups};
   for (size_t row = 0; row < groups.size(); ++row)
@@ -45,6 +55,7 @@ RowVersions GroupAccumulators::versions(Groups groups, const KeyColumns& keys, i
     return GroupStates{groups}.at<GroupHeader>(i).has_row();
   })};
   if (versions.present.none()) return versions;
+  prefetch(groups);
   for (const Slot& slot : slots_) {
     RowMask overflowed;
     versions.values.push_back(slot.accumulator->finish({groups, slot.offset}, overflowed));
@@ -63,7 +74,13 @@ void GroupAccumulators::destroy(Groups groups, StateHeap& heap) const {
   for (const Slot& slot : slots_) slot.accumulator->destroy({groups, slot.offset}, heap);
 }
 
-void GroupAccumulators::save(Groups groups, const Batch& keys, StateWriter write) const {
+void GroupAccumulators::save(Groups groups, std::vector<Column> key_columns,
+                             StateWriter write) const {
+  ColumnBuilder weights(Physical::Int64, groups.size());
+  for (size_t i = 0; i < groups.size(); ++i) {
+    weights.set<int64_t>(i, GroupStates{groups}.at<GroupHeader>(i).rows);
+  }
+  const Batch keys{groups.size(), std::move(key_columns), weights.finish(groups.size())};
   Batch rows = keys;
   for (const Slot& slot : slots_) {
     const auto write_piece = [&](size_t group, std::string_view piece) {
