@@ -75,14 +75,10 @@ std::optional<Batch> Aggregate::summarize(const Batch& batch) const {
   if (count * group_words >= batch.size * batch.columns.size()) return std::nullopt;
 
   const std::shared_ptr<PartialStates> partial = fold_groups(batch, groups);
-  ColumnBuilder rows(Physical::Int64, count);
-  for (size_t i = 0; i < count; ++i)
-    rows.set(i, GroupStates{partial->states}.at<GroupHeader>(i).rows);
-  Batch keys = batch.project(keys_).gather(groups.first_rows());
-  keys.weights = rows.finish(count);
+  const Batch keys = batch.project(keys_).gather(groups.first_rows());
   std::optional<Batch> summary;
   // Only a state that keeps its values is saved in several pieces.
-  accumulators_.save(partial->states, keys, [&](size_t /*part*/, const Batch& saved) {
+  accumulators_.save(partial->states, keys.columns, [&](size_t /*part*/, const Batch& saved) {
     FRUN_ASSERT(!summary);
     summary = saved;
   });
