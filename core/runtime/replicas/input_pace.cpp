@@ -9,34 +9,53 @@ InputPace::InputPace(const Pipeline& pipeline, const Peers& peers, InputQueues& 
       tables_(pipeline.program.tables.size()) {}
 
 void InputPace::note(const std::vector<InputQueues::Share>& shares, PeerTurn& turn) {
-  bool is_full = false;
-  bool more_waits = false;
+  std::vector<bool> was_read(tables_.size());
+  std::vector<bool> more_waits(tables_.size());
   for (size_t input = 0; input < shares.size(); ++input) {
-    more_waits = more_waits || queues_.figures(input).waiting.chunks != 0;
-    if (shares[input].chunks.empty()) continue;
-    turn.has_news = true;
-    is_full = is_full || shares[input].chunks.back().ends_step;
+    const size_t table = pipeline_.inputs[input].table;
+    if (queues_.figures(input).waiting.chunks != 0) more_waits[table] = true;
+    bool& is_full = tables_[table].took_full_step;
+    if (!shares[input].chunks.empty()) {
+      is_full = (was_read[table] && is_full) || shares[input].chunks.back().ends_step;
+      was_read[table] = turn.has_news = true;
+    }
   }
-  if (turn.has_news) took_full_step_ = is_full;
-  turn.has_backlog = took_full_step_ && more_waits;
+  for (size_t table = 0; table < tables_.size(); ++table) {
+    if (!was_read[table] && !more_waits[table]) tables_[table].took_full_step = false;
+  }
+  for (const Peers::Standing& standing : peers_.standings()) {
+    turn.backlogs.push_back(tables_[standing.table].took_full_step && more_waits[standing.table]);
+  }
 }
 
 void InputPace::steer() {
+  const bool has_backlog = std::ranges::any_of(tables_, &TablePace::took_full_step);
   const bool has_room = peers_.is_connected() && !peers_.inputs_ended() &&
-                        peers_.waves_under_way() < (took_full_step_ ? Waves::kMaxUnderWay : 1);
-  std::vector<bool> waits(tables_.size());
-  for (size_t table = 0; table < waits.size(); ++table) waits[table] = is_ahead(table) || !has_room;
+                        peers_.waves_under_way() < (has_backlog ? Waves::kMaxUnderWay : 1);
+  const std::vector<bool> is_ahead = tables_ahead();
   for (size_t input = 0; input < pipeline_.inputs.size(); ++input) {
-    queues_.hold(input, InputQueues::Hold::Peers, waits[pipeline_.inputs[input].table]);
+    queues_.hold(input, InputQueues::Hold::Peers,
+                 !has_room || is_ahead[pipeline_.inputs[input].table]);
   }
 }
 
-bool InputPace::is_ahead(size_t table) {
-  const auto [own, others] = peers_.votes_on(table);
-  TablePace& pace = tables_[table];
-  if (own.threshold != pace.now) pace = {own.threshold, pace.now};
-  return !others.is_idle && pace.before > others.threshold &&
-         ++pace.steps_held < InputQueues::kMaxStepsHeld;
+std::vector<bool> InputPace::tables_ahead() {
+  // As among the inputs of one process, a table's first column with LATENESS is its time.
+  std::vector<Peers::Standing> standings = peers_.standings();
+  standings.erase(std::ranges::unique(standings, {}, &Peers::Standing::table).begin(),
+                  standings.end());
+  std::map<TypeId, LaneVote> slowest;
+  for (const Peers::Standing& standing : standings) {
+    slowest[standing.kind] = slowest[standing.kind] | standing.others;
+  }
+  std::vector<bool> is_ahead(tables_.size());
+  for (const auto& [table, kind, own, others] : standings) {
+    TablePace& pace = tables_[table];
+    if (own.threshold != pace.now) pace = {own.threshold, pace.now, 0, pace.took_full_step};
+    is_ahead[table] = !slowest[kind].is_idle && pace.before > slowest[kind].threshold &&
+                      ++pace.steps_held < InputQueues::kMaxStepsHeld;
+  }
+  return is_ahead;
 }
 
 }  // namespace frun

@@ -8,8 +8,8 @@ namespace frun {
 /// Decides when a replica reads. That changes no result, so is neither journaled nor saved.
 ///
 /// Without a backlog a wave waits for the last, and so gathers what comes meanwhile. With one,
-/// several are under way, but a table waits while it is ahead in event time of a replica that also
-/// has a backlog, since no waterline could free its rows.
+/// several are under way, but a table waits while it is ahead in event time of another replica's
+/// backlog, since no waterline could free its rows.
 class InputPace {
  public:
   /// The arguments must outlive this.
@@ -26,16 +26,17 @@ class InputPace {
     Tick now = kFirstTick;
     Tick before = kFirstTick;
     size_t steps_held = 0;
+    /// The last step that read it took all that a step may.
+    bool took_full_step = false;
   };
 
-  bool is_ahead(size_t table);
+  /// For each table.
+  std::vector<bool> tables_ahead();
 
   const Pipeline& pipeline_;
   const Peers& peers_;
   InputQueues& queues_;
   std::vector<TablePace> tables_;
-  /// The last step that read took all that a step may.
-  bool took_full_step_ = false;
 };
 
 }  // namespace frun

@@ -17,16 +17,16 @@ struct PeerTurn {
   std::optional<int64_t> next_offset;
   /// The step reads input, or moves the clock.
   bool has_news = false;
-  /// The last step that read took all that a step may, and more is waiting.
-  bool has_backlog = false;
+  /// As Waves::Times::backlogs.
+  std::vector<uint8_t> backlogs;
   /// The run ends with its inputs, and they have no more after this step.
   bool inputs_ended = false;
   /// Inputs that had ended in an earlier run are open again.
   bool begins_run = false;
 
   static auto fields(auto& self) {
-    return std::tie(self.incarnation, self.messages, self.next_offset, self.has_news,
-                    self.has_backlog, self.inputs_ended, self.begins_run);
+    return std::tie(self.incarnation, self.messages, self.next_offset, self.has_news, self.backlogs,
+                    self.inputs_ended, self.begins_run);
   }
 };
 

@@ -172,7 +172,7 @@ void Peers::set_times() {
 }
 
 Waves::Outcome Peers::outcome(const PeerTurn& turn) {
-  Waves::Outcome outcome{.times = {.has_backlog = turn.has_backlog},
+  Waves::Outcome outcome{.times = {.backlogs = turn.backlogs},
                          .has_news = turn.has_news,
                          .inputs_ended = turn.inputs_ended,
                          .is_connected = links_.strangers().empty()};
@@ -210,13 +210,14 @@ std::optional<Peers::Clock::time_point> Peers::deadline() {
   return std::nullopt;
 }
 
-std::pair<LaneVote, LaneVote> Peers::votes_on(size_t table) const {
-  for (size_t vote = 0; vote < voters_.size(); ++vote) {
-    const auto& [filter, check] = voters_[vote];
-    if (filter->shape().table == table)
-      return {filter->vote(check), waves_.others_vote(vote, true)};
+std::vector<Peers::Standing> Peers::standings() const {
+  std::vector<Standing> all;
+  for (const auto& [filter, check] : voters_) {
+    const LateFilter::Shape& shape = filter->shape();
+    all.push_back({shape.table.value(), shape.schema[shape.checks[check].lateness.column].type.id,
+                   filter->vote(check), waves_.others_vote(all.size(), true)});
   }
-  return {};
+  return all;
 }
 
 }  // namespace frun

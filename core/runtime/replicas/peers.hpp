@@ -41,9 +41,16 @@ class Peers {
   std::optional<Clock::time_point> deadline();
   bool is_connected() const { return waves_.is_connected(); }
   size_t waves_under_way() const { return waves_.under_way(); }
-  /// On a table's first waterline: its own, and that of the others that have a backlog. Both are
-  /// idle without LATENESS.
-  std::pair<LaneVote, LaneVote> votes_on(size_t table) const;
+  /// How far a column with LATENESS has come here, and in the others that have a backlog of it.
+  struct Standing {
+    size_t table = 0;
+    /// Only times of one kind compare.
+    TypeId kind = TypeId::Null;
+    LaneVote own;
+    LaneVote others;
+  };
+  /// In the order of PeerTurn::backlogs.
+  std::vector<Standing> standings() const;
   bool inputs_ended() const { return !begins_run_ && waves_.inputs_ended(); }
   /// The inputs of all replicas have ended, and the views have had all their rows.
   bool is_finished() const {

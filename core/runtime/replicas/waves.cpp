@@ -29,7 +29,8 @@ Waves::Waves(Replica replica, std::vector<Crossing> crossings, size_t votes)
       waiting_(crossings_.size()),
       departing_(crossings_.size(), std::vector<Load>(replica.count)) {
   // A replica that has not been heard holds every waterline.
-  const Times unheard{.votes = std::vector(votes, LaneVote{.is_idle = false})};
+  const Times unheard{.votes = std::vector(votes, LaneVote{.is_idle = false}),
+                      .backlogs = std::vector<uint8_t>(votes)};
   peers_.assign(replica.count,
                 {.sealed = std::vector<uint64_t>(taken_.size() - 1), .times = unheard});
 }
@@ -89,7 +90,7 @@ Tick Waves::waterline(size_t source, size_t stage) const {
 LaneVote Waves::others_vote(size_t vote, bool with_backlog) const {
   LaneVote all;
   for (const Peer& peer : peers_) {
-    if (&peer == &own() || (with_backlog && !peer.times.has_backlog)) continue;
+    if (&peer == &own() || (with_backlog && peer.times.backlogs.at(vote) == 0)) continue;
     all = all | peer.times.votes.at(vote);
   }
   return all;

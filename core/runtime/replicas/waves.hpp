@@ -41,13 +41,11 @@ class Waves {
     /// As TimePlan::carried_sources.
     std::vector<Tick> waterlines;
     std::vector<LaneVote> votes;
-    /// It reads as fast as it can, and more is waiting.
-    bool has_backlog = false;
+    /// For each vote: more of its table waits than a step takes.
+    std::vector<uint8_t> backlogs;
 
     bool operator==(const Times&) const = default;
-    static auto fields(auto& self) {
-      return std::tie(self.waterlines, self.votes, self.has_backlog);
-    }
+    static auto fields(auto& self) { return std::tie(self.waterlines, self.votes, self.backlogs); }
   };
 
   /// At most so many are opened before the last stage has taken the first.
@@ -65,7 +63,7 @@ class Waves {
   std::vector<std::vector<Load>> begin_step();
   /// A waterline as a stage after the first may now use it.
   Tick waterline(size_t source, size_t stage) const;
-  /// That of all other replicas together, or of those that have a backlog.
+  /// That of all other replicas together, or of those that have a backlog there.
   LaneVote others_vote(size_t vote, bool with_backlog = false) const;
 
   /// What a step has done.

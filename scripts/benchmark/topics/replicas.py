@@ -58,10 +58,11 @@ def fill_topics(broker: Broker, topics: dict[str, str], events: int) -> None:
     connectors = []
     for table, topic in topics.items():
         sql += f"{create_table(table)}; CREATE VIEW all_{table} AS SELECT * FROM {table};"
-        sink = {"bootstrap.servers": broker.address, "topic": topic}
+        # Each event goes to a random partition, so none is yet where its key belongs.
+        sink = {"bootstrap.servers": broker.address, "sticky.partitioning.linger.ms": 0}
         connectors += [
             product.table_input(table, "nexmark", None, table=table),
-            product.view_output(f"all_{table}", "kafka_output", None, **sink),
+            product.view_output(f"all_{table}", "kafka_output", None, topic=topic, **sink),
         ]
         connectors[-1]["format"] = PLAIN_JSON
     connectors[0]["transport"]["config"]["options"] = {"events": events}
