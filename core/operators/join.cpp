@@ -229,11 +229,15 @@ Operator::Work Join::plan_round(size_t /*round*/) {
 void Join::run(size_t /*round*/, size_t partition, const Task& task) {
   partitions_[partition].reclaim(task.step);
   const size_t first = first_port(partition);
+  // Rows that are not stored pay for a sweep too, or what a side kept while it was ahead would
+  // stay.
+  constexpr size_t kProbesPerStoredRow = 4;
+  const size_t probes = inputs_[0].waiting_rows(partition) + inputs_[1].waiting_rows(partition);
   std::array<size_t, 2> stored{};
   for (const size_t port : {first, 1 - first}) stored[port] = apply_waiting(port, partition, task);
   for (const size_t port : {0, 1}) {
     Expiry& expiry = expiries_[port];
-    expiry.after(partition, stored[port], [&] {
+    expiry.after(partition, stored[port] + probes / kProbesPerStoredRow, [&] {
       return partitions_[partition].sweep(port, expiry.column(), expiry.bound());
     });
   }
