@@ -185,10 +185,28 @@ def test_an_existing_key_is_updated_or_kept(
     schema = "k|string|primary_key,n|long"
     sink = kinetica.output("o", schema=schema, update_on_existing_pk=update, batch_size=batch_size)
     records = json_lines({"k": k, "n": n} for n, k in enumerate("baaa"))
-    result = frun.run(spec(LOG, sink), "--final", stdin=records)
+    result = frun.run(spec(LOG, sink), "--final", stdin=records, code=3 if update is None else 0)
     assert kinetica.rows("o") == [("a", kept), ("b", 0)]
-    assert result.stderr.count("are discarded") == (0 if update else 1)
-    assert ("discarded for their primary key: 2" in result.stderr) == (not update)
+    assert result.stderr.count("are discarded") == (1 if update is False else 0)
+    assert ("discarded for their primary key: 2" in result.stderr) == (update is False)
+    rejected = [json.loads(reject["record"])["n"] for reject in frun.rejects()]
+    assert rejected == ([2, 3] if update is None else [])
+
+
+def test_an_existing_key_is_rejected_with_state_but_a_replayed_row_is_not(
+    frun: Runner, kinetica: Kinetica
+) -> None:
+    kinetica.create("o", [["k", "string"], ["n", "long", "primary_key"]])
+    pipeline = spec(LOG, kinetica.output("o"), transport("file_input", path="in.json", follow=True))
+    path = frun.write("in.json", inserts({"k": "a", "n": 1}))
+    process = frun.start(pipeline, *STATE)
+    kinetica.wait_for_rows("o", [("a", 1)])
+    process.stop(signal.SIGKILL, code=None)
+    with path.open("a") as file:
+        file.write(inserts({"k": "b", "n": 1}, {"k": "c", "n": 2}))
+    frun.run(pipeline, "--once", *STATE, code=3)
+    assert [json.loads(reject["record"]) for reject in frun.rejects()] == [{"k": "b", "n": 1}]
+    assert kinetica.rows("o") == [("a", 1), ("c", 2)]
 
 
 def test_requests_hold_at_most_a_batch(frun: Runner, kinetica: Kinetica) -> None:

@@ -121,8 +121,9 @@ class KineticaOutput final : public Sink {
     if (!retry.run([this] { find_table(); }, context_.stop)) {
       throw RunError("stopped while waiting for Kinetica");
     }
-    const bool updates = options_.update_on_existing_pk.value_or(context_.target.key.has_value());
-    writer_.emplace(options_, layout_, KineticaTableWriter::Policy{updates, options_.skips});
+    const bool is_replay = context_.recovery.has_value();
+    writer_.emplace(options_, layout_,
+                    KineticaTableWriter::Policy{on_conflict(is_replay), options_.skips});
     delivery_.emplace(
         Delivery::Limits{static_cast<size_t>(options_.batch_size), kKineticaBatchBytes},
         std::move(retry), [this](Delivery::Batch batch) { send(batch); }, context_.stop);
@@ -134,6 +135,10 @@ class KineticaOutput final : public Sink {
     delivery_->write(chunk);
   }
   void flush() override { delivery_->flush(); }
+  void end_replay() override {
+    flush();
+    writer_->set_on_conflict(on_conflict(false));
+  }
   std::string checkpoint() override { return kKineticaWrittenMark; }
 
   void close() override {
@@ -142,6 +147,16 @@ class KineticaOutput final : public Sink {
   }
 
  private:
+  KineticaTableWriter::OnConflict on_conflict(bool is_replay) const {
+    using enum KineticaTableWriter::OnConflict;
+    if (const std::optional<bool> updates = options_.update_on_existing_pk) {
+      return *updates ? Update : Discard;
+    }
+    if (context_.target.key) return Update;
+    // A replayed row meets itself, if the last run delivered it.
+    return is_replay ? Discard : Reject;
+  }
+
   void find_table() {
     KineticaClient client(options_, context_.stop);
     KineticaType type = existing_or_new_type(client);
@@ -242,7 +257,7 @@ void register_kinetica_output(ConnectorRegistry& registry) {
                     between(1, 1'000'000))
           .optional("update_on_existing_pk", &Options::update_on_existing_pk,
                     "A row replaces one with its primary key, and is otherwise discarded. Unset, "
-                    "it does if the view has a key.")
+                    "it does if the view has a key, and else goes to the rejects.")
           .choice("on_error", &Options::skips,
                   "What a row that the table cannot hold does. `skip` sends it to the rejects.",
                   {{"stop", false}, {"skip", true}})

@@ -13,6 +13,13 @@ namespace {
 /// The server evaluates each predicate on its own.
 constexpr size_t kMaxKineticaPredicates = 1000;
 
+constexpr const char* kKineticaKeyExists =
+    "the table has a row with its primary key; `update_on_existing_pk` says which one stays";
+
+KineticaOptions naming_refused_rows() {
+  return {{"allow_partial_batch", "true"}, {"return_individual_errors", "true"}};
+}
+
 }  // namespace
 
 KineticaTableWriter::KineticaTableWriter(const KineticaSettings& settings,
@@ -52,7 +59,7 @@ std::vector<KineticaTableWriter::Change> KineticaTableWriter::gather(Delivery::B
 /// The server refuses a request that repeats a key, so only the change that wins is sent. If the
 /// server skips that one, the next best takes its turn.
 void KineticaTableWriter::write_by_key(std::vector<Change> changes) {
-  if (policy_.updates) std::ranges::reverse(changes);
+  if (policy_.on_conflict == OnConflict::Update) std::ranges::reverse(changes);
   std::ranges::stable_sort(changes, {}, &Change::key);
   while (!changes.empty()) {
     std::vector<Change> winners;
@@ -62,12 +69,19 @@ void KineticaTableWriter::write_by_key(std::vector<Change> changes) {
     }
     remove(winners);
     std::erase_if(winners, [](const Change& change) { return change.record.empty(); });
-    const std::vector<std::string_view> refused = insert(winners);
-    const size_t losers = std::erase_if(changes, [&](const Change& change) {
-      return !std::ranges::binary_search(refused, change.key);
-    });
-    if (!policy_.updates) report_.discarded += losers;
+    const std::vector<std::string_view> refused =
+        policy_.on_conflict == OnConflict::Reject ? insert_or_reject(winners) : insert(winners);
+    for (const Change& change : std::exchange(changes, {})) {
+      std::ranges::binary_search(refused, change.key) ? changes.push_back(change)
+                                                      : lose_to_key(change);
+    }
   }
+}
+
+void KineticaTableWriter::lose_to_key(const Change& change) {
+  if (policy_.on_conflict == OnConflict::Discard) ++report_.discarded;
+  if (policy_.on_conflict != OnConflict::Reject) return;
+  report_.skipped.push_back({change.place, kKineticaKeyExists, as_json(change.record)});
 }
 
 void KineticaTableWriter::remove(std::span<const Change> changes) {
@@ -84,29 +98,52 @@ void KineticaTableWriter::remove(std::span<const Change> changes) {
 
 std::vector<std::string_view> KineticaTableWriter::insert(std::span<const Change> changes) {
   if (changes.empty()) return {};
-  KineticaOptions options;
+  KineticaOptions options = policy_.skips ? naming_refused_rows() : KineticaOptions();
   if (has_primary_key_) {
-    options[policy_.updates ? "update_on_existing_pk" : "ignore_existing_pk"] = "true";
+    const bool updates = policy_.on_conflict == OnConflict::Update;
+    options[updates ? "update_on_existing_pk" : "ignore_existing_pk"] = "true";
   }
-  if (policy_.skips) options["allow_partial_batch"] = options["return_individual_errors"] = "true";
-  std::vector<std::string_view> records(changes.size());
-  std::ranges::transform(changes, records.begin(), &Change::record);
-  using enum KineticaClient::Resend;
-  const KineticaClient::Inserted inserted =
-      client_.insert(records, options, has_primary_key_ ? Harmless : Never);
-
-  const int64_t missing = std::ssize(records) - inserted.stored - std::ssize(inserted.refused);
-  if (missing > 0 && (!has_primary_key_ || policy_.updates)) {
-    throw RunError(fmt::format("Kinetica stored only {} of {} rows, and does not say which or why",
-                               inserted.stored, records.size()));
-  }
-  report_.discarded += std::max<int64_t>(missing, 0);
+  const KineticaClient::Inserted inserted = send(changes, options);
   std::vector<std::string_view> refused;
   for (const auto& [index, reason] : inserted.refused) {
-    report_.skipped.push_back({changes[index].place, reason, as_json(records[index])});
+    report_.skipped.push_back({changes[index].place, reason, as_json(changes[index].record)});
     refused.push_back(changes[index].key);
   }
   return refused;
+}
+
+/// Only its wording says why the server refused a row. So those rows go again, with existing keys
+/// ignored, and any that passes then was refused for its key.
+std::vector<std::string_view> KineticaTableWriter::insert_or_reject(
+    std::span<const Change> changes) {
+  if (changes.empty()) return {};
+  std::vector<Change> suspects;
+  for (const auto& [index, reason] : send(changes, naming_refused_rows()).refused) {
+    suspects.push_back(changes[index]);
+  }
+  std::vector<std::string_view> refused = insert(suspects);
+  for (const Change& change : suspects) {
+    if (!std::ranges::binary_search(refused, change.key)) lose_to_key(change);
+  }
+  return refused;
+}
+
+KineticaClient::Inserted KineticaTableWriter::send(std::span<const Change> changes,
+                                                   const KineticaOptions& options) {
+  std::vector<std::string_view> records(changes.size());
+  std::ranges::transform(changes, records.begin(), &Change::record);
+  using enum KineticaClient::Resend;
+  KineticaClient::Inserted inserted =
+      client_.insert(records, options, has_primary_key_ ? Harmless : Never);
+
+  const int64_t missing = std::ssize(records) - inserted.stored - std::ssize(inserted.refused);
+  if (missing <= 0) return inserted;
+  if (!options.contains("ignore_existing_pk")) {
+    throw RunError(fmt::format("Kinetica stored only {} of {} rows, and does not say which or why",
+                               inserted.stored, records.size()));
+  }
+  if (policy_.on_conflict == OnConflict::Discard) report_.discarded += missing;
+  return inserted;
 }
 
 std::string KineticaTableWriter::as_json(std::string_view record) const {

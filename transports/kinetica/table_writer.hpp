@@ -16,9 +16,10 @@ namespace frun {
 /// no harm, unless its rows have no key.
 class KineticaTableWriter {
  public:
+  /// What becomes of a row whose primary key the table has.
+  enum class OnConflict : uint8_t { Update, Discard, Reject };
   struct Policy {
-    /// A row replaces one with its primary key, and is otherwise discarded.
-    bool updates = false;
+    OnConflict on_conflict = OnConflict::Reject;
     /// A row that the table cannot hold does not end the run.
     bool skips = false;
   };
@@ -40,6 +41,8 @@ class KineticaTableWriter {
   KineticaTableWriter(const KineticaSettings& settings, const KineticaLayout& layout,
                       Policy policy);
 
+  void set_on_conflict(OnConflict on_conflict) { policy_.on_conflict = on_conflict; }
+
   /// Makes one attempt, and throws a TransientError or a RunError.
   Report write(Delivery::Batch batch);
 
@@ -56,6 +59,10 @@ class KineticaTableWriter {
   void remove(std::span<const Change> changes);
   /// Returns the keys of the rows that the server refused, in the order of `changes`.
   std::vector<std::string_view> insert(std::span<const Change> changes);
+  /// As `insert`, for OnConflict::Reject.
+  std::vector<std::string_view> insert_or_reject(std::span<const Change> changes);
+  KineticaClient::Inserted send(std::span<const Change> changes, const KineticaOptions& options);
+  void lose_to_key(const Change& change);
   std::string as_json(std::string_view record) const;
 
   KineticaClient client_;
