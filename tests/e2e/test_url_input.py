@@ -53,12 +53,19 @@ def test_raw_gives_lines_or_the_whole_body(
     assert result.records == [{"data": value} for value in values]
 
 
-def test_state_warns_that_another_query_is_not_read(frun: Runner, http: WebServer) -> None:
+def test_state_refuses_another_query_but_not_another_signature(
+    frun: Runner, http: WebServer
+) -> None:
     url = http.serve("/data", Reply(rows([1])))
-    for query, warns in [("day=1", False), ("day=1", False), ("day=2", True)]:
+    for query, code in [
+        ("day=1&X-Amz-Signature=a&Expires=1", 0),
+        ("X-Amz-Signature=b&day=1&Expires=2", 0),
+        ("day=2&X-Amz-Signature=b&Expires=2", 1),
+        ("day=1&sig=c", 0),
+    ]:
         spec = copy_spec(transport("url_input", path=f"{url}?{query}"))
-        result = frun.run(spec, "--once", "--state-dir", "state")
-        assert ("with another query" in result.stderr) == warns
+        result = frun.run(spec, "--once", "--state-dir", "state", code=code)
+        assert ("with another query" in result.stderr) == (code == 1)
     assert len(http.requests) == 1
 
 

@@ -1,5 +1,12 @@
 #include "transports/url/url_input.hpp"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
+
+#include <algorithm>
+#include <array>
+
 #include "core/connector/download.hpp"
 #include "core/connector/redaction.hpp"
 #include "core/connector/registry.hpp"
@@ -12,9 +19,29 @@ constexpr const char* kUrlDoneNote = "done";
 /// Stands for the query that the body was read with.
 constexpr const char* kUrlQueryNote = "query";
 
-/// Too short to give away a token.
+/// Whether a parameter of a query only grants access, and so changes when a URL is renewed.
+bool is_signing_parameter(std::string_view parameter) {
+  constexpr auto kNames = std::to_array<std::string_view>(
+      {// Tokens
+       "access_token", "api_key", "apikey", "jwt", "token",
+       // S3, CloudFront and Google Cloud Storage
+       "awsaccesskeyid", "expires", "googleaccessid", "key-pair-id", "policy", "signature",
+       // Azure's shared access signatures
+       "se", "sig", "sip", "ske", "skoid", "sks", "skt", "sktid", "skv", "sp", "spr", "sr", "st",
+       "sv"});
+  const std::string name =
+      absl::AsciiStrToLower(std::string(parameter.substr(0, parameter.find('='))));
+  return name.starts_with("x-amz-") || name.starts_with("x-goog-") ||
+         std::ranges::count(kNames, name) != 0;
+}
+
+/// Of the parameters that choose the body. Too short to give away a token.
 std::string url_query_digest(const std::string& url) {
-  return std::to_string(static_cast<uint32_t>(Fingerprint::of(UrlParts::of(url).query).hash));
+  const std::string query = UrlParts::of(url).query;
+  std::vector<std::string> parameters = absl::StrSplit(query, '&', absl::SkipEmpty());
+  std::erase_if(parameters, is_signing_parameter);
+  const uint64_t hash = Fingerprint::of(absl::StrJoin(parameters, "&")).hash;
+  return std::to_string(static_cast<uint32_t>(hash));
 }
 
 struct UrlInputOptions : DownloadOptions {
@@ -35,7 +62,7 @@ class UrlInput final : public Source {
   void open(bool once) override { patience_ = retry_patience(once, options_.retry_timeout_secs); }
 
   void run(Feed& feed, const std::stop_token& stop) override {
-    if (position_.notes.contains(kUrlDoneNote)) return warn_of_another_query(feed);
+    if (position_.notes.contains(kUrlDoneNote)) return check_same_query();
     Download download({.name = redact_url(options_.path),
                        .url = options_.path,
                        .timeout = std::chrono::seconds(options_.stall_timeout_secs),
@@ -49,13 +76,13 @@ class UrlInput final : public Source {
   }
 
  private:
-  /// That is no error, since a signed URL gets a new query whenever it is renewed.
-  void warn_of_another_query(Feed& feed) const {
+  void check_same_query() const {
     const auto noted = position_.notes.find(kUrlQueryNote);
     if (noted == position_.notes.end() || noted->second == url_query_digest(options_.path)) return;
-    feed.warn(
-        "an earlier run read this URL with another query, so it is not read again; "
-        "--fresh starts again from empty");
+    throw RunError(
+        "the state holds the rows of this URL with another query\n"
+        "  hint: --fresh starts again from empty; or put the old query back, which is not fetched "
+        "again and so may have expired");
   }
 
   UrlInputOptions options_;
