@@ -99,3 +99,39 @@ def test_an_old_copy_of_the_state_is_refused_but_fresh_state_skips_nothing(
     assert "old copy" in frun.run(spec, "--once", "--state-dir", "copy", code=1).stderr
     frun.run(spec, *KEPT, "--fresh")
     assert received(kafka, topic) == [1, 2, 1, 2]
+
+
+def expire_step_number(frun: Runner, kafka: Broker) -> None:
+    """Deletes the group that holds it, as the brokers do after offsets.retention.minutes."""
+    checkpoint = max((frun.folder / "state").glob("checkpoint-*")).read_bytes()
+    admin = kafka.admin()
+    groups = [
+        group.group_id
+        for group in admin.list_consumer_groups().result().valid
+        if group.group_id.startswith("feldera-run-")
+        and group.group_id.split("-")[2].encode() in checkpoint
+    ]
+    assert len(groups) == 1
+    admin.delete_consumer_groups(groups)[groups[0]].result()
+
+
+def test_steps_in_doubt_are_repeated_only_on_request(frun: Runner, kafka: Broker) -> None:
+    spec, topic = followed_to_topic(frun, kafka)
+    run = frun.start(spec, "--state-dir", "state")
+    assert received(kafka, topic, at_least=1) == [1]
+    run.stop(signal.SIGKILL, code=-signal.SIGKILL)
+    expire_step_number(frun, kafka)
+    for _ in range(2):
+        assert "repeat_steps_in_doubt" in frun.run(spec, *KEPT, code=1).stderr
+    spec["connectors"][1]["transport"]["config"]["repeat_steps_in_doubt"] = True
+    assert "sent again" in frun.run(spec, *KEPT).stderr
+    assert received(kafka, topic) == [1, 1]
+
+
+def test_a_clean_stop_leaves_no_step_in_doubt(frun: Runner, kafka: Broker) -> None:
+    spec, topic = followed_to_topic(frun, kafka)
+    frun.run(spec, *KEPT)
+    expire_step_number(frun, kafka)
+    append(frun, 2)
+    assert "forgotten" not in frun.run(spec, *KEPT).stderr
+    assert received(kafka, topic) == [1, 2]

@@ -56,6 +56,7 @@ class KafkaOutput final : public Sink {
   }
 
   void write(const OutputChunk& chunk) override {
+    if (is_in_doubt_ && !chunk.message_ends.empty()) settle_doubt();
     if (transactions_) return transactions_->write(chunk);
     producer_->send(chunk, partitions_);
   }
@@ -69,6 +70,10 @@ class KafkaOutput final : public Sink {
     return transactions_->committed_step();
   }
   void end_step(uint64_t step) override { transactions_->end_step(step); }
+  void end_replay() override {
+    is_in_doubt_ = false;
+    transactions_->ensure_step_number();
+  }
   std::string checkpoint() override {
     return pack_fields(KafkaMark{partitions_, committed_step().has_value()});
   }
@@ -106,15 +111,28 @@ class KafkaOutput final : public Sink {
     partitions_ = mark.partitions;
     producer_.reset();
     transactions_.emplace(options_, context_, partitions_);
-    if (!mark.has_committed || committed_step()) return;
-    context_.warn(
-        "the brokers no longer know which step was committed last (offsets.retention.minutes); "
-        "if the last run crashed, its steps since the last snapshot may be repeated");
+    is_in_doubt_ = mark.has_committed && !committed_step();
+  }
+
+  /// Throws RunError, unless the user accepts repeats.
+  void settle_doubt() {
+    constexpr std::string_view kDoubt =
+        "the last run did not deliver all its steps for certain, and the brokers have since "
+        "forgotten which it committed (offsets.retention.minutes)";
+    if (!options_.repeat_steps_in_doubt) {
+      throw RunError(fmt::format(
+          "{}\n  hint: `repeat_steps_in_doubt: true` sends those since the last snapshot again",
+          kDoubt));
+    }
+    context_.warn(fmt::format("{}; those since the last snapshot are sent again", kDoubt));
+    is_in_doubt_ = false;
   }
 
   KafkaOutputOptions options_;
   SinkContext context_;
   int32_t partitions_ = 0;
+  /// The topic may or may not hold the steps that are being replayed.
+  bool is_in_doubt_ = false;
   /// After `open`, one of these is set.
   std::optional<KafkaProducer> producer_;
   std::optional<StepTransactions> transactions_;
@@ -171,6 +189,9 @@ void register_kafka_output(ConnectorRegistry& registry) {
           .optional("initialization_timeout_secs", &Options::initialization_timeout_secs,
                     "Fail if no broker has answered this long after the start.",
                     between(0, kLongestTimeoutSecs))
+          .optional("repeat_steps_in_doubt", &Options::repeat_steps_in_doubt,
+                    "If the brokers have forgotten which steps a crashed run committed, warn and "
+                    "send them again.")
           .example("Write compressed messages",
                    R"({"bootstrap.servers": "127.0.0.1:19092", "topic": "preferred_vendor", )"
                    R"("compression.type": "zstd"})"));

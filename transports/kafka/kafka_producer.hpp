@@ -18,6 +18,7 @@ struct KafkaOutputOptions : KafkaSettings, MessageColumns {
   /// `partition_count: source`.
   bool is_sized_as_source = false;
   int32_t initialization_timeout_secs = 60;
+  bool repeat_steps_in_doubt = false;
 };
 
 /// One of librdkafka's producers, which sends chunks as messages. Failures are KafkaErrors.

@@ -63,20 +63,29 @@ void StepTransactions::end_step(uint64_t step) {
 void StepTransactions::commit() {
   if (uncommitted_.empty()) return;
   persist([this] {
-    if (uncommitted_.empty()) return;  // A commit of unknown outcome had gone through.
-    begun_ = Clock::now();
-    check(rd_kafka_begin_transaction(producer_->client().handle()));
-    // First, since the last transaction is often still being completed, and librdkafka retries
-    // this request sooner than the one that a message brings about.
-    send_step_number();
-    send_uncommitted();
-    check(rd_kafka_commit_transaction(producer_->client().handle(), kTransactionRequestMs));
-    begun_.reset();
-    committed_step_ = last_step_;
-    forget_uncommitted();
+    if (!uncommitted_.empty()) transact();  // Else a commit of unknown outcome had gone through.
   });
   retry_.progressed();
   stop_deadline_.reset();
+}
+
+void StepTransactions::ensure_step_number() {
+  persist([this] {
+    if (!committed_step_) transact();
+  });
+}
+
+void StepTransactions::transact() {
+  begun_ = Clock::now();
+  check(rd_kafka_begin_transaction(producer_->client().handle()));
+  // First, since the last transaction is often still being completed, and librdkafka retries this
+  // request sooner than the one that a message brings about.
+  send_step_number();
+  send_uncommitted();
+  check(rd_kafka_commit_transaction(producer_->client().handle(), kTransactionRequestMs));
+  begun_.reset();
+  committed_step_ = last_step_;
+  forget_uncommitted();
 }
 
 void StepTransactions::persist(const std::function<void()>& action) {

@@ -22,6 +22,8 @@ class StepTransactions {
   void end_step(uint64_t step);
   /// Between steps.
   void commit();
+  /// Commits a number even if no step has had messages, so that its absence means it has expired.
+  void ensure_step_number();
 
  private:
   using Clock = Retry::Clock;
@@ -29,6 +31,7 @@ class StepTransactions {
   /// Runs `action` until it succeeds, each time with a sound producer.
   void persist(const std::function<void()>& action);
   void connect();
+  void transact();
   void send_uncommitted();
   void send_step_number();
   void forget_uncommitted();
