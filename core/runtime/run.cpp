@@ -8,6 +8,7 @@
 #include "core/runtime/inputs.hpp"
 #include "core/runtime/outputs.hpp"
 #include "core/runtime/recovery/checkpointer.hpp"
+#include "core/runtime/recovery/owned_files.hpp"
 #include "core/runtime/recovery/replay.hpp"
 #include "core/runtime/replicas/input_pace.hpp"
 #include "core/runtime/start_sequence.hpp"
@@ -74,7 +75,7 @@ class StepLoop {
     steering_.open(inputs_.shared_queues(), state_ != nullptr ? state_->checkpoint().state_id : "");
     try {
       const bool inputs_ended = run_steps();
-      checkpointer_ ? checkpointer_->finish() : warn_of_paused_outputs();
+      checkpointer_ ? checkpointer_->finish() : check_nothing_is_held();
       if (peers_ && state_ == nullptr && !ends_with_inputs() && peers_->waves_under_way() != 0) {
         throw RunError("rows were still on their way between replicas, and no state is kept");
       }
@@ -102,11 +103,12 @@ class StepLoop {
     return pipeline_.settings.once && pipeline_.settings.replica.is_alone();
   }
 
-  void warn_of_paused_outputs() const {
-    for (const std::string& name : outputs_.holding()) {
-      warn("connector " + name + " is still paused, so the changes that it holds are dropped",
-           pipeline_.secrets);
-    }
+  /// At the end of a run without state.
+  void check_nothing_is_held() const {
+    const std::vector<std::string> paused = outputs_.holding();
+    if (paused.empty() || shutdown_.failure()) return;
+    throw RunError("connector " + paused.front() +
+                   " is still paused, and no state is kept, so the changes that it holds are lost");
   }
 
   std::unique_ptr<Journal> make_journal() {
@@ -411,6 +413,7 @@ RunOutcome run_to_end(Pipeline& pipeline, const Plan& plan, ControlState& contro
   const auto state = pipeline.settings.state_folder
                          ? std::make_unique<StoredState>(pipeline, plan, files)
                          : nullptr;
+  if (!state || state->is_new()) check_owned_files(pipeline, files);
   RejectsFile rejects(files, pipeline.settings.rejects_file, pipeline.secrets);
   RunOutcome outcome;
   try {

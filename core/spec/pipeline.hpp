@@ -149,6 +149,8 @@ struct RunSettings {
   std::chrono::microseconds clock_offset{};
   /// Nothing unless the run keeps state.
   std::optional<std::filesystem::path> state_folder;
+  /// Where a live run without flags keeps it.
+  std::filesystem::path usual_state_folder;
   bool fresh = false;
   std::chrono::microseconds snapshot_interval{};
   /// Nothing unless the run serves HTTP.

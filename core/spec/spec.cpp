@@ -174,6 +174,9 @@ class SpecLoader {
       throw DiagnosticError({}, "--state-dir and --no-state contradict each other",
                             "keep one of them");
     }
+    const std::filesystem::path unnamed = std::filesystem::path(".feldera-run") / pipeline_.name;
+    settings.usual_state_folder =
+        settings.replica.state_folder(runtime_.state_dir.empty() ? unnamed : runtime_.state_dir);
     if (flags_.no_state.value_or(runtime_.no_state && !flag_names_folder)) return;
 
     const std::filesystem::path& named = flag_names_folder ? flags_.state_dir : runtime_.state_dir;
@@ -181,7 +184,7 @@ class SpecLoader {
     if (named.empty()) {
       const bool has_live_input = settings.http || std::ranges::any_of(pipeline_.inputs, is_live);
       if (settings.once || !has_live_input || joins_group(pipeline_)) return;
-      settings.state_folder = std::filesystem::path(".feldera-run") / pipeline_.name;
+      settings.state_folder = unnamed;
     } else if (settings.final_contents) {
       throw DiagnosticError({}, "--final cannot keep state, since it ends every view for good",
                             "use --once, or pass --no-state in place of a state folder");

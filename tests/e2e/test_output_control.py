@@ -164,7 +164,7 @@ def test_only_an_output_with_a_buffer_can_be_paused(frun: Runner) -> None:
     server.post("views/large/connectors/held/pause", status=404)
     server.post("views/totals/connectors/held/pause")
     server.push("orders", order(1))
-    assert "held is still paused" in server.process.stop().stderr
+    assert "held is still paused" in server.process.stop(code=1).stderr
     assert written(frun) == []
 
 

@@ -83,6 +83,38 @@ def test_other_runs_keep_no_state(frun: Runner) -> None:
     assert not (frun.folder / ".feldera-run").exists()
 
 
+@pytest.mark.parametrize(
+    "flags", [["--once"], ["--final"], ["--no-state"], ["--once", "--state-dir", "other"]]
+)
+def test_a_run_from_empty_spares_the_file_of_stopped_state(frun: Runner, flags: list[str]) -> None:
+    spec = named(copy_spec(FOLLOWED, OUT))
+    usual = ("--once", "--state-dir", ".feldera-run/demo")
+    append(frun, rows([1]))
+    frun.run(spec, *usual)
+    frun.write("other.jsonl", rows([7]))
+    trial = named(copy_spec(transport("file_input", path="other.jsonl"), OUT))
+    assert "would empty" in frun.run(trial, *flags, code=2).stderr
+    append(frun, rows([2]))
+    frun.run(spec, *usual)
+    assert written(frun) == [1, 2]
+
+
+def test_only_a_file_that_state_needs_is_spared(frun: Runner) -> None:
+    spec = named(copy_spec(FOLLOWED, OUT), state_dir="state")
+    append(frun, rows([1]))
+    frun.run(spec, "--once")
+    frun.run(spec, "--once", "--no-state", code=2)
+    (frun.folder / "out.jsonl").rename(frun.folder / "kept.jsonl")
+    append(frun, rows([2]))
+    frun.write("out.jsonl", "something else entirely")
+    frun.run(spec, "--once", "--no-state")
+    assert state_files(frun, "checkpoint")
+
+    (frun.folder / "kept.jsonl").rename(frun.folder / "out.jsonl")
+    frun.run(spec, "--once", "--no-state", "--fresh")
+    assert (written(frun), state_files(frun, "checkpoint")) == ([1, 2], [])
+
+
 @pytest.mark.parametrize("flag", ["--no-state", "--final"])
 def test_flags_that_contradict_a_state_folder(frun: Runner, flag: str) -> None:
     assert flag in frun.run(copy_spec(STDIN), "--state-dir", "state", flag, code=2).stderr

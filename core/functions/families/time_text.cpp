@@ -83,7 +83,8 @@ void register_time_text_functions(FunctionRegistry& registry) {
   registry
       .add({{"parse_timestamp"},
             "PARSE_TIMESTAMP(format, s)",
-            "Reads a timestamp; NULL if `s` does not fit the format. An offset is ignored.",
+            "Reads a timestamp; NULL if `s` does not fit the format. An offset is ignored, as "
+            "in Feldera; `CONVERT_TIMEZONE` applies one.",
             {"PARSE_TIMESTAMP('%d.%m.%Y %H:%M', '4.5.2024 17:23')", "2024-05-04 17:23:00"}})
       .overload({Text, Text}, time_parser(TypeId::Timestamp));
   registry

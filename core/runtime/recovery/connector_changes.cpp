@@ -89,6 +89,12 @@ bool is_unchanged(const Pipeline& pipeline, const OutputConnector& output,
          signature == destination_of(pipeline, output);
 }
 
+bool names_file(const Pipeline& pipeline, std::string_view signature,
+                const std::filesystem::path& file) {
+  return signature.find(": file_output, ") != std::string_view::npos &&
+         signature.ends_with(' ' + pipeline.secrets.redact(file.filename().string()));
+}
+
 bool needs_whole_view(const OutputConnector& output) {
   const SinkInfo info = output.sink->info();
   return !info.discards && (output.send_snapshot || !info.is_standard_output);

@@ -12,6 +12,9 @@ std::string signature_of(const Pipeline& pipeline, const OutputConnector& output
 /// Also for a `signature` of early state, which lacks the output's key and placement.
 bool is_unchanged(const Pipeline& pipeline, const OutputConnector& output,
                   const std::string& signature);
+/// Whether `signature` is that of an output to a file with the name of `file`, in any format.
+bool names_file(const Pipeline& pipeline, std::string_view signature,
+                const std::filesystem::path& file);
 
 /// False for an output of which nobody expects that it holds what earlier runs wrote.
 bool needs_whole_view(const OutputConnector& output);

@@ -4,6 +4,7 @@
 #include <absl/time/clock.h>
 #include <absl/time/time.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <array>
 
@@ -34,6 +35,18 @@ std::set<uint64_t> generations_in(FileSystem& files, const std::filesystem::path
   return found;
 }
 
+Checkpoint checkpoint_in(FileSystem& files, const std::filesystem::path& folder,
+                         uint64_t generation) {
+  constexpr StateFolder::Part kPart = StateFolder::Part::Checkpoint;
+  BlockReader reader(files, folder / part_file_name(kPart, generation));
+  if (!reader.read_label(StateFolder::label(kPart, generation, ""))) reader.fail();
+  const BlockReader::Block block = reader.expect();
+  FieldReader fields(block.payload);
+  auto checkpoint = fields.next<Checkpoint>();
+  if (!fields.at_end()) fields.get(checkpoint.undelivered);
+  return checkpoint;
+}
+
 }  // namespace
 
 StateFolder::StateFolder(FileSystem& files, std::filesystem::path path)
@@ -59,18 +72,25 @@ bool StateFolder::holds_state(FileSystem& files, const std::filesystem::path& pa
   return !generations_in(files, path, Part::Checkpoint).empty();
 }
 
+std::optional<Checkpoint> StateFolder::peek(FileSystem& files, const std::filesystem::path& path) {
+  if (access(path.c_str(), R_OK | X_OK) != 0) return std::nullopt;
+  const std::set<uint64_t> found = generations_in(files, path, Part::Checkpoint);
+  for (auto generation = found.rbegin(); generation != found.rend(); ++generation) {
+    try {
+      return checkpoint_in(files, path, *generation);
+    } catch (const RunError&) {
+      continue;  // It is damaged, of another release, or was pruned just now.
+    }
+  }
+  return std::nullopt;
+}
+
 std::set<uint64_t> StateFolder::generations(Part part) const {
   return generations_in(files_, path_, part);
 }
 
 Checkpoint StateFolder::read_checkpoint(uint64_t generation) const {
-  BlockReader reader(files_, path_of(Part::Checkpoint, generation));
-  if (!reader.read_label(label(Part::Checkpoint, generation, ""))) reader.fail();
-  const BlockReader::Block block = reader.expect();
-  FieldReader fields(block.payload);
-  auto checkpoint = fields.next<Checkpoint>();
-  if (!fields.at_end()) fields.get(checkpoint.undelivered);
-  return checkpoint;
+  return checkpoint_in(files_, path_, generation);
 }
 
 BlockSource StateFolder::read_snapshot(const Checkpoint& checkpoint) const {

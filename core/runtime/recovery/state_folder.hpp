@@ -24,6 +24,8 @@ class StateFolder {
   FileSystem& files() const { return files_; }
   /// Whether the folder has a checkpoint. It is not locked for that.
   static bool holds_state(FileSystem& files, const std::filesystem::path& path);
+  /// The newest checkpoint that can be read, if there is any. The folder is not locked for that.
+  static std::optional<Checkpoint> peek(FileSystem& files, const std::filesystem::path& path);
 
   const std::filesystem::path& path() const { return path_; }
   std::filesystem::path path_of(Part part, uint64_t generation) const;
