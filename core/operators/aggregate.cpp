@@ -8,6 +8,8 @@ namespace {
 
 constexpr size_t kMinRowsToCombine = 128;
 constexpr int kCombineBackoffSteps = 8;
+/// Making and merging a state of this size costs about what sending one row on does.
+constexpr size_t kRowCostInStateBytes = 64;
 
 }  // namespace
 
@@ -55,7 +57,11 @@ bool Aggregate::combine(const Batch& batch, const Task& task) {
     return false;
   }
   const BatchGroups groups(batch, keys_);
-  if (groups.first_rows().size() > batch.size * 2 / 3) return false;
+  const size_t count = groups.first_rows().size();
+  const size_t state_size = accumulators_.state_size();
+  if (count > batch.size * 2 / 3 || count * state_size > batch.size * kRowCostInStateBytes) {
+    return false;
+  }
   Batch keys = batch.project(keys_);
   keys.weights = Batch::unit_weights();
   send_partials(keys.gather(groups.first_rows()), fold_groups(batch, groups), task);
@@ -69,14 +75,10 @@ std::optional<Batch> Aggregate::summarize(const Batch& batch) const {
   if (count * group_words >= batch.size * batch.columns.size()) return std::nullopt;
 
   const std::shared_ptr<PartialStates> partial = fold_groups(batch, groups);
-  ColumnBuilder rows(Physical::Int64, count);
-  for (size_t i = 0; i < count; ++i)
-    rows.set(i, GroupStates{partial->states}.at<GroupHeader>(i).rows);
-  Batch keys = batch.project(keys_).gather(groups.first_rows());
-  keys.weights = rows.finish(count);
+  const Batch keys = batch.project(keys_).gather(groups.first_rows());
   std::optional<Batch> summary;
   // Only a state that keeps its values is saved in several pieces.
-  accumulators_.save(partial->states, keys, [&](size_t /*part*/, const Batch& saved) {
+  accumulators_.save(partial->states, keys.columns, [&](size_t /*part*/, const Batch& saved) {
     FRUN_ASSERT(!summary);
     summary = saved;
   });
@@ -189,7 +191,7 @@ RowVersions Aggregate::versions(const TouchedEntries& touched, const RowTable& g
 void Aggregate::save(StateWriter write) const {
   for (const RowTable& table : partitions_) {
     table.for_each_batch(
-        [&](Entries groups) { accumulators_.save(groups, weighted_keys(table, groups), write); });
+        [&](Entries groups) { accumulators_.save(groups, table.key_columns(groups), write); });
   }
 }
 

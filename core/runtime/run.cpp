@@ -12,6 +12,7 @@
 #include "core/runtime/recovery/replay.hpp"
 #include "core/runtime/replicas/input_pace.hpp"
 #include "core/runtime/start_sequence.hpp"
+#include "core/runtime/step_growth.hpp"
 #include "core/runtime/warnings.hpp"
 
 namespace frun {
@@ -61,6 +62,9 @@ class StepLoop {
       finite.push_back(pipeline.settings.once || !inputs_.info(finite.size()).live);
     }
     meters_.open(inputs_.shared_queues(), std::move(finite));
+    if (is_repeatable() && StepGrowth::suits(pipeline, plan)) {
+      growth_.emplace(circuit_, inputs_.queues(), pipeline.settings.max_memory);
+    }
   }
 
   /// Returns whether the inputs ended by themselves.
@@ -183,6 +187,7 @@ class StepLoop {
     for (std::optional<StepClock::time_point> deadline = StepClock::now();;
          deadline = next_deadline()) {
       std::optional<Shares> taken = inputs_.queues().take(deadline, event_times());
+      if (taken && growth_) growth_->extend(*taken);
       // Read after taking: an input that has ended did so by itself only if this is false.
       const bool stopping = shutdown_.requested();
       if (stopping) inputs_.queues().give_up_held();
@@ -395,6 +400,7 @@ class StepLoop {
   std::optional<InputPace> pace_;
   Steering steering_;
   std::optional<Checkpointer> checkpointer_;
+  std::optional<StepGrowth> growth_;
   /// For each input, as far as is known.
   std::vector<bool> can_delete_;
   /// As they stood before any stop, which makes every input seem to have ended.

@@ -1,5 +1,7 @@
 #include "core/state/ordered_index.hpp"
 
+#include "core/data/prefetch.hpp"
+
 namespace frun {
 namespace {
 
@@ -94,7 +96,7 @@ void OrderedIndex::prefetch_paths(IndexNode* top, std::span<const RowChange> cha
     for (size_t i = 0; i < changes.size(); ++i) {
       const IndexEntries entries = format_->entries(nodes[i]);
       nodes[i] = format_->child(entries, child_for(format_->layout(), entries, 0, changes[i].row));
-      if (i == 0 || nodes[i] != nodes[i - 1]) prefetch_node(nodes[i], bytes);
+      if (i == 0 || nodes[i] != nodes[i - 1]) prefetch_bytes(nodes[i], bytes);
     }
   }
 }
@@ -218,7 +220,11 @@ void OrderedIndex::build_child(size_t level, size_t count) {
 }
 
 size_t OrderedIndex::node_bytes(size_t level, size_t count) const {
-  return sizeof(IndexNode) + std::bit_ceil(count) * format_->stride(level);
+  // Most nodes of a large tree are over half full, so those sizes are finer.
+  const size_t capacity = format_->capacity(level);
+  const size_t step = capacity / 8;
+  const size_t room = count <= capacity / 2 ? std::bit_ceil(count) : (count + step - 1) & -step;
+  return sizeof(IndexNode) + room * format_->stride(level);
 }
 
 }  // namespace frun
