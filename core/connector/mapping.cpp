@@ -26,26 +26,16 @@ std::string check_rule_times(const ColumnRule& rule, const Field& field) {
   return fmt::format("column \"{}\" is {}, but its {}", field.name, field.type.to_string(), misfit);
 }
 
-template <class Leads>
-Routes routes_one_step_on(const Routes& routes, Leads leads) {
+}  // namespace
+
+Routes routes_into_member(const Routes& routes, std::string_view name) {
   Routes inner;
   for (const Route& route : routes) {
-    if (!route.rest.empty() && leads(route.rest[0])) {
+    if (!route.rest.empty() && !route.rest[0].element && route.rest[0].name == name) {
       inner.push_back({route.column, route.rest.subspan(1)});
     }
   }
   return inner;
-}
-
-}  // namespace
-
-Routes routes_into_member(const Routes& routes, std::string_view name) {
-  return routes_one_step_on(
-      routes, [&](const PathStep& step) { return !step.element && step.name == name; });
-}
-
-Routes routes_into_element(const Routes& routes, size_t position) {
-  return routes_one_step_on(routes, [&](const PathStep& step) { return step.element == position; });
 }
 
 std::string Mapping::check(const MappingOptions& options, const Schema& schema) {

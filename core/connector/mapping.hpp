@@ -105,10 +105,8 @@ struct Route {
 };
 using Routes = std::vector<Route>;
 
-/// Those of `routes` that lead into the member `name` of their value, or into its element
-/// `position`, one step on.
+/// Those of `routes` that lead into the member `name` of their value, one step on.
 Routes routes_into_member(const Routes& routes, std::string_view name);
-Routes routes_into_element(const Routes& routes, size_t position);
 
 /// MappingOptions, applied to a table. Its functions allocate, so a decoder calls them once for
 /// each schema, header or shape of record. One field may feed several columns.

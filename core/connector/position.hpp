@@ -35,9 +35,6 @@ struct StreamPosition {
   std::string framer;
   std::optional<uint64_t> lines;
 
-  /// As bytes for a note, and back. `parse` throws RunError.
-  std::string serialize() const;
-  static StreamPosition parse(std::string_view bytes);
   static auto fields(auto& self) {
     return std::tie(self.name, self.offset, self.head, self.tail, self.framer, self.lines);
   }

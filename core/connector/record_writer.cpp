@@ -209,16 +209,6 @@ void RecordWriter::reject_value(std::string_view record, const Slot& slot, std::
                                                       : cannot_read(field.type, value, hint)));
 }
 
-void RecordWriter::reject_value(std::string_view record, const Slot& slot,
-                                const SourceValue& value) {
-  const Field& field = slot.field();
-  if (value.kind == SourceValue::Kind::Text) {
-    return reject_value(record, slot, fmt::format("\"{}\"", value.bytes));
-  }
-  reject(record, fmt::format("column \"{}\": {}", field.name,
-                             cannot_convert(field.type, value, *slot.times_)));
-}
-
 void RecordWriter::discard() {
   // Values need no undoing, because a committed row has set every column.
   if (has_null_) {

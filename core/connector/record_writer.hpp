@@ -184,8 +184,6 @@ class RecordWriter {
   /// Nested one, the reason is that of the last failure of `json`.
   void reject_value(std::string_view record, const Slot& slot, std::string_view value,
                     std::string_view hint = {});
-  /// Rejects the record because `set_value` failed.
-  void reject_value(std::string_view record, const Slot& slot, const SourceValue& value);
   /// Forgets the fields given so far.
   void discard();
 

@@ -74,12 +74,6 @@ int64_t RowCursor::count_before(int64_t position) {
   return counted_before_ + (counted(index_) != 0 ? position - rows_before_ : 0);
 }
 
-int64_t RowCursor::position_of(int64_t count) {
-  if (tally_ == kAllRows) return count;
-  seek_counted(count);
-  return rows_before_ + count - counted_before_;
-}
-
 IndexNode* RowCursor::enter(IndexNode* node, size_t index) {
   const IndexFormat& format = rows_.format();
   const IndexEntries entries = format.entries(node);

@@ -112,8 +112,6 @@ class RowCursor {
   const std::byte* seek_counted(int64_t count) { return seek<true>(count); }
   /// How many rows of the tally come before `position`, which may be the end. May move.
   int64_t count_before(int64_t position);
-  /// The position of the row that `seek_counted` finds. May move.
-  int64_t position_of(int64_t count);
 
   /// Calls `visit(row, copies)` for the rows in `range`, in order.
   template <class Visit>
