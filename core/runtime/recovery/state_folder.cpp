@@ -74,10 +74,9 @@ bool StateFolder::holds_state(FileSystem& files, const std::filesystem::path& pa
 
 std::optional<Checkpoint> StateFolder::peek(FileSystem& files, const std::filesystem::path& path) {
   if (access(path.c_str(), R_OK | X_OK) != 0) return std::nullopt;
-  const std::set<uint64_t> found = generations_in(files, path, Part::Checkpoint);
-  for (auto generation = found.rbegin(); generation != found.rend(); ++generation) {
+  for (std::set<uint64_t> left = generations_in(files, path, Part::Checkpoint); !left.empty();) {
     try {
-      return checkpoint_in(files, path, *generation);
+      return checkpoint_in(files, path, left.extract(*left.rbegin()).value());
     } catch (const RunError&) {
       continue;  // It is damaged, of another release, or was pruned just now.
     }

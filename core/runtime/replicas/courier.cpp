@@ -99,10 +99,11 @@ void Courier::send(std::vector<PeerLinks::Mail> messages, uint64_t step) {
   if (messages.empty()) return;
   std::vector<OutputChunk> chunks;
   size_t bytes = 0;
-  for (auto& [replica, message] : messages) {
-    const size_t size = message.size();
-    chunks.push_back(
-        {.bytes = std::move(message), .message_ends = {size}, .key_hashes = {replica}});
+  for (PeerLinks::Mail& message : messages) {
+    const size_t size = message.bytes.size();
+    chunks.push_back({.bytes = std::move(message.bytes),
+                      .message_ends = {size},
+                      .key_hashes = {message.replica}});
     bytes += size;
   }
   writer_.post(topic_.outbox, bytes,
