@@ -159,8 +159,8 @@ struct SourceInfo {
   bool starts_midway = false;
   /// Its partitions have no order among each other, so replicas may read them apart.
   bool is_partitioned = false;
-  /// Two processes that read it would take it from each other.
-  bool has_one_reader = false;
+  /// Empty if all processes that read it get the same records. Otherwise, what would make them.
+  std::string_view to_read_alike;
   bool is_standard_input = false;
   /// Reading takes the bytes away, so not even a later run can get them again.
   bool is_pipe = false;

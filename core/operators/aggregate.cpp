@@ -116,7 +116,7 @@ Operator::Work Aggregate::plan_round(size_t /*round*/) {
   } else if (partials.rows == 0 && rows.rows > 4 * kBatchRows) {
     combine_backoff_ = kCombineBackoffSteps;
   }
-  return rows | partials | Work{needs_seed_ ? 1U : 0U};
+  return rows | partials | Work{needs_seed_ && !awaits_input_ ? 1U : 0U};
 }
 
 void Aggregate::run(size_t /*round*/, size_t partition, const Task& task) {

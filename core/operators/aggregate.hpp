@@ -33,6 +33,8 @@ class Aggregate final : public Operator {
   /// The batch's groups, as their keys and their states in bytes, if that makes it smaller. The
   /// calls must not keep their values. Any task may call it.
   std::optional<Batch> summarize(const Batch& batch) const;
+  /// Between steps. While its first input is on its way, the one group gets no row.
+  void await_input(bool awaits) { awaits_input_ = awaits; }
 
   void push(size_t port, const Batch& batch, const Task& task) override;
   size_t rounds() const override { return 1; }
@@ -71,6 +73,7 @@ class Aggregate final : public Operator {
   std::vector<RowTable> partitions_;
   /// The one group still has to get its row.
   bool needs_seed_;
+  bool awaits_input_ = false;
   /// For how many more steps combining is not tried, since it did not pay.
   int combine_backoff_ = 0;
 };

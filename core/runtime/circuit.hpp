@@ -17,6 +17,7 @@
 
 namespace frun {
 
+class Aggregate;
 class ChangeBuffer;
 struct Gate;
 struct StateBlock;
@@ -117,6 +118,8 @@ class Circuit {
   /// which leave out those of global tables.
   std::vector<Gate> gates() const;
   std::vector<LateFilter*> shared_late_filters() const;
+  /// Those that lie behind a gate, each with its stage of the plan.
+  std::vector<std::pair<Aggregate*, size_t>> later_aggregates() const;
   /// The next step is the last in which rows arrive at this one of `gates`.
   void close_gate(size_t gate);
   Waterlines& waterlines() { return waterlines_; }

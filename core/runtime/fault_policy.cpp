@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/runtime/replicas/arriving_input.hpp"
 #include "core/runtime/sql_errors.hpp"
 
 namespace frun {
@@ -18,7 +19,9 @@ constexpr size_t kRejectsWrittenAtOnce = 4096;
 FaultPolicy::FaultPolicy(const Pipeline& pipeline, RejectsFile& rejects)
     : pipeline_(pipeline), rejects_(rejects), starts_(pipeline.inputs.size()) {
   for (const InputConnector& input : pipeline.inputs) {
-    if (input.stop_on_error) strict_inputs_.push_back(input.name);
+    if (!input.stop_on_error) continue;
+    strict_inputs_.push_back(input.name);
+    strict_inputs_.push_back(connector_of_sent_rows(pipeline.program.tables[input.table]));
   }
 }
 

@@ -50,7 +50,7 @@ class FaultPolicy {
   const Pipeline& pipeline_;
   RejectsFile& rejects_;
   std::vector<Start> starts_;
-  /// The names of inputs with `on_error: stop`.
+  /// The names of inputs with `on_error: stop`, also those that their rows have in other replicas.
   std::vector<std::string> strict_inputs_;
 };
 

@@ -185,6 +185,12 @@ InputQueues::Figures InputQueues::figures(size_t input) const {
           .lag_records = if_gauged(queue.gauge.lag_records)};
 }
 
+bool InputQueues::has_backlog(size_t input) const {
+  const std::lock_guard lock(mutex_);
+  const Queue& queue = queues_[input];
+  return !queue.chunks.empty() && (queue.holds == 0 || Hold{queue.holds} == Hold::Peers);
+}
+
 std::optional<std::vector<InputQueues::Share>> InputQueues::take(
     std::optional<Clock::time_point> deadline, const std::vector<std::optional<EventTime>>& times) {
   std::unique_lock lock(mutex_);

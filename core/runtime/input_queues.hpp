@@ -162,6 +162,8 @@ class InputQueues {
   /// The same for one input.
   void give_up(size_t input);
   Figures figures(size_t input) const;
+  /// Chunks wait, and nothing holds them but other replicas.
+  bool has_backlog(size_t input) const;
 
   /// Waits until there is something to take, an input has ended, a partition has turned idle, or
   /// the `deadline` has come; and in any case for positional inputs. `times` has one for each

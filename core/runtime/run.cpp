@@ -10,6 +10,7 @@
 #include "core/runtime/recovery/checkpointer.hpp"
 #include "core/runtime/recovery/replay.hpp"
 #include "core/runtime/replicas/input_pace.hpp"
+#include "core/runtime/run_clock.hpp"
 #include "core/runtime/start_sequence.hpp"
 #include "core/runtime/step_growth.hpp"
 #include "core/runtime/warnings.hpp"
@@ -18,11 +19,6 @@ namespace frun {
 namespace {
 
 using StepClock = InputQueues::Clock;
-
-int64_t microseconds_since_1970() {
-  const auto since = std::chrono::system_clock::now().time_since_epoch();
-  return std::chrono::duration_cast<std::chrono::microseconds>(since).count();
-}
 
 using Shares = std::vector<InputQueues::Share>;
 /// For each input, the partitions that waterlines must wait for.
@@ -54,7 +50,7 @@ class StepLoop {
                    : std::make_unique<Peers>(pipeline, circuit_, state, journal_.get(), shutdown_)),
         steering_(control, circuit_, journal_.get()),
         active_(pipeline.inputs.size(), {0}),
-        clock_runs_(plan.time.clock && !pipeline.settings.once) {
+        clock_(pipeline.settings, circuit_, peers_.get()) {
     std::vector<bool> finite;
     for (const InputConnector& input : pipeline.inputs) {
       can_delete_.push_back(input.format->can_delete() && !input.soft_delete);
@@ -180,8 +176,8 @@ class StepLoop {
       pace_.emplace(pipeline_, *peers_, inputs_.queues());
       if (has_told_peers_of_end()) pace_->steer();
     }
-    if (!has_told_peers_of_end()) set_clock();
-    if (tables_close() && !clock_runs_) circuit_.stop_clock();
+    if (!has_told_peers_of_end()) clock_.set();
+    if (tables_close() && !clock_.runs()) circuit_.stop_clock();
     for (std::optional<StepClock::time_point> deadline = StepClock::now();;
          deadline = next_deadline()) {
       std::optional<Shares> taken = inputs_.queues().take(deadline, event_times());
@@ -244,19 +240,13 @@ class StepLoop {
     return false;
   }
 
-  void set_clock() {
-    clock_ = microseconds_since_1970() + pipeline_.settings.clock_offset.count();
-    circuit_.set_clock(clock_);
-    next_tick_ = StepClock::now() + pipeline_.settings.clock_resolution;
-  }
-
   std::optional<StepClock::time_point> next_deadline() {
     if (steering_.transaction().is_open()) return std::nullopt;
     constexpr StepClock::time_point kNever = StepClock::time_point::max();
     StepClock::time_point first = outputs_.deadline().value_or(kNever);
     if (checkpointer_) first = std::min(first, checkpointer_->deadline().value_or(kNever));
     if (peers_) first = std::min(first, peers_->deadline().value_or(kNever));
-    if (clock_runs_) first = std::min(first, next_tick_);
+    first = std::min(first, clock_.deadline().value_or(kNever));
     return first == kNever ? std::nullopt : std::optional(first);
   }
 
@@ -299,21 +289,14 @@ class StepLoop {
     if (ending.stopping && (settings.final_contents || peers_)) return;
     // A request may come for any table, until the end.
     if (ending.inputs_ended || (settings.once && !settings.http)) close_ended_tables(shares);
-    if (ending.inputs_ended) circuit_.stop_clock();
+    if (ending.inputs_ended && !peers_) circuit_.stop_clock();
   }
 
-  /// Sets the clock, and says what the step has to do with other replicas, if there are any.
+  /// What the step has to do with other replicas, if there are any.
   std::optional<PeerTurn> begin_turn(const Shares& shares, Ending ending) {
-    if (!peers_) {
-      if (clock_runs_) set_clock();
-      return std::nullopt;
-    }
+    if (!peers_) return std::nullopt;
     PeerTurn turn = peers_->take_turn();
     pace_->note(shares, turn);
-    // Each move of the clock is news to them, so it must not move because of their answer.
-    const bool ticks = clock_runs_ && (turn.has_news || StepClock::now() >= next_tick_);
-    if (ticks || turn.begins_run) set_clock();
-    turn.has_news = turn.has_news || ticks;
     turn.inputs_ended = ending.inputs_ended && !ending.stopping;
     return turn;
   }
@@ -322,6 +305,7 @@ class StepLoop {
     const StepClock::time_point start = StepClock::now();
     steering_.begin_step(shares);
     std::optional<PeerTurn> peer_turn = begin_turn(shares, ending);
+    clock_.begin_step(peer_turn);
     circuit_.set_active_lanes(active_lanes());
     prepare_end(shares, ending);
     outputs_.prepare_step(ending.last);
@@ -345,8 +329,8 @@ class StepLoop {
     ++last_step_;
     if (journal_) {
       last_step_ =
-          journal_->append({0, clock_, active_, chunks.take_for_journal(), steering_.for_journal(),
-                            outputs_.holding(), std::move(peer_turn)});
+          journal_->append({0, clock_.now(), active_, chunks.take_for_journal(),
+                            steering_.for_journal(), outputs_.holding(), std::move(peer_turn)});
       if (done.has_faults()) journal_->await(last_step_);
     }
     const uint64_t rejects = faults_.write_rejects(done);
@@ -403,12 +387,9 @@ class StepLoop {
   std::vector<bool> can_delete_;
   /// As they stood before any stop, which makes every input seem to have ended.
   ActivePartitions active_;
-  int64_t clock_ = 0;
-  StepClock::time_point next_tick_;
+  RunClock clock_;
   /// The number of this run's last step; 0 before its first.
   uint64_t last_step_ = 0;
-  /// Under --once, NOW() is the time of the start throughout.
-  bool clock_runs_;
 };
 
 RunOutcome run_to_end(Pipeline& pipeline, const Plan& plan, ControlState& control,

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "core/plan/replicas/distribute.hpp"
+
 namespace frun {
 namespace {
 
@@ -102,6 +104,13 @@ void check_group_members(const Pipeline& pipeline, const Plan& plan, Diagnostics
                                   "stateless, but {}",
                                   member->name, part),
                       "remove join_group, and run one process, or several with --replica"});
+  }
+  if (parts.empty() && stage_count(plan) > 1) {
+    faults.push_back({member->span,
+                      fmt::format("input \"{}\" joins a consumer group, which would commit rows "
+                                  "that are still on their way between replicas",
+                                  member->name),
+                      "remove join_group, or --replica"});
   }
   check_group_inputs(pipeline, faults);
   check_group_outputs(pipeline, faults);

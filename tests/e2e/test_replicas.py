@@ -3,6 +3,7 @@
 import json
 import shutil
 import signal
+import time
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -13,7 +14,7 @@ from support.api import NAME, Server, eventually
 from support.broker import PASSWORD, USER, Broker
 from support.replicas import Replicas, from_topic, produce_parts, to_file, topic_of
 from support.runner import Runner
-from support.specs import from_file, json_lines, transport
+from support.specs import from_file, from_stdin, json_lines, transport
 
 SUMS_SQL = """
 CREATE TABLE t (k INT, x BIGINT) WITH ('append_only' = 'true');
@@ -32,6 +33,10 @@ def sums(frun: Runner, kafka: Broker, **runtime: Any) -> tuple[Replicas, str]:
     topic = topic_of(kafka, [ones(), ones()])
     connectors = [from_topic(kafka, "t", topic), to_file("v")]
     return Replicas(frun, {"sql": SUMS_SQL, "connectors": connectors, "runtime": runtime}, 2), topic
+
+
+def through(kafka: Broker) -> dict[str, Any]:
+    return {"repartition": {"bootstrap.servers": kafka.address}}
 
 
 def offline(sql: str, tables: str = "t", **attributes: Any) -> dict[str, Any]:
@@ -109,6 +114,32 @@ def test_what_replicas_lack_is_named(frun: Runner) -> None:
     assert '"repartition" has no key "partitions"' in frun.run(spec, code=2).stderr
 
 
+def test_a_global_table_must_be_the_same_in_each(frun: Runner) -> None:
+    def check(code: int, **config: Any) -> str:
+        source = transport("datagen", plan=[{"limit": 5}], **config)
+        connectors = [{"table": "g", "transport": source, "input_type": "global_table"}]
+        sql = "CREATE TABLE g (k INT PRIMARY KEY, x INT); CREATE VIEW v AS SELECT * FROM g;"
+        spec = frun.spec({"sql": sql, "connectors": [*connectors, to_file("v")]})
+        return frun.command("check", "--replicas=2", spec, code=code).stderr
+
+    assert "give it a seed, or make it a `table`" in check(2)
+    check(0, seed=1)
+
+
+def test_a_consumer_group_cannot_feed_the_topic(frun: Runner) -> None:
+    """The changes of a row meet on one replica, though nothing keeps state."""
+    sql = "CREATE TABLE t (k INT); CREATE VIEW v AS SELECT k FROM t UNION ALL SELECT -k FROM t;"
+    group = {"group.id": "shop", "join_group": True}
+    source = {
+        "table": "t",
+        "transport": transport("kafka_input", topic="in", **group, **NO_BROKERS),
+    }
+    spec = frun.spec({"sql": sql, "connectors": [source]})
+    frun.command("check", spec)
+    refused = frun.command("check", "--replicas=2", spec, code=2)
+    assert "still on their way between replicas" in refused.stderr
+
+
 def test_a_stateless_plan_splits_files_without_kafka(frun: Runner) -> None:
     for k in KEYS:
         frun.write(f"in/{k}.json", json_lines([{"k": k, "x": 0}]))
@@ -126,7 +157,7 @@ def test_files_whose_order_matters_are_read_by_the_first(frun: Runner, kafka: Br
     spec = {
         "sql": "CREATE TABLE t (k INT PRIMARY KEY, x INT); CREATE VIEW v AS SELECT * FROM t;",
         "connectors": [from_file("t", "../in/*.json"), to_file("v")],
-        "runtime": {"repartition": {"bootstrap.servers": kafka.address}},
+        "runtime": through(kafka),
     }
     replicas = Replicas(frun, spec, 2)
     replicas.run("--once")
@@ -199,6 +230,14 @@ def test_rejects_of_rows_that_were_sent(frun: Runner, kafka: Broker) -> None:
     ]
 
 
+def test_on_error_stop_holds_for_rows_that_were_sent(frun: Runner, kafka: Broker) -> None:
+    sql = "CREATE TABLE t (k INT); CREATE VIEW v AS SELECT DISTINCT k FROM t;"
+    topic = topic_of(kafka, [[{"insert": {"k": 1}}], [{"delete": {"k": 2}}]])
+    connectors = [from_topic(kafka, "t", topic, on_error="stop"), to_file("v")]
+    results = Replicas(frun, {"sql": sql, "connectors": connectors}, 2).run("--once", code=None)
+    assert any(result.code == 1 and "`on_error: stop`" in result.stderr for result in results)
+
+
 def test_waterlines_pass_an_idle_replica(frun: Runner, kafka: Broker) -> None:
     sql = """CREATE TABLE t (k INT, ts BIGINT NOT NULL LATENESS 0) WITH ('append_only' = 'true');
         CREATE VIEW v WITH ('emit_final' = 'ts') AS SELECT ts, COUNT(*) AS n FROM t GROUP BY ts;"""
@@ -242,6 +281,25 @@ def test_replicas_go_on_through_stops_and_an_outage(frun: Runner, kafka: Broker)
     with kafka.outage():
         replicas.start_one(1)
     eventually(lambda: replicas.rows("v") == [(k, 4) for k in KEYS])
+    replicas.stop()
+
+
+def test_a_stop_does_not_wait_for_ever_for_brokers(frun: Runner, kafka: Broker) -> None:
+    log = frun.write("in.json", json_lines(ones()))
+    source = {"table": "t", "transport": transport("file_input", path=str(log), follow=True)}
+    sql = SUMS_SQL + "CREATE VIEW w AS SELECT * FROM t;"
+    connectors = [source, to_file("v"), to_file("w")]
+    spec = {"sql": sql, "connectors": connectors, "runtime": through(kafka)}
+    replicas = Replicas(frun, spec, 2)
+    first, _ = replicas.start()
+    eventually(lambda: replicas.rows("v") == [(k, 1) for k in KEYS])
+    with kafka.outage():
+        with log.open("a") as file:
+            file.write(json_lines(ones()))
+        eventually(lambda: len(replicas.rows("w")) == 2 * len(KEYS))
+        assert "messages are still not delivered" in first.stop(code=1).stderr
+    replicas.start_one(0)
+    eventually(lambda: replicas.rows("v") == [(k, 2) for k in KEYS])
     replicas.stop()
 
 
@@ -373,6 +431,79 @@ def test_the_clock_moves_rows_in_every_replica(frun: Runner, kafka: Broker) -> N
     replicas = Replicas(frun, {"sql": sql, "connectors": connectors}, 2)
     replicas.start()
     eventually(lambda: replicas.rows("v") == [(1, 2)])
+    replicas.stop()
+
+
+def test_the_clock_runs_until_the_inputs_of_all_have_ended(frun: Runner, kafka: Broker) -> None:
+    """The second has no input at all, and owns some of the keys."""
+    sql = """CREATE TABLE t (k INT PRIMARY KEY, due TIMESTAMP);
+        CREATE VIEW v AS SELECT k FROM t WHERE due < NOW();
+        CREATE VIEW w AS SELECT COUNT(*) AS n FROM t WHERE due < NOW() OR k < 0;
+        CREATE VIEW known AS SELECT k FROM t;"""
+    connectors = [from_stdin("t"), to_file("v"), to_file("w"), to_file("known")]
+    runtime = through(kafka) | {"clock_resolution_usecs": 1000}
+    replicas = Replicas(frun, {"sql": sql, "connectors": connectors, "runtime": runtime}, 2)
+    first, second = replicas.start()
+    first.send(json_lines({"k": k, "due": "2999-01-01 00:00:00"} for k in KEYS))
+    eventually(lambda: len(replicas.rows("known")) == len(KEYS))
+    soon = (datetime.now(UTC) + timedelta(seconds=0.5)).strftime("%Y-%m-%d %H:%M:%S.%f")
+    first.send(json_lines({"k": k, "due": soon} for k in KEYS))
+    eventually(lambda: replicas.rows("v") == [(k,) for k in KEYS])
+    eventually(lambda: replicas.rows("w") == [(len(KEYS),)])
+    first.finish()
+    second.wait()
+
+
+def test_the_clock_waits_for_a_replica_that_is_down(frun: Runner, kafka: Broker) -> None:
+    """Each tick changes all rows, and they could not leave."""
+    sql = """CREATE TABLE t (k INT, x BIGINT) WITH ('append_only' = 'true');
+        CREATE VIEW v AS SELECT DISTINCT k, NOW() AS at FROM t;
+        CREATE VIEW ticks AS SELECT NOW() AS at;"""
+    connectors = [from_topic(kafka, "t", topic_of(kafka, [ones(), []]))]
+    connectors += [to_file("v"), to_file("ticks")]
+    spec = {"sql": sql, "connectors": connectors, "runtime": {"clock_resolution_usecs": 5000}}
+    replicas = Replicas(frun, spec, 2)
+    _, second = replicas.start()
+    eventually(lambda: all(replicas.parts("v")))
+
+    def ticks() -> int:
+        return replicas.files("ticks")[0].read_text().count("insert")
+
+    second.stop()
+    before = ticks()
+    time.sleep(0.5)
+    assert ticks() < before + 30
+    replicas.start_one(1)
+    eventually(lambda: ticks() > before + 30)
+    replicas.stop()
+
+
+def test_an_aggregate_has_no_row_before_its_input(frun: Runner, kafka: Broker) -> None:
+    for k in KEYS:
+        frun.write(f"in/{k}.json", json_lines([{"k": k, "x": k % 2 or None}]))
+    sql = SUMS_SQL + "CREATE VIEW w AS SELECT 100 * COUNT(x) / COUNT(*) AS percent FROM t;"
+    connectors = [from_file("t", "../in/*.json"), to_file("w")]
+    replicas = Replicas(frun, {"sql": sql, "connectors": connectors, "runtime": through(kafka)}, 2)
+    replicas.run("--once")
+    assert replicas.files("w")[0].read_text() == '{"insert":{"percent":50}}\n'
+
+
+def test_replicas_do_not_wait_for_each_other_in_time(frun: Runner, kafka: Broker) -> None:
+    """Each has a backlog of one table, and is ahead in that, since the other has none of it."""
+    table = "(ts BIGINT NOT NULL LATENESS 0) WITH ('append_only' = 'true')"
+    sql = f"""CREATE TABLE t {table}; CREATE TABLE u {table};
+        CREATE VIEW v AS SELECT COUNT(*) AS n FROM t JOIN u ON t.ts = u.ts;"""
+    times = [{"ts": ts} for ts in range(2000)]
+    limits = {"max_batch_size": 20, "max_queued_records": 100_000}
+    connectors = [
+        from_topic(kafka, "t", topic_of(kafka, [times, []]), **limits),
+        from_topic(kafka, "u", topic_of(kafka, [[], times]), **limits),
+        to_file("v"),
+    ]
+    spec = {"sql": sql, "connectors": connectors, "runtime": {"idle_timeout": "1h"}}
+    replicas = Replicas(frun, spec, 2)
+    replicas.start()
+    eventually(lambda: replicas.rows("v") == [(len(times),)])
     replicas.stop()
 
 

@@ -87,6 +87,7 @@ class DatagenInput final : public Generator {
   SourceInfo info(bool /*once*/) const override {
     const bool paced = std::ranges::any_of(plans_, [](const BoundPlan& p) { return p.rate != 0; });
     return {.positional = !paced || options_.transaction_size != 0,
+            .to_read_alike = options_.seed ? "" : "give it a seed",
             .records = records() < kEndless ? std::optional(records()) : std::nullopt};
   }
 

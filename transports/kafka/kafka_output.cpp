@@ -49,6 +49,7 @@ class KafkaOutput final : public Sink {
                       [retry = Retry(std::nullopt, context_.warn)](std::string_view cause) mutable {
                         retry.failed(cause);
                       });
+    if (retries_for_ever()) producer_->give_up_after(context_.stop);
     KafkaClient& client = producer_->client();
     partitions_ =
         await_count([&] { return client.answered(client.partition_count(context_.stop)); });
@@ -79,6 +80,13 @@ class KafkaOutput final : public Sink {
   }
 
  private:
+  bool retries_for_ever() const {
+    return std::ranges::any_of(options_.properties, [](const auto& property) {
+      const auto& [name, value] = property;
+      return (name == "message.timeout.ms" || name == "delivery.timeout.ms") && value == "0";
+    });
+  }
+
   int32_t await_count(const std::function<int32_t()>& ask) const {
     std::optional patience = std::chrono::seconds(options_.initialization_timeout_secs);
     // Brokers that an earlier run has reached are no typo, and may come back at any time.

@@ -81,7 +81,9 @@ void KafkaProducer::flush() {
   while (rd_kafka_flush(client_.handle(), static_cast<int>(kDeliveryCheckInterval.count())) !=
          RD_KAFKA_RESP_ERR_NO_ERROR) {
     check_deliveries();
+    check_patience();
   }
+  stop_deadline_.reset();
   client_.serve_events();
   client_.take_trouble();  // It is over.
 }
@@ -89,6 +91,15 @@ void KafkaProducer::flush() {
 void KafkaProducer::check_deliveries(std::chrono::milliseconds timeout) {
   client_.serve_events(timeout);
   if (const std::optional<std::string> trouble = client_.take_trouble()) on_trouble_(*trouble);
+}
+
+void KafkaProducer::check_patience() {
+  if (!stop_.stop_requested()) return;
+  const auto now = std::chrono::steady_clock::now();
+  if (!stop_deadline_) stop_deadline_ = now + kStopPatience;
+  if (now < *stop_deadline_) return;
+  throw KafkaError(RD_KAFKA_RESP_ERR__TIMED_OUT,
+                   client_.describe("the run was stopped, and messages are still not delivered"));
 }
 
 void KafkaProducer::produce(HeaderList headers) {
@@ -102,7 +113,9 @@ void KafkaProducer::produce(HeaderList headers) {
       refuse(code);
     }
     check_deliveries(kDeliveryCheckInterval);
+    check_patience();
   }
+  stop_deadline_.reset();
   std::ignore = headers.release();  // The message owns them now.
 }
 

@@ -15,8 +15,6 @@ constexpr int kTransactionRequestMs = 5000;
 constexpr size_t kTransactionBytes = size_t{16} << 20;
 constexpr std::chrono::milliseconds kGatheringTime{5};
 
-/// How long a stop waits for brokers that are away. The journal keeps what they have not got.
-constexpr std::chrono::seconds kStopPatience{10};
 constexpr std::chrono::milliseconds kStoppingRetryDelay{100};
 
 KafkaOutputOptions transactional(KafkaOutputOptions options, const std::string& id) {
@@ -187,7 +185,7 @@ bool StepTransactions::is_curable(const KafkaError& error) {
 void StepTransactions::note_trouble(std::string_view cause) {
   retry_.failed(cause);
   if (!context_.stop.stop_requested()) return;
-  if (!stop_deadline_) stop_deadline_ = Clock::now() + kStopPatience;
+  if (!stop_deadline_) stop_deadline_ = Clock::now() + KafkaProducer::kStopPatience;
   if (Clock::now() < *stop_deadline_) return;
   throw RunError(fmt::format("{}\n  hint: nothing is lost; the next run delivers the rest", cause));
 }

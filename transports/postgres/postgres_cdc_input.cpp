@@ -47,7 +47,7 @@ class PostgresCdcInput final : public Source {
   }
 
   SourceInfo info(bool /*once*/) const override {
-    return {.live = true, .has_one_reader = options_.slot_name.has_value()};
+    return {.live = true, .to_read_alike = options_.slot_name ? "remove its slot_name" : ""};
   }
 
   std::unique_ptr<InputFormat> own_format(const ConnectorRegistry& /*registry*/) override {

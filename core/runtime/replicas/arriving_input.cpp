@@ -44,7 +44,7 @@ Reject ArrivingInput::locate(size_t piece, int64_t record) const {
   if (arrived == nullptr) return own_.locate(piece, record);
   const size_t index = arrived->gate->table.value();
   const Table& table = program_.tables[index];
-  return {.connector = "table " + table.name,
+  return {.connector = connector_of_sent_rows(table),
           .position = fmt::format("read by replica {}", arrived->replica),
           .record =
               describe_row(arrived->block.rows, record, input_schema(table, plan_.tables[index]))};

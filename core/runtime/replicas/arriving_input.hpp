@@ -5,6 +5,9 @@
 
 namespace frun {
 
+/// The `connector` of the rejects that a table makes of rows that were sent.
+inline std::string connector_of_sent_rows(const Table& table) { return "table " + table.name; }
+
 /// The input of a replica's step: its own pieces, and then the blocks that replicas have sent.
 class ArrivingInput final : public StepInput {
  public:

@@ -51,6 +51,20 @@ std::vector<LateFilter*> Circuit::shared_late_filters() const {
   return filters;
 }
 
+std::vector<std::pair<Aggregate*, size_t>> Circuit::later_aggregates() const {
+  std::vector<size_t> plan_stages(stages_.size());
+  for (size_t i = 0; const Gate& gate : gates()) plan_stages[gates_[i++].arrival] = gate.to_stage;
+  std::vector<std::pair<Aggregate*, size_t>> aggregates;
+  for (size_t i = 0; i < stages_.size(); ++i) {
+    for (const size_t input : stages_[i].inputs)
+      plan_stages[i] = std::max(plan_stages[i], plan_stages[input]);
+    auto* aggregate = dynamic_cast<Aggregate*>(stages_[i].op.get());
+    if (aggregate != nullptr && plan_stages[i] != 0)
+      aggregates.emplace_back(aggregate, plan_stages[i]);
+  }
+  return aggregates;
+}
+
 void Circuit::close_gate(size_t gate) { close_entrance(stages_[gates_[gate].arrival]); }
 
 void Circuit::add_bystander(std::string name, std::unique_ptr<Operator> op) {

@@ -13,7 +13,7 @@ void InputPace::note(const std::vector<InputQueues::Share>& shares, PeerTurn& tu
   std::vector<bool> more_waits(tables_.size());
   for (size_t input = 0; input < shares.size(); ++input) {
     const size_t table = pipeline_.inputs[input].table;
-    if (queues_.figures(input).waiting.chunks != 0) more_waits[table] = true;
+    if (queues_.has_backlog(input)) more_waits[table] = true;
     bool& is_full = tables_[table].took_full_step;
     if (!shares[input].chunks.empty()) {
       is_full = (was_read[table] && is_full) || shares[input].chunks.back().ends_step;
@@ -52,7 +52,9 @@ std::vector<bool> InputPace::tables_ahead() {
   for (const auto& [table, kind, own, others] : standings) {
     TablePace& pace = tables_[table];
     if (own.threshold != pace.now) pace = {own.threshold, pace.now, 0, pace.took_full_step};
-    is_ahead[table] = !slowest[kind].is_idle && pace.before > slowest[kind].threshold &&
+    // A lane that wakes moves it back. The slowest must never wait, or all could.
+    is_ahead[table] = !slowest[kind].is_idle &&
+                      std::min(pace.before, pace.now) > slowest[kind].threshold &&
                       ++pace.steps_held < InputQueues::kMaxStepsHeld;
   }
   return is_ahead;

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "core/connector/fields.hpp"
+#include "core/operators/aggregate.hpp"
 #include "core/plan/stored/stored_plan.hpp"
 #include "core/runtime/recovery/stored_state.hpp"
 #include "core/runtime/replicas/arriving_input.hpp"
@@ -77,6 +78,7 @@ Peers::Peers(Pipeline& pipeline, Circuit& circuit, const StoredState* state, Jou
       keeps_state_(state != nullptr),
       incarnation_(random_incarnation()),
       gates_(circuit.gates()),
+      aggregates_(circuit.later_aggregates()),
       voters_(voters_of(circuit)),
       topic_(pipeline.repartition->name),
       links_(pipeline.settings.replica, id_among_peers(state, incarnation_),
@@ -136,6 +138,10 @@ StepReport Peers::step(const PeerTurn& turn, StepInput& input) {
     if (!loads.empty() && std::ranges::all_of(loads, &Waves::Load::is_last))
       circuit_.close_gate(gate);
   }
+  for (const auto& [aggregate, stage] : aggregates_)
+    aggregate->await_input(!waves_.has_begun(stage));
+  // Until then, rows may come that the clock must move. With state, a later run may bring some.
+  if (!keeps_state_ && waves_.all_have_ended()) circuit_.stop_clock();
   set_times();
   StepReport report = circuit_.step(all);
 

@@ -40,6 +40,7 @@ class Peers {
   /// When a step must run, even if nothing comes. Warns of replicas that keep it waiting.
   std::optional<Clock::time_point> deadline();
   bool is_connected() const { return waves_.is_connected(); }
+  bool has_unsent_news() const { return waves_.has_news(); }
   size_t waves_under_way() const { return waves_.under_way(); }
   /// How far a column with LATENESS has come here, and in the others that have a backlog of it.
   struct Standing {
@@ -52,6 +53,7 @@ class Peers {
   /// In the order of PeerTurn::backlogs.
   std::vector<Standing> standings() const;
   bool inputs_ended() const { return !begins_run_ && waves_.inputs_ended(); }
+  bool all_inputs_ended() const { return !begins_run_ && waves_.all_have_ended(); }
   /// The inputs of all replicas have ended, and the views have had all their rows.
   bool is_finished() const {
     return !begins_run_ && waves_.is_finished() &&
@@ -76,6 +78,8 @@ class Peers {
   bool keeps_state_;
   uint64_t incarnation_;
   std::vector<Gate> gates_;
+  /// Each with its stage.
+  std::vector<std::pair<Aggregate*, size_t>> aggregates_;
   /// Each with the number of one of its checks.
   std::vector<std::pair<LateFilter*, size_t>> voters_;
 

@@ -84,7 +84,7 @@ std::vector<std::vector<Waves::Load>> Waves::begin_step() {
 }
 
 Tick Waves::waterline(size_t source, size_t stage) const {
-  return taken_[stage] == 0 ? kFirstTick : waves_.at(taken_[stage]).waterlines[source];
+  return has_begun(stage) ? waves_.at(taken_[stage]).waterlines[source] : kFirstTick;
 }
 
 LaneVote Waves::others_vote(size_t vote, bool with_backlog) const {
@@ -185,6 +185,10 @@ std::vector<bool> Waves::ended_replicas() const {
   ended.reserve(peers_.size());
   for (const Peer& peer : peers_) ended.push_back(peer.reading != Reading::GoesOn);
   return ended;
+}
+
+bool Waves::all_have_ended() const {
+  return std::ranges::count(peers_, Reading::GoesOn, &Peer::reading) == 0;
 }
 
 }  // namespace frun

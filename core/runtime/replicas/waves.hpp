@@ -61,6 +61,8 @@ class Waves {
 
   /// For each gate: what arrives in this step, by replica; or nothing.
   std::vector<std::vector<Load>> begin_step();
+  /// A stage after the first has taken a wave, perhaps in this step.
+  bool has_begun(size_t stage) const { return taken_[stage] != 0; }
   /// A waterline as a stage after the first may now use it.
   Tick waterline(size_t source, size_t stage) const;
   /// That of all other replicas together, or of those that have a backlog there.
@@ -86,11 +88,14 @@ class Waves {
   bool has_work() const;
   /// Opened here or waiting to be, and not yet through the last stage.
   size_t under_way() const { return own().sealed[0] - taken_.back() + (has_news_ ? 1 : 0); }
+  /// Something waits for a wave to open.
+  bool has_news() const { return has_news_; }
   bool is_connected() const { return is_connected_; }
   /// The replicas that a stage waits for.
   std::vector<uint32_t> awaited() const;
   /// For each replica: it has said that its inputs have ended.
   std::vector<bool> ended_replicas() const;
+  bool all_have_ended() const;
   bool inputs_ended() const { return inputs_ended_; }
   /// It has said all that the others need to finish without it.
   bool has_settled() const { return own().reading == Reading::Settled; }

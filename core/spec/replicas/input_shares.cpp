@@ -71,13 +71,12 @@ void share_inputs(Pipeline& pipeline, const Plan& plan, Diagnostics& faults) {
     has_input[input.table] = true;
     if (table.spread == TableSpread::Global) {
       const SourceInfo info = input.source->info(pipeline.settings.once);
-      if (!info.has_one_reader) continue;
-      faults.push_back(
-          {input.span,
-           fmt::format(
-               "every replica reads a global_table, but input \"{}\" can have only one reader",
-               input.name),
-           "remove its slot_name, or make it a `table`"});
+      if (info.to_read_alike.empty()) continue;
+      faults.push_back({input.span,
+                        fmt::format("every replica reads a global_table, but input \"{}\" would "
+                                    "not give each the same rows",
+                                    input.name),
+                        fmt::format("{}, or make it a `table`", info.to_read_alike)});
     }
     const bool is_split = may_be_split(pipeline, table, input) && input.source->share(replica);
     input.share = is_split ? InputShare::Part : InputShare::FirstOnly;
