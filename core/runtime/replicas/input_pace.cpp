@@ -18,6 +18,7 @@ void InputPace::note(const std::vector<InputQueues::Share>& shares, PeerTurn& tu
     if (!shares[input].chunks.empty()) {
       is_full = (was_read[table] && is_full) || shares[input].chunks.back().ends_step;
       was_read[table] = turn.has_news = true;
+      last_wave_ = peers_.next_wave();
     }
   }
   for (size_t table = 0; table < tables_.size(); ++table) {
@@ -31,7 +32,8 @@ void InputPace::note(const std::vector<InputQueues::Share>& shares, PeerTurn& tu
 void InputPace::steer() {
   const bool has_backlog = std::ranges::any_of(tables_, &TablePace::took_full_step);
   const bool has_room = peers_.is_connected() && !peers_.inputs_ended() &&
-                        peers_.waves_under_way() < (has_backlog ? Waves::kMaxUnderWay : 1);
+                        (peers_.has_passed(last_wave_) ||
+                         (has_backlog && peers_.waves_under_way() < Waves::kMaxUnderWay));
   const std::vector<bool> is_ahead = tables_ahead();
   for (size_t input = 0; input < pipeline_.inputs.size(); ++input) {
     queues_.hold(input, InputQueues::Hold::Peers,

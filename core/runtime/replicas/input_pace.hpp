@@ -7,9 +7,10 @@ namespace frun {
 
 /// Decides when a replica reads. That changes no result, so is neither journaled nor saved.
 ///
-/// Without a backlog a wave waits for the last, and so gathers what comes meanwhile. With one,
-/// several are under way, but a table waits while it is ahead in event time of another replica's
-/// backlog, since no waterline could free its rows.
+/// Without a backlog it waits for what it read last to pass, and so gathers what comes meanwhile.
+/// It does not wait for other waves, which clocks and other replicas may open without a break. With
+/// a backlog, several are under way, but a table waits while it is ahead in event time of another
+/// replica's backlog, since no waterline could free its rows.
 class InputPace {
  public:
   /// The arguments must outlive this.
@@ -37,6 +38,8 @@ class InputPace {
   const Peers& peers_;
   InputQueues& queues_;
   std::vector<TablePace> tables_;
+  /// The wave that has what it read last.
+  uint64_t last_wave_ = 0;
 };
 
 }  // namespace frun

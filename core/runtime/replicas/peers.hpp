@@ -40,6 +40,8 @@ class Peers {
   /// When a step must run, even if nothing comes. Warns of replicas that keep it waiting.
   std::optional<Clock::time_point> deadline();
   bool is_connected() const { return waves_.is_connected(); }
+  uint64_t next_wave() const { return waves_.next_wave(); }
+  bool has_passed(uint64_t wave) const { return waves_.passed_wave() >= wave; }
   bool has_unsent_news() const { return waves_.has_news(); }
   size_t waves_under_way() const { return waves_.under_way(); }
   /// How far a column with LATENESS has come here, and in the others that have a backlog of it.

@@ -88,6 +88,9 @@ class Waves {
   bool has_work() const;
   /// Opened here or waiting to be, and not yet through the last stage.
   size_t under_way() const { return own().sealed[0] - taken_.back() + (has_news_ ? 1 : 0); }
+  /// The number of the wave that will take what is read now, and of the last that has passed.
+  uint64_t next_wave() const { return own().sealed[0] + 1; }
+  uint64_t passed_wave() const { return taken_.back(); }
   /// Something waits for a wave to open.
   bool has_news() const { return has_news_; }
   bool is_connected() const { return is_connected_; }
