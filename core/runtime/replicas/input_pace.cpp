@@ -13,11 +13,12 @@ void InputPace::note(const std::vector<InputQueues::Share>& shares, PeerTurn& tu
   std::vector<bool> more_waits(tables_.size());
   for (size_t input = 0; input < shares.size(); ++input) {
     const size_t table = pipeline_.inputs[input].table;
-    if (queues_.figures(input).waiting.chunks != 0) more_waits[table] = true;
+    if (queues_.has_backlog(input)) more_waits[table] = true;
     bool& is_full = tables_[table].took_full_step;
     if (!shares[input].chunks.empty()) {
       is_full = (was_read[table] && is_full) || shares[input].chunks.back().ends_step;
       was_read[table] = turn.has_news = true;
+      last_wave_ = peers_.next_wave();
     }
   }
   for (size_t table = 0; table < tables_.size(); ++table) {
@@ -31,7 +32,8 @@ void InputPace::note(const std::vector<InputQueues::Share>& shares, PeerTurn& tu
 void InputPace::steer() {
   const bool has_backlog = std::ranges::any_of(tables_, &TablePace::took_full_step);
   const bool has_room = peers_.is_connected() && !peers_.inputs_ended() &&
-                        peers_.waves_under_way() < (has_backlog ? Waves::kMaxUnderWay : 1);
+                        (peers_.has_passed(last_wave_) ||
+                         (has_backlog && peers_.waves_under_way() < Waves::kMaxUnderWay));
   const std::vector<bool> is_ahead = tables_ahead();
   for (size_t input = 0; input < pipeline_.inputs.size(); ++input) {
     queues_.hold(input, InputQueues::Hold::Peers,
@@ -52,7 +54,9 @@ std::vector<bool> InputPace::tables_ahead() {
   for (const auto& [table, kind, own, others] : standings) {
     TablePace& pace = tables_[table];
     if (own.threshold != pace.now) pace = {own.threshold, pace.now, 0, pace.took_full_step};
-    is_ahead[table] = !slowest[kind].is_idle && pace.before > slowest[kind].threshold &&
+    // A lane that wakes moves it back. The slowest must never wait, or all could.
+    is_ahead[table] = !slowest[kind].is_idle &&
+                      std::min(pace.before, pace.now) > slowest[kind].threshold &&
                       ++pace.steps_held < InputQueues::kMaxStepsHeld;
   }
   return is_ahead;
