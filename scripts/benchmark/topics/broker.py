@@ -34,10 +34,10 @@ class Broker:
         self._admin = AdminClient({"bootstrap.servers": address, "log_level": 0})
 
     @contextmanager
-    def topic(self, lines: Path | None = None) -> Iterator[str]:
+    def topic(self, lines: Path | None = None, partitions: int = PARTITIONS) -> Iterator[str]:
         """A new topic, with a message for each of `lines`, which are KEY, a tab and VALUE."""
         name = f"feldera-run-bench-{uuid.uuid4().hex}"
-        self._admin.create_topics([NewTopic(name, PARTITIONS)])[name].result()
+        self._admin.create_topics([NewTopic(name, partitions)])[name].result()
         if lines:
             subprocess.run([*self.kcat("-P", name), "-l", lines], check=True)
         yield name

@@ -1,4 +1,4 @@
-"""What it costs to split Nexmark's q4 and q17, read from Kafka, over two replicas."""
+"""What it costs to split Nexmark's q4 and q17, read from Kafka, over replicas."""
 
 import argparse
 import json
@@ -13,13 +13,13 @@ from benchmark import arguments, product, report, usage
 from benchmark.errors import BenchmarkError
 from benchmark.nexmark.product_engine import program
 from benchmark.nexmark.workload import QUERIES, Query, create_table
-from benchmark.topics.broker import Broker, running_broker
+from benchmark.topics.broker import PARTITIONS, Broker, running_broker
 
-# The most CPU time that the replicas may take together, as a multiple of one process's.
+# The most CPU time that two replicas may take together, as a multiple of one process's.
 CPU_TARGETS = {"q4": 3.0, "q17": 1.3}
 STATE_TARGET = 0.6
-REPLICAS = 2
 RUNS = 3
+TABLES = ["auction", "bid"]
 PLAIN_JSON = {"name": "json", "config": {"update_format": "raw"}}
 MEBIBYTE = 1 << 20
 
@@ -36,17 +36,19 @@ class Run:
 def add_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("replicas")
     arguments.add_count_option(group, "--replica-events", "10M", "Nexmark events in the topics")
+    arguments.add_count_option(group, "--replicas", "2", "replicas; the targets are for two")
 
 
 def run(options: argparse.Namespace) -> None:
-    report.heading("Replicas")
+    report.heading(f"{options.replicas} replicas")
     with product.working_folder() as folder, running_broker(folder) as broker, ExitStack() as held:
-        topics = {table: held.enter_context(broker.topic()) for table in ("auction", "bid")}
+        partitions = max(options.replicas, PARTITIONS)
+        topics = {table: held.enter_context(broker.topic(None, partitions)) for table in TABLES}
         fill_topics(broker, topics, options.replica_events)
         rows = []
         for name in CPU_TARGETS:
             report.progress(f"replicas: {name}")
-            workload = Workload(broker, QUERIES[name], topics)
+            workload = Workload(broker, QUERIES[name], topics, options.replicas)
             workload.check_answer()
             rows += [workload.compare(options.replica_events, kept) for kept in (False, True)]
     header = ["Query", "Seconds", "CPU seconds", "CPU", "Peak MiB", "State MiB", "State"]
@@ -75,6 +77,7 @@ class Workload:
     broker: Broker
     query: Query
     topics: dict[str, str]
+    replicas: int
 
     def run(self, folder: Path, count: int, output: product.Connector, *flags: str) -> Run:
         cluster = {"bootstrap.servers": self.broker.address}
@@ -109,7 +112,7 @@ class Workload:
     def check_answer(self) -> None:
         output = product.view_output(self.query.name, "file_output", "json", path="view.out")
         answers = []
-        for count in (1, REPLICAS):
+        for count in (1, self.replicas):
             with product.working_folder() as folder:
                 self.run(folder, count, output, "--final")
                 parts = (file.read_bytes() for file in folder.glob("view*.out"))
@@ -122,25 +125,28 @@ class Workload:
         with product.working_folder() as folder:
             return self.run(folder, count, output, *(["--state-dir=state"] if keeps_state else []))
 
+    def verdict(self, target: str, met: bool) -> str:
+        return f" ({report.verdict(target, met)})" if self.replicas == 2 else ""
+
     def compare(self, events: int, keeps_state: bool) -> list[str]:
         """A row of the report. A pair of figures is of one process, and then of the replicas."""
-        rounds = [[self.measure(n, keeps_state) for n in (1, REPLICAS)] for _ in range(RUNS)]
+        rounds = [[self.measure(n, keeps_state) for n in (1, self.replicas)] for _ in range(RUNS)]
         one, split = (usage.median([runs[side].used for runs in rounds]) for side in (0, 1))
         cpu, target = split.cpu_seconds / one.cpu_seconds, CPU_TARGETS[self.query.name]
         state = ["", ""]
         if keeps_state:
             whole, part = (max(runs[side].state_bytes for runs in rounds) for side in (0, 1))
-            verdict = report.verdict(f"{STATE_TARGET:.0%}", part / whole <= STATE_TARGET)
+            verdict = self.verdict(f"{STATE_TARGET:.0%}", part / whole <= STATE_TARGET)
             state = [
                 f"{whole / MEBIBYTE:.1f}, {part / MEBIBYTE:.1f}",
-                f"{part / whole:.0%} ({verdict})",
+                f"{part / whole:.1%}{verdict}",
             ]
         sizes = subprocess.check_output([*self.broker.kcat("-C", rounds[0][1].topic), "-f", "%S\n"])
         return [
             f"{self.query.name}, {'with' if keeps_state else 'no'} state",
             f"{one.wall_seconds:.1f}, {split.wall_seconds:.1f}",
             f"{one.cpu_seconds:.1f}, {split.cpu_seconds:.1f}",
-            f"{cpu:.2f}x ({report.verdict(f'{target:g}x', cpu <= target)})",
+            f"{cpu:.2f}x{self.verdict(f'{target:g}x', cpu <= target)}",
             f"{one.peak_bytes / MEBIBYTE:.0f}, {split.peak_bytes / MEBIBYTE:.0f}",
             *state,
             f"{sum(map(int, sizes.split())) / events:.1f}",
