@@ -438,13 +438,13 @@ def test_the_clock_runs_until_the_inputs_of_all_have_ended(frun: Runner, kafka: 
     """The second has no input at all, and owns some of the keys."""
     sql = """CREATE TABLE t (k INT PRIMARY KEY, due TIMESTAMP);
         CREATE VIEW v AS SELECT k FROM t WHERE due < NOW();
-        CREATE VIEW w AS SELECT COUNT(*) AS n FROM t WHERE due < NOW() OR k < 0;
+        CREATE VIEW w AS SELECT COUNT(*) AS n FROM t WHERE TIMESTAMPDIFF(SECOND, due, NOW()) > 0;
         CREATE VIEW known AS SELECT k FROM t;"""
     connectors = [from_stdin("t"), to_file("v"), to_file("w"), to_file("known")]
     runtime = through(kafka) | {"clock_resolution_usecs": 1000}
     replicas = Replicas(frun, {"sql": sql, "connectors": connectors, "runtime": runtime}, 2)
     first, second = replicas.start()
-    first.send(json_lines({"k": k, "due": "2999-01-01 00:00:00"} for k in KEYS))
+    first.send(json_lines({"k": k, "due": "2080-01-01 00:00:00"} for k in KEYS))
     eventually(lambda: len(replicas.rows("known")) == len(KEYS))
     soon = (datetime.now(UTC) + timedelta(seconds=0.5)).strftime("%Y-%m-%d %H:%M:%S.%f")
     first.send(json_lines({"k": k, "due": soon} for k in KEYS))
