@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/connector/generator.hpp"
 #include "core/runtime/circuit.hpp"
 
 namespace frun {
@@ -25,8 +26,9 @@ size_t bytes_in_shares(const StepGrowth::Shares& shares) {
 
 bool StepGrowth::suits(const Pipeline& pipeline, const Plan& plan) {
   const auto has_say = [&](const InputConnector& input) {
-    return input.max_batch_size || input.max_queued_records || input.max_queued_bytes ||
-           plan.tables[input.table].has_lanes;
+    // A generator's options say how large its steps are.
+    return dynamic_cast<const Generator*>(input.source.get()) != nullptr || input.max_batch_size ||
+           input.max_queued_records || input.max_queued_bytes || plan.tables[input.table].has_lanes;
   };
   return !pipeline.settings.http && !pipeline.settings.state_folder &&
          std::ranges::none_of(pipeline.inputs, has_say);

@@ -203,6 +203,10 @@ std::optional<std::vector<int64_t>> KafkaClient::offsets_at(const std::vector<in
     offsets.push_back(answer.offset);
   }
   if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return offsets;
+  // librdkafka also says these when it has lost the topic's metadata, as in an outage.
+  if (code == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION || code == RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC) {
+    code = RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
+  }
   note_unanswered(code);
   return std::nullopt;
 }
