@@ -11,6 +11,14 @@ constexpr int kCombineBackoffSteps = 8;
 /// Making and merging a state of this size costs about what sending one row on does.
 constexpr size_t kRowCostInStateBytes = 64;
 
+size_t bytes_per_row(const Batch& batch) {
+  size_t bytes = 0;
+  for (const Column& column : batch.columns) {
+    bytes += with_physical(column.physical(), []<class T>() { return sizeof(T); });
+  }
+  return bytes;
+}
+
 }  // namespace
 
 /// The states of one batch's groups, alive for as long as a column points to them.
@@ -71,8 +79,9 @@ bool Aggregate::combine(const Batch& batch, const Task& task) {
 std::optional<Batch> Aggregate::summarize(const Batch& batch) const {
   const BatchGroups groups(batch, keys_);
   const size_t count = groups.first_rows().size();
-  const size_t group_words = keys_.size() + accumulators_.state_size() / sizeof(int64_t);
-  if (count * group_words >= batch.size * batch.columns.size()) return std::nullopt;
+  const size_t group_bytes = bytes_per_row(batch.project(keys_)) + accumulators_.state_size();
+  // States take longer to pack and to merge than rows of as many bytes.
+  if (2 * count * group_bytes >= batch.size * bytes_per_row(batch)) return std::nullopt;
 
   const std::shared_ptr<PartialStates> partial = fold_groups(batch, groups);
   const Batch keys = batch.project(keys_).gather(groups.first_rows());

@@ -30,7 +30,7 @@ class Aggregate final : public Operator {
   /// Takes what `summarize` has made, here or in another process.
   static constexpr size_t kSummaryPort = 1;
 
-  /// The batch's groups, as their keys and their states in bytes, if that makes it smaller. The
+  /// The batch's groups, as their keys and their states in bytes, if that halves its size. The
   /// calls must not keep their values. Any task may call it.
   std::optional<Batch> summarize(const Batch& batch) const;
   /// Between steps. While its first input is on its way, the one group gets no row.

@@ -258,7 +258,7 @@ def test_waterlines_pass_an_idle_replica(frun: Runner, kafka: Broker) -> None:
 def test_runs_without_state_do_not_meet(frun: Runner, kafka: Broker) -> None:
     replicas, _ = sums(frun, kafka)
     for _ in range(3):
-        replicas.run("--once")
+        assert [result.stderr for result in replicas.run("--once", "--quiet")] == ["", ""]
         assert replicas.rows("v") == [(k, 2) for k in KEYS]
 
 

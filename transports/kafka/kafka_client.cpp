@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <thread>
 
 #include "core/connector/redaction.hpp"
 #include "core/data/error.hpp"
@@ -192,17 +193,23 @@ std::optional<KafkaClient::TopicState> KafkaClient::create_topic(const std::stop
 
 std::optional<std::vector<int64_t>> KafkaClient::offsets_at(const std::vector<int32_t>& partitions,
                                                             int64_t time) {
-  const KafkaPartitionList list = offset_query(settings_.topic, partitions, time);
-  rd_kafka_resp_err_t code = rd_kafka_offsets_for_times(
-      handle(), list.get(), static_cast<int>(4 * request_timeout_.count()));
-  std::vector<int64_t> offsets;
-  for (const int32_t partition : partitions) {
-    const rd_kafka_topic_partition_t& answer =
-        *rd_kafka_topic_partition_list_find(list.get(), settings_.topic.c_str(), partition);
-    if (code == RD_KAFKA_RESP_ERR_NO_ERROR) code = answer.err;
-    offsets.push_back(answer.offset);
+  const Retry::Clock::time_point until = Retry::Clock::now() + kKafkaConnectGrace;
+  rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
+  for (;; std::this_thread::sleep_for(kNewTopicCheckInterval)) {
+    const KafkaPartitionList list = offset_query(settings_.topic, partitions, time);
+    code = rd_kafka_offsets_for_times(handle(), list.get(),
+                                      static_cast<int>(4 * request_timeout_.count()));
+    std::vector<int64_t> offsets;
+    for (const int32_t partition : partitions) {
+      const rd_kafka_topic_partition_t& answer =
+          *rd_kafka_topic_partition_list_find(list.get(), settings_.topic.c_str(), partition);
+      if (code == RD_KAFKA_RESP_ERR_NO_ERROR) code = answer.err;
+      offsets.push_back(answer.offset);
+    }
+    if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return offsets;
+    // A new topic is in the metadata a moment before its leaders are ready, which is no trouble.
+    if (code != RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION || Retry::Clock::now() > until) break;
   }
-  if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return offsets;
   // librdkafka also says these when it has lost the topic's metadata, as in an outage.
   if (code == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION || code == RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC) {
     code = RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
