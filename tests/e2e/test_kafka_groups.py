@@ -10,7 +10,6 @@ from typing import Any
 
 import pytest
 from confluent_kafka import Consumer, TopicPartition
-from confluent_kafka.admin import NewPartitions
 
 from support.broker import Broker
 from support.runner import TIMEOUT_SECS, Runner
@@ -109,9 +108,7 @@ def test_a_run_goes_on_from_the_groups_offsets(frun: Runner, kafka: Broker) -> N
     send(kafka, topic, [2])
     run = frun.start(spec)
     run.wait_for_lines(1)
-    admin = kafka.admin()
-    admin.create_partitions([NewPartitions(topic, 2)])[topic].result()
-    kafka.await_leaders(topic, 2)
+    kafka.grow_topic(topic, 2)
     send(kafka, topic, [3, 4], partition=1)
     run.wait_for_lines(3)
     assert inserted(run.stop().lines) == [2, 3, 4]

@@ -7,7 +7,6 @@ from typing import Any
 
 import pytest
 from confluent_kafka import Message
-from confluent_kafka.admin import NewPartitions
 
 from support.avro import avro, copying, datum, json_format, record
 from support.broker import Broker
@@ -343,9 +342,7 @@ def test_a_partition_that_is_added_while_running_is_read(frun: Runner, kafka: Br
     spec = copy_spec(source(kafka.address, topic, config))
     run = frun.start(spec, "--state-dir", "state")
     run.wait_for_lines(1)
-    admin = kafka.admin()
-    admin.create_partitions([NewPartitions(topic, 3)])[topic].result()
-    kafka.await_leaders(topic, 3)
+    kafka.grow_topic(topic, 3)
     send(kafka, topic, [2, 3], partition=2)
     run.wait_for_lines(3)
     assert inserted(run.stop().lines) == [1, 2, 3]

@@ -6,7 +6,6 @@ from contextlib import closing
 from typing import Any
 
 from confluent_kafka import Consumer, TopicPartition
-from confluent_kafka.admin import NewPartitions
 
 from support.broker import Broker
 from support.runner import TIMEOUT_SECS, Runner
@@ -34,9 +33,7 @@ def test_a_new_partition_is_read_from_its_beginning(frun: Runner, kafka: Broker)
     topic = kafka.create_topic()
     spec = copy_spec(source(kafka.address, topic, {"start_from": "latest"}))
     frun.run(spec, *KEPT)
-    admin = kafka.admin()
-    admin.create_partitions([NewPartitions(topic, 2)])[topic].result()
-    kafka.await_leaders(topic, 2)
+    kafka.grow_topic(topic, 2)
     send(kafka, topic, [7], partition=1)
     assert inserted(frun.run(spec, *KEPT).lines) == [7]
 

@@ -8,7 +8,6 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import pytest
-from confluent_kafka.admin import NewPartitions
 
 from support.api import NAME, Server, eventually
 from support.broker import PASSWORD, USER, Broker
@@ -412,9 +411,7 @@ def test_a_partition_that_is_added_gets_its_replica(frun: Runner, kafka: Broker)
     replicas = Replicas(frun, {"sql": SUMS_SQL, "connectors": [source, to_file("v")]}, 2)
     replicas.start()
     eventually(lambda: replicas.rows("v") == [(k, 1) for k in KEYS])
-    admin = kafka.admin()
-    admin.create_partitions([NewPartitions(topic, 3)])[topic].result()
-    kafka.await_leaders(topic, 3)
+    kafka.grow_topic(topic, 3)
     produce_parts(kafka, topic, [[], ones(), ones()])
     eventually(lambda: replicas.rows("v") == [(k, 3) for k in KEYS])
     replicas.stop()

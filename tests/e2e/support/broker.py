@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, Message, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
+from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic, OffsetSpec
 
 from support.runner import REPOSITORY, TIMEOUT_SECS
 from support.web import Certificate
@@ -78,6 +78,12 @@ class Broker:
         admin.create_topics([NewTopic(name, partitions, config=dict(config or {}))])[name].result()
         self.await_leaders(name, partitions)
         return name
+
+    def grow_topic(self, name: str, partitions: int) -> None:
+        """Adds partitions until there are so many, and waits until they answer."""
+        admin = self.admin()
+        admin.create_partitions([NewPartitions(name, partitions)])[name].result()
+        self.await_leaders(name, partitions)
 
     def await_leaders(self, name: str, partitions: int) -> None:
         admin = self.admin()
