@@ -4,7 +4,8 @@
 #   feldera-run configs/fraud-features/pipeline.yaml --final --print features
 #   feldera-run configs/fraud-features/pipeline.yaml --final --print suspicious
 #
-# With --listen 8080 in place of --final, it goes on to judge the payments that are posted to it.
+# With --listen 8080 in place of --final, it keeps running, and also scores payments that are
+# posted to it over HTTP.
 description: Rolling features of card payments, and the payments that look suspicious
 sql_file: program.sql
 

@@ -1,6 +1,7 @@
 CREATE TABLE log (line VARCHAR NOT NULL);
 
--- Client, time, zone, method, path and status: the common log format, and the start of the combined one.
+-- The nth field of a line in the common or combined log format, or NULL for any other line.
+-- The fields are: 1 client, 2 time, 3 zone, 4 method, 5 path, 6 status.
 CREATE FUNCTION field(line VARCHAR, n INT) RETURNS VARCHAR
 AS REGEXP_EXTRACT(line, '^(\S+) \S+ \S+ \[(\S+) (\S+)\] "(\S+) ([^ ?"]+)[^"]*" ([0-9]{3}) ', n);
 
@@ -19,6 +20,7 @@ CREATE VIEW unparsed AS SELECT line FROM parsed WHERE at IS NULL;
 -- A server logs a request when it ends, so slow ones are out of order.
 LATENESS requests.at INTERVAL 30 SECONDS;
 
+-- emit_final holds a minute's row back until no more requests can arrive for that minute.
 CREATE VIEW alerts WITH ('emit_final' = 'minute') AS
 SELECT TIMESTAMP_TRUNC(at, MINUTE) AS minute,
        path || ' failed ' || COUNT(*) FILTER (WHERE status >= 500) || ' of ' || COUNT(*) || ' requests' AS text

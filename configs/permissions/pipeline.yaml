@@ -33,7 +33,7 @@ tests:
       - update: {resource: [{name: api.md, parent: root}]}
         changes: {access: {delete: [[bo, api.md, read]]}}
 
-  - name: groups that hold each other keep no right alive
+  - name: a cycle of groups does not keep a permission alive
     steps:
       - insert:
           person: [[ada]]

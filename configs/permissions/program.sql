@@ -16,7 +16,7 @@ SELECT name AS person, name AS holder FROM person
 UNION
 SELECT a.person, m.group_name FROM acts_as a JOIN member m ON m.name = a.holder;
 
--- Each grant, on its resource and on all that lies under it.
+-- Each grant, on its resource and on everything under it.
 DECLARE RECURSIVE VIEW inherited (holder VARCHAR NOT NULL, resource VARCHAR NOT NULL, level VARCHAR NOT NULL);
 CREATE LOCAL VIEW inherited AS
 SELECT * FROM grants

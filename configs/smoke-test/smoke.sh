@@ -1,6 +1,6 @@
 #!/bin/sh
-# Exits 0 if the pipeline beside this script is sound. It needs feldera-run on the PATH, and leaves
-# only a JUnit report: the file that $1 names, or smoke-test.xml.
+# Exits 0 if the pipeline beside this script works. It needs feldera-run and curl on the PATH, and
+# leaves only a JUnit report: the file that $1 names, or smoke-test.xml.
 set -eu
 
 here=$(dirname "$0")
