@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+import traceback
 from pathlib import Path
 from typing import Protocol
 
@@ -28,21 +29,22 @@ class Suite(Protocol):
         """Prints a section of the report. Raises BenchmarkError for a failure or a wrong answer."""
 
 
+# In the order of docs/performance.md.
 SUITES: dict[str, Suite] = {
-    "formats": formats,
-    "http": http,
-    "kafka": topics,
     "latency": latency,
     "nexmark": nexmark,
     "scaling": scaling,
-    "postgres": postgres,
-    "reachability": reachability,
-    "replicas": replicas,
-    "state": state,
-    "stores": stores,
     "tpch": tpch,
-    "wide": wide,
+    "reachability": reachability,
     "windows": windows,
+    "formats": formats,
+    "state": state,
+    "http": http,
+    "kafka": topics,
+    "postgres": postgres,
+    "stores": stores,
+    "replicas": replicas,
+    "wide": wide,
 }
 
 
@@ -61,22 +63,38 @@ def parse_options() -> argparse.Namespace:
     for suite in SUITES.values():
         suite.add_options(parser)
     options = parser.parse_intermixed_args()
+    options.data = options.data.resolve()
     for name in options.suites:
         if name not in SUITES:
             parser.error(f'there is no suite "{name}"; choose from {", ".join(SUITES)}')
     return options
 
 
+def run_suite(name: str, options: argparse.Namespace) -> bool:
+    """A full run is long, so no fault of one suite may cost the others."""
+    try:
+        SUITES[name].run(options)
+        return True
+    except BenchmarkError as error:
+        report.progress(f"error: {name}: {error}")
+    except Exception:
+        traceback.print_exc()
+    report.paragraph(f"**The suite `{name}` failed.**")
+    return False
+
+
 def main() -> int:
     options = parse_options()
     try:
         report.paragraph(f"{product.version()} on {machine.describe()}.")
-        for name in options.suites or SUITES:
-            SUITES[name].run(options)
     except BenchmarkError as error:
-        print(f"error: {error}", file=sys.stderr)
+        report.progress(f"error: {error}")
         return 1
-    return 0
+    options.data.mkdir(parents=True, exist_ok=True)
+    failed = [name for name in options.suites or SUITES if not run_suite(name, options)]
+    if failed:
+        report.progress(f"error: these suites failed: {', '.join(failed)}")
+    return 1 if failed else 0
 
 
 if __name__ == "__main__":

@@ -1,8 +1,10 @@
-"""The hardware that every engine is given."""
+"""The machine that every engine is given."""
 
 import os
 import platform
 import re
+import socket
+from contextlib import ExitStack
 from pathlib import Path
 
 
@@ -13,6 +15,12 @@ def cores() -> int:
 
 def memory_bytes() -> int:
     return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+
+
+def free_ports(count: int) -> list[int]:
+    with ExitStack() as held:
+        sockets = [held.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        return [each.getsockname()[1] for each in sockets]
 
 
 def describe() -> str:

@@ -2,18 +2,17 @@
 
 import argparse
 import os
-import socket
 import statistics
 import subprocess
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from benchmark import arguments, files, product, report
+from benchmark import arguments, files, machine, product, report
 from benchmark.errors import BenchmarkError
+from benchmark.usage import seconds_of
 
 RUNS = 3
 TARGET = 0.7
@@ -53,8 +52,7 @@ class Server:
 
 @contextmanager
 def running_server() -> Iterator[Server]:
-    with socket.create_server(("127.0.0.1", 0)) as holder:
-        port = holder.getsockname()[1]
+    [port] = machine.free_ports(1)
     script = product.ROOT / "scripts" / "postgres"
     with product.working_folder() as folder:
         env = {**os.environ, "FRUN_POSTGRES_DIR": str(folder), "FRUN_POSTGRES_PORT": str(port)}
@@ -62,12 +60,6 @@ def running_server() -> Iterator[Server]:
             yield Server(subprocess.check_output([script, "start"], env=env, text=True).strip())
         finally:
             subprocess.run([script, "crash"], env=env, check=True)
-
-
-def seconds_of(action: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    action()
-    return time.perf_counter() - start
 
 
 def measure_writes(server: Server, data: Path, keyed: bool, with_state: bool) -> list[float]:
@@ -114,7 +106,6 @@ def measure_reads(server: Server, folder: Path) -> list[float]:
 
 def run(options: argparse.Namespace) -> None:
     rows = options.postgres_rows
-    options.data.mkdir(parents=True, exist_ok=True)
     with running_server() as server, product.working_folder(options.data) as folder:
         report.heading(f"PostgreSQL {server.psql('SHOW server_version').split()[0]}: {rows:,} rows")
         data = folder / "orders.csv"

@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,10 @@ from benchmark.usage import Usage
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("FRUN_BINARY") or ROOT / "build" / "feldera-run").resolve()
 OUTPUT_TIMEOUT_SECONDS = 300
+# Every server is on loopback.
+ENVIRONMENT = os.environ | {"no_proxy": "*"}
+# That of GNU time.
+CPU_RESOLUTION_SECONDS = 0.01
 
 Connector = dict[str, Any]
 
@@ -67,9 +71,13 @@ def run_once(spec: Path, cores: int | None = None, flags: Sequence[str] = ()) ->
 
 
 def run_command(
-    folder: Path, arguments: Sequence[str | Path], cores: int | None = None, keep: str | None = None
+    folder: Path,
+    arguments: Sequence[str | Path],
+    cores: int | None = None,
+    keep: str | None = None,
+    feed: Path | None = None,
 ) -> Usage:
-    """Measures the whole process. With `keep`, that file in `folder` gets its standard output."""
+    """Measures the whole process. It reads `feed`, and prints to the file `keep` in `folder`."""
     # A child's peak memory starts at its parent's, so a small parent measures it: GNU time.
     usage_file = folder / "bench.usage"
     timer = ["time", "--format=%U %S %M", f"--output={usage_file}"]
@@ -79,17 +87,27 @@ def run_command(
             "--cpu-list",
             ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores])),
         ]
-    with (folder / keep).open("wb") if keep else nullcontext() as output:
+    with (
+        (feed or Path(os.devnull)).open("rb") as source,
+        (folder / (keep or os.devnull)).open("wb") as output,
+    ):
         command = [*timer, BINARY, *arguments]
         start = time.perf_counter()
-        ended = subprocess.run(command, cwd=folder, stdout=output, stderr=subprocess.PIPE)
+        ended = subprocess.run(
+            command,
+            cwd=folder,
+            env=ENVIRONMENT,
+            stdin=source,
+            stdout=output,
+            stderr=subprocess.PIPE,
+        )
         wall_seconds = time.perf_counter() - start
     if ended.returncode != 0:
         raise BenchmarkError(
             f"feldera-run exited with {ended.returncode}:\n{ended.stderr.decode()}"
         )
     user, system, peak_kib = map(float, usage_file.read_text().split())
-    return Usage(wall_seconds, user + system, peak_kib * 1024)
+    return Usage(wall_seconds, max(user + system, CPU_RESOLUTION_SECONDS), peak_kib * 1024)
 
 
 class Pipeline:

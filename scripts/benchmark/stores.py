@@ -1,7 +1,6 @@
 """Measures redis_output beside Redis's own bulk loader, and webhook_output."""
 
 import argparse
-import socket
 import subprocess
 import threading
 import time
@@ -11,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from typing import Any
 
-from benchmark import arguments, product, report
+from benchmark import arguments, machine, product, report
 from benchmark.errors import BenchmarkError
 from benchmark.product import table_input, view_output, write_spec
 
@@ -29,7 +28,6 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     report.heading("Redis and webhooks")
-    options.data.mkdir(parents=True, exist_ok=True)
     rows = options.stores_rows
     with product.working_folder(options.data) as folder:
         write_input(folder, rows)
@@ -56,9 +54,7 @@ def copy_to(folder: Path, output: product.Connector) -> float:
 @contextmanager
 def redis_to_fill(folder: Path, rows: int) -> Iterator[str]:
     """The port of an empty server that saves nothing, and must hold `rows` keys afterwards."""
-    with socket.socket() as holder:
-        holder.bind(("127.0.0.1", 0))
-        port = str(holder.getsockname()[1])
+    [port] = map(str, machine.free_ports(1))
     command = ["redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""]
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as server:
         try:

@@ -38,6 +38,10 @@ def of_call(call: Callable[[], object]) -> Usage:
     return Usage(time.perf_counter() - wall, time.process_time() - cpu, 0)
 
 
+def seconds_of(call: Callable[[], object]) -> float:
+    return of_call(call).wall_seconds
+
+
 def cpu_seconds(pid: int) -> float:
     """The user and system time of a running process so far, over all its threads."""
     # The clock that clock_getcpuclockid(3) gives on Linux. /proc counts only in ticks of 10 ms.

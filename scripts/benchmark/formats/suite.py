@@ -34,7 +34,6 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     chosen = [each for each in FORMATS if each.name in options.file_formats or each is FORMATS[0]]
-    options.data.mkdir(parents=True, exist_ok=True)
     lines = []
     for shape in (SHAPES[name] for name in options.shapes):
         records = max(options.records // shape.divisor, 1)
@@ -43,7 +42,7 @@ def run(options: argparse.Namespace) -> None:
             shape.generate(database, records)
             for file_format in chosen:
                 report.progress(f"formats: {shape.name} {file_format.name}")
-                with product.working_folder(options.data.resolve()) as folder:
+                with product.working_folder(options.data) as folder:
                     figures = measure(file_format, shape, records, database, folder, seconds)
                 lines.append([f"{file_format.name}, {shape.name}", *figures])
     report.heading("Formats")

@@ -1,12 +1,11 @@
 """How feldera-run's speed on Nexmark grows with cores, and its memory with events."""
 
 import argparse
-import os
 from dataclasses import replace
 from functools import partial
 from statistics import geometric_mean
 
-from benchmark import arguments, report, usage
+from benchmark import arguments, machine, report, usage
 from benchmark.nexmark import product_engine
 from benchmark.nexmark.dataset import GENERATED, Dataset
 from benchmark.nexmark.workload import QUERIES, Query
@@ -22,9 +21,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     queries = [QUERIES[name] for name in options.queries]
-    dataset = Dataset(options.data.resolve(), "json", options.events, options.seed)
+    dataset = Dataset(options.data, "json", options.events, options.seed)
     report.heading("Scaling")
-    if len(os.sched_getaffinity(0)) > 1:
+    if machine.cores() > 1:
         print_cores(queries, dataset)
     windowed = [query for query in queries if query.has_windows]
     print_memory(windowed, replace(dataset, data_format=GENERATED), options.longer)

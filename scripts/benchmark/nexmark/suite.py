@@ -11,7 +11,14 @@ from pathlib import Path
 from statistics import geometric_mean
 
 from benchmark import arguments, machine, report, usage
-from benchmark.nexmark import answers, duckdb_engine, feldera_engine, flink_engine, product_engine
+from benchmark.nexmark import (
+    answers,
+    chart,
+    duckdb_engine,
+    feldera_engine,
+    flink_engine,
+    product_engine,
+)
 from benchmark.nexmark.dataset import FORMATS, GENERATED, Dataset
 from benchmark.nexmark.workload import QUERIES, Query
 from benchmark.usage import Usage
@@ -83,12 +90,13 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--feldera-flag", action="append", default=[], metavar="FLAG", help="passed to that binary"
     )
+    group.add_argument("--chart", type=Path, metavar="FILE", help="draw the speeds there, as SVG")
     group.add_argument("--no-check", action="store_true", help="do not check our answers")
 
 
 def run(options: argparse.Namespace) -> None:
     queries = [QUERIES[name] for name in options.queries]
-    cache = options.data.resolve()
+    cache = options.data
     datasets = [Dataset(cache, name, options.events, options.seed) for name in options.formats]
     checked = US in options.engines and not options.no_check
     if checked:
@@ -115,11 +123,30 @@ def run(options: argparse.Namespace) -> None:
                 }
 
     for dataset in datasets:
-        source = "generators" if dataset.data_format == GENERATED else dataset.data_format.upper()
-        report.heading(f"Nexmark from {source}")
+        report.heading(title_of(dataset))
         report.paragraph(describe_run(options, list(results[dataset]), checked))
         print_speeds(dataset, options.queries, results[dataset])
         print_costs(options.queries, results[dataset])
+    if options.chart:
+        # CSV tells the same story as JSON.
+        shown = [dataset for dataset in datasets if dataset.data_format != "csv"] or datasets
+        panels = {title_of(dataset): speeds_of(dataset, results[dataset]) for dataset in shown}
+        chart.draw(options.chart, options.queries, panels)
+
+
+def title_of(dataset: Dataset) -> str:
+    source = "generators" if dataset.data_format == GENERATED else dataset.data_format.upper()
+    return f"Nexmark from {source}"
+
+
+def speeds_of(dataset: Dataset, results: Results) -> dict[str, dict[str, float]]:
+    """In millions of events a second, by an engine's title and then by query."""
+    return {
+        ENTRANTS[name].title: {
+            query: dataset.events / 1e6 / run.wall_seconds for query, run in runs.items()
+        }
+        for name, runs in results.items()
+    }
 
 
 def measure(name: str, engine: Engine, query: Query, dataset: Dataset, repeats: int) -> Usage:
@@ -148,9 +175,8 @@ def cells(queries: list[str], figures: dict[str, float], style: str, mean: bool)
 
 def print_speeds(dataset: Dataset, queries: list[str], results: Results) -> None:
     columns = {"Query": [*queries, "Geometric mean"]}
-    for name, runs in results.items():
-        speeds = {query: dataset.events / 1e6 / run.wall_seconds for query, run in runs.items()}
-        columns[f"{ENTRANTS[name].title}, M events/s"] = cells(queries, speeds, "{:.2f}", True)
+    for title, speeds in speeds_of(dataset, results).items():
+        columns[f"{title}, M events/s"] = cells(queries, speeds, "{:.2f}", True)
     verdicts = []
     for name in [name for name in results if name != US and US in results and results[name]]:
         peer, ours, theirs = ENTRANTS[name], results[US], results[name]

@@ -40,6 +40,11 @@ def expect_row(connection: HTTPConnection, sql: str, row: dict[str, Any]) -> Non
         raise BenchmarkError(f"{sql} gave {found.decode()}, not {row}")
 
 
+def await_completion(connection: HTTPConnection) -> None:
+    while not json.loads(get(connection, "stats"))["global_metrics"]["pipeline_complete"]:
+        time.sleep(0.01)
+
+
 @contextmanager
 def serving(spec: Path, *flags: str) -> Iterator[HTTPConnection]:
     """Gives a connection to the running pipeline, whose state is in a new folder beside `spec`."""

@@ -1,7 +1,6 @@
 """Runs the measurements of the HTTP server. The client shares the machine's cores with it."""
 
 import argparse
-import json
 import random
 import subprocess
 import time
@@ -40,7 +39,6 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     report.heading("HTTP")
-    options.data.mkdir(parents=True, exist_ok=True)
     with product.working_folder(options.data) as folder:
         if "bulk" in options.http_parts:
             bulk.run(folder, options.http_rows)
@@ -90,10 +88,7 @@ def measure_queries(folder: Path, rows: int) -> None:
     choices = random.Random(1)
     seconds = []
     with client.serving(spec) as connection:
-        while not json.loads(client.get(connection, "stats"))["global_metrics"][
-            "pipeline_complete"
-        ]:
-            time.sleep(0.1)
+        client.await_completion(connection)
         for _ in range(QUERIES):
             account = choices.randint(1, rows)
             sql = f"SELECT total FROM balance WHERE account = {account}"

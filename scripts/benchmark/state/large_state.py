@@ -24,8 +24,7 @@ CREATE VIEW answer AS SELECT id, body FROM request JOIN document USING (id);
 
 def run(data: Path, megabytes: int) -> None:
     documents = megabytes * 10**6 // TEXT_BYTES
-    data.mkdir(parents=True, exist_ok=True)
-    with product.working_folder(data.resolve()) as folder:
+    with product.working_folder(data) as folder:
         report.progress(f"state: loading {megabytes:,} MB")
         spec = write_spec(folder, documents)
         specs.set_runtime(spec, state_dir="state", snapshot_interval="1h")

@@ -15,7 +15,7 @@ TARGET_PERCENT = 15
 
 
 def run(options: argparse.Namespace) -> None:
-    dataset = Dataset(options.data.resolve(), "json", options.events, options.seed)
+    dataset = Dataset(options.data, "json", options.events, options.seed)
     dataset.prepare()
     rows, ratios = [], []
     for name in options.queries:

@@ -1,7 +1,6 @@
 """A broker of the benchmark's own, which is filled and read with kcat."""
 
 import os
-import socket
 import subprocess
 import uuid
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from pathlib import Path
 from confluent_kafka.admin import AdminClient
 from confluent_kafka.cimpl import NewTopic
 
+from benchmark import machine
 from benchmark.product import ROOT
 
 PARTITIONS = 4
@@ -55,10 +55,7 @@ class Broker:
 
 @contextmanager
 def running_broker(folder: Path) -> Iterator[Broker]:
-    with socket.socket() as first, socket.socket() as second:
-        first.bind(("127.0.0.1", 0))
-        second.bind(("127.0.0.1", 0))
-        port, controller_port = first.getsockname()[1], second.getsockname()[1]
+    port, controller_port = machine.free_ports(2)
     environment = os.environ | {
         "FRUN_KAFKA_DIR": str(folder / "broker"),
         "FRUN_KAFKA_PORT": str(port),

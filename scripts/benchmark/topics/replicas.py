@@ -41,6 +41,10 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     report.heading(f"{options.replicas} replicas")
+    report.paragraph(
+        f"{options.replica_events:,} events, and one worker in each process. A pair of figures is "
+        "of one process, and then of the replicas: together for CPU, and else of the largest."
+    )
     with product.working_folder() as folder, running_broker(folder) as broker, ExitStack() as held:
         partitions = max(options.replicas, PARTITIONS)
         topics = {table: held.enter_context(broker.topic(None, partitions)) for table in TABLES}
@@ -129,7 +133,7 @@ class Workload:
         return f" ({report.verdict(target, met)})" if self.replicas == 2 else ""
 
     def compare(self, events: int, keeps_state: bool) -> list[str]:
-        """A row of the report. A pair of figures is of one process, and then of the replicas."""
+        """A row of the report."""
         rounds = [[self.measure(n, keeps_state) for n in (1, self.replicas)] for _ in range(RUNS)]
         one, split = (usage.median([runs[side].used for runs in rounds]) for side in (0, 1))
         cpu, target = split.cpu_seconds / one.cpu_seconds, CPU_TARGETS[self.query.name]

@@ -12,7 +12,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
-from benchmark import arguments, product, report
+from benchmark import arguments, machine, product, report
 from benchmark.errors import BenchmarkError
 from benchmark.product import BINARY, ROOT, table_input, view_output, write_spec
 from benchmark.topics.broker import PARTITIONS, Broker, running_broker
@@ -107,7 +107,7 @@ def count(broker: Broker, source: str, expected: Counter[str]) -> None:
         command = [python, str(script), broker.address, source, topic]
         return float(subprocess.check_output(command, env=environment))
 
-    thread_counts = sorted({1, len(os.sched_getaffinity(0))})
+    thread_counts = sorted({1, machine.cores()})
     engines = {f"Pathway, threads: {n}": partial(pathway, n) for n in thread_counts}
     peers = measure(broker, engines, is_right)
     show("Keyed count", expected.total(), measure(broker, ours(counter), is_right), peers, target=2)

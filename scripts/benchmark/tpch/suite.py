@@ -45,7 +45,7 @@ def make_stages(dataset: Dataset, queries: list[Query], changed_rows: float) -> 
 
 
 def run(options: argparse.Namespace) -> None:
-    dataset = Dataset(options.data.resolve(), options.scale)
+    dataset = Dataset(options.data, options.scale)
     dataset.prepare()
     queries = [workload.query(name, options.scale) for name in options.tpch_queries]
     report.progress("tpch: answering from DuckDB's loaded tables")

@@ -1,5 +1,6 @@
 """Programs with many views or connectors, through each command."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -128,7 +129,10 @@ COMMANDS = {
     "explain": ["explain"],
     "diagram": ["explain", "--format", "dot"],
     "test": ["test"],
+    "export": ["export", "kubernetes"],
 }
+POD_VOLUME = "/var/lib/feldera-run"
+WITHOUT_SPEC = ["--version", "--help", "export schema", "manual", "completion bash"]
 INFERRED = ["t", "types", "wide", "large", "orders"]
 
 
@@ -136,6 +140,8 @@ def run(session: Session) -> None:
     chosen = [(f"{family}:{each}", family, each) for family in FAMILIES for each in COMMANDS]
     header = ["Command", "Size", "ms", "CPU ms", "Over a tenth of the size"]
     show(header, (measure(session, *each) for each in chosen if session.wants(each[0])))
+    plain = (each for each in WITHOUT_SPEC if session.wants(f"command-{each}"))
+    show(["Command", "ms", "CPU ms"], (measure_plain(session, each) for each in plain))
     header = ["Command", "ms", "CPU ms", "DuckDB ms", "Its CPU ms"]
     show(header, (infer(session, table) for table in INFERRED if session.wants(f"infer-{table}")))
 
@@ -148,8 +154,13 @@ def measure(session: Session, name: str, family_name: str, command: str) -> list
     def time_command(size: int) -> Usage:
         program = family.make(size, scale)
         with product.working_folder() as folder:
-            arguments: list[str | Path] = [*COMMANDS[command], program.write_spec(folder)]
-            times = session.median(partial(product.run_command, folder, arguments, keep="printed"))
+            spec = program.write_spec(folder)
+            if command == "export":
+                spec.write_text(
+                    re.sub(r'"path": ".*/', f'"path": "{POD_VOLUME}/', spec.read_text())
+                )
+            arguments: list[str | Path] = [*COMMANDS[command], spec]
+            times = session.median(partial(product.run_command, folder, arguments))
             if session.checks and command == "run" and size < family.size:
                 program.check(name, folder, scale)
         return times
@@ -159,6 +170,12 @@ def measure(session: Session, name: str, family_name: str, command: str) -> list
     if command.startswith("start") and family.size == VIEWS:
         figures[0] = session.judge(START, name, session.seconds(whole), figures[0])
     return [name, f"{family.size:,}", *figures, session.judge_ratio(GROWTH, name, whole, small)]
+
+
+def measure_plain(session: Session, command: str) -> list[str]:
+    with product.working_folder() as folder:
+        times = session.median(partial(product.run_command, folder, command.split()))
+    return [f"`{command}`", *milliseconds(times)]
 
 
 def infer(session: Session, name: str) -> list[str]:

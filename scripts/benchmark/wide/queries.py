@@ -1,7 +1,9 @@
 """The cases on inserts, beside DuckDB and beside a tenth of the input; then on other changes."""
 
 from functools import partial
+from statistics import geometric_mean
 
+from benchmark import report
 from benchmark.wide import runs
 from benchmark.wide.cases import CASES, Case
 from benchmark.wide.results import AGAINST_DUCKDB, GROWTH, Session, Target, milliseconds, show
@@ -14,10 +16,18 @@ UPSERTS = Target("An upsert, a delete with an insert, costs at most 3", lambda r
 
 def inserts(session: Session) -> None:
     header = ["Inserts", "ms", "CPU ms", "DuckDB ms", "Its CPU ms", "Our speed", "Over a tenth"]
-    show(header, (measure_inserts(session, case) for case in CASES if session.wants(case.name)))
+    results = [measure_inserts(session, case) for case in CASES if session.wants(case.name)]
+    if results:
+        mean = geometric_mean(speed for speed, _ in results)
+        report.paragraph(
+            f"Over the {len(results)} insert-only queries, our speed is {mean:.2f} times DuckDB's "
+            "at the geometric mean."
+        )
+    show(header, (row for _, row in results))
 
 
-def measure_inserts(session: Session, case: Case) -> list[str]:
+def measure_inserts(session: Session, case: Case) -> tuple[float, list[str]]:
+    """Our speed over DuckDB's, and the report's row."""
     whole, tenth = Inputs(case, session.scale), Inputs(case, session.scale.tenth())
     if session.checks:
         runs.check(tenth, tenth)
@@ -29,7 +39,7 @@ def measure_inserts(session: Session, case: Case) -> list[str]:
         output_growth = runs.output_bytes(whole) / max(runs.output_bytes(tenth), 1)
         shown += f", output {output_growth:.0f}x"
         growth *= 10 / max(output_growth, 10)
-    return [
+    return session.seconds(theirs) / session.seconds(ours), [
         case.name,
         *milliseconds(ours),
         *milliseconds(theirs),

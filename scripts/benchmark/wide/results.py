@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatch
 
 from benchmark import report, usage
+from benchmark.errors import BenchmarkError
 from benchmark.usage import Usage
 from benchmark.wide.tables import Scale
 
-# In seconds, as GNU time reports it.
-CPU_RESOLUTION = 0.01
+LONGEST_OPEN_TABLE = 30
 
 
 @dataclass(frozen=True)
@@ -33,14 +33,18 @@ class Session:
     # For each target, whether each case meets it.
     verdicts: dict[str, dict[str, bool]] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        self.unused_patterns = set(self.patterns)
+
     def wants(self, name: str) -> bool:
         """Announces the case if so."""
         if wanted := any(fnmatch(name, pattern) for pattern in self.patterns):
             report.progress(f"wide: {name}")
+            self.unused_patterns -= {each for each in self.patterns if fnmatch(name, each)}
         return wanted
 
     def seconds(self, times: Usage) -> float:
-        return max(times.cpu_seconds, CPU_RESOLUTION) if self.judges_cpu else times.wall_seconds
+        return times.cpu_seconds if self.judges_cpu else times.wall_seconds
 
     def median(self, run: Callable[[], Usage]) -> Usage:
         return usage.median([run() for _ in range(self.repeats)])
@@ -60,6 +64,8 @@ class Session:
             missed = [name for name, met in cases.items() if not met]
             rows.append([target, f"{len(cases) - len(missed)} of {len(cases)}", ", ".join(missed)])
         show(["Target", "Met", "Missed by"], rows)
+        if self.unused_patterns:
+            raise BenchmarkError(f"no case matches {', '.join(sorted(self.unused_patterns))}")
 
 
 def milliseconds(times: Usage) -> list[str]:
@@ -68,6 +74,11 @@ def milliseconds(times: Usage) -> list[str]:
 
 
 def show(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """Leaves out a table none of whose cases was chosen."""
-    if chosen := list(rows):
+    """Leaves out a table none of whose cases was chosen, and folds a long one away."""
+    chosen = list(rows)
+    if len(chosen) > LONGEST_OPEN_TABLE:
+        report.paragraph(f"<details><summary>{header[0]}: {len(chosen)} cases</summary>")
+        report.table(header, chosen)
+        report.paragraph("</details>")
+    elif chosen:
         report.table(header, chosen)

@@ -8,8 +8,17 @@ from benchmark import arguments, report
 from benchmark.wide import copies, memory, programs, queries, steps
 from benchmark.wide.results import Session
 from benchmark.wide.tables import Scale
+from benchmark.wide.transports import section as transports
 
-SECTIONS = [queries.inserts, queries.changes, steps.run, copies.run, programs.run, memory.run]
+SECTIONS = [
+    queries.inserts,
+    queries.changes,
+    steps.run,
+    copies.run,
+    transports.run,
+    programs.run,
+    memory.run,
+]
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -27,11 +36,11 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    scale = Scale(options.rows, options.data.resolve() / "wide")
+    scale = Scale(options.rows, options.data / "wide")
     scale.cache.mkdir(parents=True, exist_ok=True)
     patterns = options.cases.split(",")
     session = Session(scale, patterns, options.judge_cpu, not options.no_check, options.repeats)
-    report.heading("Every operator, function, type and command")
+    report.heading("Every operator, function, type, transport and command")
     report.paragraph(
         f"{scale.rows:,} rows; DuckDB {duckdb.__version__}; ratios of "
         f"{'CPU' if session.judges_cpu else 'wall'} time, in bold where they miss their target; "

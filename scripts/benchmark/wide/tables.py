@@ -151,6 +151,13 @@ class Table:
         deletes = f"SELECT *, -1 FROM {self._changed()}"
         return self._file("deleted", f"SELECT *, 1 FROM records UNION ALL {deletes}")
 
+    def doomed(self) -> Path:
+        """The rows that are deleted."""
+        return self._file("doomed", f"FROM {self._changed()}")
+
+    def deletes(self) -> Path:
+        return self._file("deletes", f"SELECT *, -1 FROM {self._changed()}")
+
     def after_deletes(self) -> Path:
         return self._file("after-deletes", f"FROM records EXCEPT ALL FROM {self._changed()}")
 

@@ -1,0 +1,1 @@
+"""The rows of the main table through each transport, and through the HTTP API."""
