@@ -1,8 +1,12 @@
 #include "core/data/decimal.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <compare>
+#include <limits>
+
+#include "core/data/text.hpp"
 
 namespace frun {
 namespace {
@@ -151,11 +155,18 @@ int compare_decimals(Decimal a, Decimal b) {
 }
 
 double decimal_to_double(Decimal value) {
-  const auto to_double = [](int128 number) {
-    return fits_int64(number) ? static_cast<double>(static_cast<int64_t>(number))
-                              : static_cast<double>(number);
-  };
-  return to_double(value.digits) / to_double(power_of_ten(value.scale));
+  // One division rounds correctly only if both of its operands are exact.
+  constexpr int kMaxExactScale = 22;
+  if (magnitude(value.digits) >> std::numeric_limits<double>::digits == 0 &&
+      value.scale <= kMaxExactScale) {
+    const int128 unit = power_of_ten(value.scale);
+    return static_cast<double>(static_cast<int64_t>(value.digits)) /
+           (fits_int64(unit) ? static_cast<double>(static_cast<int64_t>(unit))
+                             : static_cast<double>(unit));
+  }
+  if (value.scale == 0) return static_cast<double>(value.digits);
+  std::array<char, kMaxScalarTextSize> text;
+  return *parse_double({text.data(), write_decimal(text.data(), value.digits, value.scale, false)});
 }
 
 }  // namespace frun

@@ -102,7 +102,8 @@ ExprPtr cast_to_float(const CallBuilder& call, const DataType& from, const DataT
   if (from.id == TypeId::Double) return call.strict(to, [](double x) { return x; });
   if (from.id == TypeId::Boolean) return call.strict(to, [](bool x) { return x ? 1.0 : 0.0; });
   if (from.is_timestamp()) return cast_through(call, kBigIntType, to);
-  if (from.physical() == Physical::Int128) {
+  if (from.physical() == Physical::Int128 ||
+      from.precision > std::numeric_limits<double>::digits10) {
     return call.strict(to, [scale = from.scale](int128 x) {
       return decimal_to_double({x, scale});
     });

@@ -109,7 +109,10 @@ ExprPtr read_as_operand(const ExprPtr& text, const DataType& other) {
       return implicit_cast(text, kTimestampType);
     }
   }
-  return implicit_cast(text, other);
+  if (other.id != TypeId::Decimal) return implicit_cast(text, other);
+  // The type of `other` would round the string, so that '1.54' = 1.5.
+  const int scale = kMaxDecimalPrecision - std::max(whole_digits(other), whole_digits(kBigIntType));
+  return implicit_cast(text, decimal_type(kMaxDecimalPrecision, std::max(scale, other.scale)));
 }
 
 }  // namespace

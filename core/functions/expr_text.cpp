@@ -1,5 +1,6 @@
 // Expressions as SQL, for plans and messages.
 
+#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
 #include <array>
@@ -58,11 +59,6 @@ constexpr auto kCallSyntax = std::to_array<CallSyntax>({
     {"immediately_succeeds", 4, "($, $) IMMEDIATELY SUCCEEDS ($, $)"},
 });
 
-std::string shouted(std::string word) {
-  for (char& c : word) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
-  return word;
-}
-
 class ExprWriter {
  public:
   /// `lambdas` is how many enclose what is written.
@@ -82,7 +78,9 @@ class ExprWriter {
       switch (c) {
         case '$': write(*expr.args[next++]); break;
         case '@': write_operand(*expr.args[next++]); break;
-        case '#': append(shouted(std::get<std::string>(expr.args[next++]->value))); break;
+        case '#':
+          append(absl::AsciiStrToUpper(std::get<std::string>(expr.args[next++]->value)));
+          break;
         case '*': write_list(std::span(expr.args).subspan(next)); break;
         default: text_ += c;
       }
@@ -109,7 +107,7 @@ class ExprWriter {
         return std::string(syntax.layout);
       }
     }
-    return shouted(expr.name) + "(*)";
+    return absl::AsciiStrToUpper(expr.name) + "(*)";
   }
 
   void append(std::string_view text) { text_ += text; }
@@ -124,7 +122,7 @@ class ExprWriter {
   }
 
   void write_cast(const Expr& cast) {
-    append(shouted(cast.name) + "(");
+    append(absl::AsciiStrToUpper(cast.name) + "(");
     write(*cast.args[0]);
     append(" AS " + cast.type.to_string() + ")");
   }
@@ -150,7 +148,7 @@ class ExprWriter {
     }
     ExprWriter body(names, lambdas_ + 1);
     body.write(*call.lambda);
-    append(shouted(call.name) + "(");
+    append(absl::AsciiStrToUpper(call.name) + "(");
     write(*call.args[0]);
     append(fmt::format(", {} -> {})", parameters, body.take()));
   }

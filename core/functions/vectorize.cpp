@@ -5,17 +5,6 @@
 namespace frun {
 namespace {
 
-/// The values that `type` holds, if it is stored as an integer.
-ExactRange stored_range(const DataType& type) {
-  switch (type.id) {
-    case TypeId::Date: return {kMinDate, kMaxDate};
-    case TypeId::Timestamp:
-    case TypeId::TimestampTz: return {kMinTimestamp, kMaxTimestamp};
-    case TypeId::LongInterval: return exact_range({TypeId::Integer});
-    default: return exact_range(type);
-  }
-}
-
 template <class From, class To>
 Column copy_as(const Column& column, size_t size) {
   ColumnBuilder builder(row_function::physical_of<To>(), size);
@@ -27,6 +16,13 @@ Column copy_as(const Column& column, size_t size) {
 }
 
 }  // namespace
+
+ExactRange stored_range(const DataType& type) {
+  if (type.id == TypeId::Date) return {kMinDate, kMaxDate};
+  if (type.id == TypeId::Time) return {0, kNanosPerDay - 1};
+  if (type.is_timestamp()) return {kMinTimestamp, kMaxTimestamp};
+  return exact_range(type.id == TypeId::LongInterval ? DataType{TypeId::Integer} : type);
+}
 
 void RowOutput::fail(size_t row, Fault fault) {
   call_.errors.add(row, fault, &call_.expr);

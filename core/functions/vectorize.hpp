@@ -95,6 +95,9 @@ class RowOutput {
   bool every_slot_written_ = false;
 };
 
+/// The values that `type` holds, if it is stored as an integer.
+ExactRange stored_range(const DataType& type);
+
 /// An Int64 column as Int128.
 Column widen(const Column& column, size_t size);
 

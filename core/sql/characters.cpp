@@ -1,5 +1,6 @@
 #include "core/sql/characters.hpp"
 
+#include <simdjson.h>
 #include <utf8proc.h>
 
 #include <array>
@@ -20,8 +21,7 @@ void append_character(std::string& text, int32_t code) {
 }
 
 bool is_well_formed_utf8(std::string_view text) {
-  while (const auto character = first_character(text)) text.remove_prefix(character->size);
-  return text.empty();
+  return simdjson::validate_utf8(text.data(), text.size());
 }
 
 }  // namespace frun

@@ -1,4 +1,3 @@
-#include <utf8proc.h>
 #include <xxhash.h>
 
 #include "core/data/text.hpp"
@@ -6,6 +5,7 @@
 #include "core/functions/families/gunzip.hpp"
 #include "core/functions/families/md5.hpp"
 #include "core/functions/families/slicing.hpp"
+#include "core/sql/characters.hpp"
 
 namespace frun {
 namespace {
@@ -25,15 +25,7 @@ int64_t xxhash_of_bytes(std::string_view bytes, int64_t seed) {
 }
 
 std::optional<std::string_view> bytes_as_utf8(std::string_view bytes) {
-  const auto* data = reinterpret_cast<const uint8_t*>(bytes.data());
-  for (int64_t at = 0; at < Bytes::count(bytes);) {
-    int32_t code = 0;
-    const auto size =
-        data[at] < 0x80 ? 1 : utf8proc_iterate(data + at, Bytes::count(bytes) - at, &code);
-    if (size < 0) return std::nullopt;
-    at += size;
-  }
-  return bytes;
+  return is_well_formed_utf8(bytes) ? std::optional(bytes) : std::nullopt;
 }
 
 Checked<std::string_view> gunzip_text(StringBuffer& out, std::string_view compressed) {

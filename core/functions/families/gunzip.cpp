@@ -30,16 +30,20 @@ class GzipStream {
 
 std::optional<Fault> gunzip(StringBuffer& out, std::string_view compressed) {
   constexpr size_t kStep = size_t{32} << 10;
+  constexpr std::string_view kMemberStart = "\x1f\x8b";
   thread_local GzipStream own;
-  z_stream& stream = own.restart(compressed);
-  for (int status = Z_OK; status != Z_STREAM_END;) {
-    stream.next_out = reinterpret_cast<Bytef*>(out.reserve(kStep));
-    stream.avail_out = kStep;
-    status = inflate(&stream, Z_NO_FLUSH);
-    if (status != Z_OK && status != Z_STREAM_END) return Fault::InvalidArgument;
-    if (stream.total_out > kMaxGunzipSize) return Fault::Overflow;
-    out.commit(reinterpret_cast<char*>(stream.next_out));
-  }
+  do {
+    z_stream& stream = own.restart(compressed);
+    for (int status = Z_OK; status != Z_STREAM_END;) {
+      stream.next_out = reinterpret_cast<Bytef*>(out.reserve(kStep));
+      stream.avail_out = kStep;
+      status = inflate(&stream, Z_NO_FLUSH);
+      if (status != Z_OK && status != Z_STREAM_END) return Fault::InvalidArgument;
+      out.commit(reinterpret_cast<char*>(stream.next_out));
+      if (out.view().size() > kMaxGunzipSize) return Fault::Overflow;
+    }
+    compressed.remove_prefix(stream.total_in);
+  } while (compressed.starts_with(kMemberStart));
   return std::nullopt;
 }
 

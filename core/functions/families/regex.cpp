@@ -107,6 +107,13 @@ Regex::Regex(std::string_view pattern)
       has_classes_(patterns_[0] != patterns_[1]) {
   const RE2& regex = own_automaton(false);
   if (!regex.ok()) throw std::invalid_argument("invalid regular expression: " + regex.error());
+  // No class grows so much that a smaller program could pass the limit.
+  constexpr int kSurelySmall = 1000;
+  if (has_classes_ && regex.ProgramSize() > kSurelySmall && !own_automaton(true).ok()) {
+    throw std::invalid_argument(
+        "the regular expression is too large with its classes written out for Unicode; use ranges "
+        "such as [0-9]");
+  }
 }
 
 Regex::~Regex() = default;
@@ -127,9 +134,7 @@ const RE2& Regex::own_automaton(bool unicode) const {
 const RE2& Regex::automaton_for(std::string_view text) const {
   // RE2's \s lacks the vertical tab.
   const auto is_plain = [](char c) { return static_cast<uint8_t>(c) < 0x80 && c != '\v'; };
-  if (!has_classes_ || std::ranges::all_of(text, is_plain)) return own_automaton(false);
-  const RE2& unicode = own_automaton(true);
-  return unicode.ok() ? unicode : own_automaton(false);
+  return own_automaton(has_classes_ && !std::ranges::all_of(text, is_plain));
 }
 
 bool Regex::matches(std::string_view text) const {

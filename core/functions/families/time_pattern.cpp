@@ -211,6 +211,17 @@ std::optional<int64_t> read_pattern_fraction(TextScanner& scanner, const Pattern
   return std::ssize(digits) == item.width ? TextScanner(digits).billionths() : std::nullopt;
 }
 
+bool is_not_ascii_space(char c) { return !is_ascii_space(c); }
+
+/// Takes the longest offset, since text such as "]" or ":" may follow it.
+std::optional<int64_t> read_pattern_offset(TextScanner& scanner) {
+  constexpr std::string_view kLongest = "+00:00:00";
+  std::string_view text = TextScanner(scanner).take_while(is_not_ascii_space, kLongest.size());
+  while (!text.empty() && !parse_utc_offset(text)) text.remove_suffix(1);
+  scanner.accept_word(text);
+  return parse_utc_offset(text);
+}
+
 /// White space in a pattern stands for any amount of it.
 bool read_pattern_literal(TextScanner& scanner, std::string_view literal) {
   return std::all_of(literal.begin(), literal.end(), [&](char c) {
@@ -219,7 +230,7 @@ bool read_pattern_literal(TextScanner& scanner, std::string_view literal) {
   });
 }
 
-/// The item's value, or 0 if it has none. Nothing if the text does not fit.
+/// The item's value or offset, or else 0. Nothing if the text does not fit.
 std::optional<int64_t> read_pattern_item(TextScanner& scanner, const PatternItem& item) {
   switch (item.style) {
     case PatternStyle::Number: return read_pattern_number(scanner, item);
@@ -230,8 +241,9 @@ std::optional<int64_t> read_pattern_item(TextScanner& scanner, const PatternItem
     case PatternStyle::Offset: break;
   }
   scanner.skip_space();
-  const std::string_view zone = scanner.take_while([](char c) { return !is_ascii_space(c); });
-  return item.text == "UTC" ? 0 : parse_utc_offset(zone);
+  if (item.text != "UTC") return read_pattern_offset(scanner);
+  scanner.take_while(is_not_ascii_space);
+  return 0;
 }
 
 /// Puts together fields that were read. Those out of range give some other instant.
@@ -367,9 +379,12 @@ std::optional<CivilInstant> TimePattern::read(std::string_view text, Leniency* l
     const char* start = scanner.rest().data();
     const std::optional<int64_t> value = read_pattern_item(scanner, item);
     if (!value) return std::nullopt;
-    if (leniency != nullptr) {
+    if (leniency != nullptr && (item.style == Style::Offset || is_full_year(item.field))) {
       const std::string_view taken = trim_ascii_space({start, scanner.rest().data()});
-      if (item.style == Style::Offset) leniency->zone = taken;
+      if (item.style == Style::Offset) {
+        leniency->zone = taken;
+        if (*value != 0) leniency->offset = *value;
+      }
       leniency->has_short_year |= is_full_year(item.field) && taken.size() < 4;
     }
     if (item.field == Field::None) continue;
@@ -381,6 +396,7 @@ std::optional<CivilInstant> TimePattern::read(std::string_view text, Leniency* l
   if (!scanner.at_end() || !instant || instant->days < kMinDate || instant->days > kMaxDate) {
     return std::nullopt;
   }
+  if (leniency != nullptr && fields[static_cast<size_t>(Field::EpochSecond)]) leniency->offset = 0;
   // Writing the instant must give back each field, which also checks their ranges.
   const auto first = static_cast<size_t>(type_ == TypeId::Time ? Field::Hour : Field::Year);
   for (size_t i = first; i < fields.size(); ++i) {

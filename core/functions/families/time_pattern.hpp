@@ -18,7 +18,7 @@ struct CivilInstant {
 };
 
 /// A format in the manner of strftime, with the specifiers of Rust's chrono. Times have no zone: an
-/// offset is written as UTC's, and ignored when read.
+/// offset is written as UTC's, and `read` leaves applying one to its caller.
 class TimePattern {
  public:
   enum class Use : uint8_t { Write, Read };
@@ -38,6 +38,8 @@ class TimePattern {
   struct Leniency {
     /// The offset or the name of a zone, as written.
     std::string_view zone;
+    /// Seconds ahead of UTC, if the time is local and a specifier such as %z has read them.
+    int64_t offset = 0;
     /// A full year had fewer than four digits.
     bool has_short_year = false;
   };

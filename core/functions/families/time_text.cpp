@@ -12,10 +12,16 @@ CivilInstant to_instant(TypeId type, int64_t value) {
   return {floor_div(value, kMicrosPerDay), floor_mod(value, kMicrosPerDay) * kNanosPerMicro};
 }
 
-int64_t from_instant(TypeId type, CivilInstant instant) {
-  if (type == TypeId::Date) return instant.days;
-  if (type == TypeId::Time) return instant.nanos;
-  return instant.days * kMicrosPerDay + instant.nanos / kNanosPerMicro;
+/// A DATE or a TIME is no instant, so stays as it is written.
+std::optional<int64_t> parse_by_pattern(const TimePattern& pattern, TypeId type,
+                                        std::string_view text) {
+  TimePattern::Leniency passed;
+  const std::optional<CivilInstant> local = pattern.read(text, &passed);
+  if (!local) return std::nullopt;
+  if (type != TypeId::Timestamp) return type == TypeId::Date ? local->days : local->nanos;
+  const int64_t utc = local->days * kMicrosPerDay + local->nanos / kNanosPerMicro -
+                      passed.offset * kMicrosPerSecond;
+  return utc >= kMinTimestamp && utc <= kMaxTimestamp ? std::optional(utc) : std::nullopt;
 }
 
 ExprPtr bind_time_format(CallBuilder& call) {
@@ -49,9 +55,7 @@ FunctionRegistry::Binder time_parser(TypeId type) {
                          std::string_view text) mutable -> Checked<std::optional<int64_t>> {
           const TimePattern* pattern = prepared.get(format);
           if (pattern == nullptr) return Fault::InvalidArgument;
-          const std::optional<CivilInstant> instant = pattern->read(text);
-          if (!instant) return std::nullopt;
-          return from_instant(type, *instant);
+          return parse_by_pattern(*pattern, type, text);
         },
         prepared.can_fail());
   };
@@ -83,20 +87,21 @@ void register_time_text_functions(FunctionRegistry& registry) {
   registry
       .add({{"parse_timestamp"},
             "PARSE_TIMESTAMP(format, s)",
-            "Reads a timestamp; NULL if `s` does not fit the format. An offset is ignored, as "
-            "in Feldera; `CONVERT_TIMEZONE` applies one.",
+            "Reads a timestamp; NULL if `s` does not fit the format. With an offset (`%z`, `%+`), "
+            "gives that instant in UTC. `%Z` skips a zone's name, as Feldera's manual says; "
+            "`CONVERT_TIMEZONE` applies one.",
             {"PARSE_TIMESTAMP('%d.%m.%Y %H:%M', '4.5.2024 17:23')", "2024-05-04 17:23:00"}})
       .overload({Text, Text}, time_parser(TypeId::Timestamp));
   registry
       .add({{"parse_date"},
             "PARSE_DATE(format, s)",
-            "Reads a date.",
+            "Reads a date as it is written, whatever its offset.",
             {"PARSE_DATE('%B %e, %Y', 'May 4, 2024')", "2024-05-04"}})
       .overload({Text, Text}, time_parser(TypeId::Date));
   registry
       .add({{"parse_time"},
             "PARSE_TIME(format, s)",
-            "Reads a time.",
+            "Reads a time, likewise.",
             {"PARSE_TIME('%I:%M %p', '12:05 am')", "00:05:00"}})
       .overload({Text, Text}, time_parser(TypeId::Time));
 }

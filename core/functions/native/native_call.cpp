@@ -2,7 +2,6 @@
 
 #include <memory_resource>
 
-#include "core/data/calendar.hpp"
 #include "core/functions/coercion.hpp"
 #include "core/functions/item_function.hpp"
 #include "core/functions/native/feldera_run.h"
@@ -82,20 +81,13 @@ class NativeFrame : public frun_call {
   std::string unescaped_;
 };
 
-ExactRange native_range(const DataType& type) {
-  if (type.id == TypeId::Date) return {kMinDate, kMaxDate};
-  if (type.id == TypeId::Time) return {0, kNanosPerDay - 1};
-  if (type.is_timestamp()) return {kMinTimestamp, kMaxTimestamp};
-  return exact_range(type);
-}
-
 /// What is wrong with a result; null if nothing is.
 using NativeFlaw = const char*;
 
 NativeFlaw add_native_result(ItemWriter& out, const DataType& type, const frun_value& value);
 
 NativeFlaw add_native_integer(ItemWriter& out, const DataType& type, int128 value) {
-  if (!native_range(type).contains(value)) return "a result outside the range of its type";
+  if (!stored_range(type).contains(value)) return "a result outside the range of its type";
   out.add_integer(value);
   return nullptr;
 }

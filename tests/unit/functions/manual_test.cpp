@@ -41,7 +41,7 @@ Precision and scale stop at 38. Decimal arithmetic is exact, and cuts off the di
 | A string, binary or nested result | 1 GiB | Overflow |
 | The elements that `SEQUENCE`, `ARRAY_REPEAT` or `ARRAY_INSERT` make | 10,000,000 | Overflow |
 | The result of `GUNZIP` | 128 MiB | Overflow |
-| A regular expression with its `\w` written out for Unicode | 64 MiB compiled | `\d`, `\s` and `\w` match only ASCII |
+| A regular expression with its `\w` written out for Unicode | 64 MiB compiled | It counts as malformed |
 | Nesting in a `VARIANT` | 128 levels | NULL from `PARSE_JSON`; overflow from `VARIANT_MAP` and `VARIANT_DEEP_MAP` |
 
 Arrays and maps are stored as sequences, so `array[i]`, `map[key]` and `CARDINALITY` take time in proportion to their
@@ -64,6 +64,8 @@ size. A constant one, or one that a lambda reads for each element, is indexed on
 | A constant interval divided by a constant | Cut to the microsecond, as for columns. | Rounded. |
 | A constant format with too few fields for `PARSE_DATE` and the like | Refused. | Fails on a string that fits it. |
 | An unknown constant time zone | Refused. | NULL. |
+| An offset in `PARSE_TIMESTAMP` | Applied. | Read and dropped. |
+| `GUNZIP` of several concatenated members | The text of all. | That of the first. |
 )";
 
 /// A bar would end a table's cell.

@@ -205,6 +205,44 @@ TEST_CASE("dates and times at their edges") {
   });
 }
 
+TEST_CASE("an offset in parsed text") {
+  check_examples({
+      {"PARSE_TIMESTAMP('%F %R %z', '2024-05-04 01:00 +0200')", "2024-05-03 23:00:00"},
+      {"PARSE_TIMESTAMP('%+', '2024-05-04T01:00:00.5-05:30')", "2024-05-04 06:30:00.500"},
+      {"PARSE_TIMESTAMP('%+', '2024-05-04T01:00:00Z')", "2024-05-04 01:00:00"},
+      {"PARSE_TIMESTAMP('[%F %R %z]', '[2024-05-04 01:00 -0700]')", "2024-05-04 08:00:00"},
+      {"PARSE_TIMESTAMP('%F %R%:z: x', '2024-05-04 01:00+01:00: x')", "2024-05-04 00:00:00"},
+      {"PARSE_TIMESTAMP('%F %R %z %Z', '2024-05-04 01:00 +0100 CET')", "2024-05-04 00:00:00"},
+      {"PARSE_TIMESTAMP('%s %z', '86400 +0200')", "1970-01-02 00:00:00"},
+      {"PARSE_TIMESTAMP('%F %R %z', '2024-05-04 01:00 +020')", "NULL"},
+      {"PARSE_TIMESTAMP('%F %R %z', '2024-05-04 01:00')", "NULL"},
+      {"PARSE_TIMESTAMP('%F %R %z', '+262142-12-31 23:30 -0100')", "NULL"},
+      {"PARSE_DATE('%F %R %z', '2024-05-04 01:00 +0200')", "2024-05-04"},
+  });
+}
+
+TEST_CASE("implicit conversions and casts lose no digit") {
+  check_examples({
+      {"CAST(0.1::DECIMAL(38, 25) AS DOUBLE)", "0.1"},
+      {"CAST(0.00000000000000000000001 AS DOUBLE)", "1e-23"},
+      {"CAST(9007199254740993.01 AS DOUBLE) = 9007199254740994e0", "true"},
+      {"TRANSFORM(ARRAY['1.54', '1.50', '12.5'], s -> s = 1.5)", "[false,true,false]"},
+  });
+}
+
+TEST_CASE("GUNZIP reads every member") {
+  check_examples(
+      {{"GUNZIP(x'1f8b08000000000002034b040043beb7e801000000' || "
+        "x'1f8b08000000000002034b0200f9efbe7101000000')",
+        "ab"}});
+}
+
+TEST_CASE("a regular expression that would not fit with Unicode classes is refused") {
+  const std::string outcome =
+      example_outcome(R"('a' RLIKE REPEAT('\w{1000}', 8))", ExampleAspect::Value);
+  CHECK(outcome.starts_with("the regular expression is too large"));
+}
+
 TEST_CASE("unsigned integers at their edges") {
   check_examples({
       {"200::TINYINT UNSIGNED + 56::TINYINT UNSIGNED", "overflow"},
