@@ -106,6 +106,21 @@ std::optional<Conversion> find_conversion(Takes takes, const Expr& arg) {
   return std::nullopt;
 }
 
+/// Functions of other dialects, and what stands for them here.
+constexpr auto kForeignFunctions = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"json_extract", "PARSE_JSON(s)['key']"},
+    {"json_value", "PARSE_JSON(s)['key']"},
+    {"ltrim", "TRIM(LEADING FROM s)"},
+    {"nvl", "COALESCE(a, b)"},
+    {"rtrim", "TRIM(TRAILING FROM s)"},
+    {"strftime", "FORMAT_TIMESTAMP('%Y-%m-%d', t)"},
+    {"strpos", "POSITION(part IN s)"},
+    {"strptime", "PARSE_TIMESTAMP('%Y-%m-%d %H:%M', s)"},
+    {"to_char", "FORMAT_TIMESTAMP('%Y-%m-%d', t)"},
+    {"to_date", "PARSE_DATE('%Y-%m-%d', s)"},
+    {"to_timestamp", "PARSE_TIMESTAMP('%Y-%m-%d %H:%M', s)"},
+});
+
 struct Candidate {
   const FunctionRegistry::Entry* entry;
   const FunctionRegistry::Overload* overload;
@@ -205,8 +220,12 @@ void FunctionRegistry::refuse_name(std::string_view name, const Span& span) cons
   std::vector<std::string> names;
   names.reserve(by_name_.size());
   for (const auto& [known, entries] : by_name_) names.emplace_back(known);
+  std::string hint = did_you_mean(name, names);
+  for (const auto& [foreign, own] : kForeignFunctions) {
+    if (foreign == name) hint = fmt::format("write it like {}", own);
+  }
   throw DiagnosticError(span, fmt::format("function \"{}\" is unknown or not supported", name),
-                        did_you_mean(name, names));
+                        hint);
 }
 
 }  // namespace frun

@@ -71,6 +71,28 @@ std::string nearest_keyword(const Token& token, const std::vector<std::string>& 
   return suspect ? did_you_mean(token.value, keywords) : std::string();
 }
 
+/// For the spellings of other dialects; else empty.
+std::string_view dialect_hint(const Automaton& automaton, const Token& previous,
+                              const Token& found) {
+  const auto is = [](const Token& token, std::string_view name) {
+    return terminal_of(token) == terminal_named(name);
+  };
+  const auto accepts = [&](std::string_view name) {
+    return automaton.accepts({terminal_named(name)});
+  };
+  if (is(previous, "CREATE") && is(found, "OR")) return "leave out OR REPLACE";
+  if (is(previous, "EQ") && is(found, "EQ")) return "compare with a single =";
+  if (is(previous, "STRING") && accepts("TIME_UNIT")) return "write it like INTERVAL '1' DAY";
+  if ((is(found, "LB") && accepts("ARRAY") && !accepts("CASE")) ||
+      (is(previous, "ARRAY") && is(found, "LT"))) {
+    return "write the type like INT ARRAY";
+  }
+  if (is(found, "ARROW") || (is(previous, "ARROW") && is(found, "GT"))) {
+    return "read a member of JSON like PARSE_JSON(s)['key']";
+  }
+  return {};
+}
+
 std::string syntax_hint(const Automaton& automaton, const Token* previous, const Token& found) {
   const Terminal terminal = terminal_of(found);
   if (automaton.accepts({terminal_named("INSERT")})) {
@@ -84,6 +106,9 @@ std::string syntax_hint(const Automaton& automaton, const Token* previous, const
     return "write CREATE VIEW name AS before a query";
   }
   if (!previous && found.value == "insert") return "rows come from a table's connectors";
+  if (const auto hint = previous ? dialect_hint(automaton, *previous, found) : ""; !hint.empty()) {
+    return std::string(hint);
+  }
   if (terminal == terminal_named("CREATE") && automaton.accepts({kEndOfStatement})) {
     return "end the previous statement with \";\"";
   }

@@ -73,6 +73,13 @@ constexpr TypeName kTypeNames[] = {
 
 constexpr std::string_view kRefusedTypes[] = {"geometry", "time with time zone"};
 
+/// Types of other dialects, and what stands for them here.
+constexpr std::pair<std::string_view, std::string_view> kForeignTypes[] = {
+    {"timestamptz", "TIMESTAMP WITH TIME ZONE"},
+    {"json", "VARIANT"},
+    {"jsonb", "VARIANT"},
+    {"blob", "VARBINARY"}};
+
 struct UnitName {
   std::string_view name;
   IntervalUnit unit;
@@ -102,8 +109,11 @@ const UnitName& unit_named(const ast::Name& name) {
   for (const TypeName& entry : kTypeNames) {
     known.push_back(absl::AsciiStrToUpper(std::string(entry.name)));
   }
-  throw DiagnosticError(type.span, fmt::format("there is no type \"{}\"", type.name),
-                        did_you_mean(type.name, known));
+  std::string hint = did_you_mean(type.name, known);
+  for (const auto& [foreign, own] : kForeignTypes) {
+    if (foreign == type.name) hint = fmt::format("write {}", own);
+  }
+  throw DiagnosticError(type.span, fmt::format("there is no type \"{}\"", type.name), hint);
 }
 
 struct Bounds {

@@ -225,6 +225,8 @@ TEST_CASE("bind: faults of names") {
         "[id] column \"id\" is ambiguous; write t.id or u.id");
   CHECK(query_faults("SELECT t.a FROM t AS x") == "[t] there is no table \"t\" in FROM");
   CHECK(query_faults("SELECT x.b FROM t AS x") == "[b] \"x\" has no column \"b\"");
+  CHECK(mentions(query_faults("SELECT ltrim('a')"), "TRIM(LEADING FROM s)"));
+  CHECK(mentions(query_faults("SELECT NULL::TIMESTAMPTZ"), "write TIMESTAMP WITH TIME ZONE"));
   CHECK(query_faults("TABLE tt") == "[tt] there is no table or view \"tt\"; did you mean \"t\"?");
   CHECK(mentions(query_faults("TABLE w; CREATE TABLE w (a INT)"), "used before it is defined"));
   CHECK(mentions(query_faults("SELECT 1 FROM t, t"), "appears twice in FROM"));

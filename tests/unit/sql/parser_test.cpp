@@ -158,6 +158,21 @@ TEST_CASE("a syntax error says what was expected and what was found") {
   CHECK(syntax_faults("CREATE TABLE t (a INT) 'hunter2'").ends_with("but found a string"));
 }
 
+TEST_CASE("another dialect's spelling gets this one's as a hint") {
+  const std::pair<const char*, const char*> cases[] = {
+      {"CREATE OR REPLACE VIEW v AS SELECT 1", "leave out OR REPLACE"},
+      {"CREATE VIEW v AS SELECT a == 1", "a single ="},
+      {"CREATE VIEW v AS SELECT ts - INTERVAL '1 day' FROM t", "INTERVAL '1' DAY"},
+      {"CREATE VIEW v AS SELECT s->>'a' FROM t", "PARSE_JSON(s)['key']"},
+      {"CREATE VIEW v AS SELECT UPPER(s->>'a') FROM t", "PARSE_JSON(s)['key']"},
+      {"CREATE TABLE t (a INT[])", "INT ARRAY"},
+      {"CREATE TABLE t (a ARRAY<INT>)", "INT ARRAY"}};
+  for (const auto& [sql, hint] : cases) {
+    const std::string faults = syntax_faults(sql);
+    CHECK_MESSAGE(faults.ends_with(hint), faults);
+  }
+}
+
 TEST_CASE("each faulty statement is reported, and keeps its name") {
   const Parsed parsed(
       "CREATE TABLE a (x); CREATE VIEW b AS SELECT # 1; nonsense;"
