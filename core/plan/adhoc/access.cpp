@@ -31,6 +31,7 @@ AllowedValues values_equal_to(const Expr& operand, std::span<const ExprPtr> item
   if (read.kind != ExprKind::Column || read.column != column || read.type.is_float()) return {};
   std::set<Value> values;
   for (const ExprPtr& item : items) {
+    if (item->type != operand.type) return {};
     const ExprPtr value =
         converts && is_exact(read.type) ? make_cast(item, read.type, {}, true) : item;
     if (value->kind != ExprKind::Constant) return {};

@@ -35,6 +35,7 @@ TEST_CASE("any other query scans") {
   CHECK(keys_looked_up("a = 1", {0, 1}) == -1);
   CHECK(keys_looked_up("a = 1 OR u = 2", {0}) == -1);
   CHECK(keys_looked_up("a = u", {0}) == -1);
+  CHECK(keys_looked_up("CAST(b AS VARCHAR) IN (1, NULL)", {1}) == -1);
   CHECK(keys_looked_up("CAST(d AS INT) = 5", {3}) == -1);
   CHECK(keys_looked_up("CAST(b AS VARCHAR(1)) = 'x'", {1}) == -1);
 }
