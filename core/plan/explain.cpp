@@ -1,3 +1,4 @@
+#include <absl/strings/str_join.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -12,13 +13,8 @@
 namespace frun {
 namespace {
 
-std::string separated(const std::vector<std::string>& items, std::string_view separator = ", ") {
-  std::string text;
-  for (size_t i = 0; i < items.size(); ++i) {
-    if (i > 0) text += separator;
-    text += items[i];
-  }
-  return text;
+std::string separated(const std::vector<std::string>& items, const char* separator = ", ") {
+  return absl::StrJoin(items, separator);
 }
 
 std::string name_list(const Schema& schema, const std::vector<size_t>& columns) {

@@ -30,7 +30,6 @@ std::optional<SidePair> compared_sides(const Expr& comparison, const Node& left,
   return SidePair{{make_cast(comparison.args[*first], *type), make_cast(own, *type)}, first == 1};
 }
 
-ExprPtr has_value(const ExprPtr& expr) { return make_call("not", {make_call("is_null", {expr})}); }
 ExprPtr null_like(const ExprPtr& expr) { return make_constant(expr->type, {}); }
 
 /// One side's rows, with `pairs` as the first columns. Those from `required` on must have a value.
@@ -43,7 +42,7 @@ NodePtr with_pairs(const NodePtr& rows, size_t side, const std::vector<SidePair>
   const NodePtr projected = make_project(rows, std::move(exprs));
   std::vector<ExprPtr> conjuncts;
   for (size_t i = required; i < pairs.size(); ++i)
-    conjuncts.push_back(has_value(column_of(projected->schema, i)));
+    conjuncts.push_back(make_is_not_null(column_of(projected->schema, i)));
   return make_filter(projected, std::move(conjuncts));
 }
 
@@ -112,8 +111,8 @@ NodePtr make_asof_join(JoinKind kind, const NodePtr& left, const NodePtr& right,
   window.calls.push_back(carried_forward(merged->schema, marker, match->span));
   const NodePtr carried = make_window(std::move(window), merged);
   const std::vector<ExprPtr> columns = columns_of(carried->schema);
-  std::vector<ExprPtr> conjuncts{make_call("is_null", {columns[marker]})};
-  if (kind == JoinKind::Inner) conjuncts.push_back(has_value(columns.back()));
+  std::vector<ExprPtr> conjuncts{make_is_null(columns[marker])};
+  if (kind == JoinKind::Inner) conjuncts.push_back(make_is_not_null(columns.back()));
 
   std::vector<ExprPtr> matched;
   std::vector<ExprPtr> timeless = columns_of(left->schema);
@@ -135,8 +134,8 @@ NodePtr make_asof_join(JoinKind kind, const NodePtr& left, const NodePtr& right,
       make_project(make_filter(carried, std::move(conjuncts)), std::move(matched), names);
   const ExprPtr& left_time = pairs[time].operands[0];
   if (kind == JoinKind::Inner || !left_time->nullable) return joined;
-  return make_union({joined, make_project(make_filter(left, {make_call("is_null", {left_time})}),
-                                          std::move(timeless))});
+  return make_union(
+      {joined, make_project(make_filter(left, {make_is_null(left_time)}), std::move(timeless))});
 }
 
 }  // namespace frun::binder

@@ -22,9 +22,8 @@ struct UnitArgument {
 };
 
 constexpr UnitArgument kUnitArguments[] = {
-    {"timestampadd", 0}, {"timestampdiff", 0}, {"dateadd", 0},
-    {"datediff", 0},     {"date_part", 0},     {"datepart", 0},
-    {"date_trunc", 1},   {"time_trunc", 1},    {"timestamp_trunc", 1}};
+    {"timestampadd", 0}, {"timestampdiff", 0}, {"dateadd", 0},    {"datediff", 0},
+    {"date_part", 0},    {"date_trunc", 1},    {"time_trunc", 1}, {"timestamp_trunc", 1}};
 
 /// One bit of a BIGINT for each.
 constexpr size_t kMaxGroupingArguments = 63;

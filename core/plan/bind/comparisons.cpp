@@ -57,14 +57,4 @@ ExprPtr compare_fields(std::string_view name, std::vector<ExprPtr> left, std::ve
   return compare(name, {std::move(left), names}, {std::move(right), names}, span);
 }
 
-ExprPtr make_not(ExprPtr condition, const Span& span) {
-  return make_call("not", {std::move(condition)}, span);
-}
-
-ExprPtr make_is_null(ExprPtr value) { return make_call("is_null", {std::move(value)}); }
-
-ExprPtr only_if(ExprPtr condition, const ExprPtr& value) {
-  return make_case({std::move(condition), value, make_constant(value->type, {})}, value->span);
-}
-
 }  // namespace frun::binder

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/functions/expr.hpp"
+#include "core/plan/rewrite/expressions.hpp"
 
 namespace frun::binder {
 
@@ -28,10 +29,5 @@ ExprPtr compare(std::string_view name, const Comparand& left, const Comparand& r
 /// The same for two values, or two rows of several fields.
 ExprPtr compare_fields(std::string_view name, std::vector<ExprPtr> left, std::vector<ExprPtr> right,
                        const Span& span);
-
-ExprPtr make_not(ExprPtr condition, const Span& span = {});
-ExprPtr make_is_null(ExprPtr value);
-/// `value` where `condition` is TRUE. Elsewhere it is not computed, and the result is NULL.
-ExprPtr only_if(ExprPtr condition, const ExprPtr& value);
 
 }  // namespace frun::binder

@@ -29,6 +29,7 @@ Subplan Correlation::bind(ExprBinder& binder, const Clause& clause,
     plan.references[index] = correlation.references_[index];
   }
   plan.expanded = std::move(correlation.expanded_);
+  plan.sources = std::move(correlation.sources_);
   return plan;
 }
 
@@ -71,6 +72,12 @@ bool Correlation::takes_aggregate(const std::vector<size_t>& indexes) const {
 NodePtr Correlation::read(size_t index) {
   read_.push_back(index);
   return make_outer_row(query_, row_, {index});
+}
+
+void Correlation::add_source(const NodePtr& rows) {
+  for (Correlation* query = this; query; query = query->binder_.context().outer) {
+    query->sources_.push_back(rows);
+  }
 }
 
 std::vector<ExprPtr> bind_references(ExprBinder& binder, const Clause& clause,

@@ -27,6 +27,8 @@ class Correlation {
 
   /// One row, with the captured value number `index`.
   NodePtr read(size_t index);
+  /// Notes that the subquery, and so each around it, names a table or a view with these rows.
+  void add_source(const NodePtr& rows);
 
  private:
   Correlation(ExprBinder& binder, const Clause& clause);
@@ -39,6 +41,7 @@ class Correlation {
   std::vector<ExprPtr> values_;
   Schema row_;
   std::vector<size_t> read_;
+  std::vector<NodePtr> sources_;
   std::vector<std::shared_ptr<const ast::Expr>> expanded_;
 };
 

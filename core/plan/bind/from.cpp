@@ -1,5 +1,6 @@
 #include "core/plan/bind/from.hpp"
 
+#include "core/plan/bind/correlation.hpp"
 #include "core/plan/bind/joins.hpp"
 #include "core/plan/bind/pivot.hpp"
 #include "core/plan/bind/query.hpp"
@@ -31,11 +32,13 @@ Input as_input(Relation relation, const ast::Source& source, const ast::Name* ow
 }  // namespace
 
 Input bind_from(const Context& context, const ast::Source* source) {
-  if (!source) return {make_values({}, {WeightedRow{}})};
+  if (!source) return {make_unit_row()};
   const Limits::Level level(context.limits, source->span);
   check_supported(*source);
   if (const auto* named = std::get_if<ast::NamedSource>(&source->node)) {
-    return as_input(context.catalog.find(named->name), *source, &named->name);
+    const Relation& relation = context.catalog.find(named->name);
+    if (context.outer) context.outer->add_source(relation.node);
+    return as_input(relation, *source, &named->name);
   }
   if (const auto* derived = std::get_if<ast::DerivedSource>(&source->node)) {
     return as_input(bind_query(context, *derived->query).relation, *source);

@@ -65,8 +65,7 @@ ExprPtr merged_value(const Node& join, JoinKind kind, const SharedColumn& column
 /// Makes each shared column one, which is computed only if neither side's will do.
 void merge_columns(Input& joined, JoinKind kind, const std::vector<SharedColumn>& shared) {
   const Schema& schema = joined.node->schema;
-  std::vector<ExprPtr> exprs;
-  for (size_t i = 0; i < schema.size(); ++i) exprs.push_back(column_of(schema, i));
+  std::vector<ExprPtr> exprs = columns_of(schema);
   std::vector<Scope::Column> merged;
   for (const SharedColumn& column : shared) {
     const ExprPtr value = merged_value(*joined.node, kind, column);

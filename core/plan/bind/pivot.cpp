@@ -148,7 +148,7 @@ Relation bind_unpivot(const Context& context, const ast::Unpivot& unpivot, const
 
   std::vector<ExprPtr> has_value;
   for (size_t column = names.size() - unpivot.measures.size(); column < names.size(); ++column) {
-    has_value.push_back(make_not(make_is_null(column_of(relation.node->schema, column))));
+    has_value.push_back(make_is_not_null(column_of(relation.node->schema, column)));
   }
   relation.node = make_filter(relation.node, {make_or(std::move(has_value))});
   return relation;

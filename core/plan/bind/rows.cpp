@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/plan/bind/correlation.hpp"
+#include "core/plan/bind/subquery_faults.hpp"
 #include "core/plan/bind/subquery_join.hpp"
 #include "core/plan/build.hpp"
 #include "core/plan/rewrite/expressions.hpp"
@@ -159,18 +160,20 @@ void Rows::add_term(size_t column, const Term& term) {
   context_.limits.check(node_, term.span);
 }
 
-void Rows::add_subquery(size_t column, const Term& term) {
+void Rows::add_subquery(size_t column, Term term) {
   const std::vector<ExprPtr> operands = compute(term.operands);
   count_join(term.span);
-  const bool can_fail = std::ranges::any_of(operands, &Expr::can_fail) ||
-                        can_fail_for_row(*std::get<SubqueryTerm>(term.form).plan);
-  const std::vector<size_t> inner = terms_.reach(term.operands).terms;
-  const bool reads_partial = std::ranges::any_of(inner, [&](size_t other) {
+  auto& form = std::get<SubqueryTerm>(term.form);
+  const auto is_partial = [&](size_t other) {
     const auto found = computed_.find(other);
     return found != computed_.end() && found->second.partial;
-  });
-  const std::vector<ExprPtr> conditions =
-      can_fail || reads_partial ? guards() : std::vector<ExprPtr>();
+  };
+  const bool is_per_row = std::ranges::any_of(operands, &Expr::can_fail) ||
+                          can_fail_for_row(*form.plan) ||
+                          std::ranges::any_of(terms_.reach(term.operands).terms, is_partial);
+  // Waiting for a recursion's rows would draw the subquery into its loop.
+  const bool waits = is_in_branch() && !node_->properties.in_loop && can_fail_unasked(form);
+  const std::vector<ExprPtr> conditions = is_per_row || waits ? guards() : std::vector<ExprPtr>();
   Computed& computed = computed_[column];
   if (conditions.empty()) {
     computed = {join_subquery(node_, term, operands)};
@@ -178,7 +181,9 @@ void Rows::add_subquery(size_t column, const Term& term) {
   }
   const ExprPtr guard = make_and(conditions);
   context_.limits.check(guard, term.span);
-  const ExprPtr value = join_subquery_if(guard, node_, term, operands);
+  if (waits) form = held_until_asked(form, make_filter(node_, {guard}));
+  const ExprPtr value = is_per_row ? join_subquery_if(guard, node_, term, operands)
+                                   : join_subquery(node_, term, operands);
   computed = {computed.value ? make_case({guard, value, computed.value}, term.span) : value, true};
   context_.limits.check(computed.value, term.span);
 }
@@ -189,6 +194,13 @@ ExprPtr Rows::without_terms(const ExprPtr& expr) const {
   return substitute(expr, [&](const Expr& column) {
     return terms_.find(column) ? computed_.at(column.column).value
                                : column_of(node_->schema, column.column, column.span);
+  });
+}
+
+bool Rows::is_in_branch() const {
+  return std::ranges::any_of(path_, [](const Step& step) {
+    return step.arg > 0 &&
+           (step.parent->kind == ExprKind::Case || step.parent->kind == ExprKind::Coalesce);
   });
 }
 

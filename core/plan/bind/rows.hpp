@@ -39,11 +39,13 @@ class Rows {
 
   void add_terms(const Expr& expr);
   void add_term(size_t column, const Term& term);
-  void add_subquery(size_t column, const Term& term);
+  void add_subquery(size_t column, Term term);
   void filter_by_terms(const ExprPtr& conjunct);
   void count_join(const Span& span);
   ExprPtr without_terms(const ExprPtr& expr) const;
-  /// The conditions under which the value at the end of `path_` is needed.
+  /// Whether CASE or COALESCE decides if the value at the end of `path_` is needed.
+  bool is_in_branch() const;
+  /// The conditions under which that value is needed.
   std::vector<ExprPtr> guards() const;
 
   const Context& context_;

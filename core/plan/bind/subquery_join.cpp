@@ -5,6 +5,7 @@
 #include "core/functions/coercion.hpp"
 #include "core/plan/bind/comparisons.hpp"
 #include "core/plan/bind/expressions.hpp"
+#include "core/plan/bind/subquery_faults.hpp"
 #include "core/plan/build.hpp"
 #include "core/plan/decorrelate/dependent_join.hpp"
 #include "core/plan/rewrite/expressions.hpp"
@@ -18,30 +19,6 @@ ExprPtr boolean_constant(Value value) { return make_constant(kBooleanType, std::
 NodePtr distinct_values(const NodePtr& rows, std::vector<ExprPtr> exprs,
                         const std::vector<std::string>& names = {}) {
   return make_set(SetKind::Distinct, {make_project(rows, std::move(exprs), names)});
-}
-
-/// The nodes of `plan` that depend on the enclosing row, each after its inputs.
-std::vector<NodePtr> dependent_nodes(const Subplan& plan) {
-  const NodeTest is_dependent = [&](const Node& node) { return depends_on(node, plan.query); };
-  std::vector<NodePtr> nodes = topological_order({plan.node}, is_dependent);
-  std::erase_if(nodes, [&](const NodePtr& node) { return !is_dependent(*node); });
-  return nodes;
-}
-
-bool own_work_can_fail(const Node& node) {
-  const auto any = [](const std::vector<ExprPtr>& exprs) {
-    return std::ranges::any_of(exprs, &Expr::can_fail);
-  };
-  if (const auto* filter = std::get_if<FilterNode>(&node.op)) return any(filter->conjuncts);
-  if (const auto* project = std::get_if<ProjectNode>(&node.op)) return any(project->exprs);
-  if (const auto* join = std::get_if<JoinNode>(&node.op)) return any(join->conjuncts);
-  if (const auto* window = std::get_if<WindowNode>(&node.op)) {
-    return std::ranges::any_of(window->calls, &WindowCall::can_fail);
-  }
-  const auto* aggregate = std::get_if<AggregateNode>(&node.op);
-  return aggregate && std::ranges::any_of(aggregate->calls, [](const AggregateCall& call) {
-           return call.function.can_fail;
-         });
 }
 
 ExprPtr any_is_null(const std::vector<ExprPtr>& values) {
@@ -144,17 +121,37 @@ class SubqueryJoin {
         return inline_columns(project->exprs[0], join(JoinKind::Left, plan_->inputs[0]));
       }
     }
+    if (const ExprPtr value = deferred_value(form_)) {
+      plan_ = plan_->inputs[0];
+      return of_only_row(value);
+    }
     if (std::ranges::any_of(plan_->properties.unique_keys, &std::vector<size_t>::empty)) {
       return join(JoinKind::Left, plan_)[0];
     }
-    const auto results = summarize({{"count", nullptr}, {"max", column_of(plan_->schema, 0)}});
-    return only_if(make_call("at_most_one_row", {results[0]}, term_.span),
-                   make_cast(results[1], term_.type, term_.span));
+    return of_only_row(column_of(plan_->schema, 0));
+  }
+
+  /// `value` in the one row of the subquery. It fails if there are more, and is NULL for none.
+  ExprPtr of_only_row(const ExprPtr& value) {
+    const std::vector<size_t> read = columns_read(*value);
+    std::vector<Summary> summaries{{"count", nullptr}};
+    for (const size_t column : read)
+      summaries.emplace_back("max", column_of(plan_->schema, column));
+    const std::vector<ExprPtr> results = summarize(summaries);
+    ExprPtr has_row = make_call("at_most_one_row", {results[0]}, term_.span);
+    if (value->kind != ExprKind::Column) {
+      has_row =
+          make_and({has_row, make_call(">", {results[0], make_constant(kBigIntType, int64_t{0})})});
+    }
+    return only_if(has_row, substitute(value, [&](const Expr& column) {
+                     return make_cast(results[1 + position_of(column.column, read)], column.type,
+                                      term_.span);
+                   }));
   }
 
   ExprPtr exists(const NodePtr& plan, JoinKind kind = JoinKind::Left) {
     const NodePtr marker = distinct_values(plan, {boolean_constant(true)}, {"found"});
-    return make_not(make_is_null(join(kind, marker)[0]));
+    return make_is_not_null(join(kind, marker)[0]);
   }
 
   bool is_membership() const { return form_.comparison == "="; }
@@ -177,7 +174,7 @@ class SubqueryJoin {
       const ExprPtr member = make_column(rows_->schema.size() + i, field.type, field.nullable);
       conjuncts.push_back(make_call("=", {compared_[i], member}, term_.span));
     }
-    return make_not(make_is_null(join(kind, members, std::move(conjuncts))[0]));
+    return make_is_not_null(join(kind, members, std::move(conjuncts))[0]);
   }
 
   bool may_be_unknown() const {
@@ -191,8 +188,7 @@ class SubqueryJoin {
 
   /// Whether the one compared value is NULL against some row, given the `null_summary`.
   ExprPtr is_unknown(const ExprPtr& has_null) const {
-    return make_or(
-        {has_null, make_and({any_is_null(compared_), make_not(make_is_null(has_null))})});
+    return make_or({has_null, make_and({any_is_null(compared_), make_is_not_null(has_null)})});
   }
 
   ExprPtr membership() {
@@ -272,7 +268,7 @@ std::vector<size_t> ensure_columns(NodePtr& rows, const std::vector<ExprPtr>& ex
 
 NodePtr correlate(const Subplan& plan, NodePtr& rows, std::span<const ExprPtr> operands,
                   const Span& span) {
-  const std::vector<NodePtr> nodes = dependent_nodes(plan);
+  const std::vector<NodePtr> nodes = dependent_nodes(plan.node, plan.query);
   if (nodes.empty()) return plan.node;
   Limits::check_correlated(nodes.size(), span);
   const std::vector<size_t> columns =
@@ -306,11 +302,6 @@ ExprPtr join_subquery_if(const ExprPtr& guard, NodePtr& rows, const Term& subque
 
 void filter_by_subquery(NodePtr& rows, const Term& subquery, const std::vector<ExprPtr>& operands) {
   SubqueryJoin(rows, subquery, operands).filter();
-}
-
-bool can_fail_for_row(const Subplan& plan) {
-  return std::ranges::any_of(dependent_nodes(plan),
-                             [](const NodePtr& node) { return own_work_can_fail(*node); });
 }
 
 ExprPtr look_up(NodePtr& rows, const std::vector<size_t>& columns, const NodePtr& table) {

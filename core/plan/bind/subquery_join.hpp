@@ -25,9 +25,6 @@ ExprPtr join_subquery_if(const ExprPtr& guard, NodePtr& rows, const Term& subque
 /// Keeps the rows for which the subquery is TRUE.
 void filter_by_subquery(NodePtr& rows, const Term& subquery, const std::vector<ExprPtr>& operands);
 
-/// Whether running the subquery for one row, rather than not, may fault.
-bool can_fail_for_row(const Subplan& plan);
-
 /// Left-joins `rows` with `table` where their `columns` are not distinct from its first ones, and
 /// gives its last column.
 ExprPtr look_up(NodePtr& rows, const std::vector<size_t>& columns, const NodePtr& table);

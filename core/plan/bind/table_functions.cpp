@@ -147,8 +147,8 @@ Relation bind_table_function(const Context& context, const ast::TableFunction& f
   const WindowArguments args(context, kind, function.args, span);
   Relation relation = args.table();
   const size_t column = args.time_column(relation);
-  const ExprPtr is_null = make_call("is_null", {column_of(relation.node->schema, column)});
-  const NodePtr rows = make_filter(relation.node, {make_call("not", {is_null})});
+  const NodePtr rows =
+      make_filter(relation.node, {make_is_not_null(column_of(relation.node->schema, column))});
   const ExprPtr time = column_of(rows->schema, column, span);
   const int64_t size = args.length("size");
   if (kind.name == "tumble") {

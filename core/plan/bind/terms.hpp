@@ -24,6 +24,8 @@ struct Subplan {
   std::vector<std::shared_ptr<const ast::Expr>> expanded;
   /// Its tokens, which tell it from the other subqueries of its query.
   std::string spelling;
+  /// The tables and views that it names, those of WITH included.
+  std::vector<NodePtr> sources;
 };
 
 /// Value number `index` of the enclosing query; see correlation.hpp.

@@ -68,7 +68,7 @@ class PaddedChain {
         add_join(conjuncts);
       } else if (matched_) {
         std::vector<ExprPtr> exprs = stage_exprs(*stage);
-        for (ExprPtr& expr : exprs) expr = if_matched(replay_.translate(expr));
+        for (ExprPtr& expr : exprs) expr = only_if(matched_, replay_.translate(expr));
         replay_.advance(append_columns(replay_.rows, exprs, added_names(*stage)), exprs.size());
       } else {
         replay_.add(*stage);
@@ -77,7 +77,7 @@ class PaddedChain {
     std::vector<ExprPtr> outputs = columns_of(schema(), left_.outputs);
     for (const size_t column : right_.outputs) {
       const ExprPtr value = column_of(schema(), replay_.positions[column]);
-      outputs.push_back(precedes_core(column) ? if_matched(value) : value);
+      outputs.push_back(precedes_core(column) ? only_if(matched_, value) : value);
     }
     return project_chain({replay_.rows, first_columns(schema().size())}, outputs);
   }
@@ -92,11 +92,7 @@ class PaddedChain {
   }
 
   void mark_by_last_column() {
-    matched_ = make_call("not", {make_call("is_null", {column_of(schema(), schema().size() - 1)})});
-  }
-
-  ExprPtr if_matched(const ExprPtr& value) const {
-    return make_case({matched_, value, make_constant(value->type, {})}, value->span);
+    matched_ = make_is_not_null(column_of(schema(), schema().size() - 1));
   }
 
   void add_unnest() {

@@ -243,6 +243,13 @@ bool depends_on(const Node& node, size_t query) {
   return std::ranges::binary_search(node.properties.outer_queries, query);
 }
 
+std::vector<NodePtr> dependent_nodes(const NodePtr& root, size_t query) {
+  const NodeTest is_dependent = [&](const Node& node) { return depends_on(node, query); };
+  std::vector<NodePtr> nodes = topological_order({root}, is_dependent);
+  std::erase_if(nodes, [&](const NodePtr& node) { return !is_dependent(*node); });
+  return nodes;
+}
+
 NodePtr make_dependent_join(JoinKind kind, size_t query, NodePtr left, NodePtr right,
                             std::vector<ExprPtr> conjuncts) {
   if (!depends_on(*right, query)) {

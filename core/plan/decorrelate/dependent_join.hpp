@@ -44,5 +44,7 @@ NodePtr make_dependent_join(JoinKind kind, size_t query, NodePtr left, NodePtr r
 
 /// Whether `node` has an OuterRowNode of `query` below it.
 bool depends_on(const Node& node, size_t query);
+/// The nodes of `root` for which that holds, each after its inputs.
+std::vector<NodePtr> dependent_nodes(const NodePtr& root, size_t query);
 
 }  // namespace frun

@@ -74,6 +74,18 @@ size_t ExprList::add(const ExprPtr& expr) {
   return entry->second;
 }
 
+ExprPtr make_not(ExprPtr condition, const Span& span) {
+  return make_call("not", {std::move(condition)}, span);
+}
+
+ExprPtr make_is_null(ExprPtr value) { return make_call("is_null", {std::move(value)}); }
+
+ExprPtr make_is_not_null(ExprPtr value) { return make_not(make_is_null(std::move(value))); }
+
+ExprPtr only_if(ExprPtr condition, const ExprPtr& value) {
+  return make_case({std::move(condition), value, make_constant(value->type, {})}, value->span);
+}
+
 ExprPtr make_same_value(ExprPtr original, ExprPtr copy) {
   const bool is_plain = !original->nullable && !original->type.is_nested();
   return make_call(is_plain ? "=" : "is_not_distinct_from", {std::move(original), std::move(copy)});

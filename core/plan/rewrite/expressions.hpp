@@ -25,6 +25,12 @@ bool is_comparison(const Expr& expr);
 /// The columns that `expr` reads, in ascending order.
 std::vector<size_t> columns_read(const Expr& expr);
 
+ExprPtr make_not(ExprPtr condition, const Span& span = {});
+ExprPtr make_is_null(ExprPtr value);
+ExprPtr make_is_not_null(ExprPtr value);
+/// `value` where `condition` is TRUE. Elsewhere it is not computed, and the result is NULL.
+ExprPtr only_if(ExprPtr condition, const ExprPtr& value);
+
 /// Whether `copy` holds the value of `original`, NULL included. It is `=` where that says the same.
 ExprPtr make_same_value(ExprPtr original, ExprPtr copy);
 

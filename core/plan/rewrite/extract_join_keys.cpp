@@ -50,9 +50,7 @@ ExprPtr guarded_operand(const ExprPtr& operand, const std::vector<ExprPtr>& conj
       guards.push_back(make_call("is_true", {conjunct}, conjunct->span));
     }
   }
-  if (guards.empty()) return operand;
-  return make_case({make_and(std::move(guards)), operand, make_constant(operand->type, {})},
-                   operand->span);
+  return guards.empty() ? operand : only_if(make_and(std::move(guards)), operand);
 }
 
 /// An input of a join, with a further column for each key that must be computed.

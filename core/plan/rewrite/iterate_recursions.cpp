@@ -24,7 +24,7 @@ NodePtr set_by_counting(SetKind kind, const NodePtr& left, const NodePtr& right)
   const ExprPtr in_right = column_of(counted->schema, width + 1);
   return select_columns(
       make_filter(counted, {column_of(counted->schema, width),
-                            kind == SetKind::Except ? make_call("not", {in_right}) : in_right}),
+                            kind == SetKind::Except ? make_not(in_right) : in_right}),
       first_columns(width));
 }
 

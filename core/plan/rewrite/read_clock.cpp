@@ -83,7 +83,7 @@ class ClockColumns {
     }
     const bool or_equal = comparison.size() == 2;
     const bool less = (comparison[0] == '<') != mirrored;
-    return less ? before(or_equal) : make_call("not", {before(!or_equal)});
+    return less ? before(or_equal) : make_not(before(!or_equal));
   }
 
   NodePtr rows_;

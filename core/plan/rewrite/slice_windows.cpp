@@ -77,8 +77,7 @@ class SlicedAggregate {
   ExprPtr row_time() const { return column_of(rows_->schema, time_.column); }
 
   NodePtr make_slices() const {
-    const NodePtr timed =
-        make_filter(rows_, {make_call("not", {make_call("is_null", {row_time()})})});
+    const NodePtr timed = make_filter(rows_, {make_is_not_null(row_time())});
     return make_aggregate(make_project(timed, inputs_.exprs()), keys_, partials_);
   }
 

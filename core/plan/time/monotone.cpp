@@ -47,14 +47,12 @@ bool call_grows(const Expr& call, size_t varying) {
     const Value& factor = call.args[1 - varying]->value;
     return (call.name == "*" || varying == 0) && !is_null(factor) && to_tick(factor) > 0;
   }
-  if (is_named(call, {"extract", "date_part"}))
-    return is_any_word(*call.args[0], {"year", "epoch"});
+  if (call.name == "extract") return is_any_word(*call.args[0], {"year", "epoch"});
   if (call.name == "timestampadd") return varying == 2;
   if (call.name == "+") return true;
   if (call.name == "-") return varying == 0 && call.args.size() == 2;
-  return varying == 0 &&
-         is_named(call, {"floor", "ceil", "ceiling", "round", "truncate", "trunc", "year", "tumble",
-                         "date_trunc", "timestamp_trunc", "time_trunc", "date_add", "date_sub"});
+  return varying == 0 && is_named(call, {"floor", "ceil", "round", "truncate", "tumble",
+                                         "date_trunc", "timestamp_trunc", "time_trunc"});
 }
 
 bool adds_months(const Expr& call) {

@@ -1,14 +1,11 @@
 #include "core/plan/time/windows.hpp"
 
+#include "core/functions/coercion.hpp"
+
 namespace frun {
 namespace {
 
-ExprPtr microseconds_constant(int64_t count) {
-  return make_constant({.id = TypeId::ShortInterval,
-                        .first_unit = IntervalUnit::Day,
-                        .last_unit = IntervalUnit::Second},
-                       count);
-}
+ExprPtr microseconds_constant(int64_t count) { return make_constant(kDayToSecondType, count); }
 
 }  // namespace
 

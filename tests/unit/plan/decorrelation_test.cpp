@@ -60,6 +60,16 @@ TEST_CASE("a nested subquery is keyed only by the columns that it reads") {
   for (const JoinNode& join : planned.all<JoinNode>()) CHECK(join.keys.size() <= 1);
 }
 
+TEST_CASE("only a subquery in a branch that can meet a bad value stores its rows") {
+  const auto joins = [](std::string_view value) {
+    return Planned::query(fmt::format("SELECT {} FROM a", value)).all<JoinNode>().size();
+  };
+  CHECK(joins("IF(ak > 0, (SELECT SUM(bx / bk) FROM b), 0)") == 2);
+  CHECK(joins("IF(ak > 0, (SELECT SUM(bx * bk / 100) FROM b), 0)") == 1);
+  CHECK(joins("IF(ak > 0, (SELECT SUM(bx) / COUNT(*) FROM b), 0)") == 1);
+  CHECK(joins("IF((SELECT SUM(bx / bk) FROM b) > 0, ak, 0)") == 1);
+}
+
 TEST_CASE("a bound on a rank makes a top-N") {
   const auto bounded = [](std::string_view condition) {
     return Planned::query(fmt::format(
