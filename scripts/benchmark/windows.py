@@ -6,6 +6,8 @@ import statistics
 import time
 
 from benchmark import arguments, product, report
+from benchmark.errors import BenchmarkError
+from benchmark.nexmark.duckdb_engine import empty_database
 
 # Each call, and where in the partition the new rows go.
 CALLS = [
@@ -51,15 +53,32 @@ def measure(call: str, size: int, place: str) -> tuple[float, float]:
         product.working_folder() as folder,
         product.running(product.write_spec(folder, sql, connectors), folder) as pipeline,
     ):
+        answers = []
 
         def seconds_to_insert(key: int, before: bytes = b"") -> float:
             start = time.perf_counter()
             pipeline.write_line(before + json.dumps({"o": key, "x": 5, "shown": True}).encode())
-            while not pipeline.read_line().startswith(b'{"insert":{"o":%d,' % key):
+            while not (line := pipeline.read_line()).startswith(b'{"insert":{"o":%d,' % key):
                 pass
+            answers.append(line)
             return time.perf_counter() - start
 
         hidden = b"".join(b'{"o":%d,"x":%d}\n' % (o, o % 1000) for o in range(size - 1))
         load = seconds_to_insert(size - 1, hidden)
         first = size if place == "last" else EARLY_KEY
-        return load, statistics.median(map(seconds_to_insert, range(first, first + CHANGES)))
+        keys = range(first, first + CHANGES)
+        change = statistics.median(map(seconds_to_insert, keys))
+    check_last_row(call, size, keys, json.loads(answers[-1])["insert"]["w"])
+    return load, change
+
+
+def check_last_row(call: str, size: int, keys: range, ours: int) -> None:
+    rows = f"""SELECT o, o % 1000 AS x, false AS shown FROM range({size - 1}) r(o)
+        UNION ALL SELECT unnest({[size - 1, *keys]}), 5, true"""
+    # We break ties by the whole row, and the average of integers is an integer.
+    call = call.replace("LAG(x) OVER (ORDER BY o", "LAG(x) OVER (ORDER BY o, x")
+    query = f"SELECT trunc({call}) FROM ({rows}) QUALIFY shown AND o = {keys[-1]}"
+    with empty_database() as database:
+        [(expected,)] = database.execute(query).fetchall()
+    if ours != expected:
+        raise BenchmarkError(f"{call} gave {ours}, not {expected}")
