@@ -4,11 +4,18 @@
 namespace frun {
 
 int check_command(const Arguments& arguments) {
-  const PlannedSpec planned(arguments, Purpose::Check);
-  if (!planned.spec.pipeline.settings.quiet) {
-    inform(arguments.specs.front().string() + ": no faults");
+  int code = kExitDone;
+  for (const std::filesystem::path& path : arguments.specs) {
+    try {
+      const PlannedSpec planned({{path}, arguments.flags}, Purpose::Check);
+      warn_of_settings(planned.spec.pipeline);
+      if (!planned.spec.pipeline.settings.quiet) inform(path.string() + ": no faults");
+    } catch (const DiagnosticError& error) {
+      report_failure(error.what());
+      code = kExitBadUsage;
+    }
   }
-  return kExitDone;
+  return code;
 }
 
 }  // namespace frun

@@ -60,6 +60,11 @@ std::string commands_help() {
   return text;
 }
 
+std::filesystem::path spec_file(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return std::filesystem::is_directory(path, ignored) ? path / "pipeline.yaml" : path;
+}
+
 /// The words of one command, as CLI11 reads them.
 class CommandParser {
  public:
@@ -88,7 +93,7 @@ class CommandParser {
   CommandUsage usage() const {
     CommandUsage usage = command_usage(command_.name, app_);
     // The others are given a list of specs only to say what is wrong with it.
-    for (WordUsage& word : usage.positionals) word.repeats &= command_.run == test_command;
+    for (WordUsage& word : usage.positionals) word.repeats &= takes_several_specs();
     return usage;
   }
 
@@ -120,8 +125,14 @@ class CommandParser {
   }
 
  private:
+  bool takes_several_specs() const {
+    return command_.run == check_command || command_.run == test_command;
+  }
+
   void add_spec_flags() {
-    app_.add_option("SPEC", specs_, "A YAML or JSON spec, or a bare .sql file")->type_name("FILE");
+    app_.add_option("SPEC", specs_,
+                    "A YAML or JSON spec, a bare .sql file, or a folder with a pipeline.yaml")
+        ->type_name("FILE");
     if (command_.run == test_command) {
       add_value("--junit", junit_, "FILE", "Also write the results as JUnit XML");
       add_switch("--restarts", restarts_, "Save and restore the state before each step");
@@ -302,7 +313,8 @@ class CommandParser {
 
   [[noreturn]] void fail_surplus_word() const {
     if (command_.run == query_command) fail("query takes the SQL as one word", "put it in quotes");
-    fail(command_.run == infer_command ? "infer takes one source" : "there are too many words");
+    if (command_.run == infer_command) fail("infer takes one source", "put a glob in quotes");
+    fail("there are too many words");
   }
 
   [[noreturn]] void fail_unknown_flag(const std::string& flag) const {
@@ -313,7 +325,7 @@ class CommandParser {
 
   void check_specs() const {
     if (specs_.empty()) fail("no spec is given");
-    if (specs_.size() == 1 || command_.run == test_command) return;
+    if (specs_.size() == 1 || takes_several_specs()) return;
     std::vector<std::string> names;
     for (const Command& command : kCommands) names.emplace_back(command.name);
     if (std::ranges::count(names, specs_.front()) > 0) {
@@ -325,7 +337,8 @@ class CommandParser {
   }
 
   Arguments arguments() const {
-    Arguments arguments{{specs_.begin(), specs_.end()}, flags_};
+    Arguments arguments{.flags = flags_};
+    for (const std::string& spec : specs_) arguments.specs.push_back(spec_file(spec));
     arguments.junit = last_of(junit_);
     arguments.restarts = restarts_.value_or(false);
     arguments.fail_on_signal = fail_on_signal_.value_or(false);
@@ -393,8 +406,12 @@ class CommandParser {
 
 }  // namespace
 
-int run_command_line(std::span<char* const> words) {
-  const std::string_view first = words.empty() ? "" : words.front();
+int run_command_line(std::vector<std::string> words) {
+  if (!words.empty() && (words.front() == "help" || words.front() == "version")) {
+    words.push_back("--" + words.front());
+    words.erase(words.begin());
+  }
+  const std::string_view first = words.empty() ? std::string_view() : words.front();
   const auto* const found = std::ranges::find(kCommands, first, &Command::name);
   const bool named = found != kCommands.end();
   const Command& command = named ? *found : kCommands.front();

@@ -41,7 +41,7 @@ enum class ExportKind : uint8_t { Schema, Kubernetes, Transformer };
 enum class Shell : uint8_t { Bash, Zsh, Fish };
 
 struct Arguments {
-  /// Only `test` takes more than one.
+  /// Only `check` and `test` take more than one.
   std::vector<std::filesystem::path> specs;
   Flags flags;
   std::filesystem::path junit;

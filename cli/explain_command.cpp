@@ -10,6 +10,7 @@
 #include "core/runtime/profile.hpp"
 #include "core/runtime/run.hpp"
 #include "core/runtime/terminal_text.hpp"
+#include "core/spec/consumer_groups.hpp"
 
 namespace frun {
 namespace {
@@ -62,7 +63,7 @@ void print_plan(const PlannedSpec& planned, PlanFormat format, const PlanNotes& 
   print_result(format == PlanFormat::Dot ? diagram.dot() : diagram.mermaid());
 }
 
-/// Runs the pipeline without its outputs. Its inputs stay as they are.
+/// Runs the pipeline without its outputs.
 RunOutcome measure_run(PlannedSpec& planned, const std::stop_token& stop, CircuitProfile& profile) {
   Pipeline& pipeline = planned.spec.pipeline;
   std::vector<OutputConnector> outputs = std::exchange(pipeline.outputs, {});
@@ -83,6 +84,12 @@ int analyze(Arguments arguments) {
   PlannedSpec planned(arguments, Purpose::Explain);
   if (planned.plan.request.split) {
     throw DiagnosticError({}, "--analyze measures one process, not replicas", "add --replicas 1");
+  }
+  if (joins_group(planned.spec.pipeline)) {
+    throw DiagnosticError(
+        {},
+        "--analyze writes no output, so the consumer group would lose the messages that it reads",
+        "measure with an empty group.id");
   }
   CircuitProfile profile;
   const RunOutcome outcome = measure_run(planned, signals.token(), profile);

@@ -6,14 +6,15 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/full_registry.hpp"
 #include "cli/infer_sample.hpp"
 #include "cli/infer_spec.hpp"
-#include "cli/planned_spec.hpp"
 #include "core/connector/decompressor.hpp"
 #include "core/connector/registry.hpp"
 #include "core/connector/text_input.hpp"
 #include "core/connector/transcoder.hpp"
 #include "core/data/text_scanner.hpp"
+#include "core/runtime/warnings.hpp"
 
 namespace frun {
 namespace {
@@ -76,8 +77,12 @@ std::string detect_format(const std::filesystem::path& name, std::string_view he
   if (start.starts_with('{') || start.starts_with('[')) return "json";
   if (start.starts_with('<')) return "xml";
   if (suffix == ".json" || suffix == ".jsonl" || suffix == ".ndjson") return "json";
-  if (start.starts_with("PK\x03\x04") || start.starts_with("PAR1") ||
-      start.find('\0') != std::string_view::npos) {
+  if (start.starts_with("PK\x03\x04")) {
+    throw RunError("the input is a ZIP archive or a spreadsheet; unpack it, or save it as CSV");
+  }
+  if (start.starts_with("PAR1"))
+    throw RunError("the input is Parquet; convert it to CSV, JSON or Avro");
+  if (start.find('\0') != std::string_view::npos) {
     throw RunError(
         "the input is binary, in no format that shows at its start; name one with --format");
   }
@@ -125,6 +130,17 @@ std::unique_ptr<Product> build_component(const Catalog<Product>& catalog, std::s
   return product;
 }
 
+/// A format's errors name its options as a spec has them.
+InferredTable infer_with_hint(InputFormat& format, const Sample& sample) {
+  try {
+    return format.infer(sample);
+  } catch (const RunError& error) {
+    if (!absl::StrContains(error.what(), "set `")) throw;
+    throw RunError(
+        fmt::format("{}\n  hint: an option is given as --option KEY=VALUE", error.what()));
+  }
+}
+
 InferredTable infer_table(InputFormat& format, SampledBytes bytes, size_t records) {
   Sample sample{
       .is_messages = bytes.is_messages, .is_cut_off = bytes.is_cut_off, .max_records = records};
@@ -134,9 +150,8 @@ InferredTable infer_table(InputFormat& format, SampledBytes bytes, size_t record
     piece.append(kChunkPadding, '\0');
     sample.pieces.emplace_back(piece.data(), piece.size() - kChunkPadding);
   }
-  format.attach(
-      {.warn = [](std::string_view text) { print_message(fmt::format("warning: {}\n", text)); }});
-  InferredTable table = format.infer(sample);
+  format.attach({.warn = [](std::string_view text) { warn(text, {}); }});
+  InferredTable table = infer_with_hint(format, sample);
   if (table.columns.empty()) throw RunError("the input's records have no fields");
   if (table.records != 0 && (bytes.has_more || table.records >= records)) {
     for (InferredColumn& column : table.columns) column.field.nullable = true;
@@ -211,7 +226,7 @@ int infer_command(const Arguments& all) {
   const std::string stem = arguments.table.empty() ? name.stem().string() : arguments.table;
   print_result(
       inferred_spec(plain_sql_name(stem.empty() ? "records" : stem), table, transport, format));
-  for (const std::string& note : table.notes) print_message(fmt::format("note: {}\n", note));
+  for (const std::string& note : table.notes) inform("note: " + note);
   return kExitDone;
 }
 

@@ -1,10 +1,8 @@
 #include "cli/infer_sample.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
-#include "cli/console.hpp"
+#include "core/runtime/warnings.hpp"
 
 namespace frun {
 namespace {
@@ -43,7 +41,7 @@ class SampleFeed final : public Feed {
 
   void ticket(Ticket /*records*/, size_t /*record_bytes*/, StepEnd /*end*/) override {}
   void flush() override {}
-  void warn(std::string_view text) override { print_message(fmt::format("warning: {}\n", text)); }
+  void warn(std::string_view text) override { frun::warn(text, {}); }
 
  private:
   static constexpr size_t kBytesPerRecord = 2048;

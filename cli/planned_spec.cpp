@@ -1,6 +1,7 @@
 #include "cli/planned_spec.hpp"
 
 #include "core/runtime/warnings.hpp"
+#include "core/spec/http_settings.hpp"
 
 namespace frun {
 
@@ -10,6 +11,16 @@ PlannedSpec::PlannedSpec(const Arguments& arguments, Purpose purpose) {
   if (spec.faults.empty()) set_log_format(spec.pipeline.settings.log_format);
   check_assignments(arguments.flags, spec.parameters, spec.faults);
   plan = plan_pipeline(spec, purpose);
+}
+
+void warn_of_settings(const Pipeline& pipeline) {
+  const std::optional<HttpSettings>& http = pipeline.settings.http;
+  if (http && http->tls_certificate.empty() && !is_loopback_host(http->host)) {
+    warn(
+        "HTTP is served without TLS, so its token and the data cross the network as plain text; "
+        "pass --tls-certificate and --tls-key",
+        pipeline.secrets);
+  }
 }
 
 RunOutcome run_without_secrets(PlannedSpec& planned, const std::stop_token& stop,

@@ -16,6 +16,9 @@ struct PlannedSpec {
   Plan plan;
 };
 
+/// Of what a run of it allows, but its user may not intend.
+void warn_of_settings(const Pipeline& pipeline);
+
 /// `run_pipeline`, but what it throws holds no secrets.
 RunOutcome run_without_secrets(PlannedSpec& planned, const std::stop_token& stop,
                                PipelineControl& control);

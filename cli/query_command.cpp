@@ -11,6 +11,7 @@
 #include "cli/console.hpp"
 #include "core/connector/http_request.hpp"
 #include "core/runtime/warnings.hpp"
+#include "core/spec/http_settings.hpp"
 #include "core/spec/text_file.hpp"
 
 namespace frun {
@@ -35,16 +36,8 @@ std::string json_string_at(const std::string& json, const char* pointer) {
   return value != nullptr && value->IsString() ? value->GetString() : "";
 }
 
-std::string path_segment(std::string_view text) {
-  std::string escaped;
-  for (const unsigned char c : text) {
-    escaped += absl::ascii_isalnum(c) ? std::string(1, c) : fmt::format("%{:02X}", c);
-  }
-  return escaped;
-}
-
 std::string bearer_token(const std::filesystem::path& file) {
-  const char* variable = std::getenv("FELDERA_RUN_TOKEN");
+  const char* variable = std::getenv(kTokenVariable);
   std::string token = !file.empty() ? read_text_file(file, {}) : variable ? variable : "";
   absl::StripAsciiWhitespace(&token);
   if (std::ranges::any_of(token, absl::ascii_iscntrl)) {
@@ -71,7 +64,7 @@ class PipelineClient {
     exchange("", std::nullopt, [&](std::string_view bytes) { return keep(pipelines, bytes); });
     const std::string name = json_string_at(pipelines, "/0/name");
     if (name.empty()) throw RunError("the server at --url has no pipeline");
-    exchange(fmt::format("/{}/query?format={}", path_segment(name), format), std::move(sql),
+    exchange(fmt::format("/{}/query?format={}", percent_encoded(name), format), std::move(sql),
              [](std::string_view bytes) { return print_result(bytes); });
   }
 

@@ -16,6 +16,7 @@ int run_command(const Arguments& arguments) {
   if (pipeline.outputs.empty() && !pipeline.settings.http) {
     warn("no view has an output; add a connector, or pass --print VIEW", pipeline.secrets);
   }
+  warn_of_settings(pipeline);
 
   PipelineControl control(pipeline, planned.registry);
   std::optional<http::Service> service;

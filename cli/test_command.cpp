@@ -6,6 +6,8 @@
 #include "cli/console.hpp"
 #include "cli/junit.hpp"
 #include "cli/test_runner.hpp"
+#include "core/runtime/terminal_text.hpp"
+#include "core/runtime/warnings.hpp"
 
 namespace frun {
 namespace {
@@ -61,13 +63,14 @@ TestResult run_and_report(const Suite& suite, const TestCase& test, bool restart
   if (failures.empty()) return {test.name, TestOutcome::Passed, {}, took.count()};
 
   const std::string report = pipeline.secrets.redact(DiagnosticError(std::move(failures)).what());
-  print_result(fmt::format("FAILED {}: {}\n{}\n", suite.name, test.name, report));
+  print_result(
+      printable(fmt::format("FAILED {}: {}\n{}\n", suite.name, test.name, report), "\n\t"));
   return {test.name, TestOutcome::Failed, report, took.count()};
 }
 
 SuiteResult run_suite(const Suite& suite, bool restarts) {
   if (!suite.faults.empty()) {
-    print_message(suite.faults);
+    report_failure(suite.faults);
     return {suite.name, {{"the spec loads", TestOutcome::BadSpec, suite.faults}}};
   }
   SuiteResult result{suite.name};

@@ -7,7 +7,6 @@
 #include "cli/export/manifests.hpp"
 #include "cli/export/named_files.hpp"
 #include "cli/export/object_names.hpp"
-#include "cli/http/listener.hpp"
 #include "core/runtime/warnings.hpp"
 #include "core/spec/fault_report.hpp"
 #include "core/spec/http_settings.hpp"
@@ -223,7 +222,7 @@ class TransformerManifest {
 /// It is read from the environment by no reference, so the survey has not seen it.
 void add_token_variable(Survey& survey) {
   const std::optional<HttpSettings>& served = survey.spec.pipeline.settings.http;
-  if (!served || survey.find("runtime", "token") || http::is_loopback_host(served->host) ||
+  if (!served || survey.find("runtime", "token") || is_loopback_host(served->host) ||
       std::ranges::count(survey.variables, kTokenVariable, &SpecVariable::name) > 0) {
     return;
   }

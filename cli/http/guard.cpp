@@ -2,7 +2,7 @@
 
 #include <absl/strings/match.h>
 
-#include "cli/http/listener.hpp"
+#include "core/spec/http_settings.hpp"
 
 namespace frun::http {
 namespace {

@@ -1,9 +1,7 @@
 #include "cli/http/listener.hpp"
 
-#include <arpa/inet.h>
 #include <fmt/core.h>
 #include <netdb.h>
-#include <strings.h>
 #include <sys/socket.h>
 
 #include <array>
@@ -11,6 +9,7 @@
 #include <memory>
 
 #include "core/data/error.hpp"
+#include "core/spec/http_settings.hpp"
 
 namespace frun::http {
 namespace {
@@ -48,16 +47,6 @@ const addrinfo& preferred(const AddressList& list) {
 }
 
 }  // namespace
-
-bool is_loopback_host(const std::string& host) {
-  in_addr ipv4{};
-  if (inet_pton(AF_INET, host.c_str(), &ipv4) == 1) {
-    return ntohl(ipv4.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
-  }
-  in6_addr ipv6{};
-  if (inet_pton(AF_INET6, host.c_str(), &ipv6) == 1) return IN6_IS_ADDR_LOOPBACK(&ipv6);
-  return strcasecmp(host.c_str(), "localhost") == 0;
-}
 
 Listener::Listener(const std::string& host, uint16_t port) {
   const AddressList list = resolve(host, port);

@@ -27,7 +27,4 @@ class Listener {
   bool is_loopback_ = false;
 };
 
-/// Whether `host` is "localhost" or a loopback address. Asks no name server.
-bool is_loopback_host(const std::string& host);
-
 }  // namespace frun::http

@@ -38,14 +38,6 @@ void read_listen_address(const ConfigNode& address, HttpSettings& http) {
   http.port = static_cast<uint16_t>(port);
 }
 
-bool names_loopback(const std::string& host) {
-  in_addr v4{};
-  in6_addr v6{};
-  if (inet_pton(AF_INET, host.c_str(), &v4) == 1) return ntohl(v4.s_addr) >> 24 == IN_LOOPBACKNET;
-  if (inet_pton(AF_INET6, host.c_str(), &v6) == 1) return IN6_IS_ADDR_LOOPBACK(&v6);
-  return absl::EqualsIgnoreCase(host, "localhost");
-}
-
 /// One that is given must not be empty, which would turn the check off.
 std::string read_http_token(const Flags& flags, const RuntimeSection& runtime) {
   std::string token;
@@ -69,6 +61,14 @@ std::string read_http_token(const Flags& flags, const RuntimeSection& runtime) {
 
 }  // namespace
 
+bool is_loopback_host(const std::string& host) {
+  in_addr v4{};
+  in6_addr v6{};
+  if (inet_pton(AF_INET, host.c_str(), &v4) == 1) return ntohl(v4.s_addr) >> 24 == IN_LOOPBACKNET;
+  if (inet_pton(AF_INET6, host.c_str(), &v6) == 1) return IN6_IS_ADDR_LOOPBACK(&v6);
+  return absl::EqualsIgnoreCase(host, "localhost");
+}
+
 void choose_http_settings(const Flags& flags, const RuntimeSection& runtime, Pipeline& pipeline) {
   const ConfigNode flag{.kind = ConfigNode::Kind::Scalar, .text = flags.listen.value_or("")};
   const ConfigNode* address = flags.listen ? &flag : runtime.listen;
@@ -82,7 +82,7 @@ void choose_http_settings(const Flags& flags, const RuntimeSection& runtime, Pip
   if (address != nullptr) read_listen_address(*address, http);
   http.token = read_http_token(flags, runtime);
   pipeline.secrets.add(http.token);
-  if (address != nullptr && http.token.empty() && !names_loopback(http.host)) {
+  if (address != nullptr && http.token.empty() && !is_loopback_host(http.host)) {
     throw DiagnosticError(
         address->span,
         fmt::format("listening on {} lets other machines in, so it needs a token", http.host),

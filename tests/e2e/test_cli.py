@@ -27,6 +27,28 @@ def test_version_and_help_go_to_standard_output(frun):
     assert frun.command("--version").stdout.startswith("feldera-run 0.")
     assert "explain" in frun.command("--help").stdout
     assert "--junit" in frun.command("test", "-h").stdout
+    assert frun.command("version").stdout == frun.command("--version").stdout
+    assert frun.command("help").stdout == frun.command("--help").stdout
+    assert frun.command("help", "test").stdout == frun.command("test", "-h").stdout
+
+
+def test_a_folder_stands_for_its_pipeline(frun):
+    frun.write("shop/pipeline.yaml", "sql: CREATE VIEW v AS SELECT 1 AS n")
+    assert frun.command("shop", "--final").records == [{"n": 1}]
+
+
+def test_check_reports_on_each_spec(frun):
+    for name, column in {"a": "nothing", "b": "1", "c": "nowhere"}.items():
+        frun.write(f"{name}.sql", f"CREATE VIEW v AS SELECT {column} AS n")
+    errors = frun.command("check", "a.sql", "b.sql", "c.sql", code=2).stderr
+    assert all(text in errors for text in ("a.sql:1:", "b.sql: no faults", "c.sql:1:"))
+
+
+def test_a_failed_test_cannot_steer_the_terminal(frun):
+    tests = [{"name": "\x1b[2J", "steps": [{"contents": {"v": [["\x1b[1J"]]}}]}]
+    spec = frun.spec({"sql": "CREATE VIEW v AS SELECT 'a' AS s", "tests": tests})
+    output = frun.command("test", spec, code=1).stdout
+    assert "[2J" in output and "\x1b" not in output
 
 
 @pytest.mark.parametrize(
@@ -34,7 +56,7 @@ def test_version_and_help_go_to_standard_output(frun):
     [
         ([], "no spec is given"),
         (["absent.yaml"], "cannot read absent.yaml: No such file"),
-        (["."], "cannot read .: Is a directory"),
+        (["."], "cannot read ./pipeline.yaml: No such file"),
         (["a.yaml", "b.yaml"], "takes one spec"),
         (["chek", "a.yaml"], 'did you mean "check"?'),
         (["--quiet", "check", "a.yaml"], "must come before the flags"),
@@ -49,6 +71,7 @@ def test_version_and_help_go_to_standard_output(frun):
         (["export", "schema", "a.yaml"], "export schema takes no spec"),
         (["query"], "no SQL is given"),
         (["infer"], "no source is given"),
+        (["infer", "a.gz", "b.gz"], "put a glob in quotes"),
         (["test", "a.yaml", "--once"], "has no flag --once"),
     ],
 )

@@ -8,8 +8,9 @@ import jsonschema
 import pytest
 import yaml
 
+from support.broker import refusing_port
 from support.runner import REPOSITORY, Runner
-from support.specs import from_file, json_lines, transport
+from support.specs import copy_spec, from_file, json_lines, transport
 
 SQL = """
 CREATE TABLE sale (shop INT NOT NULL, amount INT);
@@ -116,6 +117,13 @@ def test_analyze_leaves_state_alone(frun: Runner) -> None:
     spec = sales(frun) | {"runtime": {"state_dir": "state", "listen": "127.0.0.1:0"}}
     assert "measured: steps" in explain(frun, spec, "--analyze")
     assert not (frun.folder / "state").exists()
+
+
+def test_analyze_takes_nothing_from_a_consumer_group(frun: Runner) -> None:
+    with refusing_port() as port:
+        config = {"bootstrap.servers": f"127.0.0.1:{port}", "group.id": "g", "join_group": True}
+        spec = frun.spec(copy_spec(transport("kafka_input", topic="t", **config)))
+        assert "consumer group" in frun.command("explain", spec, "--analyze", code=2).stderr
 
 
 def test_explain_says_what_is_materialized(frun: Runner) -> None:

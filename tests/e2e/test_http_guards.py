@@ -41,6 +41,16 @@ def test_an_address_beyond_loopback_needs_a_token(frun: Runner) -> None:
     assert "token" in result.stderr
 
 
+def test_a_token_without_tls_gets_a_warning_beyond_loopback(frun: Runner) -> None:
+    def warns(*flags: str) -> bool:
+        spec, env = frun.spec({"sql": SHOP_SQL}), {"FELDERA_RUN_TOKEN": TOKEN}
+        return "plain text" in frun.command("check", spec, *flags, env=env).stderr
+
+    assert warns("--listen=0.0.0.0:0")
+    assert not warns("--listen=localhost:0")
+    assert not warns("--listen=0.0.0.0:0", "--tls-certificate=c.pem", "--tls-key=k.pem")
+
+
 def test_web_pages_and_rebound_names_are_refused(frun: Runner) -> None:
     server = serve(frun)
     insert = "INSERT INTO orders VALUES (1, 'Oslo', 10)"

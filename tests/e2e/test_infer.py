@@ -177,3 +177,15 @@ def test_faults(frun, content, flags, code, words):
     result = frun.command("infer", "input", *flags, code=code)
     assert words in result.stderr
     assert result.stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("content", "advice"),
+    [
+        (b"id,name\n1,Caf\xe9\n", "--option KEY=VALUE"),
+        (b"PK\x03\x04\x14\x00", "save it as CSV"),
+        (b"PAR1\x15\x00", "Parquet; convert it"),
+    ],
+)
+def test_an_unreadable_input_gets_advice(frun, content, advice):
+    assert advice in frun.command("infer", frun.write("input", content), code=1).stderr

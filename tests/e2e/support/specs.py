@@ -43,8 +43,7 @@ def json_lines(records: Iterable[Any]) -> str:
 
 
 def from_file(table: str, path: str, **attributes: Any) -> dict[str, Any]:
-    transport = {"name": "file_input", "config": {"path": path}}
-    return {"table": table, "transport": transport, **attributes}
+    return {"table": table, "transport": transport("file_input", path=path), **attributes}
 
 
 def from_stdin(table: str, **attributes: Any) -> dict[str, Any]:
