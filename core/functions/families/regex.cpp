@@ -107,8 +107,8 @@ Regex::Regex(std::string_view pattern)
       has_classes_(patterns_[0] != patterns_[1]) {
   const RE2& regex = own_automaton(false);
   if (!regex.ok()) throw std::invalid_argument("invalid regular expression: " + regex.error());
-  // No class grows so much that a smaller program could pass the limit.
-  constexpr int kSurelySmall = 1000;
+  // The limit holds over 3,000 of \w, and each class takes at least one instruction here.
+  constexpr int kSurelySmall = 2500;
   if (has_classes_ && regex.ProgramSize() > kSurelySmall && !own_automaton(true).ok()) {
     throw std::invalid_argument(
         "the regular expression is too large with its classes written out for Unicode; use ranges "
