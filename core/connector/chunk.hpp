@@ -74,6 +74,20 @@ struct OutputChunk {
   /// of names, each followed by its value.
   std::string headers;
   std::vector<size_t> header_ends;
+
+  // The parts of one message. Those that the chunk does not have are empty.
+
+  std::string_view message(size_t index) const { return piece(bytes, message_ends, index); }
+  std::string_view key(size_t index) const { return piece(keys, key_ends, index); }
+  std::string_view header_list(size_t index) const { return piece(headers, header_ends, index); }
+
+ private:
+  static std::string_view piece(std::string_view all, const std::vector<size_t>& ends,
+                                size_t index) {
+    if (ends.empty()) return {};
+    const size_t start = index == 0 ? 0 : ends[index - 1];
+    return all.substr(start, ends[index] - start);
+  }
 };
 
 }  // namespace frun

@@ -92,8 +92,7 @@ Download::Download(HttpResource resource, const UnpackOptions& options,
       intake_(feed, resource_.name, options, position.stream),
       delivered_digest_(std::make_unique<Digest>()) {
   resource_.settings.unpacks = false;
-  const auto version = position.notes.find(kUrlVersionNote);
-  if (position.stream && version != position.notes.end()) version_ = version->second;
+  if (position.stream) version_ = position.note(kUrlVersionNote);
 }
 
 Download::~Download() = default;

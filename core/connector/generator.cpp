@@ -38,28 +38,13 @@ class TicketDecoder final : public Decoder {
   Column no_updates_ = Column::constant(Physical::String, {});
 };
 
-class TicketFramer final : public Framer {
- public:
-  TicketFramer(const Generator& generator, const DecodeTarget& target)
-      : decoder_(std::make_shared<TicketDecoder>(generator, target)) {}
-
-  /// Tickets come whole.
-  Cut cut(std::string_view /*bytes*/, bool /*at_end*/, size_t /*max_records*/) override {
-    FRUN_UNREACHABLE();
-  }
-  std::shared_ptr<const Decoder> decoder() override { return decoder_; }
-
- private:
-  std::shared_ptr<const Decoder> decoder_;
-};
-
 class TicketFormat final : public InputFormat {
  public:
   explicit TicketFormat(const Generator& generator) : generator_(generator) {}
 
   bool can_delete() const override { return false; }
   std::unique_ptr<Framer> make_framer(const DecodeTarget& target) const override {
-    return std::make_unique<TicketFramer>(generator_, target);
+    return std::make_unique<FixedFramer>(std::make_shared<TicketDecoder>(generator_, target));
   }
 
  private:

@@ -50,6 +50,8 @@ struct DecodeTarget {
   bool soft_delete = false;
   /// `on_conflict: ignore`, which an update must not get round as a delete and an insert.
   bool ignores_conflicts = false;
+  /// From MappingOptions, in a format's own copy.
+  bool ignores_truncate = false;
   /// The first column with LATENESS. A source that is free to order its rows sorts them by it.
   std::optional<size_t> time_column;
 };
@@ -73,6 +75,11 @@ class DecodeOutput {
   virtual void rows(DecodedBatch batch) = 0;
   /// `record` is the whole record, and points into the chunk's bytes.
   virtual void reject(std::string_view record, std::string reason) = 0;
+  /// As `reject`, for a record after which the table could never be right again. It stops the run,
+  /// unless it came in a request.
+  virtual void halt(std::string_view record, std::string reason) {
+    reject(record, std::move(reason));
+  }
   /// First of all, for a chunk whose records are compressed: they lie in `plain` instead.
   virtual void unpacked(const InputChunk& /*plain*/) {}
 };
@@ -125,6 +132,20 @@ class Framer {
 
   /// The decoder for all that was cut or observed so far.
   virtual std::shared_ptr<const Decoder> decoder() = 0;
+};
+
+/// For input that comes only as messages or tickets, which need nothing else to be decoded.
+class FixedFramer final : public Framer {
+ public:
+  explicit FixedFramer(std::shared_ptr<const Decoder> decoder) : decoder_(std::move(decoder)) {}
+
+  Cut cut(std::string_view /*bytes*/, bool /*at_end*/, size_t /*max_records*/) override {
+    FRUN_UNREACHABLE();
+  }
+  std::shared_ptr<const Decoder> decoder() override { return decoder_; }
+
+ private:
+  std::shared_ptr<const Decoder> decoder_;
 };
 
 /// An input format with its options.

@@ -52,6 +52,12 @@ struct InputPosition {
   /// number of its next record.
   std::map<int32_t, int64_t> offsets;
 
+  /// Empty if there is none.
+  std::string note(const std::string& key) const {
+    const auto found = notes.find(key);
+    return found == notes.end() ? std::string() : found->second;
+  }
+
   static auto fields(auto& self) {
     return std::tie(self.cursor, self.notes, self.stream, self.offsets);
   }

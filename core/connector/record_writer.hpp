@@ -180,6 +180,8 @@ class RecordWriter {
   /// Why `commit` would reject the record, or nothing.
   std::string refusal(ChangeKind kind) const;
   void reject(std::string_view record, std::string reason);
+  /// As DecodeOutput::halt, for a record of which no field was set.
+  void halt(std::string_view record, std::string reason) { out_.halt(record, std::move(reason)); }
   /// Rejects the record because `value`, as it should be shown, does not fit `slot`. For a
   /// Nested one, the reason is that of the last failure of `json`.
   void reject_value(std::string_view record, const Slot& slot, std::string_view value,

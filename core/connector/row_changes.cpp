@@ -38,8 +38,7 @@ void KeyWriter::finish(OutputChunk& out) {
   for (const size_t end : keys_.message_ends) out.key_ends.push_back(out.keys.size() + end);
   out.keys += keys_.bytes;
   for (size_t i = out.nulls.size(); i < out.message_ends.size(); ++i) {
-    const bool is_empty = out.message_ends[i] == (i == 0 ? 0 : out.message_ends[i - 1]);
-    out.nulls.push_back(is_empty ? OutputChunk::NullValue : 0);
+    out.nulls.push_back(out.message(i).empty() ? OutputChunk::NullValue : 0);
   }
 }
 

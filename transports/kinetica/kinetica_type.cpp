@@ -19,13 +19,8 @@ constexpr auto kKineticaBaseNames =
 constexpr int kMaxKineticaPrecision = 27;
 constexpr int kMaxKineticaScale = 18;
 
-std::string kinetica_lower_case(std::string text) {
-  absl::AsciiStrToLower(&text);
-  return text;
-}
-
 KineticaBase kinetica_base(const std::string& name, std::string_view column) {
-  const std::string lower = kinetica_lower_case(name);
+  const std::string lower = absl::AsciiStrToLower(name);
   const auto* found = std::ranges::find(kKineticaBaseNames, lower == "integer" ? "int" : lower);
   if (found == kKineticaBaseNames.end()) {
     throw RunError(fmt::format(
@@ -59,11 +54,11 @@ KineticaColumn kinetica_column_of_entry(std::string_view entry) {
   if (parts.size() > 1) column.base = kinetica_base(parts[1], column.name);
   for (size_t i = 2; i < parts.size(); ++i) {
     // The expression of a default keeps its case.
-    const size_t arguments = kinetica_lower_case(parts[i]).starts_with("default(")
+    const size_t arguments = absl::AsciiStrToLower(parts[i]).starts_with("default(")
                                  ? parts[i].find('(')
                                  : parts[i].size();
     const std::string property =
-        kinetica_lower_case(parts[i].substr(0, arguments)) + parts[i].substr(arguments);
+        absl::AsciiStrToLower(parts[i].substr(0, arguments)) + parts[i].substr(arguments);
     if (property.empty()) continue;
     column.properties.push_back(property.starts_with("$primary_key") ? "primary_key" : property);
   }
@@ -142,7 +137,7 @@ KineticaType KineticaType::of_definition(std::string_view avro_schema,
       const auto found = properties.find(column.name);
       if (found == properties.end()) continue;
       for (const std::string& property : found->second) {
-        column.properties.push_back(kinetica_lower_case(property));
+        column.properties.push_back(absl::AsciiStrToLower(property));
       }
     }
   } catch (const DiagnosticError& error) {

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <random>
 #include <utility>
 
+#include "core/connector/random_id.hpp"
 #include "transports/kinetica/record_json.hpp"
 
 namespace frun {
@@ -17,12 +17,6 @@ constexpr const char* kKineticaFollowedNote = "followed";
 /// How long after a read the monitor may still publish rows that were in it.
 constexpr std::chrono::seconds kKineticaSeam{2};
 constexpr int32_t kKineticaCleanUpSecs = 2;
-
-/// Without an id of its own, a monitor is shared with other clients, and so is its end.
-std::string new_kinetica_monitor_id() {
-  std::random_device random;
-  return fmt::format("feldera_run_{:08x}{:08x}", random(), random());
-}
 
 std::string kinetica_signature(const KineticaType& type) {
   std::string signature;
@@ -54,13 +48,9 @@ KineticaTableReader::KineticaTableReader(const KineticaInputOptions& options, bo
       ledger_(feed) {
   if (!position) return;
   ledger_.resume(*position);
-  const auto noted = [&](const char* key) {
-    const auto found = position->notes.find(key);
-    return found == position->notes.end() ? std::string() : found->second;
-  };
-  columns_ = noted(kKineticaColumnsNote);
-  topic_ = noted(kKineticaTopicNote);
-  has_followed_ = !noted(kKineticaFollowedNote).empty();
+  columns_ = position->note(kKineticaColumnsNote);
+  topic_ = position->note(kKineticaTopicNote);
+  has_followed_ = position->notes.contains(kKineticaFollowedNote);
 }
 
 KineticaTableReader::~KineticaTableReader() {
@@ -116,8 +106,9 @@ void KineticaTableReader::clean_up(KineticaClient& client) {
 }
 
 void KineticaTableReader::subscribe() {
-  // Its id is its topic, by which it can be cleared even if the answer is lost.
-  topic_ = new_kinetica_monitor_id();
+  // Without an id of its own, a monitor is shared with other clients, and so is its end. The id is
+  // its topic, by which it can be cleared even if the answer is lost.
+  topic_ = "feldera_run_" + random_hex(16);
   topic_ = client_.create_monitor(topic_);
   note(kKineticaTopicNote, topic_);
   subscription_.emplace(

@@ -47,9 +47,9 @@ std::vector<KineticaTableWriter::Change> KineticaTableWriter::gather(Delivery::B
     for (size_t i = run.first; i < run.last; ++i, ++report_.messages) {
       if (run.chunk->operations[i] == kKineticaUnfit) {
         report_.skipped.push_back(
-            {report_.messages, std::string(run.key(i)), std::string(run.message(i))});
+            {report_.messages, std::string(run.chunk->key(i)), std::string(run.chunk->message(i))});
       } else {
-        changes.push_back({run.key(i), run.message(i), report_.messages});
+        changes.push_back({run.chunk->key(i), run.chunk->message(i), report_.messages});
       }
     }
   }

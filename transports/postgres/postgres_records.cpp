@@ -91,28 +91,13 @@ class PostgresRecordDecoder final : public Decoder {
   DecodeTarget target_;
 };
 
-class PostgresRecordFramer final : public Framer {
- public:
-  explicit PostgresRecordFramer(const DecodeTarget& target)
-      : decoder_(std::make_shared<PostgresRecordDecoder>(target)) {}
-
-  /// Records come as messages.
-  Cut cut(std::string_view /*bytes*/, bool /*at_end*/, size_t /*max_records*/) override {
-    FRUN_UNREACHABLE();
-  }
-  std::shared_ptr<const Decoder> decoder() override { return decoder_; }
-
- private:
-  std::shared_ptr<const Decoder> decoder_;
-};
-
 class PostgresRecordFormat final : public InputFormat {
  public:
   explicit PostgresRecordFormat(bool can_delete) : can_delete_(can_delete) {}
 
   bool can_delete() const override { return can_delete_; }
   std::unique_ptr<Framer> make_framer(const DecodeTarget& target) const override {
-    return std::make_unique<PostgresRecordFramer>(target);
+    return std::make_unique<FixedFramer>(std::make_shared<PostgresRecordDecoder>(target));
   }
 
  private:

@@ -3,7 +3,7 @@
 #include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
-#include <random>
+#include "core/connector/random_id.hpp"
 
 namespace frun {
 namespace {
@@ -23,7 +23,7 @@ Lsn parse_lsn(const std::string& text) {
 
 /// Starts the random names that this process gives.
 const std::string& own_slot_prefix() {
-  static const std::string kPrefix = fmt::format("{}{:08x}", kSlotPrefix, std::random_device()());
+  static const std::string kPrefix = std::string(kSlotPrefix) + random_hex(8);
   return kPrefix;
 }
 
@@ -33,9 +33,7 @@ Lsn find_log_end(PostgresConnection& connection) {
   return parse_lsn(connection.run("IDENTIFY_SYSTEM").text(0, 2));
 }
 
-std::string ReplicationSlot::random_name() {
-  return fmt::format("{}{:08x}", own_slot_prefix(), std::random_device()());
-}
+std::string ReplicationSlot::random_name() { return own_slot_prefix() + random_hex(8); }
 
 bool ReplicationSlot::is_valid_name(std::string_view name) {
   return !name.empty() && name.size() <= kLongestSlotName &&

@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "core/connector/column_text.hpp"
-#include "core/connector/delivery.hpp"
 #include "core/connector/row_changes.hpp"
 
 namespace frun {
@@ -99,11 +98,10 @@ class RedisEncoder final : public Encoder {
     }
     if (!set.empty()) {
       const OutputChunk values = encode_values(batch.gather(set));
-      const MessageRun run{&values};
       char* at = begin_command(writer, "MSET", 2 * set.size());
       for (size_t i = 0; i < set.size(); ++i) {
         at = write_resp_string(writer, at, keys.of(set[i]));
-        at = write_resp_string(writer, at, run.message(i));
+        at = write_resp_string(writer, at, values.message(i));
       }
       writer.end_record(at, 0);
     }

@@ -1,10 +1,7 @@
 #include "transports/redis/redis_socket.hpp"
 
 #include <fmt/core.h>
-#include <poll.h>
 #include <sys/socket.h>
-
-#include <cerrno>
 
 #include "core/connector/curl_transfer.hpp"
 #include "core/connector/retry.hpp"
@@ -44,7 +41,7 @@ RedisSocket::~RedisSocket() = default;
 void RedisSocket::send(std::string_view bytes) {
   while (!bytes.empty()) {
     size_t size = 0;
-    if (succeeded(curl_easy_send(transfer_->get(), bytes.data(), bytes.size(), &size), POLLOUT)) {
+    if (succeeded(curl_easy_send(transfer_->get(), bytes.data(), bytes.size(), &size), true)) {
       bytes.remove_prefix(size);
     }
   }
@@ -52,28 +49,22 @@ void RedisSocket::send(std::string_view bytes) {
 
 size_t RedisSocket::receive(std::span<char> room) {
   size_t size = 0;
-  while (!succeeded(curl_easy_recv(transfer_->get(), room.data(), room.size(), &size), POLLIN)) {
+  while (!succeeded(curl_easy_recv(transfer_->get(), room.data(), room.size(), &size), false)) {
   }
   if (size == 0) throw TransientError("the server closed the connection");
   return size;
 }
 
-bool RedisSocket::is_closed() const { return is_ready(POLLIN, {}); }
-
-bool RedisSocket::is_ready(short event, std::chrono::milliseconds patience) const {
-  pollfd watched{.fd = descriptor_, .events = event};
-  int count = 0;
-  do {
-    count = poll(&watched, 1, static_cast<int>(patience.count()));
-  } while (count < 0 && errno == EINTR);
-  if (count < 0) throw_system_error("cannot wait for the server");
-  return count != 0;
+bool RedisSocket::is_closed() const {
+  return waiter_.wait(descriptor_, std::chrono::seconds(0)) == Waiter::Woken::Readable;
 }
 
-bool RedisSocket::succeeded(int code, short event) const {
+bool RedisSocket::succeeded(int code, bool writes) const {
   if (code == CURLE_OK) return true;
   if (code != CURLE_AGAIN) throw TransientError(transfer_->cause(static_cast<CURLcode>(code)));
-  if (is_ready(event, timeout_)) return false;
+  const Waiter::Woken woken =
+      writes ? waiter_.wait_to_write(descriptor_, timeout_) : waiter_.wait(descriptor_, timeout_);
+  if (woken == Waiter::Woken::Readable) return false;
   // What is still unsent must not arrive after a new connection has written newer values.
   const linger discard{.l_onoff = 1, .l_linger = 0};
   setsockopt(descriptor_, SOL_SOCKET, SO_LINGER, &discard, sizeof discard);

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/connector/descriptor.hpp"
 #include "transports/redis/redis_address.hpp"
 
 namespace frun {
@@ -29,14 +30,14 @@ class RedisSocket {
   bool is_closed() const;
 
  private:
-  bool is_ready(short event, std::chrono::milliseconds patience) const;
   /// False if the call that gave `code` must be made again.
-  bool succeeded(int code, short event) const;
+  bool succeeded(int code, bool writes) const;
 
   std::chrono::seconds timeout_;
   std::stop_token stop_;
   std::unique_ptr<CurlTransfer> transfer_;
   int descriptor_ = -1;
+  Waiter waiter_{std::stop_token()};
 };
 
 }  // namespace frun

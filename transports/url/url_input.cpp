@@ -77,8 +77,8 @@ class UrlInput final : public Source {
 
  private:
   void check_same_query() const {
-    const auto noted = position_.notes.find(kUrlQueryNote);
-    if (noted == position_.notes.end() || noted->second == url_query_digest(options_.path)) return;
+    const std::string noted = position_.note(kUrlQueryNote);
+    if (noted.empty() || noted == url_query_digest(options_.path)) return;
     throw RunError(
         "the state holds the rows of this URL with another query\n"
         "  hint: --fresh starts again from empty; or put the old query back, which is not fetched "
