@@ -223,7 +223,43 @@ def test_truncate(mirror: Mirror) -> None:
     assert [row[0] for row in mirror.rows()] == [1, 3, 4]
 
 
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("ALTER n TYPE numeric(9, -2)", "has another type"),
+        ("ALTER n TYPE bigint USING n * 100", "has another type"),
+        ("RENAME n TO m", "has gone"),
+    ],
+    ids=["scale", "type", "name"],
+)
+def test_a_changed_column_stops_the_next_run(mirror: Mirror, change: str, message: str) -> None:
+    mirror.catch_up("ALTER TABLE t ALTER n TYPE numeric(5)")
+    result = mirror.catch_up(f"ALTER TABLE t {change}", code=1)
+    assert f'column "n" of public.t {message}' in result.stderr
+    assert "on_column_change: ignore" in result.stderr
+
+
+def test_a_changed_column_stops_a_live_run(frun: Runner, mirror: Mirror) -> None:
+    mirror.database.execute("ALTER TABLE t DROP n")
+    run = frun.start(mirror.spec)
+    eventually(lambda: len(mirror.rows()) == 2)
+    mirror.database.execute("ALTER TABLE t ADD n int DEFAULT 7; INSERT INTO t VALUES (3)")
+    assert 'column "n" of public.t has been added' in run.wait(code=1).stderr
+    assert len(mirror.rows()) == 2
+
+
+def test_a_raised_limit_changes_nothing(mirror: Mirror) -> None:
+    mirror.catch_up("ALTER TABLE t ALTER n TYPE numeric(5), ALTER s TYPE varchar(5)")
+    result = mirror.catch_up(
+        "ALTER TABLE t ALTER n TYPE numeric(9), ALTER s TYPE varchar(9); UPDATE t SET n = 123456",
+        "ALTER TABLE t ALTER n TYPE numeric, ALTER s TYPE text, ADD m int; UPDATE t SET n = id",
+    )
+    assert mirror.is_exact()
+    assert "warning" not in result.stderr
+
+
 def test_columns_come_and_go(mirror: Mirror) -> None:
+    mirror.options = {"on_column_change": "ignore"}
     mirror.catch_up()
     result = mirror.catch_up("""INSERT INTO t VALUES (3, 30, 'three');
         ALTER TABLE t ADD extra int, DROP n; INSERT INTO t VALUES (4, 'four', 0);

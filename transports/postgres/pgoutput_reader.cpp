@@ -64,13 +64,6 @@ void fail_replaced_table(const PostgresTable& table) {
                              kNewSnapshotHint));
 }
 
-FieldTypes types_of_fields(std::span<const PostgresField> fields, const FieldPlaces& places) {
-  FieldTypes types;
-  for (const std::optional<size_t>& place : places)
-    types.push_back(place ? fields[*place].type : 0);
-  return types;
-}
-
 std::optional<Lsn> PgoutputReader::read(ReplicationMessage& message) {
   switch (const char kind = message.letter()) {
     case 'B': in_transaction_ = true; break;
@@ -109,32 +102,41 @@ void PgoutputReader::read_relation(ReplicationMessage& message) {
     identifies_.push_back((message.number(1) & 1) != 0);
     field.name = message.name();
     field.type = static_cast<uint32_t>(message.number(4));
-    message.number(4);  // The type's modifier.
+    field.modifier = static_cast<int32_t>(message.number(4));
   }
   places_ = place_postgres_fields(settings_.target, fields, table.name, [](auto) {});
   has_checked_identity_ = false;
-  note_types(types_of_fields(fields, places_));
+  CapturedTable now = CapturedTable::of(table.oid, fields, places_);
+  for (const std::string& change : check_columns(now)) {
+    settings_.warn(change + "; rows that were read before keep their values until they change");
+  }
+  settings_.captured = std::move(now);
 }
 
-void PgoutputReader::note_types(FieldTypes types) {
+std::vector<std::string> PgoutputReader::check_columns(const CapturedTable& now) const {
+  using enum CapturedTable::Change;
   const DecodeTarget& target = settings_.target;
-  for (size_t column = 0; column < types.size(); ++column) {
-    const uint32_t before = settings_.types[column];
-    if (types[column] == before) continue;
-    const bool is_retyped = before != 0 && types[column] != 0;
-    const std::string change =
+  std::vector<std::string> changes;
+  for (size_t column = 0; column < target.schema.size(); ++column) {
+    const CapturedTable::Change kind = settings_.captured.change_of(column, now);
+    if (kind == None) continue;
+    const std::string& change = changes.emplace_back(
         fmt::format("column \"{}\" of {} has {}", target.schema[column].name, settings_.table.name,
-                    is_retyped    ? "another type"
-                    : before == 0 ? "been added"
-                                  : "gone");
-    if (!is_retyped && !is_keyed() && !target.append_only) {
+                    kind == Retyped ? "another type"
+                    : kind == Added ? "been added"
+                                    : "gone"));
+    if (kind != Retyped && !is_keyed() && !target.append_only) {
       throw RunError(fmt::format(
           "{}, so deletes would not match the rows of table \"{}\", which has no key\n  hint: {}",
           change, target.table, kNewSnapshotHint));
     }
-    settings_.warn(change + "; rows that were read before keep their values until they change");
+    if (settings_.ignores_column_changes) continue;
+    throw RunError(
+        fmt::format("{}, and PostgreSQL does not log what that did to its rows\n"
+                    "  hint: {}, and `on_column_change: ignore` keeps the values that were read",
+                    change, kNewSnapshotHint));
   }
-  settings_.types = std::move(types);
+  return changes;
 }
 
 void PgoutputReader::read_change(char kind, ReplicationMessage& message) {

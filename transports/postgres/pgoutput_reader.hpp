@@ -1,5 +1,6 @@
 #pragma once
 
+#include "transports/postgres/captured_table.hpp"
 #include "transports/postgres/postgres_records.hpp"
 
 namespace frun {
@@ -30,19 +31,15 @@ void check_replica_identity(const DecodeTarget& target, const FieldPlaces& place
 /// Throws the RunError for a table that is not the one whose snapshot was taken.
 [[noreturn]] void fail_replaced_table(const PostgresTable& table);
 
-/// For each column of our table, the OID of its field's type, or 0 if it has no field.
-using FieldTypes = std::vector<uint32_t>;
-FieldTypes types_of_fields(std::span<const PostgresField> fields, const FieldPlaces& places);
-
 /// Turns the messages of the pgoutput plugin, in version 1, into the records of one table.
 class PgoutputReader {
  public:
   struct Settings {
     const DecodeTarget& target;
     const PostgresTable& table;
-    /// Those with which the rows so far have been read.
-    FieldTypes types;
+    CapturedTable captured;
     bool ignores_truncate = false;
+    bool ignores_column_changes = false;
     Warn warn;
   };
 
@@ -52,9 +49,13 @@ class PgoutputReader {
   /// its changes.
   std::optional<Lsn> read(ReplicationMessage& message);
 
+  /// Throws RunError if the rows so far may not be those of a table that has these columns now.
+  /// Where the settings let that pass, returns what has changed.
+  std::vector<std::string> check_columns(const CapturedTable& now) const;
+
   bool in_transaction() const { return in_transaction_; }
   HeldRecords& records() { return records_; }
-  const FieldTypes& types() const { return settings_.types; }
+  const CapturedTable& captured() const { return settings_.captured; }
 
  private:
   struct Datum {
@@ -67,7 +68,6 @@ class PgoutputReader {
   using Tuple = std::vector<Datum>;
 
   void read_relation(ReplicationMessage& message);
-  void note_types(FieldTypes types);
   void read_change(char kind, ReplicationMessage& message);
   void read_truncate(ReplicationMessage& message) const;
   void read_tuple(ReplicationMessage& message, Tuple& tuple) const;

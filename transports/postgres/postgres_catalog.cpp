@@ -21,14 +21,16 @@ std::vector<PostgresColumn> find_postgres_columns(PostgresConnection& connection
            c.relreplident = 'f' OR EXISTS (
              SELECT FROM pg_index i WHERE i.indrelid = c.oid AND a.attnum = ANY ({})
                AND CASE c.relreplident WHEN 'd' THEN i.indisprimary AND i.indimmediate
-                                       WHEN 'i' THEN i.indisreplident END)
+                                       WHEN 'i' THEN i.indisreplident END),
+           a.atttypmod
          FROM pg_attribute a JOIN pg_class c ON c.oid = a.attrelid
            JOIN pg_type t ON t.oid = a.atttypid
          WHERE c.oid = {} AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum)",
       kIndexKeySql, table));
   std::vector<PostgresColumn> columns;
   for (size_t row = 0; row < rows.size(); ++row) {
-    columns.push_back({{rows.text(row, 0), static_cast<uint32_t>(rows.number(row, 1))},
+    columns.push_back({{rows.text(row, 0), static_cast<uint32_t>(rows.number(row, 1)),
+                        static_cast<int32_t>(rows.number(row, 6))},
                        rows.number(row, 2),
                        rows.text(row, 3),
                        rows.flag(row, 4),

@@ -23,14 +23,7 @@ struct PostgresCdcOptions : PostgresOptions {
   std::string source_table;
   std::optional<std::string> slot_name;
   bool ignores_truncate = false;
-};
-
-/// The table whose snapshot was taken, and its columns as they last were.
-struct CapturedTable {
-  uint32_t oid = 0;
-  FieldTypes types;
-
-  static auto fields(auto& self) { return std::tie(self.oid, self.types); }
+  bool ignores_column_changes = false;
 };
 
 /// Gives a table's snapshot as one transaction, and then each of its transactions. The cursor is
@@ -72,7 +65,7 @@ class PostgresCdcInput final : public Source {
     if (!position.notes.contains(kSlotNote)) return;
     slot_.emplace(position.notes.at(kSlotNote), false);
     if (position.cursor.empty()) return;
-    captured_ = unpack_fields<CapturedTable>(position.notes.at(kCapturedTableNote));
+    captured_ = CapturedTable::unpack(position.notes.at(kCapturedTableNote));
     durable_ = given_ = unpack_fields<Lsn>(position.cursor);
   }
 
@@ -170,6 +163,13 @@ class PostgresCdcInput final : public Source {
     connection_->run("SET statement_timeout = 0");
     const PublishedTable published = find_table(*connection_, warn);
     if (given_ == 0) read_snapshot(feed, published, warn);
+    const PostgresTable& table = published.table;
+    PgoutputReader reader({target_, table, captured_, options_.ignores_truncate,
+                           options_.ignores_column_changes, warn});
+    // The log tells of a changed column only with the next changed row, which may never come.
+    const FieldPlaces places =
+        place_postgres_fields(target_, published.fields, table.name, [](auto) {});
+    reader.check_columns(CapturedTable::of(table.oid, published.fields, places));
 
     if (log_end_ == 0) {
       const Lsn end = find_log_end(*connection_);
@@ -178,8 +178,6 @@ class PostgresCdcInput final : public Source {
     slot_->start(*connection_, options_.publication, given_);
     received_ = given_;
     confirmed_ = 0;
-    PgoutputReader reader(
-        {target_, published.table, captured_.types, options_.ignores_truncate, warn});
     follow(feed, reader, retry);
   }
 
@@ -189,16 +187,15 @@ class PostgresCdcInput final : public Source {
     const Lsn start = slot_->create_with_snapshot(*connection_);
     HeldRecords rows = query.read(*connection_);
     connection_->run("COMMIT");
-    captured_.oid = published.table.oid;
-    give(feed, rows, start, types_of_fields(query.fields, query.places));
+    give(feed, rows, start, CapturedTable::of(published.table.oid, query.fields, query.places));
     feed.reach({.number = start, .is_start = true});
   }
 
-  void give(Feed& feed, HeldRecords& records, Lsn end, const FieldTypes& types) {
+  void give(Feed& feed, HeldRecords& records, Lsn end, const CapturedTable& table) {
     records.give(feed, static_cast<int64_t>(end), 0);
-    if (types != captured_.types) {
-      captured_.types = types;
-      feed.set_note(kCapturedTableNote, pack_fields(captured_));
+    if (table != captured_) {
+      captured_ = table;
+      feed.set_note(kCapturedTableNote, table.pack());
     }
     advance(feed, end);
     feed.end_transaction();
@@ -250,7 +247,7 @@ class PostgresCdcInput final : public Source {
     if (has_passed_end_) return true;
     received_ = std::max(received_, *end);
     reader.records().empty() ? pass_idle_log(feed)
-                             : give(feed, reader.records(), *end, reader.types());
+                             : give(feed, reader.records(), *end, reader.captured());
     report_place(feed);
     return true;
   }
@@ -330,6 +327,10 @@ void register_postgres_cdc_input(ConnectorRegistry& registry) {
                     "Unset, the name is random.")
           .choice("on_truncate", &Options::ignores_truncate,
                   "Whether TRUNCATE stops the run, or leaves the rows that it has read.",
+                  {{"stop", false}, {"ignore", true}})
+          .choice("on_column_change", &Options::ignores_column_changes,
+                  "Whether it stops the run if a column that is read is added, dropped or retyped, "
+                  "or earlier rows keep their values.",
                   {{"stop", false}, {"ignore", true}})
           .validate(check_postgres_cdc)
           .example("Follow a table",

@@ -47,10 +47,14 @@ class PostgresRows {
   std::unique_ptr<pg_result, void (*)(pg_result*)> result_;
 };
 
+inline constexpr int32_t kNoTypeModifier = -1;
+
 struct PostgresField {
   std::string name;
   /// The OID of its type.
   uint32_t type = 0;
+  /// Of a table's column: what its type has in parentheses, such as a length, in PostgreSQL's code.
+  int32_t modifier = kNoTypeModifier;
 };
 
 /// A session whose text is UTF-8, and whose times are ISO and UTC.

@@ -68,7 +68,7 @@ PublishedTable PublishedTable::find(PostgresConnection& connection, const std::s
   for (const PostgresColumn& column : found.columns) {
     const bool is_listed = names.front().empty() || std::ranges::count(names, column.name) != 0;
     if (!is_listed || column.is_generated) continue;
-    published.fields.push_back({column.name, column.type});
+    published.fields.push_back({column.name, column.type, column.modifier});
     published.identifies.push_back(column.identifies);
   }
   return published;

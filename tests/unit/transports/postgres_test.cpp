@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include "core/connector/fields.hpp"
 #include "core/data/text.hpp"
 #include "transports/postgres/pgoutput_reader.hpp"
 
@@ -37,11 +38,20 @@ TEST_CASE("PostgreSQL's nested text is read only if it is whole") {
   }
 }
 
+TEST_CASE("state without the modifiers of types still tells a retyped column") {
+  const std::string note = pack_fields(uint32_t{7}) + pack_fields(std::vector<uint32_t>{1700, 23});
+  const CapturedTable before = CapturedTable::unpack(note);
+  const CapturedTable now{7, {1700, 20}, {0xa0006, kNoTypeModifier}};
+  CHECK(before.change_of(0, now) == CapturedTable::Change::None);
+  CHECK(before.change_of(1, now) == CapturedTable::Change::Retyped);
+  CHECK(CapturedTable::unpack(now.pack()) == now);
+}
+
 TEST_CASE("a replication message that ends early is an error") {
   using namespace std::string_view_literals;
   const DecodeTarget target{.schema = {{"id", {TypeId::Integer}}}, .defaults = {Value()}};
   const PostgresTable table{.oid = 7};
-  PgoutputReader reader({target, table, {23}});
+  PgoutputReader reader({target, table, {7, {23}}});
   const auto read = [&](std::string_view bytes) {
     ReplicationMessage message(bytes);
     return reader.read(message);
