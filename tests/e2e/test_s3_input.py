@@ -271,14 +271,13 @@ def test_an_object_that_changes_before_its_end_is_read_stops_the_run(
     assert written(frun) == [1, *LARGE_ROWS][:ROWS_BEFORE_STALL]
 
 
-def test_an_object_that_changes_after_it_was_read_is_reported(frun: Runner, s3: S3) -> None:
+def test_an_object_that_changes_after_it_was_read_stops_the_run(frun: Runner, s3: S3) -> None:
     bucket = s3.create_bucket({"a": rows([1])})
     spec = copy_spec(s3.input(bucket, key="a"), OUT)
     for _ in range(2):
         frun.run(spec, "--once", *STATE)
     s3.put(bucket, {"a": rows([2])})
-    assert "/a has changed" in frun.run(spec, "--once", *STATE, code=1).stderr
-    live = frun.start(spec, *STATE)
-    live.wait_for_stderr("it is not read again")
-    live.stop()
+    for flags in (["--once"], []):
+        assert "/a has changed" in frun.run(spec, *flags, *STATE, code=1).stderr
+    frun.run(copy_spec(s3.input(bucket, key="a", on_object_change="ignore"), OUT), "--once", *STATE)
     assert written(frun) == [1]

@@ -23,6 +23,7 @@ struct S3InputOptions : DownloadOptions, S3Settings {
   std::optional<std::string> prefix;
   size_t max_concurrent_fetches = 8;
   std::optional<uint64_t> max_retries;
+  bool ignores_changes = false;
 };
 
 /// Each object that has been read whole has a note of this name, which holds its versions: that of
@@ -73,7 +74,7 @@ class S3Input final : public Source {
     }
     // A later run must not fail for lack of objects, though none fell to this replica.
     if (objects_.empty()) feed.set_note(kS3ListedNote, "true");
-    drop_finished(feed);
+    drop_finished();
     uint64_t bytes = 0;
     for (const S3Object& object : objects_) bytes += object.size;
     feed.expect_bytes(bytes);
@@ -119,21 +120,18 @@ class S3Input final : public Source {
   }
 
   /// Also drops the empty objects that stand for folders.
-  void drop_finished(Feed& feed) {
-    std::erase_if(objects_, [&](const S3Object& object) {
-      const auto note = position_.notes.find(s3_object_note(object.key));
-      if (note == position_.notes.end()) return object.size == 0;
-      if (!absl::StrContains(note->second, s3_version(object.etag))) report_change(object, feed);
-      return true;
+  void drop_finished() {
+    std::erase_if(objects_, [this](const S3Object& object) {
+      const std::string versions = position_.note(s3_object_note(object.key));
+      if (versions.empty()) return object.size == 0;
+      if (options_.ignores_changes || absl::StrContains(versions, s3_version(object.etag))) {
+        return true;
+      }
+      throw RunError(fmt::format(
+          "{} has changed since an earlier run read it\n  hint: restore it, or start over with "
+          "--fresh; `on_object_change: ignore` keeps its old rows, and does not read it again",
+          bucket_->name_of(object.key)));
     });
-  }
-
-  /// A live run would not have seen the change had it not been restarted, so it goes on.
-  void report_change(const S3Object& object, Feed& feed) const {
-    const std::string change =
-        fmt::format("{} has changed since an earlier run read it", bucket_->name_of(object.key));
-    if (once_) throw RunError(change + "; restore it, or start over with --fresh");
-    feed.warn(change + "; it is not read again");
   }
 
   /// False if no object was left in its middle.
@@ -207,6 +205,10 @@ void register_s3_input(ConnectorRegistry& registry) {
           .optional("max_retries", &Options::max_retries,
                     "Fail after so many retries in a row without progress, also in a live run. "
                     "Unset, only `retry_timeout_secs` ends them.")
+          .choice("on_object_change", &Options::ignores_changes,
+                  "Whether an object that has changed since an earlier run read it stops the run, "
+                  "or keeps its old rows.",
+                  {{"stop", false}, {"ignore", true}})
           .validate(check_s3_input)
           .example("Read an object of a public bucket",
                    R"({"bucket_name": "feldera-basics-tutorial", "key": "vendor.json", )"
