@@ -13,7 +13,7 @@
 #include "core/connector/registry.hpp"
 #include "tests/unit/spec/scratch_folder.hpp"
 #include "transports/file/rotated_files.hpp"
-#include "transports/kafka/kafka_settings.hpp"
+#include "transports/kafka/topic_range.hpp"
 #include "transports/transports.hpp"
 
 namespace frun {
@@ -205,9 +205,9 @@ class SharedTopic {
             replica};
   }
 
- private:
   rd_kafka_mock_cluster_t* cluster() const { return rd_kafka_handle_mock_cluster(producer_.get()); }
 
+ private:
   KafkaHandle<rd_kafka_t, rd_kafka_destroy> producer_;
 };
 
@@ -219,6 +219,24 @@ TEST_CASE_FIXTURE(SharedTopic, "a replica reads the partitions that it owns") {
   CHECK(second.position.offsets == std::map<int32_t, int64_t>{{1, 2}});
   send("c");
   CHECK(second.run() == Records{"1c"});
+}
+
+TEST_CASE_FIXTURE(SharedTopic,
+                  "a broker that leaves between the questions of a start is waited for") {
+  const KafkaSettings settings{.brokers = rd_kafka_mock_cluster_bootstraps(cluster()),
+                               .topic = "t"};
+  KafkaClient client(RD_KAFKA_CONSUMER, settings, [](std::string_view /*log*/) {});
+  // As it shuts down, a broker still lists its partitions, but leads none.
+  rd_kafka_mock_partition_set_leader(cluster(), "t", 0, -1);
+  while (!client.partition_count({})) continue;
+  CHECK_FALSE(client.offsets_at({0}, RD_KAFKA_OFFSET_END));
+
+  rd_kafka_mock_partition_set_leader(cluster(), "t", 0, 1);
+  std::vector<PartitionRange> ranges;
+  Retry(std::chrono::seconds(60), [](std::string_view /*cause*/) {}).run([&] {
+    ranges = find_topic_range(client, {}, {});
+  });
+  CHECK(ranges.at(0).end == 2);
 }
 
 TEST_CASE_FIXTURE(SharedTopic, "offsets to start from are those of all replicas") {
