@@ -50,7 +50,8 @@ bool FileFollower::has_begun(const InputPosition& position) {
 }
 
 void FileFollower::run(Feed& feed, const std::stop_token& stop) {
-  position_&& has_begun(*position_) ? resume(feed, stop) : begin_stream(feed);
+  const bool resumes = position_ && has_begun(*position_);
+  resumes ? resume(feed, stop) : begin_stream(feed);
   watch_ ? follow(feed, stop) : read_once(feed, stop);
 }
 
@@ -66,13 +67,13 @@ void FileFollower::resume(Feed& feed, const std::stop_token& stop) {
   const uint64_t offset = position_->stream ? position_->stream->offset : 0;
   const RotatedFiles rotated(path_);
   std::vector<std::filesystem::path> places = rotated.places_of(id);
-  const auto since = position_->notes.find(kFollowedSinceNote);
-  if (since != position_->notes.end() && is_common_start(path_, offset)) {
-    const auto copies = rotated.copies_since(std::stoll(since->second));
+  const std::string since = position_->note(kFollowedSinceNote);
+  if (!since.empty() && is_common_start(path_, offset)) {
+    const auto copies = rotated.copies_since(std::stoll(since));
     places.insert(std::ranges::find(places, path_), copies.begin(), copies.end());
   }
   for (const std::filesystem::path& place : places) {
-    std::deque<Watched> present = std::exchange(files_, {});
+    std::list<Watched> present = std::exchange(files_, {});
     const bool found = resume_at(place, feed, stop);
     if (found) {
       for (const std::filesystem::path& successor : rotated.successors_of(place)) {
@@ -127,10 +128,7 @@ void FileFollower::follow(Feed& feed, const std::stop_token& stop) {
     const bool superseded = successor_has_data();
     read_to_end(feed, stop);
     if (stop.stop_requested()) return;
-    if (superseded) {
-      leave_file(feed);
-      continue;
-    }
+    if (superseded && move_to_successor(feed)) continue;
     backlog_.reset();
     feed.report(Progress::AtEnd, 0);
     waiter.wait(watch_->descriptor());
@@ -150,8 +148,29 @@ void FileFollower::read_once(Feed& feed, const std::stop_token& stop) {
 }
 
 bool FileFollower::successor_has_data() const {
-  return std::any_of(files_.begin() + 1, files_.end(),
+  return std::any_of(std::next(files_.begin()), files_.end(),
                      [](const Watched& successor) { return successor.file.size() > 0; });
+}
+
+bool FileFollower::move_to_successor(Feed& feed) {
+  const auto next = std::next(files_.begin());
+  const std::filesystem::path old = current().link();
+  const std::filesystem::path copy = next->file.link();
+  std::error_code unknown;
+  const std::string name = std::filesystem::read_symlink(old, unknown);
+  // An editor that keeps the old file under such a name writes the new one in place.
+  const bool is_backup = name.ends_with('~');
+  if (is_backup && next->file.size() < current().size() && starts_with_file(old, copy))
+    return false;
+  if ((is_backup || name.ends_with(" (deleted)")) && starts_with_file(copy, old)) {
+    std::swap(files_.front(), *next);  // The stream refers to the first.
+    watch_->forget(next->watch);
+    files_.erase(next);
+    note_file(feed, current().status());
+  } else {
+    leave_file(feed);
+  }
+  return true;
 }
 
 void FileFollower::read_to_end(Feed& feed, const std::stop_token& stop) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <deque>
 #include <filesystem>
+#include <list>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -16,7 +16,8 @@ namespace frun {
 /// Reads a regular file, then what is appended to it, then the files that replace it.
 ///
 /// Each file is a stream of its own, and so is what follows a truncation. A writer may go on
-/// using a file that was renamed, so we leave a file only once a successor holds data.
+/// using a file that was renamed, so we leave a file only once a successor holds data. A copy that
+/// replaces a file, as an editor or rsync makes it, goes on with that file's stream.
 class FileFollower {
  public:
   /// `file` is what `path` holds now, which only a run that resumes may lack. `position` is set if
@@ -43,6 +44,8 @@ class FileFollower {
   void follow(Feed& feed, const std::stop_token& stop);
   void read_once(Feed& feed, const std::stop_token& stop);
   bool successor_has_data() const;
+  /// After `read_to_end`. False if it is too soon to tell whether the successor is a copy.
+  bool move_to_successor(Feed& feed);
   void read_to_end(Feed& feed, const std::stop_token& stop);
   bool was_truncated() const;
   void keep_tail(std::span<const char> bytes);
@@ -59,7 +62,7 @@ class FileFollower {
   /// How many of the bytes that were there at the start are unread, until it has caught up.
   std::optional<int64_t> backlog_;
   /// The file being read, then its successors.
-  std::deque<Watched> files_;
+  std::list<Watched> files_;
   std::optional<FileStream> stream_;
   /// The last bytes that were read. They show a truncation even if the file has grown again.
   std::string tail_;

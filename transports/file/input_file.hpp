@@ -41,6 +41,8 @@ class InputFile {
 
   int descriptor() const { return descriptor_.get(); }
   const std::string& name() const { return name_; }
+  /// A symbolic link that opens this very file, whatever has become of its name.
+  std::filesystem::path link() const { return "/proc/self/fd/" + std::to_string(descriptor()); }
   bool is_regular() const { return S_ISREG(opened_as_.st_mode); }
   bool is_same_file(const InputFile& other) const;
 

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "core/connector/decompressor.hpp"
+#include "core/data/text_scanner.hpp"
 
 namespace frun {
 namespace {
@@ -17,13 +18,11 @@ std::string unpacked_name(const std::filesystem::path& path) {
   return std::string(without_compression_suffix(path.filename().native()));
 }
 
-bool is_numeral(char c) { return c >= '0' && c <= '9'; }
-
 /// "log.#" for "log.12.gz".
 std::string rotation_scheme(const std::filesystem::path& path) {
   std::string scheme;
   for (const char c : unpacked_name(path)) {
-    if (!is_numeral(c) || !scheme.ends_with('#')) scheme += is_numeral(c) ? '#' : c;
+    if (!is_ascii_digit(c) || !scheme.ends_with('#')) scheme += is_ascii_digit(c) ? '#' : c;
   }
   return scheme;
 }
@@ -35,7 +34,7 @@ bool is_named_as_newer(const std::filesystem::path& a, const std::filesystem::pa
   const std::string first = unpacked_name(a);
   const std::string second = unpacked_name(b);
   const auto is_dated = [](const std::string& name) {
-    return std::ranges::count_if(name, is_numeral) >= kDateDigits;
+    return std::ranges::count_if(name, is_ascii_digit) >= kDateDigits;
   };
   if (is_dated(first) != is_dated(second)) return is_dated(first);
   const int order = strverscmp(first.c_str(), second.c_str());
@@ -46,9 +45,12 @@ bool is_named_as_newer(const std::filesystem::path& a, const std::filesystem::pa
 bool is_rotated_name(const std::filesystem::path& log, const std::filesystem::path& path) {
   const std::string name = unpacked_name(path);
   const std::string own = log.filename();
-  return name.starts_with(own) && name.size() > own.size() + 1 && !is_numeral(name[own.size()]) &&
+  return name.starts_with(own) && name.size() > own.size() + 1 &&
+         !is_ascii_digit(name[own.size()]) &&
          name.find_first_not_of(kRotationCharacters, own.size()) == std::string::npos;
 }
+
+}  // namespace
 
 bool starts_with_file(const std::filesystem::path& whole, const std::filesystem::path& start) {
   using Bytes = std::istreambuf_iterator<char>;
@@ -56,8 +58,6 @@ bool starts_with_file(const std::filesystem::path& whole, const std::filesystem:
   std::ifstream all(whole);
   return std::mismatch(Bytes(part), Bytes(), Bytes(all), Bytes()).first == Bytes();
 }
-
-}  // namespace
 
 std::string_view name_before_rotation(std::string_view name) {
   name = without_compression_suffix(name);

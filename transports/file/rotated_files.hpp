@@ -13,6 +13,9 @@ namespace frun {
 /// by this, so it is part of the state's format.
 std::string_view name_before_rotation(std::string_view name);
 
+/// Whether the bytes of `start` are the first of `whole`.
+bool starts_with_file(const std::filesystem::path& whole, const std::filesystem::path& start);
+
 /// The files beside a log, among which are those that it was rotated to while nobody watched.
 class RotatedFiles {
  public:

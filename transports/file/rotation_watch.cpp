@@ -20,7 +20,7 @@ RotationWatch::RotationWatch(std::filesystem::path path)
 }
 
 int RotationWatch::watch_writes(const InputFile& file) {
-  return inotify_.watch(fmt::format("/proc/self/fd/{}", file.descriptor()), IN_MODIFY);
+  return inotify_.watch(file.link(), IN_MODIFY);
 }
 
 void RotationWatch::forget(int watch) { inotify_.forget(watch); }
