@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 #include <map>
+#include <set>
 
 #include "core/functions/aggregates/accumulator.hpp"
 #include "core/plan/build.hpp"
@@ -60,6 +61,27 @@ std::optional<std::vector<size_t>> shared_output_key(
   return shared;
 }
 
+/// Whether its rows change with the clock or a global table, which each replica follows by itself.
+bool follows_own_time(const Plan& plan, const NodePtr& root) {
+  return std::ranges::any_of(topological_order({root}), [&](const NodePtr& node) {
+    const auto* scan = std::get_if<ScanNode>(&node->op);
+    return (scan != nullptr && plan.tables[scan->table].spread == TableSpread::Global) ||
+           time_op<TimeNode::Clock>(*node) != nullptr ||
+           time_op<TimeNode::BeforeClock>(*node) != nullptr;
+  });
+}
+
+/// An `index` that is no proven key is unique only at one time. If replicas had each their own, a
+/// value could be deleted from its old row after it was written with its new one.
+bool needs_one_time(const Plan& plan, size_t view, const NodePtr& root) {
+  const auto is_unproven = [&](const std::vector<size_t>& index) {
+    return !index.empty() && !is_unique_on(*root, index);
+  };
+  return !plan.request.ordered && !root->properties.append_only &&
+         std::ranges::any_of(plan.request.split->output_indexes[view], is_unproven) &&
+         follows_own_time(plan, root);
+}
+
 /// A node of the distributed plan.
 struct Placed {
   NodePtr node;
@@ -75,15 +97,17 @@ struct Moving {
   RepartitionNode move{Route::Stay};
 };
 
-/// Visits nodes after their inputs.
+/// Places each node under some roots, after its inputs.
 class Distribution {
  public:
-  Distribution(const Program& program, const Plan& plan) : program_(program), plan_(plan) {}
-
-  void visit(const NodePtr& node) {
-    node_ = node;
-    placed_.emplace(node.get(),
-                    std::visit([this](const auto& op) { return this->place(op); }, node->op));
+  /// With `has_one_time`, only the first replica's clock and global tables count.
+  Distribution(const Program& program, const Plan& plan, const Roots& roots, bool has_one_time)
+      : program_(program), plan_(plan), has_one_time_(has_one_time) {
+    for (const NodePtr& node : topological_order(roots)) {
+      node_ = node;
+      placed_.emplace(node.get(),
+                      std::visit([this](const auto& op) { return this->place(op); }, node->op));
+    }
   }
 
   NodePtr output(size_t view, const NodePtr& root) {
@@ -92,8 +116,19 @@ class Distribution {
     if (plan_.request.ordered) {
       return program_.views[view].order_by.empty() ? rows.node : grouped(rows, {}).node;
     }
+    if (has_one_time_ && clock_stages_.size() > 1) {
+      const View& refused = program_.views[view];
+      throw DiagnosticError(
+          refused.span,
+          fmt::format("replicas cannot share view \"{}\": it reads NOW() in several stages, and "
+                      "the `index` of an output is no proven key",
+                      refused.name),
+          "give its tables primary keys and index by those, or GROUP BY the index's columns");
+    }
     // Otherwise a key's row may move between replicas, whose writes would then race.
-    if (root->properties.append_only || rows.spread.stage == 0) return rows.node;
+    if (root->properties.append_only || (rows.spread.stage == 0 && !has_one_time_)) {
+      return rows.node;
+    }
     const auto key =
         shared_output_key(program_.views[view], *root, plan_.request.split->output_indexes[view]);
     return key ? grouped(rows, *key).node : rows.node;
@@ -151,11 +186,19 @@ class Distribution {
   }
 
   Placed place(const TimeNode& time) {
-    if (time.as<TimeNode::Clock>()) return {node_, {Spread::Kind::Everywhere}};
+    if (time.as<TimeNode::Clock>()) return on_clock({node_, {Spread::Kind::Everywhere}});
+    if (time.as<TimeNode::BeforeClock>()) {
+      return on_clock(over(has_one_time_ ? grouped(input(0), {}) : input(0)));
+    }
     if (time.as<TimeNode::Session>()) return over(grouped(input(0), time.keys));
     // Stage 0 knows only its own replica's waterlines.
     const bool must_wait = time.as<TimeNode::Final>() != nullptr && input(0).spread.stage == 0;
     return over(must_wait ? sent(input(0), {Route::Stay}, 1) : input(0));
+  }
+
+  Placed on_clock(Placed rows) {
+    clock_stages_.insert(rows.spread.stage.value_or(0));
+    return rows;
   }
 
   Placed place(const UnionNode& /*all*/) {
@@ -182,7 +225,9 @@ class Distribution {
 
   Placed place(const JoinNode& join) {
     std::vector<Placed> sides;
-    if (is_looked_up(join, 0) || is_looked_up(join, 1)) {
+    const bool may_use_own_copy =
+        !has_one_time_ || (input(0).is_everywhere() && input(1).is_everywhere());
+    if (may_use_own_copy && (is_looked_up(join, 0) || is_looked_up(join, 1))) {
       sides = {input(0), input(1)};
     } else if (const std::optional<size_t> side = side_to_copy(join)) {
       std::vector<Moving> inputs{{input(0)}, {input(1)}};
@@ -201,11 +246,12 @@ class Distribution {
            (matches_once(*node_, side) || !matches_once(*node_, 1 - side));
   }
 
-  /// A join without keys sends one side to all replicas, if the other is spread over them.
+  /// A side to send to all replicas, if the other is spread over them: any in a join without keys,
+  /// or else one that each would have looked up.
   std::optional<size_t> side_to_copy(const JoinNode& join) const {
-    if (!join.keys.empty()) return std::nullopt;
     for (const size_t side : {1, 0}) {
-      if (!preserves(join.kind, side) && !input(1 - side).spread.groups({})) return side;
+      const bool suits = join.keys.empty() ? !preserves(join.kind, side) : is_looked_up(join, side);
+      if (suits && !input(1 - side).spread.groups({})) return side;
     }
     return std::nullopt;
   }
@@ -282,6 +328,9 @@ class Distribution {
 
   const Program& program_;
   const Plan& plan_;
+  bool has_one_time_;
+  /// A replica's stages take a wave in different steps, and so at different times.
+  std::set<size_t> clock_stages_;
   NodePtr node_;
   std::unordered_map<const Node*, Placed> placed_;
   std::map<std::tuple<NodePtr, Route, std::vector<size_t>, size_t>, NodePtr> moves_;
@@ -297,11 +346,13 @@ Roots distribute(const Program& program, const Plan& plan, const Roots& roots) {
     refuse_unsplittable(program, program.views[view], roots[views.size()], seen);
     views.push_back(view);
   }
-  Distribution distribution(program, plan);
-  for (const NodePtr& node : topological_order(roots)) distribution.visit(node);
+  Distribution shared(program, plan, roots, false);
   Roots distributed;
   for (const size_t view : views) {
-    distributed.push_back(distribution.output(view, roots[distributed.size()]));
+    const NodePtr& root = roots[distributed.size()];
+    distributed.push_back(needs_one_time(plan, view, root)
+                              ? Distribution(program, plan, {root}, true).output(view, root)
+                              : shared.output(view, root));
   }
   return distributed;
 }
