@@ -1,8 +1,7 @@
 #include "core/operators/consolidate.hpp"
 
-#include <fmt/core.h>
-
 #include "core/data/column_list.hpp"
+#include "core/operators/key_guard.hpp"
 #include "core/state/row_table.hpp"
 
 namespace frun {
@@ -105,7 +104,9 @@ void Consolidate::pair_changes(Merged& changes) const {
     keys.find_or_insert(batch.project(order_.key).columns, batch.size, lookup);
     const ColumnView<int64_t> weights = batch.weights.view<int64_t>();
     for (size_t row = 0; row < batch.size; ++row) {
-      if (!lookup.inserted.test(row) || weights[row] > 1) refuse_second_insert(batch, row);
+      if (!lookup.inserted.test(row) || weights[row] > 1) {
+        refuse_repeated_key(*order_.pairs_of, batch.project(order_.key), row, key_schema_);
+      }
       updates.push_back({.after = {number, static_cast<RowIndex>(row)}});
     }
     ++number;
@@ -126,13 +127,6 @@ void Consolidate::pair_changes(Merged& changes) const {
     if (update.before) changes.paired.push_back(*update.before);
     changes.paired.push_back(update.after);
   }
-}
-
-void Consolidate::refuse_second_insert(const Batch& batch, size_t row) const {
-  throw RunError(fmt::format(
-      "view \"{}\" has two rows with the key {}, and its output holds one row for each key\n"
-      "  hint: make the output's index unique, with more columns or a GROUP BY in the view",
-      *order_.pairs_of, describe_row(batch.project(order_.key), row, key_schema_)));
 }
 
 void Consolidate::emit_sorted(const Task& task) {

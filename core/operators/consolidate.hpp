@@ -50,7 +50,6 @@ class Consolidate final : public Operator {
 
   void merge_equal_rows(size_t partition);
   void pair_changes(Merged& changes) const;
-  [[noreturn]] void refuse_second_insert(const Batch& batch, size_t row) const;
   void emit_sorted(const Task& task);
   void emit_rows(std::span<const Batch> batches, std::span<const RowRef> rows,
                  const Task& task) const;

@@ -234,6 +234,8 @@ class Circuit {
   size_t add_stage(std::unique_ptr<Operator> op, std::vector<size_t> inputs);
   Changes changes_of(RelationId relation) const;
   void watch(const Changes& changes, Operator& consumer);
+  /// Stops the run if two rows of the view get this key, unless that cannot be or cannot be told.
+  void guard_key(size_t view, const std::vector<size_t>& key);
   void store_rows(RelationId relation, bool append_only);
   void measure_step();
   void propagate_closing();

@@ -1,11 +1,14 @@
 // The members of Circuit through which the changes and the contents of relations leave it.
 
+#include <absl/strings/str_join.h>
 #include <fmt/core.h>
 
 #include "core/operators/change_buffer.hpp"
 #include "core/operators/final_contents.hpp"
 #include "core/operators/indexed_rows.hpp"
+#include "core/operators/key_guard.hpp"
 #include "core/operators/stateless.hpp"
+#include "core/plan/properties.hpp"
 #include "core/runtime/circuit.hpp"
 
 namespace frun {
@@ -40,6 +43,7 @@ ChangeBuffer* Circuit::watch_changes(size_t view, const Outlet& outlet, Operator
   // A buffer is there to let changes cancel, which only inserts cannot.
   const bool cancels = outlet.has_buffer && !plan_.views[view].root->properties.append_only;
   if (cancels || outlet.order.pairs_of) changes.keep_order = false;
+  if (outlet.order.pairs_of) guard_key(view, outlet.order.key);
   ChangeBuffer* buffer = nullptr;
   if (outlet.has_buffer || outlet.start != Outlet::Start::Continues) {
     std::unique_ptr<Operator> entrance = std::make_unique<Relay>();
@@ -56,6 +60,20 @@ ChangeBuffer* Circuit::watch_changes(size_t view, const Outlet& outlet, Operator
   }
   watch(changes, consumer);
   return buffer;
+}
+
+void Circuit::guard_key(size_t view, const std::vector<size_t>& key) {
+  const ViewPlan& planned = plan_.views[view];
+  const Node& root = *planned.root;
+  if (root.properties.append_only || is_unique_on(root, key)) return;
+  // A view that passes its input on may be given a record twice, and LATENESS must bound the state.
+  if (planned.keeps_input_order || std::ranges::any_of(plan_.tables, &TablePlan::has_lanes)) return;
+  const std::string& owner = program_.views[view].name;
+  std::string name = fmt::format("key {} of {}", absl::StrJoin(key, " "), owner);
+  if (std::ranges::count(stages_, name, &Stage::name) != 0) return;
+  add_stage(std::make_unique<KeyGuard>(owner, root.schema, key, partitions_),
+            {node_stages_.at(&root)});
+  stages_.back().name = std::move(name);
 }
 
 std::vector<std::string> Circuit::admitted_outlets() const {
