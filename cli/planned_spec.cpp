@@ -7,7 +7,8 @@ namespace frun {
 
 PlannedSpec::PlannedSpec(const Arguments& arguments, Purpose purpose) {
   set_log_format(arguments.flags.log_format.value_or(LogFormat::Text));
-  spec = load_spec(arguments.specs.front(), arguments.flags, {&registry});
+  spec = load_spec(arguments.specs.front(), arguments.flags,
+                   {.registry = &registry, .reads_tests = purpose == Purpose::Check});
   if (spec.faults.empty()) set_log_format(spec.pipeline.settings.log_format);
   check_assignments(arguments.flags, spec.parameters, spec.faults);
   plan = plan_pipeline(spec, purpose);

@@ -1,5 +1,6 @@
 #include "formats/formats.hpp"
 
+#include "core/connector/registry.hpp"
 #include "formats/avro/avro.hpp"
 #include "formats/csv/csv.hpp"
 #include "formats/json/json.hpp"
@@ -21,6 +22,13 @@ void register_formats(ConnectorRegistry& registry) {
   register_protobuf_input(registry);
   register_protobuf_output(registry);
   register_xml_input(registry);
+
+  registry.default_format = "json";
+  registry.formats_by_suffix = {{"csv", {"csv"}},
+                                {"tsv", {"csv", {{"delimiter", "\\t"}}}},
+                                {"avro", {"avro"}},
+                                {"xml", {"xml"}}};
+  registry.plain_rows = {"json", {{"update_format", "raw"}}};
 }
 
 }  // namespace frun

@@ -5,6 +5,7 @@
 #include "transports/file/file_output.hpp"
 #include "transports/kafka/kafka_input.hpp"
 #include "transports/kafka/kafka_output.hpp"
+#include "transports/kafka/repartition_topic.hpp"
 #include "transports/kinetica/kinetica_input.hpp"
 #include "transports/kinetica/kinetica_output.hpp"
 #include "transports/nexmark/nexmark_input.hpp"
@@ -31,6 +32,7 @@ void register_transports(ConnectorRegistry& registry) {
   register_nexmark_input(registry);
   register_file_outputs(registry);
   register_kafka_output(registry);
+  register_repartition_topic(registry);
   register_postgres_output(registry);
   register_redis_output(registry);
   register_webhook_output(registry);

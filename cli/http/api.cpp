@@ -88,16 +88,26 @@ class AnswerStream final : public BodyStream {
   Answer answer_;
 };
 
-Response query_response(AdhocQueries& queries, std::string sql, AnswerFormat format,
+struct AnswerForm {
+  std::string_view name;
+  /// As AdhocQueries::run takes it.
+  std::string_view format;
+  std::string_view content_type;
+};
+constexpr std::array kAnswerForms{AnswerForm{"text", "", "text/plain; charset=utf-8"},
+                                  AnswerForm{"json", "json", "application/json"},
+                                  AnswerForm{"csv", "csv", "text/csv; charset=utf-8"}};
+
+Response query_response(AdhocQueries& queries, std::string sql, const AnswerForm& form,
                         const std::stop_token& abandoned) {
   const auto failure = [](const char* code, const std::exception& error) {
     const std::string message(absl::StripTrailingAsciiWhitespace(error.what()));
     return ApiError(Status::BadRequest, code, message).response();
   };
   try {
-    return {
-        .content_type = content_type(format),
-        .stream = std::make_shared<AnswerStream>(queries.run(std::move(sql), format, abandoned))};
+    return {.content_type = form.content_type,
+            .stream = std::make_shared<AnswerStream>(
+                queries.run(std::move(sql), form.format, abandoned))};
   } catch (const DiagnosticError& error) {
     return failure("AdHocSqlError", error);
   } catch (const RunError& error) {
@@ -302,15 +312,15 @@ Api::Outcome Api::egress(Call& call) {
 
 Api::Outcome Api::query(Call& call) {
   const std::string_view name = call.request.argument("format").value_or("text");
-  const std::optional<AnswerFormat> format = answer_format_named(name);
-  if (!format) {
+  const auto* form = std::ranges::find(kAnswerForms, name, &AnswerForm::name);
+  if (form == kAnswerForms.end()) {
     throw invalid_argument(fmt::format("a query writes text, json or csv, not \"{}\"", name));
   }
   std::string sql = std::move(call.request.body);
   if (sql.empty() || call.request.argument("sql")) sql = call.request.required("sql");
-  query_threads_.submit(call.later.reply(), [this, sql = std::move(sql), format = *format,
+  query_threads_.submit(call.later.reply(), [this, sql = std::move(sql), form,
                                              abandoned = call.later.abandonment()]() mutable {
-    return query_response(queries_, std::move(sql), format, abandoned);
+    return query_response(queries_, std::move(sql), *form, abandoned);
   });
   return std::nullopt;
 }

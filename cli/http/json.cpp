@@ -1,7 +1,7 @@
 #include "cli/http/json.hpp"
 
 #include "core/data/json_writer.hpp"
-#include "core/runtime/rejects_file.hpp"
+#include "core/runtime/terminal_text.hpp"
 
 namespace frun::http {
 

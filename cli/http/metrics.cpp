@@ -7,7 +7,7 @@
 
 #include "cli/http/descriptions.hpp"
 #include "core/data/memory.hpp"
-#include "core/runtime/rejects_file.hpp"
+#include "core/runtime/terminal_text.hpp"
 
 namespace frun::http {
 namespace {

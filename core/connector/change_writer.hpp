@@ -32,7 +32,8 @@ struct PackingOptions {
 template <class Options>
 ConnectorSpec<Options> with_packing(ConnectorSpec<Options> spec) {
   spec.optional("buffer_size_records", &PackingOptions::buffer_size_records,
-                "The most changes in one message. Unset, each has its own.", at_least(1));
+                "The most changes in one message. Unset, each has its own.", at_least(1))
+      .tuning();
   return spec;
 }
 

@@ -6,9 +6,26 @@
 #include <vector>
 
 #include "core/connector/chunk.hpp"
+#include "core/connector/options.hpp"
 #include "core/connector/retry.hpp"
 
 namespace frun {
+
+/// Options of a sink that sends batches to a server.
+struct DeliveryOptions {
+  int32_t timeout_secs = 30;
+  int32_t retry_timeout_secs = 30;
+};
+
+template <class Options>
+ConnectorSpec<Options> with_delivery_options(ConnectorSpec<Options> spec) {
+  spec.optional("timeout_secs", &DeliveryOptions::timeout_secs,
+                "Try again after waiting this long for the server.",
+                between(1, kLongestTimeoutSecs))
+      .optional("retry_timeout_secs", &DeliveryOptions::retry_timeout_secs,
+                "Under `--once`, fail after retrying this long.", between(0, kLongestTimeoutSecs));
+  return spec;
+}
 
 /// Consecutive messages of one chunk.
 struct MessageRun {
@@ -17,10 +34,9 @@ struct MessageRun {
   size_t last = 0;
 
   /// Those of all its messages.
-  std::string_view bytes() const;
-  /// `index` is from `first` to before `last`. A chunk without keys has empty ones.
-  std::string_view message(size_t index) const;
-  std::string_view key(size_t index) const;
+  std::string_view bytes() const {
+    return {chunk->message(first).begin(), chunk->message(last - 1).end()};
+  }
 };
 
 /// Gathers a sink's messages into batches, and sends each until it gets through, in order.
@@ -39,8 +55,7 @@ class Delivery {
   /// again with the same one; any other error ends the run.
   using Send = std::function<void(Batch)>;
 
-  /// `stop` is as for Retry::deliver.
-  Delivery(Limits limits, Retry retry, Send send, std::stop_token stop = {});
+  Delivery(Limits limits, Retry retry, Send send);
 
   /// Sends the batches that `chunk` fills, and keeps a copy of what is left. The chunk must have
   /// `message_ends`.
@@ -55,7 +70,6 @@ class Delivery {
   Limits limits_;
   Retry retry_;
   Send send_;
-  std::stop_token stop_;
   std::vector<MessageRun> runs_;
   /// What `runs_` point into between calls.
   std::deque<OutputChunk> kept_;

@@ -58,7 +58,9 @@ std::string Mapping::check(const MappingOptions& options, const Schema& schema) 
 }
 
 Mapping::Mapping(const MappingOptions& options, const Schema& schema)
-    : rules_(schema.size()), decimal_separator_(options.decimal_separator) {
+    : rules_(schema.size()),
+      decimal_separator_(options.decimal_separator),
+      ignores_truncate_(options.ignores_truncate) {
   const ColumnMatcher matcher(schema);
   for (const ColumnRule& rule : options.columns) {
     if (const auto column = matcher.find(rule.target)) rules_[*column] = rule;
@@ -95,6 +97,7 @@ std::vector<TimeReading> Mapping::times() const {
 DecodeTarget Mapping::applied_to(DecodeTarget target) const {
   target.times = times();
   target.decimal_separator = decimal_separator_;
+  target.ignores_truncate = ignores_truncate_;
   return target;
 }
 

@@ -47,6 +47,8 @@ struct MappingOptions {
   std::string encoding;
   /// A point or a comma.
   std::optional<char> decimal_separator;
+  /// For a format whose events can tell that their source was truncated.
+  bool ignores_truncate = false;
 };
 
 /// What a format's `path` is.
@@ -95,6 +97,16 @@ ConnectorSpec<Options>& declare_encoding(ConnectorSpec<Options>& spec) {
               "What comes before the fraction of a number in text. Once it is set, thousands may "
               "be grouped by the other sign, a space or an apostrophe.",
               {{".", '.'}, {",", ','}});
+}
+
+/// Declares `on_truncate`, for a format that reads Debezium's events.
+template <class Options>
+ConnectorSpec<Options>& declare_truncate(ConnectorSpec<Options>& spec) {
+  return spec
+      .choice("on_truncate", &MappingOptions::ignores_truncate,
+              "Whether Debezium's truncate event stops the run, or leaves the table's rows.",
+              {{"stop", false}, {"ignore", true}})
+      .tuning();
 }
 
 /// A column whose value lies at the end of `rest`, starting from some value of a record.
@@ -149,6 +161,7 @@ class Mapping {
 
   std::vector<ColumnRule> rules_;
   std::optional<char> decimal_separator_;
+  bool ignores_truncate_;
   Names own_names_;
   Names sources_;
   /// Those with a JSONPath or an index.

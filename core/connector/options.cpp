@@ -7,13 +7,6 @@
 namespace frun {
 namespace {
 
-const OptionSet::Option* find_option(const OptionSet& set, std::string_view key) {
-  for (const OptionSet::Option& option : set.options) {
-    if (option.name == key || std::ranges::count(option.aliases, key) > 0) return &option;
-  }
-  return nullptr;
-}
-
 std::string unknown_key_hint(const OptionSet& set, std::string_view key) {
   std::vector<std::string> names;
   std::string listed;
@@ -85,6 +78,13 @@ void OptionCheck::fail(std::string_view name, std::string message, std::string h
   diagnostics_.push_back({span, std::move(message), std::move(hint)});
 }
 
+const OptionSet::Option* OptionSet::find(std::string_view key) const {
+  for (const Option& option : options) {
+    if (option.name == key || std::ranges::count(option.aliases, key) > 0) return &option;
+  }
+  return nullptr;
+}
+
 bool OptionSet::read(void* target, const ConfigNode& map, std::string_view subject,
                      const Span& owner, const OptionContext& context) const {
   const size_t faults_before = context.diagnostics.size();
@@ -93,7 +93,7 @@ bool OptionSet::read(void* target, const ConfigNode& map, std::string_view subje
   std::vector<OptionCheck::Given> given;
   const OptionCheck check(given, owner, context.diagnostics);
   for (const ConfigEntry& entry : map.entries) {
-    const Option* option = find_option(*this, entry.key);
+    const Option* option = find(entry.key);
     if (option == nullptr) {
       given.push_back({entry.key, &entry});
       context.attempt([&] { read_undeclared_key(*this, target, entry, subject); });

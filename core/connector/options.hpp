@@ -73,6 +73,8 @@ struct OptionSet {
     std::vector<std::string> aliases;
     bool required = false;
     bool secret = false;
+    bool tuning = false;
+    bool spec_only = false;
   };
   struct Example {
     std::string title;
@@ -92,6 +94,9 @@ struct OptionSet {
   std::function<bool(void* options, const ConfigEntry&)> read_other_key;
   std::function<std::vector<std::string>()> other_key_names;
   std::function<void(void* options, const OptionCheck&)> validate;
+
+  /// By its name or an alias; null if there is none.
+  const Option* find(std::string_view key) const;
 
   /// Fills `target`, the struct that the set was declared for, from a map or from null, and
   /// reports every fault. Messages call the map's owner `subject` (`transport "file_input"`),
@@ -219,6 +224,17 @@ class ConnectorSpec {
   /// The option declared last holds credentials, which no message may show.
   ConnectorSpec& secret() {
     set_.options.back().secret = true;
+    return *this;
+  }
+  /// The option declared last has no say in the rows, so it may change while state is kept. Only
+  /// the options of formats and generators are compared.
+  ConnectorSpec& tuning() {
+    set_.options.back().tuning = true;
+    return *this;
+  }
+  /// The option declared last leads to other servers or folders, so no request may give it.
+  ConnectorSpec& spec_only() {
+    set_.options.back().spec_only = true;
     return *this;
   }
 

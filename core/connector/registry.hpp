@@ -5,9 +5,11 @@
 #include <string_view>
 #include <vector>
 
+#include "core/connector/format_choice.hpp"
 #include "core/connector/input_format.hpp"
 #include "core/connector/options.hpp"
 #include "core/connector/output_format.hpp"
+#include "core/connector/repartition.hpp"
 #include "core/connector/sink.hpp"
 #include "core/connector/source.hpp"
 
@@ -34,6 +36,12 @@ class Catalog {
   /// In the order of registration.
   const std::vector<Entry>& entries() const { return entries_; }
 
+  std::vector<std::string> names() const {
+    std::vector<std::string> all;
+    for (const Entry& entry : entries_) all.push_back(entry.options.name);
+    return all;
+  }
+
   /// Null for an unknown name.
   const Entry* find(std::string_view name) const {
     for (const Entry& entry : entries_) {
@@ -42,7 +50,7 @@ class Catalog {
     return nullptr;
   }
 
-  /// For examples and tests: builds `name` from options in JSON, or throws a DiagnosticError.
+  /// Builds `name` from options in JSON, or throws a DiagnosticError.
   std::unique_ptr<Product> create(std::string_view name, std::string json = "{}") const {
     const Entry* entry = find(name);
     if (entry == nullptr) throw DiagnosticError({}, std::string(name) + " is not registered");
@@ -72,6 +80,19 @@ struct ConnectorRegistry {
   Catalog<Sink> outputs;
   Catalog<InputFormat> input_formats;
   Catalog<OutputFormat> output_formats;
+
+  // What core needs where a spec names nothing. Formats and transports set these as they register.
+
+  /// For a path with no known suffix, and for --print.
+  std::string default_format;
+  /// By suffix, in lower case and without the dot.
+  std::map<std::string, FormatChoice> formats_by_suffix;
+  /// Reads the rows that the output format of its name writes under --final.
+  FormatChoice plain_rows;
+  /// The transport of --print.
+  std::string standard_output;
+  /// Nothing if the request names no brokers, or after a fault. Touches nothing.
+  std::optional<TopicEnds> (*make_topic)(const ConnectorRegistry&, const TopicRequest&) = nullptr;
 
   template <class T, class Options>
   void add_input(const ConnectorSpec<Options>& spec, std::vector<const OptionSet*> nested = {}) {

@@ -6,6 +6,7 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "core/connector/sink.hpp"
 #include "core/connector/source.hpp"
 
 namespace frun {
@@ -28,6 +29,12 @@ Retry::Retry(std::optional<std::chrono::seconds> patience, Warn warn)
 Retry::Retry(std::optional<std::chrono::seconds> patience, Feed& feed)
     : patience_(patience), warn_(std::bind_front(&Feed::warn, &feed)), feed_(&feed) {}
 
+Retry::Retry(std::optional<std::chrono::seconds> patience, const SinkContext& context)
+    : patience_(patience),
+      warn_(context.warn),
+      sink_stop_(context.stop),
+      keeps_state_(context.recovery.has_value()) {}
+
 bool Retry::run(const std::function<void()>& attempt, const std::stop_token& stop) {
   while (true) {
     try {
@@ -42,10 +49,24 @@ bool Retry::run(const std::function<void()>& attempt, const std::stop_token& sto
   }
 }
 
-void Retry::deliver(const std::function<void()>& attempt, const std::stop_token& stop) {
-  if (run(attempt, stop)) return;
-  patience_ = std::min(patience_.value_or(kPatienceAfterStop), kPatienceAfterStop);
-  progressed();
+void Retry::establish(const std::function<void()>& attempt) {
+  std::string cause;
+  const auto noting_cause = [&] {
+    try {
+      attempt();
+    } catch (const TransientError& error) {
+      cause = error.what();
+      throw;
+    }
+  };
+  if (!run(noting_cause, sink_stop_)) throw RunError(cause);
+}
+
+void Retry::deliver(const std::function<void()>& attempt) {
+  if (run(attempt, sink_stop_)) return;
+  if (!stopped_at_) stopped_at_ = Clock::now();
+  if (!failing_since_) failing_since_ = Clock::now();
+  last_delay_ = {};
   run(attempt);
 }
 
@@ -59,15 +80,28 @@ void Retry::failed(std::string_view cause) {
   if (max_retries_ && failures_++ == *max_retries_) {
     throw RunError(fmt::format("{}; gave up after {} retries", cause, *max_retries_));
   }
+  stalled(cause, *failing_since_);
   if (last_warning_ && now - *last_warning_ < kRetryWarningInterval) return;
   last_warning_ = now;
   warn_(fmt::format("{}; retrying", cause));
+}
+
+void Retry::stalled(std::string_view cause, Clock::time_point since) {
+  if (!sink_stop_.stop_requested()) return;
+  if (!stopped_at_) stopped_at_ = Clock::now();
+  if (Clock::now() - std::max(since, *stopped_at_) < kPatienceAfterStop) return;
+  throw RunError(
+      fmt::format("{}; gave up {} s after the stop{}", cause, kPatienceAfterStop.count(),
+                  keeps_state_ ? "\n  hint: nothing is lost; the next run delivers the rest" : ""));
 }
 
 bool Retry::back_off(const std::stop_token& stop, Clock::duration at_least) {
   last_delay_ = std::clamp(2 * last_delay_, kFirstRetryDelay, kLongestRetryDelay);
   Clock::time_point until = Clock::now() + std::max(last_delay_, at_least);
   if (patience_ && failing_since_) until = std::min(until, *failing_since_ + *patience_);
+  if (stopped_at_ && failing_since_) {
+    until = std::min(until, std::max(*failing_since_, *stopped_at_) + kPatienceAfterStop);
+  }
 
   std::mutex mutex;
   std::unique_lock lock(mutex);

@@ -231,6 +231,10 @@ class Source {
   /// Called from another thread than `run`, also after that has returned. Must not block or throw.
   virtual void acknowledge(const InputPosition& /*position*/) {}
 
+  /// Only for the replicas' topic: deletes all before `position`, and warns if it may not. Called
+  /// from one other thread than `run`, between `open` and `close`.
+  virtual void purge(const InputPosition& /*position*/) {}
+
   /// Called before any output is opened. Throws RunError for faults that are quick to find,
   /// such as a missing file.
   virtual void open(bool once) = 0;

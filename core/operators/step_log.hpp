@@ -22,6 +22,8 @@ struct Reject {
   std::string late_for;
   /// The piece of this step's input that held the record, if one did.
   std::optional<size_t> piece;
+  /// See DecodeOutput::halt.
+  bool halts = false;
 };
 
 /// An expression that has no value for a row.

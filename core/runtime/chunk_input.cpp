@@ -23,6 +23,10 @@ class ChunkInput::PieceOutput final : public DecodeOutput {
       ++piece_.unlisted;
     }
   }
+  void halt(std::string_view record, std::string reason) override {
+    reject(record, std::move(reason));
+    if (piece_.connector->source) piece_.bad_records.back().halts = true;
+  }
   void unpacked(const InputChunk& plain) override { piece_.unpacked = plain; }
 
  private:
@@ -113,8 +117,10 @@ std::vector<ChunkInput::Outcome> ChunkInput::outcomes(const StepReport& report) 
     outcome.unlisted = piece.unlisted;
     const char* previous_end = piece.record_bytes().data();
     bool leading = true;
-    for (const auto& [record, reason] : piece.bad_records) {
-      outcome.rejects.emplace_back(locate(piece, piece.record_bytes(), record)).reason = reason;
+    for (const auto& [record, reason, halts] : piece.bad_records) {
+      Reject& reject = outcome.rejects.emplace_back(locate(piece, piece.record_bytes(), record));
+      reject.reason = reason;
+      reject.halts = halts;
       // A good record lies before this one if anything but separators does.
       const std::string_view gap(previous_end, std::max(previous_end, record.data()));
       leading = leading && (piece.rows == 0 || gap.find_first_not_of(" \t\r\n,[]") == gap.npos);

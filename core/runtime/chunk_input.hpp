@@ -67,6 +67,7 @@ class ChunkInput final : public StepInput {
   struct BadRecord {
     std::string_view record;
     std::string reason;
+    bool halts = false;
   };
   struct Piece {
     size_t input = 0;

@@ -7,6 +7,7 @@
 
 #include "core/runtime/replicas/arriving_input.hpp"
 #include "core/runtime/sql_errors.hpp"
+#include "core/runtime/terminal_text.hpp"
 
 namespace frun {
 namespace {
@@ -79,11 +80,12 @@ void FaultPolicy::write_bad_records(const Step& step, size_t chunk) {
 
 void FaultPolicy::review_rejects(const std::vector<Reject>& rejects) const {
   const auto fatal = std::find_if(rejects.begin(), rejects.end(), [this](const Reject& reject) {
-    return std::count(strict_inputs_.begin(), strict_inputs_.end(), reject.connector) != 0;
+    return reject.halts || std::ranges::count(strict_inputs_, reject.connector) != 0;
   });
   if (fatal == rejects.end()) return;
-  throw RunError(fmt::format("connector {}: {}: {}\n  hint: the connector has `on_error: stop`",
-                             fatal->connector, fatal->position, one_line(fatal->reason)));
+  throw RunError(fmt::format("connector {}: {}: {}{}", fatal->connector, fatal->position,
+                             one_line(fatal->reason),
+                             fatal->halts ? "" : "\n  hint: the connector has `on_error: stop`"));
 }
 
 void FaultPolicy::review_start(const ChunkInput::Outcome& chunk) {
@@ -104,6 +106,9 @@ void FaultPolicy::review_errors(const std::vector<SqlError>& errors) const {
   if (errors.empty() || pipeline_.settings.skip_sql_errors) return;
   throw RunError(
       describe(errors.front(), pipeline_.program) +
+      (errors.front().fault == Fault::Overflow
+           ? "\n  hint: CAST an operand to a wider type, such as BIGINT"
+           : "") +
       "\n  hint: `runtime: {on_sql_error: skip}` sends such rows to the rejects instead");
 }
 

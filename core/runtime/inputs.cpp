@@ -156,7 +156,7 @@ void Inputs::read(size_t input) {
       [this, input](QueuedChunk chunk) { queues_->push(input, std::move(chunk)); });
   try {
     connector.source->run(feed, shutdown_.token());
-    feed.finish(infos_[input].is_standard_input && !infos_[input].positional);
+    feed.finish(infos_[input].is_pipe);
   } catch (const ReadingStopped&) {
     feed.finish(false);
   } catch (const RunError&) {

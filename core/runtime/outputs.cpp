@@ -262,14 +262,7 @@ void Outputs::end_replay() {
 
 std::vector<std::future<std::string>> Outputs::checkpoint() {
   std::vector<std::future<std::string>> marks;
-  for (Output& output : outputs_) {
-    auto mark = std::make_shared<std::promise<std::string>>();
-    marks.push_back(mark->get_future());
-    output.writer.post(output.connector, 0, [mark = std::move(mark)](Sink& sink) {
-      sink.flush();
-      mark->set_value(sink.checkpoint());
-    });
-  }
+  for (Output& output : outputs_) marks.push_back(output.writer.checkpoint(output.connector));
   return marks;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <deque>
-#include <future>
 
 #include "core/runtime/circuit.hpp"
 #include "core/runtime/sink_writer.hpp"
@@ -54,8 +53,7 @@ class Outputs {
   void when_delivered(const std::function<void()>& done);
 
   void end_replay();
-  /// For each output, its mark once it holds all that was published. If a sink fails, so has the
-  /// Shutdown by the time that its future throws.
+  /// For each output, as SinkWriter::checkpoint.
   std::vector<std::future<std::string>> checkpoint();
 
  private:

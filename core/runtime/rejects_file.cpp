@@ -4,16 +4,15 @@
 #include <fmt/core.h>
 #include <rapidjson/stringbuffer.h>
 #include <rapidjson/writer.h>
-#include <utf8proc.h>
 
 #include "core/data/error.hpp"
+#include "core/runtime/terminal_text.hpp"
 #include "core/runtime/warnings.hpp"
 
 namespace frun {
 namespace {
 
 constexpr uint64_t kRejectsShown = 5;
-constexpr size_t kExcerptBytes = 300;
 constexpr size_t kRejectsWriteBytes = size_t{1} << 20;
 /// Starts the position of an output's row, and so stands in its line.
 constexpr std::string_view kRefusalPlace = "its output of step ";
@@ -41,26 +40,6 @@ void append_line(const Reject& reject, const Secrets& secrets, rapidjson::String
 }
 
 }  // namespace
-
-std::string as_valid_utf8(std::string_view text) {
-  std::string valid;
-  while (!text.empty()) {
-    utf8proc_int32_t code_point = 0;
-    const auto size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
-                                       static_cast<utf8proc_ssize_t>(text.size()), &code_point);
-    valid += size > 0 ? text.substr(0, size) : "\uFFFD";
-    text.remove_prefix(size > 0 ? size : 1);
-  }
-  return valid;
-}
-
-std::string one_line(std::string_view text) {
-  std::string line = as_valid_utf8(text.substr(0, kExcerptBytes));
-  for (char& c : line) {
-    if (static_cast<unsigned char>(c) < ' ') c = ' ';
-  }
-  return text.size() > kExcerptBytes ? line + "..." : line;
-}
 
 void RejectsFile::append(std::span<const Reject> rejects) {
   if (rejects.empty()) return;

@@ -79,10 +79,4 @@ class RejectsFile {
   std::atomic<uint64_t> refused_ = 0;
 };
 
-/// Text from a record, made fit for one line of a terminal.
-std::string one_line(std::string_view text);
-
-/// With U+FFFD for each byte that is not part of a character.
-std::string as_valid_utf8(std::string_view text);
-
 }  // namespace frun

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/plan/replicas/distribute.hpp"
+#include "core/plan/stored/stored_plan.hpp"
 #include "core/runtime/control/steering.hpp"
 #include "core/runtime/fault_policy.hpp"
 #include "core/runtime/inputs.hpp"
@@ -14,6 +15,7 @@
 #include "core/runtime/run_clock.hpp"
 #include "core/runtime/start_sequence.hpp"
 #include "core/runtime/step_growth.hpp"
+#include "core/runtime/table_inputs.hpp"
 #include "core/runtime/warnings.hpp"
 
 namespace frun {
@@ -22,8 +24,6 @@ namespace {
 using StepClock = InputQueues::Clock;
 
 using Shares = std::vector<InputQueues::Share>;
-/// For each input, the partitions that waterlines must wait for.
-using ActivePartitions = std::vector<std::vector<int32_t>>;
 
 /// Runs steps until the inputs end or the Shutdown is requested.
 class StepLoop {
@@ -33,6 +33,8 @@ class StepLoop {
            RejectsFile& rejects, ControlState& control)
       : pipeline_(pipeline),
         state_(state),
+        stored_plan_(state != nullptr || stage_count(plan) > 1 ? store_plan(pipeline.program, plan)
+                                                               : ""),
         shutdown_(control.shutdown),
         meters_(control.meters),
         has_caught_up_(control.has_caught_up),
@@ -43,19 +45,19 @@ class StepLoop {
         journal_(make_journal()),
         circuit_(pipeline.program, plan, pipeline.settings.workers, control.profile,
                  pipeline.settings.replica),
+        tables_(pipeline, circuit_),
         outputs_(
             pipeline, plan, circuit_,
             {shutdown_, files, rejects, state, journal_.get(), meters_.outputs(), is_repeatable()}),
-        peers_(stage_count(plan) == 1
-                   ? nullptr
-                   : std::make_unique<Peers>(pipeline, circuit_, state, journal_.get(), shutdown_)),
+        peers_(stage_count(plan) == 1 ? nullptr
+                                      : std::make_unique<Peers>(pipeline, circuit_, stored_plan_,
+                                                                state, journal_.get(), shutdown_)),
         steering_(control, circuit_, journal_.get()),
         active_(pipeline.inputs.size(), {0}),
         clock_(pipeline.settings, circuit_, peers_.get()) {
-    std::vector<bool> finite;
-    for (const InputConnector& input : pipeline.inputs) {
-      can_delete_.push_back(input.format->can_delete() && !input.soft_delete);
-      finite.push_back(pipeline.settings.once || !inputs_.info(finite.size()).live);
+    std::vector<bool> finite(pipeline.inputs.size());
+    for (size_t input = 0; input < finite.size(); ++input) {
+      finite[input] = pipeline.settings.once || !inputs_.info(input).live;
     }
     meters_.open(inputs_.shared_queues(), std::move(finite));
     if (is_repeatable() && StepGrowth::suits(pipeline, plan)) {
@@ -139,10 +141,11 @@ class StepLoop {
       if (state_->progress()[input].has_records) faults_.pass_start(input);
     }
     outputs_.end_replay();
-    checkpointer_.emplace(Checkpointer::Parts{
-        pipeline_, *state_, circuit_, *journal_, outputs_, rejects_, shutdown_,
-        [this] { steering_.restate_transaction(); },
-        [this](uint64_t request) { steering_.note_checkpoint(request); }, peers_.get()});
+    checkpointer_.emplace(
+        Checkpointer::Parts{pipeline_, *state_, circuit_, stored_plan_, *journal_, outputs_,
+                            rejects_, shutdown_, [this] { steering_.restate_transaction(); },
+                            [this](uint64_t request) { steering_.note_checkpoint(request); },
+                            [this] { inputs_.queues().interrupt(); }, peers_.get()});
     checkpointer_->begin(circuit_.admit_added_views());
     return true;
   }
@@ -157,7 +160,7 @@ class StepLoop {
       if (!step->is_step()) continue;
       circuit_.set_clock(step->clock);
       active_ = std::move(step->active_partitions);
-      circuit_.set_active_lanes(active_lanes());
+      tables_.set_active(active_);
       outputs_.prepare_replay(step->held_outputs);
       faults_.write_rejects({chunks, compute(chunks, step->ingress.has_value(), step->peers)});
       publish(step->number);
@@ -182,7 +185,7 @@ class StepLoop {
     if (tables_close() && !clock_.runs()) circuit_.stop_clock();
     for (std::optional<StepClock::time_point> deadline = StepClock::now();;
          deadline = next_deadline()) {
-      std::optional<Shares> taken = inputs_.queues().take(deadline, event_times());
+      std::optional<Shares> taken = inputs_.queues().take(deadline, tables_.event_times());
       if (taken && growth_) growth_->extend(*taken);
       // Read after taking: an input that has ended did so by itself only if this is false.
       const bool stopping = shutdown_.requested();
@@ -252,36 +255,6 @@ class StepLoop {
     return first == kNever ? std::nullopt : std::optional(first);
   }
 
-  std::vector<std::optional<EventTime>> event_times() const {
-    std::vector<std::optional<EventTime>> times;
-    times.reserve(pipeline_.inputs.size());
-    for (const InputConnector& input : pipeline_.inputs) {
-      times.push_back(circuit_.event_time(input.table, times.size()));
-    }
-    return times;
-  }
-
-  /// For each table.
-  std::vector<std::vector<Lane>> active_lanes() const {
-    std::vector<std::vector<Lane>> lanes(pipeline_.program.tables.size());
-    for (size_t input = 0; input < active_.size(); ++input) {
-      for (const int32_t partition : active_[input]) {
-        lanes[pipeline_.inputs[input].table].push_back({input, partition});
-      }
-    }
-    return lanes;
-  }
-
-  void close_ended_tables(const Shares& shares) {
-    std::vector<bool> open(pipeline_.program.tables.size());
-    for (size_t input = 0; input < shares.size(); ++input) {
-      if (!shares[input].last) open[pipeline_.inputs[input].table] = true;
-    }
-    for (size_t table = 0; table < open.size(); ++table) {
-      if (!open[table]) circuit_.close_table(table);
-    }
-  }
-
   /// Tells the circuit what is about to end.
   void prepare_end(const Shares& shares, Ending ending) {
     const RunSettings& settings = pipeline_.settings;
@@ -290,7 +263,7 @@ class StepLoop {
     // Contents of half an input would pass for the answer, here or in other replicas.
     if (ending.stopping && (settings.final_contents || peers_)) return;
     // A request may come for any table, until the end.
-    if (ending.inputs_ended || (settings.once && !settings.http)) close_ended_tables(shares);
+    if (ending.inputs_ended || (settings.once && !settings.http)) tables_.close_ended(shares);
     if (ending.inputs_ended && !peers_) circuit_.stop_clock();
   }
 
@@ -308,7 +281,7 @@ class StepLoop {
     steering_.begin_step(shares);
     std::optional<PeerTurn> peer_turn = begin_turn(shares, ending);
     clock_.begin_step(peer_turn);
-    circuit_.set_active_lanes(active_lanes());
+    tables_.set_active(active_);
     prepare_end(shares, ending);
     outputs_.prepare_step(ending.last);
     ChunkInput chunks;
@@ -351,23 +324,14 @@ class StepLoop {
   /// In a run that `takes_requests`, a delete may come at any time.
   StepReport compute(ChunkInput& chunks, bool takes_requests,
                      const std::optional<PeerTurn>& peer_turn) {
-    for (const size_t input : chunks.inputs_of_inserts_only()) {
-      if (can_delete_[input] && !takes_requests) note_inserts_only(input);
-    }
+    if (!takes_requests) tables_.rule_out_deletes(chunks);
     return peer_turn ? peers_->step(*peer_turn, chunks) : circuit_.step(chunks);
-  }
-
-  void note_inserts_only(size_t input) {
-    can_delete_[input] = false;
-    const size_t table = pipeline_.inputs[input].table;
-    for (size_t other = 0; other < can_delete_.size(); ++other) {
-      if (can_delete_[other] && pipeline_.inputs[other].table == table) return;
-    }
-    circuit_.rule_out_deletes(table);
   }
 
   Pipeline& pipeline_;
   const StoredState* state_;
+  /// For checkpoints, and for replicas to compare.
+  std::string stored_plan_;
   Shutdown& shutdown_;
   Meters& meters_;
   std::atomic<bool>& has_caught_up_;
@@ -378,6 +342,7 @@ class StepLoop {
   StartSequence sequence_;
   std::unique_ptr<Journal> journal_;
   Circuit circuit_;
+  TableInputs tables_;
   Outputs outputs_;
   /// Null unless it exchanges rows with other replicas.
   std::unique_ptr<Peers> peers_;
@@ -385,10 +350,8 @@ class StepLoop {
   Steering steering_;
   std::optional<Checkpointer> checkpointer_;
   std::optional<StepGrowth> growth_;
-  /// For each input, as far as is known.
-  std::vector<bool> can_delete_;
   /// As they stood before any stop, which makes every input seem to have ended.
-  ActivePartitions active_;
+  TableInputs::ActivePartitions active_;
   RunClock clock_;
   /// The number of this run's last step; 0 before its first.
   uint64_t last_step_ = 0;
@@ -410,6 +373,7 @@ RunOutcome run_to_end(Pipeline& pipeline, const Plan& plan, ControlState& contro
     if (const std::exception_ptr failure = control.shutdown.failure())
       std::rethrow_exception(failure);
     if (!inputs_ended) outcome.end = RunOutcome::End::Stopped;
+    if (inputs_ended && state && pipeline.repartition) mark_exit(state->folder());
   } catch (const OutputClosed&) {
     outcome.end = RunOutcome::End::OutputClosed;
   }
@@ -431,13 +395,6 @@ RunOutcome run_pipeline(Pipeline& pipeline, const Plan& plan, const std::stop_to
     shared.finish(pipeline.secrets.redact(error.what()));
     throw;
   }
-}
-
-RunOutcome run_pipeline(Pipeline& pipeline, const Plan& plan, const std::stop_token& stop,
-                        FileSystem& files) {
-  const ConnectorRegistry no_formats;
-  PipelineControl control(pipeline, no_formats);
-  return run_pipeline(pipeline, plan, stop, control, files);
 }
 
 }  // namespace frun

@@ -24,10 +24,7 @@ struct RunOutcome {
 /// Opens the connectors and runs steps until the end. `plan` must have every view that has an
 /// output. Where state is kept, recovers first, and throws a DiagnosticError if it is of another
 /// program. Throws RunError on failure, after delivering the steps before it. The caller ignores
-/// SIGPIPE and SIGXFSZ.
-RunOutcome run_pipeline(Pipeline& pipeline, const Plan& plan, const std::stop_token& stop,
-                        FileSystem& files = local_file_system());
-/// The same, while other threads use `control`, which was made for this pipeline.
+/// SIGPIPE and SIGXFSZ. Other threads may use `control`, which was made for this pipeline.
 RunOutcome run_pipeline(Pipeline& pipeline, const Plan& plan, const std::stop_token& stop,
                         PipelineControl& control, FileSystem& files = local_file_system());
 

@@ -40,6 +40,16 @@ void SinkWriter::post(OutputConnector& output, size_t bytes, Job job) {
   has_items_.notify_one();
 }
 
+std::future<std::string> SinkWriter::checkpoint(OutputConnector& output) {
+  auto mark = std::make_shared<std::promise<std::string>>();
+  std::future<std::string> result = mark->get_future();
+  post(output, 0, [mark = std::move(mark)](Sink& sink) {
+    sink.flush();
+    mark->set_value(sink.checkpoint());
+  });
+  return result;
+}
+
 void SinkWriter::drain() {
   std::unique_lock lock(mutex_);
   while (true) {

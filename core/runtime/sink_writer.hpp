@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <deque>
 #include <functional>
+#include <future>
 #include <thread>
 
 #include "core/runtime/shutdown.hpp"
@@ -65,6 +66,9 @@ class SinkWriter {
 
   /// Queues a job that holds `bytes`; blocks while the queue is full.
   void post(OutputConnector& output, size_t bytes, Job job);
+  /// The sink's mark, once it has delivered all that was posted. If it fails, so has the Shutdown
+  /// by the time that the future throws.
+  std::future<std::string> checkpoint(OutputConnector& output);
 
  private:
   struct Item {

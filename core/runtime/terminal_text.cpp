@@ -3,16 +3,16 @@
 #include <fmt/core.h>
 #include <utf8proc.h>
 
+#include "core/sql/characters.hpp"
+
 namespace frun {
 namespace {
 
 /// Removes the first character of `text`, and gives it. A byte that starts none gives -1.
 int32_t take_code_point(std::string_view& text) {
-  int32_t point = -1;
-  const utf8proc_ssize_t size =
-      utf8proc_iterate(reinterpret_cast<const uint8_t*>(text.data()), std::ssize(text), &point);
-  text.remove_prefix(size > 0 ? size : 1);
-  return point;
+  const Character first = first_character(text).value_or(Character{-1, 1});
+  text.remove_prefix(first.size);
+  return first.code;
 }
 
 bool steers_terminal(int32_t point) {
@@ -38,6 +38,25 @@ std::string printable(std::string_view text, std::string_view kept) {
     }
   }
   return shown;
+}
+
+std::string as_valid_utf8(std::string_view text) {
+  std::string valid;
+  while (!text.empty()) {
+    const char* start = text.data();
+    const bool is_valid = take_code_point(text) >= 0;
+    valid += is_valid ? std::string_view(start, text.data()) : "\uFFFD";
+  }
+  return valid;
+}
+
+std::string one_line(std::string_view text) {
+  constexpr size_t kShownBytes = 300;
+  std::string line = as_valid_utf8(text.substr(0, kShownBytes));
+  for (char& c : line) {
+    if (static_cast<unsigned char>(c) < ' ') c = ' ';
+  }
+  return text.size() > kShownBytes ? line + "..." : line;
 }
 
 size_t display_width(std::string_view text) {

@@ -11,6 +11,11 @@ namespace frun {
 /// characters other than those in `kept`, changes of writing direction, and invalid UTF-8.
 std::string printable(std::string_view text, std::string_view kept = {});
 
+/// With U+FFFD for each byte that is not part of a character.
+std::string as_valid_utf8(std::string_view text);
+/// The start of some text from a record, made fit for one line.
+std::string one_line(std::string_view text);
+
 /// The columns that printable text takes.
 size_t display_width(std::string_view text);
 

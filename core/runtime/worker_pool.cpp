@@ -1,15 +1,26 @@
 #include "core/runtime/worker_pool.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <system_error>
 #include <utility>
+
+#include "core/data/error.hpp"
 
 namespace frun {
 
 WorkerPool::WorkerPool(size_t workers) {
-  for (size_t i = 1; i < workers; ++i) helpers_.emplace_back([this] { serve(); });
+  try {
+    for (size_t i = 1; i < workers; ++i) helpers_.emplace_back([this] { serve(); });
+  } catch (const std::system_error& error) {
+    dismiss_helpers();
+    throw RunError(fmt::format("cannot start {} workers: {}\n  hint: ask for fewer with --workers",
+                               workers, error.code().message()));
+  }
 }
 
-WorkerPool::~WorkerPool() {
+void WorkerPool::dismiss_helpers() {
   {
     const std::lock_guard lock(mutex_);
     stopping_ = true;

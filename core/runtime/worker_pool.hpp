@@ -16,14 +16,16 @@ class WorkerPool {
  public:
   using Job = std::function<void(size_t task)>;
 
+  /// Throws RunError if the system refuses a thread.
   explicit WorkerPool(size_t workers);
-  ~WorkerPool();
+  ~WorkerPool() { dismiss_helpers(); }
 
   /// Calls `job` with each number below `tasks`, and returns when all calls have. Rethrows the
   /// first exception, after which no more tasks start.
   void run(size_t tasks, const Job& job);
 
  private:
+  void dismiss_helpers();
   void serve();
   void take_tasks();
 

@@ -1,6 +1,8 @@
 #include "core/spec/connectors.hpp"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
+#include <absl/strings/str_join.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -17,28 +19,40 @@ namespace {
 /// Transports and formats that users of Feldera may expect, and that are therefore no typos.
 constexpr auto kUnsupportedComponents = std::to_array<std::string_view>(
     {"clock_input", "delta_table_input", "delta_table_output", "dynamodb_output", "empty_input",
-     "http_input", "http_output", "iceberg_input", "nats_input", "parquet", "protobuf",
-     "pub_sub_input", "xml"});
+     "http_input", "http_output", "iceberg_input", "nats_input", "parquet", "pub_sub_input"});
 
 ConfigNode scalar_node(std::string text, Span span) {
   return {.kind = ConfigNode::Kind::Scalar, .text = std::move(text), .span = std::move(span)};
 }
 
-/// Also for a URL with a query.
-std::string format_of_path(const std::string& path) {
+/// In lower case, and before that of any compression. Also for a URL with a query.
+std::string suffix_of_path(const std::string& path) {
   const bool is_url = absl::StrContains(path, "://");
   const std::string name = is_url ? path.substr(0, path.find_first_of("?#")) : path;
   const std::string plain_name(without_compression_suffix(name));
-  for (std::string format : {"csv", "avro"}) {
-    if (absl::EndsWithIgnoreCase(plain_name, '.' + format)) return format;
+  const size_t dot = plain_name.rfind('.');
+  return dot == std::string::npos ? "" : absl::AsciiStrToLower(plain_name.substr(dot + 1));
+}
+
+Component written_as(const FormatChoice& choice, const Span& span) {
+  Component format{scalar_node(choice.name, span), {.kind = ConfigNode::Kind::Map, .span = span}};
+  for (const auto& [key, text] : choice.options) {
+    format.config.entries.push_back({key, span, scalar_node(text, span)});
   }
-  return "json";
+  return format;
+}
+
+std::string spelled_out(const FormatChoice& choice) {
+  std::string options;
+  for (const auto& [key, text] : choice.options) {
+    options += fmt::format("{}{}: \"{}\"", options.empty() ? "" : ", ", key, text);
+  }
+  return fmt::format("{{name: {}, config: {{{}}}}}", choice.name, options);
 }
 
 Diagnostic unknown_component(const ConfigNode& name, std::string_view role,
                              const std::vector<std::string>& known, bool has_other_direction) {
-  std::string listed;
-  for (const std::string& other : known) listed += (listed.empty() ? "use one of: " : ", ") + other;
+  const std::string listed = "use one of: " + absl::StrJoin(known, ", ");
   if (has_other_direction) {
     return {name.span,
             fmt::format("{} {} goes the wrong way: a table takes inputs, and a view outputs", role,
@@ -48,7 +62,10 @@ Diagnostic unknown_component(const ConfigNode& name, std::string_view role,
   if (std::ranges::count(kUnsupportedComponents, name.text) > 0) {
     return {name.span, fmt::format("{} {} is not supported", role, name.describe()), listed};
   }
-  const std::string nearest = did_you_mean(name.text, known);
+  const auto longer = std::ranges::find_if(
+      known, [&](const std::string& other) { return other.starts_with(name.text + '_'); });
+  const std::string nearest = longer != known.end() ? fmt::format("did you mean \"{}\"?", *longer)
+                                                    : did_you_mean(name.text, known);
   return {name.span, fmt::format("there is no {} {}", role, name.describe()),
           nearest.empty() ? listed : nearest};
 }
@@ -97,7 +114,7 @@ void ConnectorReader::read_input(const ConfigNode& written, std::optional<size_t
   input_section().read(section, connector, "an input", connector.span, context_);
   table = resolve_relation(section, true, table);
   const auto transport = read_component(section.transport, "transport");
-  const auto format = format_of(section, transport);
+  const auto format = format_of(section, transport, registry_.input_formats);
   auto source = build(transport, "transport", registry_.inputs, registry_.outputs);
   auto* generator = dynamic_cast<Generator*>(source.get());
   auto own_format = source ? source->own_format(registry_) : nullptr;
@@ -124,8 +141,8 @@ void ConnectorReader::read_input(const ConfigNode& written, std::optional<size_t
   input.table = *table;
   input.signature =
       generator != nullptr
-          ? component_signature(transport->name.text, transport->config)
-          : transport->name.text + ", " + component_signature(format->name.text, format->config);
+          ? component_signature(*transport, registry_.inputs)
+          : transport->name.text + ", " + component_signature(*format, registry_.input_formats);
   apply_input_attributes(section, connector, target, pipeline_.settings, input,
                          context_.diagnostics);
   input.span = transport->name.span;
@@ -133,13 +150,8 @@ void ConnectorReader::read_input(const ConfigNode& written, std::optional<size_t
       {target.name, section.name ? *section.name : transport->name, section.name != nullptr});
   input.local_name = input_names_.back().name.text;
   input.transport = transport->name.text;
-  note_transport(*transport);
+  transports_.push_back(*transport);
   pipeline_.inputs.push_back(std::move(input));
-}
-
-void ConnectorReader::note_transport(const Component& transport) {
-  if (kafka_config_.is_null() && transport.name.text.starts_with("kafka_"))
-    kafka_config_ = transport.config;
 }
 
 void ConnectorReader::bind_generator(Generator& generator, const Table& table, const Span& span) {
@@ -158,7 +170,7 @@ void ConnectorReader::read_output(const ConfigNode& written, std::optional<size_
   output_section().read(section, connector, "an output", connector.span, context_);
   view = resolve_relation(section, false, view);
   const auto transport = read_component(section.transport, "transport");
-  const auto format = format_of(section, transport);
+  const auto format = format_of(section, transport, registry_.output_formats);
   OutputConnector output{.sink =
                              build(transport, "transport", registry_.outputs, registry_.inputs)};
   if (output.sink) output.format = output.sink->own_format(registry_);
@@ -185,17 +197,18 @@ void ConnectorReader::read_output(const ConfigNode& written, std::optional<size_
   if (!pipeline_.settings.replica.is_alone()) output.sink->share(pipeline_.settings.replica);
   const SinkInfo info = output.sink->info();
   if (info.discards) output.format.reset();
-  if (info.is_standard_output && format->name.text == "json") printed_views_.insert(*view);
+  if (info.is_standard_output && format->name.text == registry_.default_format)
+    printed_views_.insert(*view);
   output.view = *view;
   output.signature =
-      transport->name.text + ", " + component_signature(format->name.text, format->config);
+      transport->name.text + ", " + component_signature(*format, registry_.output_formats);
   output.span = transport->name.span;
   output.format_span = format->name.span;
   output_names_.push_back(
       {source.name, section.name ? *section.name : transport->name, section.name != nullptr});
   output.local_name = output_names_.back().name.text;
   output.transport = transport->name.text;
-  note_transport(*transport);
+  transports_.push_back(*transport);
   pipeline_.outputs.push_back(std::move(output));
 }
 
@@ -203,7 +216,8 @@ void ConnectorReader::print(size_t view, const Span& asked_at) {
   if (printed_views_.contains(view)) return;
   refuse_local_view(pipeline_.program.views[view], asked_at);
   ConfigNode connector{.kind = ConfigNode::Kind::Map, .span = asked_at};
-  connector.entries.push_back({"transport", asked_at, scalar_node("stdout_output", asked_at)});
+  connector.entries.push_back(
+      {"transport", asked_at, scalar_node(registry_.standard_output, asked_at)});
   read_output(connector, view);
 }
 
@@ -236,8 +250,8 @@ void ConnectorReader::assign_names() {
   }
 }
 
-std::optional<ConnectorReader::Component> ConnectorReader::read_component(
-    const ConfigNode* node, std::string_view role) const {
+std::optional<Component> ConnectorReader::read_component(const ConfigNode* node,
+                                                         std::string_view role) const {
   if (node == nullptr) return std::nullopt;
   if (node->is_scalar()) return Component{*node, {}};
   ComponentSection section;
@@ -250,14 +264,19 @@ std::optional<ConnectorReader::Component> ConnectorReader::read_component(
   return std::nullopt;
 }
 
-std::optional<ConnectorReader::Component> ConnectorReader::format_of(
-    const ConnectorSection& section, const std::optional<Component>& transport) const {
+template <class Format>
+std::optional<Component> ConnectorReader::format_of(const ConnectorSection& section,
+                                                    const std::optional<Component>& transport,
+                                                    const Catalog<Format>& catalog) const {
   if (section.format != nullptr) return read_component(section.format, "format");
   if (!transport) return std::nullopt;
   const ConfigEntry* path = transport->config.find("path");
   if (path == nullptr) path = transport->config.find("key");
-  const std::string format = format_of_path(path != nullptr ? path->value.text : "");
-  return Component{scalar_node(format, transport->name.span), {}};
+  const auto& by_suffix = registry_.formats_by_suffix;
+  const auto suggested = by_suffix.find(suffix_of_path(path != nullptr ? path->value.text : ""));
+  const bool fits = suggested != by_suffix.end() && catalog.find(suggested->second.name) != nullptr;
+  return written_as(fits ? suggested->second : FormatChoice{registry_.default_format},
+                    transport->name.span);
 }
 
 template <class Product, class Opposite>
@@ -271,10 +290,12 @@ std::unique_ptr<Product> ConnectorReader::build(const std::optional<Component>& 
     return entry->make(entry->options, component->config, fmt::format("{} \"{}\"", role, name.text),
                        name.span, context_);
   }
-  std::vector<std::string> known;
-  for (const auto& entry : catalog.entries()) known.push_back(entry.options.name);
-  context_.diagnostics.push_back(
-      unknown_component(name, role, known, opposite.find(name.text) != nullptr));
+  Diagnostic& fault = context_.diagnostics.emplace_back(
+      unknown_component(name, role, catalog.names(), opposite.find(name.text) != nullptr));
+  if (const auto preset = registry_.formats_by_suffix.find(name.text);
+      preset != registry_.formats_by_suffix.end() && catalog.find(preset->second.name) != nullptr) {
+    fault.hint = "write " + spelled_out(preset->second);
+  }
   return nullptr;
 }
 

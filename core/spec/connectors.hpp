@@ -28,22 +28,17 @@ class ConnectorReader {
   void read_input(const ConfigNode& written, std::optional<size_t> table);
   void read_output(const ConfigNode& written, std::optional<size_t> view);
 
-  /// Writes `view` to standard output as JSON, unless a connector does that already.
+  /// Writes `view` to standard output in the default format, unless a connector does that already.
   void print(size_t view, const Span& asked_at);
 
   /// Gives each connector a name that no other has. Called last.
   void assign_names();
 
-  /// The options of the first Kafka connector; null if there is none.
-  const ConfigNode& kafka_config() const { return kafka_config_; }
+  /// Those of the connectors, in the order of reading.
+  std::span<const Component> transports() const { return transports_; }
   bool has_all_inputs() const { return pipeline_.inputs.size() == inputs_seen_; }
 
  private:
-  /// A connector's `transport` or `format`.
-  struct Component {
-    ConfigNode name;
-    ConfigNode config;
-  };
   struct Naming {
     std::string relation;
     /// Its `name` attribute, or without one its transport's name.
@@ -52,13 +47,15 @@ class ConnectorReader {
   };
 
   std::optional<Component> read_component(const ConfigNode* node, std::string_view role) const;
+  /// Its `format`, or else the one of `catalog` that its path suggests.
+  template <class Format>
   std::optional<Component> format_of(const ConnectorSection& section,
-                                     const std::optional<Component>& transport) const;
+                                     const std::optional<Component>& transport,
+                                     const Catalog<Format>& catalog) const;
   template <class Product, class Opposite>
   std::unique_ptr<Product> build(const std::optional<Component>& component, std::string_view role,
                                  const Catalog<Product>& catalog,
                                  const Catalog<Opposite>& opposite) const;
-  void note_transport(const Component& transport);
   void bind_generator(Generator& generator, const Table& table, const Span& span);
   std::optional<size_t> resolve_relation(const ConnectorSection& section, bool is_table,
                                          std::optional<size_t> enclosing) const;
@@ -71,7 +68,7 @@ class ConnectorReader {
   std::vector<Naming> output_names_;
   std::vector<Generator*> generators_;
   std::set<size_t> printed_views_;
-  ConfigNode kafka_config_;
+  std::vector<Component> transports_;
   size_t inputs_seen_ = 0;
 };
 

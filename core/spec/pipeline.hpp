@@ -107,6 +107,10 @@ struct RepartitionTopic {
   OutputConnector outbox;
   /// What replicas of one pipeline must agree on, besides the plan.
   std::string connectors;
+  /// The spec has not named it, so it holds nothing of others, and may be purged.
+  bool is_own = false;
+  /// The same in all replicas that were started together, and in their restarts; or empty.
+  std::string job_id;
 };
 
 /// Where and how the HTTP API is served.

@@ -52,10 +52,10 @@ ConnectorSpec<ConnectorSection> shared_attributes(std::string name, std::string 
               keep(&S::name, NodeKind::Scalar))
       .custom("transport", "map", "The transport's `name` and `config`.", keep(&S::transport))
       .required()
-      .custom("format", "map",
-              "The format's `name` and `config`. Default: `csv` for a `path` that ends in `.csv`, "
-              "else `json`.",
-              keep(&S::format))
+      .custom(
+          "format", "map",
+          "The format's `name` and `config`. Default: [by the path's suffix](spec.md#connectors).",
+          keep(&S::format))
       .optional("max_queued_bytes", &S::max_queued_bytes, "The most bytes that wait in its queue.",
                 at_least(1))
       .optional("max_queued_records", &S::max_queued_records,

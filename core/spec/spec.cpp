@@ -10,12 +10,11 @@
 #include "core/spec/config_yaml.hpp"
 #include "core/spec/conflicts.hpp"
 #include "core/spec/connectors.hpp"
-#include "core/spec/consumer_groups.hpp"
 #include "core/spec/http_settings.hpp"
 #include "core/spec/input_keys.hpp"
-#include "core/spec/machine.hpp"
 #include "core/spec/references.hpp"
 #include "core/spec/replicas/replica_settings.hpp"
+#include "core/spec/run_settings.hpp"
 #include "core/spec/scalar_text.hpp"
 #include "core/spec/sections.hpp"
 #include "core/spec/sql_parameters.hpp"
@@ -25,22 +24,6 @@
 namespace frun {
 namespace {
 
-std::string default_pipeline_name(const std::filesystem::path& path) {
-  if (path.stem() != "pipeline") return path.stem();
-  std::error_code error;
-  const auto folder = std::filesystem::absolute(path, error).lexically_normal().parent_path();
-  return folder.has_filename() ? folder.filename() : path.stem();
-}
-
-/// The name is part of file names.
-std::string checked_pipeline_name(const ConfigNode& name) {
-  const auto is_unfit = [](char c) { return c == '/' || absl::ascii_iscntrl(c); };
-  if (name.text.empty() || name.text.starts_with('.') || std::ranges::any_of(name.text, is_unfit)) {
-    name.fail("a name with no \"/\" in it and no \".\" first");
-  }
-  return name.text;
-}
-
 class SpecLoader {
  public:
   SpecLoader(const std::filesystem::path& path, const Flags& flags, const LoadContext& context,
@@ -49,6 +32,7 @@ class SpecLoader {
         flags_(flags),
         registry_(context.registry),
         remote_(context.remote),
+        reads_tests_(context.reads_tests),
         spec_(spec),
         pipeline_(spec.pipeline),
         context_{path.parent_path(), spec.faults, &spec.secret_spans},
@@ -71,7 +55,7 @@ class SpecLoader {
       if (remote_ && !runtime_.token) runtime_.token = {.text = with_stand_ins({kRemoteValue})};
       context_.attempt([&] { choose_http_settings(flags_, runtime_, pipeline_); });
     }
-    if (registry_) context_.attempt([&] { choose_state_folder(); });
+    if (registry_) context_.attempt([&] { choose_state_folder(flags_, runtime_, pipeline_); });
     if (sql && pipeline_.settings.state_folder) keep_secrets_from_state(sql);
 
     spec_.parameters = references_.parameter_names();
@@ -92,7 +76,8 @@ class SpecLoader {
     if (!root_.is_map()) {
       throw DiagnosticError(
           {file}, root_.is_null() ? "the spec is empty" : "the spec is not a map",
-          R"(a spec has keys such as "sql" and "connectors"; a file of bare SQL ends in .sql)");
+          R"(a spec has keys such as "sql" and "connectors"; a file of bare SQL ends in .sql; )"
+          "`feldera-run infer FILE` writes a spec for a file of data");
     }
     if (const ConfigEntry* parameters = root_.find("parameters")) {
       for (const ConfigEntry& entry : parameters->value.entries) read_parameter(entry);
@@ -100,6 +85,7 @@ class SpecLoader {
     for (ConfigEntry& entry : root_.entries) {
       if (!registry_ && entry.key == "connectors") keep_only_keys(entry.value);
       if (!registry_ && entry.key == "deploy") entry.value = {};
+      if (!reads_tests_ && entry.key == "tests") entry.value = {};
       if (!registry_ && entry.key == "runtime") {
         std::erase_if(entry.value.entries, [](const ConfigEntry& e) {
           return e.key == "token" || e.key == "replica" || e.key == "repartition";
@@ -145,53 +131,8 @@ class SpecLoader {
     pipeline_.folder = context_.folder;
     pipeline_.name = default_pipeline_name(path_);
     if (top_.name) context_.attempt([&] { pipeline_.name = checked_pipeline_name(*top_.name); });
-
-    RunSettings& settings = pipeline_.settings;
-    const std::optional<size_t> workers = flags_.workers ? flags_.workers : runtime_.workers;
-    settings.workers = workers ? *workers : std::min(usable_cpus(), kMaxWorkers);
-    context_.attempt([&] { settings.replica = choose_replica(flags_, runtime_); });
-    settings.final_contents = flags_.final_contents.value_or(runtime_.final_contents);
-    settings.once = settings.final_contents || flags_.once.value_or(runtime_.once);
-    settings.quiet = flags_.quiet.value_or(runtime_.quiet);
-    settings.log_format = flags_.log_format.value_or(runtime_.log_format);
-    settings.progress_interval = runtime_.progress_interval;
-    settings.skip_sql_errors = runtime_.skip_sql_errors;
-    settings.max_memory = runtime_.max_memory ? *runtime_.max_memory : usable_memory() / 10 * 9;
-    settings.idle_timeout = runtime_.idle_timeout;
-    settings.clock_resolution = std::chrono::microseconds(runtime_.clock_resolution_usecs);
-    settings.clock_offset = runtime_.clock_timezone_offset;
-    settings.fresh = flags_.fresh.value_or(runtime_.fresh);
-    settings.snapshot_interval = runtime_.snapshot_interval;
-    settings.rejects_file = flags_.rejects.empty() ? runtime_.rejects : flags_.rejects;
-    if (settings.rejects_file.empty()) settings.rejects_file = pipeline_.name + ".rejects.jsonl";
-    settings.rejects_file = settings.replica.own_file(settings.rejects_file);
-  }
-
-  void choose_state_folder() {
-    RunSettings& settings = pipeline_.settings;
-    const bool flag_names_folder = !flags_.state_dir.empty();
-    if (flag_names_folder && flags_.no_state == true) {
-      throw DiagnosticError({}, "--state-dir and --no-state contradict each other",
-                            "keep one of them");
-    }
-    const std::filesystem::path unnamed = std::filesystem::path(".feldera-run") / pipeline_.name;
-    settings.usual_state_folder =
-        settings.replica.state_folder(runtime_.state_dir.empty() ? unnamed : runtime_.state_dir);
-    if (flags_.no_state.value_or(runtime_.no_state && !flag_names_folder)) return;
-
-    const std::filesystem::path& named = flag_names_folder ? flags_.state_dir : runtime_.state_dir;
-    const auto is_live = [](const InputConnector& input) { return input.source->info(false).live; };
-    if (named.empty()) {
-      const bool has_live_input = settings.http || std::ranges::any_of(pipeline_.inputs, is_live);
-      if (settings.once || !has_live_input || joins_group(pipeline_)) return;
-      settings.state_folder = unnamed;
-    } else if (settings.final_contents) {
-      throw DiagnosticError({}, "--final cannot keep state, since it ends every view for good",
-                            "use --once, or pass --no-state in place of a state folder");
-    } else {
-      settings.state_folder = named;
-    }
-    settings.state_folder = settings.replica.state_folder(*settings.state_folder);
+    context_.attempt([&] { pipeline_.settings.replica = choose_replica(flags_, runtime_); });
+    choose_run_settings(flags_, runtime_, pipeline_);
   }
 
   /// State holds the plan, and so the value of each parameter that the SQL reads.
@@ -295,7 +236,7 @@ class SpecLoader {
     reader.assign_names();
     if (spec_.faults.empty()) {
       pipeline_.repartition =
-          make_repartition_topic(pipeline_, runtime_, reader.kafka_config(), *registry_, context_);
+          make_repartition_topic(pipeline_, runtime_, reader.transports(), *registry_, context_);
     }
     spec_.plannable &= reader.has_all_inputs();
     if (reader.has_all_inputs()) check_start_order(pipeline_.inputs, spec_.faults);
@@ -349,6 +290,7 @@ class SpecLoader {
   const Flags& flags_;
   const ConnectorRegistry* registry_;
   RemoteValues* remote_;
+  bool reads_tests_;
   Spec& spec_;
   Pipeline& pipeline_;
   OptionContext context_;

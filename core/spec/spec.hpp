@@ -66,6 +66,8 @@ struct LoadContext {
   std::filesystem::path secrets_folder = kSecretsFolder;
   /// Given for a spec that is to run on another machine.
   RemoteValues* remote = nullptr;
+  /// False leaves out `tests`, so that a stale one does not keep a pipeline from starting.
+  bool reads_tests = true;
 };
 
 /// Reads a `.json`, a `.sql` or else a YAML file, and collects every fault in it. Touches no

@@ -48,6 +48,7 @@ ConnectorSpec<Options> proto_spec(std::string summary) {
       .custom("import_paths", "list of paths",
               "Folders in which imports are looked for, before that of `proto_file`.",
               read_import_paths)
+      .spec_only()
       .optional("type_name", &ProtoOptions::type_name,
                 "The message type, with or without its package. Unset, the file's only one.")
       .choice("framing", &ProtoOptions::framing,

@@ -35,25 +35,34 @@ template <class Options>
 ConnectorSpec<Options> with_registry(ConnectorSpec<Options> spec) {
   spec.custom("registry_urls", "list of strings",
               "URLs of one schema registry, which are tried in turn.", read_registry_urls)
+      .spec_only()
+      .tuning()
       .custom("registry_headers", "map of strings", "Headers for every request to the registry.",
               read_registry_headers)
       .secret()
+      .tuning()
       .optional("registry_proxy", &RegistryOptions::registry_proxy,
                 "The URL of a proxy for the registry.")
       .secret()
+      .tuning()
       .optional("registry_timeout_secs", &RegistryOptions::registry_timeout_secs,
                 "A request is tried again after this long without a byte.",
                 between(1, kLongestTimeoutSecs))
+      .tuning()
       .optional("registry_retry_timeout_secs", &RegistryOptions::registry_retry_timeout_secs,
                 "An output, or an input under `--once`, fails after an outage this long.",
                 between(0, kLongestTimeoutSecs))
+      .tuning()
       .optional("registry_username", &RegistryOptions::registry_username,
                 "The user, for basic authentication.")
+      .tuning()
       .optional("registry_password", &RegistryOptions::registry_password, "That user's password.")
       .secret()
+      .tuning()
       .optional("registry_authorization_token", &RegistryOptions::registry_authorization_token,
                 "A bearer token, in place of a user.")
-      .secret();
+      .secret()
+      .tuning();
   return spec;
 }
 

@@ -24,6 +24,11 @@ def append(frun: Runner, data: bytes, name: str = "in.json") -> None:
         file.write(data)
 
 
+def test_plain_bytes_never_get_the_name_of_a_compressed_file(frun: Runner) -> None:
+    spec = copy_spec(FILE, transport("file_output", path="out.json.gz"))
+    assert "does not compress" in frun.run(spec, "--once", code=2).stderr
+
+
 def test_file_to_file_replaces_the_old_output(frun: Runner) -> None:
     frun.write("in.json", rows(range(3)).rstrip())
     output = frun.write("out.json", "stale\n" * 100)
@@ -79,6 +84,25 @@ def test_follow_loses_and_repeats_nothing_through_quick_rotations(frun: Runner) 
     assert inserted(run.stop().lines) == list(range(1001))
 
 
+@pytest.mark.parametrize("backup", [False, True], ids=["renamed over", "written in place"])
+def test_follow_reads_only_what_a_saved_copy_adds(frun: Runner, backup: bool) -> None:
+    log = frun.write("in.json", rows([1, 2]))
+    run = frun.start(copy_spec(FOLLOWED))
+    run.wait_for_lines(2)
+    if backup:
+        log.rename(f"{log}~")
+        for n in (1, 2, 3):
+            append(frun, rows([n]))
+    else:
+        frun.write("draft", rows([1, 2, 3])).rename(log)
+    run.wait_for_lines(3)
+    append(frun, rows([4]))
+    run.wait_for_lines(4)
+    frun.write("draft", rows([5])).rename(log)
+    run.wait_for_lines(5)
+    assert inserted(run.stop().lines) == [1, 2, 3, 4, 5]
+
+
 def test_follow_starts_again_after_truncation(frun: Runner) -> None:
     frun.write("in.json", rows([1, 2]))
     run = frun.start(copy_spec(FOLLOWED))
@@ -98,6 +122,17 @@ def test_a_fifo_is_live_and_ends_with_its_writer(frun: Runner) -> None:
         run.wait_for_lines(1)
         fifo.write(rows([2]))
     assert inserted(run.wait().lines) == [1, 2]
+
+
+def test_a_record_that_a_stop_cuts_off_in_a_fifo_is_rejected(frun: Runner) -> None:
+    fifo = frun.folder / "fifo"
+    os.mkfifo(fifo)
+    run = frun.start(copy_spec(transport("file_input", path="fifo")))
+    with fifo.open("wb", buffering=0) as writer:
+        writer.write(rows([1]) + b'{"n":2')
+        run.wait_for_lines(1)
+        run.stop()
+    assert [reject["record"] for reject in frun.rejects()] == ['{"n":2']
 
 
 def test_a_followed_fifo_outlives_its_writers(frun: Runner) -> None:

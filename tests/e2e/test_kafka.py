@@ -317,7 +317,9 @@ def test_a_broker_restart(frun: Runner, kafka: Broker) -> None:
     hasty = frun.start(
         copy_spec(STDIN, sink(kafka.address, expiring, {"message.timeout.ms": 5000}))
     )
-    for run, topic in ((patient, piped), (hasty, expiring)):
+    left = kafka.create_topic()
+    stopped = frun.start(copy_spec(STDIN, sink(kafka.address, left)))
+    for run, topic in ((patient, piped), (hasty, expiring), (stopped, left)):
         run.send(rows([0]))
         kafka.consume(topic, 1)
     kafka.consume(copied, 100)
@@ -337,6 +339,9 @@ def test_a_broker_restart(frun: Runner, kafka: Broker) -> None:
         late = frun.start(copy_spec(from_first))
         patient.send(rows(range(1, 100)))
         hasty.send(rows([1]))
+        stopped.send(rows([1]))
+        stopped.wait_for_stderr("retrying")
+        assert "gave up 10 s after the stop" in stopped.stop(code=1).stderr
         assert "was not delivered" in hasty.wait(code=1).stderr
         for run in (copier, patient, late, beside_quiet):
             run.wait_for_stderr("retrying")

@@ -10,7 +10,7 @@ from typing import Any
 
 import pytest
 
-from support.api import eventually
+from support.api import eventually, serve
 from support.broker import refusing_port
 from support.redis_server import RedisServer
 from support.runner import TIMEOUT_SECS, Result, Runner
@@ -241,6 +241,27 @@ def test_a_dropped_idle_connection_is_no_trouble(frun: Runner, redis: RedisServe
     assert counts(redis) == {1: 1, 2: 1}
 
 
+def test_a_restart_that_may_have_lost_rows_stops_the_run(frun: Runner, redis: RedisServer) -> None:
+    log = frun.write("log", rows([1]))
+    source = transport("file_input", path="log", follow=True)
+    spec = copy_spec(source, redis.output(), COUNTS_SQL)
+    frun.run(spec, "--once", "--state-dir", "state")
+    live = frun.start(spec, "--no-state")
+    append(log, rows([2]))
+    eventually(lambda: redis.client.exists("2"))
+
+    redis.restart_empty()
+    append(log, rows([3]))
+    assert "may have lost rows" in live.wait(code=1).stderr
+    assert "may have lost rows" in frun.run(spec, "--once", "--state-dir", "state", code=1).stderr
+    assert counts(redis) == {}
+
+    tolerant = copy_spec(source, redis.output(on_restart="ignore"), COUNTS_SQL)
+    assert "has restarted" in frun.run(tolerant, "--once", "--state-dir", "state").stderr
+    assert "warning" not in frun.run(spec, "--once", "--state-dir", "state").stderr
+    assert counts(redis) == {2: 1, 3: 1}
+
+
 def test_nothing_is_lost_through_kills_of_either_side(frun: Runner, redis: RedisServer) -> None:
     log = frun.write("log", "")
     spec = copy_spec(transport("file_input", path="log", follow=True), redis.output(), COUNTS_SQL)
@@ -270,3 +291,23 @@ def test_nothing_is_lost_through_kills_of_either_side(frun: Runner, redis: Redis
         run.stop(signal.SIGKILL, code=None)
     frun.run(spec, "--once", "--state-dir", "state")
     assert counts(redis) == expected
+
+
+@pytest.mark.parametrize("ending", [None, signal.SIGTERM, signal.SIGKILL])
+def test_a_second_row_of_a_key_in_a_later_step_stops_the_run(
+    frun: Runner, redis: RedisServer, ending: signal.Signals | None
+) -> None:
+    sql = """CREATE TABLE t (id INT NOT NULL PRIMARY KEY, k INT);
+             CREATE VIEW v AS SELECT * FROM t; CREATE INDEX by_k ON v (k);"""
+    output = {"view": "v", "index": "by_k", "transport": redis.output()}
+    server = serve(frun, sql, "--workers=2", connectors=[output])
+    server.push("t", {"insert": {"id": 1, "k": 7}}, {"insert": {"id": 2, "k": 8}})
+    server.push("t", {"insert": {"id": 3, "k": 7}}, {"delete": {"id": 1}})
+    server.push("t", {"delete": {"id": 2}})
+    if ending:
+        server.process.stop(ending, code=None)
+        server = serve(frun, sql, "--workers=3", connectors=[output])
+    server.push("t", {"insert": {"id": 4, "k": 8}})
+    server.push("t", {"insert": {"id": 5, "k": 7}}, status=None)
+    assert 'view "v" has two rows with the key k = 7' in server.process.wait(code=1).stderr
+    assert {key: json.loads(row)["id"] for key, row in redis.contents().items()} == {"7": 3, "8": 4}

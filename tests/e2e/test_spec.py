@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from support.specs import from_file, json_lines, to_stdout
+from support.runner import Runner
+from support.specs import COPY_SQL, STDIN, copy_spec, from_file, json_lines, to_stdout, transport
 
 SQL = "CREATE TABLE t (k INT);\nCREATE VIEW v AS SELECT k FROM t;\n"
 INPUT = '{"transport": {"name": "file_input", "config": {"path": "%s"}}}'
@@ -100,3 +101,31 @@ def test_a_thousand_views_and_five_hundred_connectors_load(frun):
     outputs = [to_stdout(f"v{i}") for i in range(500)]
     spec = {"sql": SQL + views, "connectors": [from_file("t", "t.json"), *outputs]}
     assert sorted(row["k"] for row in frun.run(spec, "--final").records) == list(range(1, 501))
+
+
+def test_a_suffix_chooses_the_format(frun: Runner) -> None:
+    frun.write("in.TSV", "1\ta,b\n")
+    frun.write("in.xml", "<r><n>2</n><s>c</s></r>")
+    spec = {
+        "sql": "CREATE TABLE t (n INT, s VARCHAR); CREATE VIEW v AS SELECT * FROM t;",
+        "connectors": [
+            from_file("t", "in.TSV"),
+            from_file("t", "in.xml"),
+            {"view": "v", "transport": transport("file_output", path="out.tsv")},
+        ],
+    }
+    frun.run(spec, "--final")
+    assert (frun.folder / "out.tsv").read_text() == "n\ts\n1\ta,b\n2\tc\n"
+
+
+def test_the_usual_short_names_get_a_hint(frun: Runner) -> None:
+    spec = {"sql": COPY_SQL, "connectors": [{"table": "t", "transport": "kafka", "format": "tsv"}]}
+    errors = frun.command("check", frun.spec(spec), code=2).stderr
+    assert 'did you mean "kafka_input"?' in errors
+    assert r'write {name: csv, config: {delimiter: "\t"}}' in errors
+
+
+def test_a_stale_test_does_not_keep_a_pipeline_from_starting(frun: Runner) -> None:
+    spec = copy_spec(STDIN) | {"tests": [{"steps": [{"insert": {"t": [[1, 2]]}}]}]}
+    assert frun.run(spec, stdin='{"n":1}').records == [{"insert": {"n": 1}}]
+    assert "expected a row of 1 values" in frun.command("check", frun.spec(spec), code=2).stderr

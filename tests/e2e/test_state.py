@@ -357,3 +357,20 @@ def test_a_secret_that_the_sql_reads_never_reaches_the_state(frun):
     assert "the secret parameter KEY would be written to the state folder" in errors
     assert not (frun.folder / "state").exists()
     assert inserted(frun.run(spec, "--once", *secret).lines) == [1]
+
+
+def test_a_path_that_changes_within_a_secret_is_refused(frun: Runner) -> None:
+    spec = copy_spec(transport("file_input", path="${SOURCE}.jsonl"), sql=SUM_SQL)
+    spec["parameters"] = {"SOURCE": {"secret": True}, "PASSWORD": {"secret": True}}
+    frun.write("first.jsonl", rows([1]))
+    frun.write("other.jsonl", rows([1]))
+
+    def run(source: str, password: str, code: int = 0) -> str:
+        flags = ("--set", f"SOURCE={source}", "--set", f"PASSWORD={password}")
+        return frun.run(spec, *KEPT, *flags, code=code).stderr
+
+    run("first", "jsonl")
+    run("first", "a password that is no part of the path")
+    errors = run("other", "jsonl", code=2)
+    assert 'input "t.file_input" has changed' in errors
+    assert "first." not in errors and "other." not in errors

@@ -1,10 +1,10 @@
 #include "transports/datagen/datagen_input.hpp"
 
 #include <algorithm>
-#include <random>
 
 #include "core/connector/fields.hpp"
 #include "core/connector/generator.hpp"
+#include "core/connector/random_id.hpp"
 #include "core/connector/registry.hpp"
 #include "core/data/text.hpp"
 #include "transports/datagen/field_maker.hpp"
@@ -68,11 +68,6 @@ BoundPlan bind_plan(const PlanOptions& options, uint64_t first, const Generator:
   return plan;
 }
 
-uint64_t fresh_seed() {
-  std::random_device device;
-  return std::uniform_int_distribution<uint64_t>()(device);
-}
-
 class DatagenInput final : public Generator {
  public:
   explicit DatagenInput(DatagenOptions options) : options_(std::move(options)) {}
@@ -81,7 +76,7 @@ class DatagenInput final : public Generator {
     for (const PlanOptions& plan : options_.plans) {
       binding.context.attempt([&] { plans_.push_back(bind_plan(plan, records(), binding)); });
     }
-    seed_ = options_.seed ? *options_.seed : fresh_seed();
+    seed_ = options_.seed ? *options_.seed : random_bits();
   }
 
   SourceInfo info(bool /*once*/) const override {
@@ -148,10 +143,12 @@ const ConnectorSpec<PlanOptions>& plan_spec() {
           .optional("limit", &O::limit, "How many rows. Without it, the plan never ends.",
                     at_least(0))
           .optional("rate", &O::rate, "Rows a second; 0 for as many as the pipeline takes.")
+          .tuning()
           .optional("worker_chunk_size", &O::worker_chunk_size,
                     "With a `rate`, how many rows come at a time. Default: those of a second, up "
                     "to 10,000.",
                     at_least(1))
+          .tuning()
           .custom("fields", "map", "The settings of columns, by name. Others count up from zero.",
                   [](O& plan, const ConfigNode& node, const OptionContext& context) {
                     plan.fields = read_named_settings(node, context);
@@ -189,6 +186,7 @@ void register_datagen_input(ConnectorRegistry& registry) {
                     between(0, kMaxGeneratedStep))
           .optional("workers", &O::workers, "No effect: the pipeline's workers make the rows.",
                     at_least(1))
+          .tuning()
           .example("Ten prices a second",
                    R"({"plan": [{"rate": 10, "fields": {"price": {"strategy": "uniform", )"
                    R"("range": [1, 100]}}}]})"),

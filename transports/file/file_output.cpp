@@ -6,6 +6,7 @@
 
 #include <cerrno>
 
+#include "core/connector/decompressor.hpp"
 #include "core/connector/descriptor.hpp"
 #include "core/connector/registry.hpp"
 #include "core/connector/retry.hpp"
@@ -46,9 +47,7 @@ class FileOutput final : public Sink {
       regular_.emplace(path_, context_);
       return;
     }
-    // Opening standard output anew would truncate a file that the shell opened for appending.
-    file_ = Descriptor(is_stdout_ ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) : open_path());
-    if (!file_) throw_system_error(failure_);
+    Retry(std::nullopt, context_).establish([this] { open_stream(); });
   }
 
   void write(const OutputChunk& chunk) override {
@@ -70,18 +69,16 @@ class FileOutput final : public Sink {
   }
 
  private:
-  /// As ::open. A blocking open of a FIFO could not be stopped, so we try until it has a reader.
-  int open_path() const {
+  /// A blocking open of a FIFO could not be stopped, so we try until it has a reader.
+  void open_stream() {
     std::error_code ignored;
-    const bool is_fifo = std::filesystem::is_fifo(path_, ignored);
-    Retry retry(std::nullopt, context_.warn);
-    for (;;) {
-      const int descriptor = ::open(path_.c_str(), O_WRONLY | O_CLOEXEC | O_NONBLOCK);
-      if (descriptor >= 0 || errno != ENXIO || !is_fifo) return descriptor;
-      const std::string cause = failure_ + ": the FIFO has no reader";
-      retry.failed(cause);
-      if (!retry.back_off(context_.stop)) throw RunError(cause);
-    }
+    const bool is_fifo = !is_stdout_ && std::filesystem::is_fifo(path_, ignored);
+    // Opening standard output anew would truncate a file that the shell opened for appending.
+    file_ = Descriptor(is_stdout_ ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+                                  : ::open(path_.c_str(), O_WRONLY | O_CLOEXEC | O_NONBLOCK));
+    if (file_) return;
+    if (errno == ENXIO && is_fifo) throw TransientError(failure_ + ": the FIFO has no reader");
+    throw_system_error(failure_);
   }
 
   size_t write_some(std::string_view bytes) const {
@@ -104,6 +101,13 @@ class FileOutput final : public Sink {
   Descriptor file_;
 };
 
+void check_file_output(const FileOutputOptions& options, const OptionCheck& check) {
+  const std::string& path = options.path.native();
+  if (without_compression_suffix(path) == path) return;
+  check.fail("path", "this is the name of a compressed file, and file_output does not compress",
+             "leave out the suffix, or pipe stdout_output through a compressor");
+}
+
 }  // namespace
 
 void register_file_outputs(ConnectorRegistry& registry) {
@@ -113,9 +117,11 @@ void register_file_outputs(ConnectorRegistry& registry) {
           .required(
               "path", &Options::path,
               "File to write. One that exists is emptied first, unless the run goes on from state.")
+          .validate(check_file_output)
           .example("Write a file", R"({"path": "changes.jsonl"})"));
   registry.add_output<FileOutput>(
       ConnectorSpec<Options>("stdout_output", "Writes to standard output."));
+  registry.standard_output = "stdout_output";
 }
 
 }  // namespace frun

@@ -218,6 +218,27 @@ std::optional<std::vector<int64_t>> KafkaClient::offsets_at(const std::vector<in
   return std::nullopt;
 }
 
+rd_kafka_resp_err_t KafkaClient::delete_before(const KafkaOffsets& offsets) const {
+  constexpr int kDeleteMs = 2000;
+  const KafkaHandle<rd_kafka_AdminOptions_t, rd_kafka_AdminOptions_destroy> options(
+      rd_kafka_AdminOptions_new(handle(), RD_KAFKA_ADMIN_OP_DELETERECORDS));
+  rd_kafka_AdminOptions_set_request_timeout(options.get(), kDeleteMs, nullptr, 0);
+  const KafkaHandle<rd_kafka_DeleteRecords_t, rd_kafka_DeleteRecords_destroy> wanted(
+      rd_kafka_DeleteRecords_new(kafka_offset_list(settings_.topic, offsets).get()));
+  rd_kafka_DeleteRecords_t* deletions = wanted.get();
+  const KafkaQueue answers(rd_kafka_queue_new(handle()));
+  rd_kafka_DeleteRecords(handle(), &deletions, 1, options.get(), answers.get());
+  // The request's own time-out is an answer too.
+  const KafkaEvent answer(rd_kafka_queue_poll(answers.get(), /*timeout_ms=*/-1));
+  rd_kafka_resp_err_t code = rd_kafka_event_error(answer.get());
+  if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return code;
+  const auto* result = rd_kafka_event_DeleteRecords_result(answer.get());
+  for (const auto& partition : kafka_partitions(*rd_kafka_DeleteRecords_result_offsets(result))) {
+    if (partition.err != RD_KAFKA_RESP_ERR_NO_ERROR) code = partition.err;
+  }
+  return code;
+}
+
 void KafkaClient::wake_fetchers(const std::vector<int32_t>& partitions) {
   // Any request to a leader wakes its thread. The answer is of no interest.
   const KafkaPartitionList list = offset_query(settings_.topic, partitions, RD_KAFKA_OFFSET_END);

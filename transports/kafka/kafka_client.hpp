@@ -66,6 +66,10 @@ class KafkaClient {
   std::optional<std::vector<int64_t>> offsets_at(const std::vector<int32_t>& partitions,
                                                  int64_t time);
 
+  /// Deletes the messages before `offsets`, and returns the brokers' answer. Any thread may call
+  /// it.
+  rd_kafka_resp_err_t delete_before(const KafkaOffsets& offsets) const;
+
   /// Ends the sleep of the threads that fetch from the leaders of `partitions`.
   void wake_fetchers(const std::vector<int32_t>& partitions);
 

@@ -75,6 +75,14 @@ class KafkaInput final : public Source {
     if (lag_) lag_->report(position.offsets);
   }
 
+  void purge(const InputPosition& position) override {
+    const rd_kafka_resp_err_t code = client_->delete_before(position.offsets);
+    if (code == RD_KAFKA_RESP_ERR_NO_ERROR || is_transient_kafka_error(code, {})) return;
+    if (std::exchange(has_warned_of_purge_, true)) return;
+    warn_(fmt::format("cannot purge topic \"{}\", so only its retention limits its size: {}",
+                      options_.topic, rd_kafka_err2str(code)));
+  }
+
   void close() override {
     lag_.reset();
     group_.reset();
@@ -184,6 +192,7 @@ class KafkaInput final : public Source {
   KafkaInputOptions options_;
   Replica replica_;
   bool once_ = false;
+  bool has_warned_of_purge_ = false;
   Warn warn_ = [](std::string_view /*text*/) {};
   /// Nothing unless state is kept.
   std::optional<InputPosition> resumed_;

@@ -44,12 +44,8 @@ class KafkaOutput final : public Sink {
         throw RunError("`partition_count: source` needs an input that reads Kafka");
       }
     }
-    // message.timeout.ms is what ends the retries of a delivery.
-    producer_.emplace(options_, context_.warn,
-                      [retry = Retry(std::nullopt, context_.warn)](std::string_view cause) mutable {
-                        retry.failed(cause);
-                      });
-    if (retries_for_ever()) producer_->give_up_after(context_.stop);
+    // Until a stop, message.timeout.ms is what ends the retries of a delivery.
+    producer_.emplace(options_, context_.warn, retry_.emplace(std::nullopt, context_));
     KafkaClient& client = producer_->client();
     partitions_ =
         await_count([&] { return client.answered(client.partition_count(context_.stop)); });
@@ -65,10 +61,11 @@ class KafkaOutput final : public Sink {
   void flush() override {
     if (transactions_) return transactions_->commit();
     producer_->flush();
+    retry_->progressed();
   }
 
   std::optional<uint64_t> committed_step() const override {
-    return transactions_->committed_step();
+    return transactions_ ? transactions_->committed_step() : std::nullopt;
   }
   void end_step(uint64_t step) override { transactions_->end_step(step); }
   void end_replay() override {
@@ -85,26 +82,14 @@ class KafkaOutput final : public Sink {
   }
 
  private:
-  bool retries_for_ever() const {
-    return std::ranges::any_of(options_.properties, [](const auto& property) {
-      const auto& [name, value] = property;
-      return (name == "message.timeout.ms" || name == "delivery.timeout.ms") && value == "0";
-    });
-  }
-
   int32_t await_count(const std::function<int32_t()>& ask) const {
-    std::optional patience = std::chrono::seconds(options_.initialization_timeout_secs);
     // Brokers that an earlier run has reached are no typo, and may come back at any time.
-    if (!context_.once && context_.recovery && context_.recovery->mark) patience.reset();
-    Retry retry(patience, context_.warn);
-    for (;;) {
-      try {
-        return ask();
-      } catch (const TransientError& error) {
-        retry.failed(error.what());
-        if (!retry.back_off(context_.stop)) throw;
-      }
-    }
+    const bool has_run = context_.recovery && context_.recovery->mark;
+    Retry retry(retry_patience(context_.once || !has_run, options_.initialization_timeout_secs),
+                context_);
+    int32_t count = 0;
+    retry.establish([&] { count = ask(); });
+    return count;
   }
 
   void begin_transactions() {
@@ -142,6 +127,7 @@ class KafkaOutput final : public Sink {
   /// The topic may or may not hold the steps that are being replayed.
   bool is_in_doubt_ = false;
   /// After `open`, one of these is set.
+  std::optional<Retry> retry_;
   std::optional<KafkaProducer> producer_;
   std::optional<StepTransactions> transactions_;
 };

@@ -10,11 +10,6 @@ namespace {
 /// While deliveries are awaited, how often we look for trouble to report.
 constexpr std::chrono::milliseconds kDeliveryCheckInterval{200};
 
-std::string_view nth_piece(std::string_view bytes, const std::vector<size_t>& ends, size_t index) {
-  const size_t start = index == 0 ? 0 : ends[index - 1];
-  return bytes.substr(start, ends[index] - start);
-}
-
 rd_kafka_vu_t bytes_field(rd_kafka_vtype_t type, std::string_view bytes) {
   return {type, {.mem = {const_cast<char*>(bytes.data()), bytes.size()}}};
 }
@@ -26,9 +21,9 @@ void add_kafka_header(rd_kafka_headers_t* headers, std::string_view name, std::s
 
 }  // namespace
 
-KafkaProducer::KafkaProducer(const KafkaOutputOptions& options, Warn warn, OnTrouble on_trouble)
+KafkaProducer::KafkaProducer(const KafkaOutputOptions& options, Warn warn, Retry& retry)
     : client_(RD_KAFKA_PRODUCER, options, std::move(warn)),
-      on_trouble_(std::move(on_trouble)),
+      retry_(retry),
       fixed_headers_(options.headers) {
   fields_[Topic] = {RD_KAFKA_VTYPE_RKT, {.rkt = client_.topic()}};
   fields_[Flags] = {RD_KAFKA_VTYPE_MSGFLAGS, {.i = RD_KAFKA_MSG_F_COPY}};
@@ -45,10 +40,8 @@ void KafkaProducer::send(const OutputChunk& chunk, int32_t partitions) {
     const int32_t partition = hash == OutputChunk::kByKey ? RD_KAFKA_PARTITION_UA
                                                           : static_cast<int32_t>(hash % partitions);
     fields_[Partition] = {RD_KAFKA_VTYPE_PARTITION, {.i32 = partition}};
-    fields_[Key] = bytes_field(RD_KAFKA_VTYPE_KEY,
-                               has_key ? nth_piece(chunk.keys, chunk.key_ends, i) : kAbsent);
-    fields_[Payload] = bytes_field(
-        RD_KAFKA_VTYPE_VALUE, has_value ? nth_piece(chunk.bytes, chunk.message_ends, i) : kAbsent);
+    fields_[Key] = bytes_field(RD_KAFKA_VTYPE_KEY, has_key ? chunk.key(i) : kAbsent);
+    fields_[Payload] = bytes_field(RD_KAFKA_VTYPE_VALUE, has_value ? chunk.message(i) : kAbsent);
     fields_[Timestamp] = {RD_KAFKA_VTYPE_TIMESTAMP,
                           {.i64 = chunk.timestamps.empty() ? 0 : chunk.timestamps[i]}};
     produce(headers_of(chunk, i));
@@ -59,7 +52,7 @@ void KafkaProducer::send(const OutputChunk& chunk, int32_t partitions) {
 KafkaProducer::HeaderList KafkaProducer::headers_of(const OutputChunk& chunk, size_t message) {
   static constexpr char kEmptyList[] = {item_tag::kList, item_tag::kEnd};
   ItemReader own(chunk.header_ends.empty() ? std::string_view(kEmptyList, sizeof kEmptyList)
-                                           : nth_piece(chunk.headers, chunk.header_ends, message));
+                                           : chunk.header_list(message));
   if (own.at_end() && fixed_headers_.empty() && chunk.operations.empty()) return nullptr;
   constexpr size_t kUsualCount = 4;
   HeaderList headers(rd_kafka_headers_new(kUsualCount));
@@ -81,25 +74,22 @@ void KafkaProducer::flush() {
   while (rd_kafka_flush(client_.handle(), static_cast<int>(kDeliveryCheckInterval.count())) !=
          RD_KAFKA_RESP_ERR_NO_ERROR) {
     check_deliveries();
-    check_patience();
+    check_progress();
   }
-  stop_deadline_.reset();
+  undelivered_.reset();
   client_.serve_events();
   client_.take_trouble();  // It is over.
 }
 
 void KafkaProducer::check_deliveries(std::chrono::milliseconds timeout) {
   client_.serve_events(timeout);
-  if (const std::optional<std::string> trouble = client_.take_trouble()) on_trouble_(*trouble);
+  if (const std::optional<std::string> trouble = client_.take_trouble()) retry_.failed(*trouble);
 }
 
-void KafkaProducer::check_patience() {
-  if (!stop_.stop_requested()) return;
-  const auto now = std::chrono::steady_clock::now();
-  if (!stop_deadline_) stop_deadline_ = now + kStopPatience;
-  if (now < *stop_deadline_) return;
-  throw KafkaError(RD_KAFKA_RESP_ERR__TIMED_OUT,
-                   client_.describe("the run was stopped, and messages are still not delivered"));
+void KafkaProducer::check_progress() {
+  const int left = rd_kafka_outq_len(client_.handle());
+  if (std::exchange(undelivered_, left) != left) stalled_since_ = Retry::Clock::now();
+  retry_.stalled(client_.describe("messages are still not delivered"), stalled_since_);
 }
 
 void KafkaProducer::produce(HeaderList headers) {
@@ -113,9 +103,9 @@ void KafkaProducer::produce(HeaderList headers) {
       refuse(code);
     }
     check_deliveries(kDeliveryCheckInterval);
-    check_patience();
+    check_progress();
   }
-  stop_deadline_.reset();
+  undelivered_.reset();
   std::ignore = headers.release();  // The message owns them now.
 }
 

@@ -24,19 +24,11 @@ struct KafkaOutputOptions : KafkaSettings, MessageColumns {
 /// One of librdkafka's producers, which sends chunks as messages. Failures are KafkaErrors.
 class KafkaProducer {
  public:
-  /// Hears of each transient failure, and may throw to end the wait.
-  using OnTrouble = std::function<void(std::string_view cause)>;
-
-  /// How long a stop waits for brokers that are away.
-  static constexpr std::chrono::seconds kStopPatience{10};
-
-  /// `options` must outlive it.
-  KafkaProducer(const KafkaOutputOptions& options, Warn warn, OnTrouble on_trouble);
+  /// `retry` hears of each transient failure, and ends a wait by throwing. It and `options` must
+  /// outlive the producer.
+  KafkaProducer(const KafkaOutputOptions& options, Warn warn, Retry& retry);
 
   KafkaClient& client() { return client_; }
-
-  /// After `stop`, a wait for deliveries fails once it has lasted for kStopPatience.
-  void give_up_after(std::stop_token stop) { stop_ = std::move(stop); }
 
   /// Spreads keys over the first `partitions`. Blocks while librdkafka's queue is full.
   void send(const OutputChunk& chunk, int32_t partitions);
@@ -50,14 +42,15 @@ class KafkaProducer {
 
   /// Null for a message that has none.
   HeaderList headers_of(const OutputChunk& chunk, size_t message);
-  void check_patience();
+  void check_progress();
   void produce(HeaderList headers);
   [[noreturn]] void refuse(rd_kafka_resp_err_t code);
 
   KafkaClient client_;
-  OnTrouble on_trouble_;
-  std::stop_token stop_;
-  std::optional<std::chrono::steady_clock::time_point> stop_deadline_;
+  Retry& retry_;
+  /// During a wait: how many messages are not delivered, and since when.
+  std::optional<int> undelivered_;
+  Retry::Clock::time_point stalled_since_;
   const std::vector<KafkaHeader>& fixed_headers_;
   /// The arguments of rd_kafka_produceva, by Field.
   std::array<rd_kafka_vu_t, Headers + 1> fields_{};

@@ -15,8 +15,6 @@ constexpr int kTransactionRequestMs = 5000;
 constexpr size_t kTransactionBytes = size_t{16} << 20;
 constexpr std::chrono::milliseconds kGatheringTime{5};
 
-constexpr std::chrono::milliseconds kStoppingRetryDelay{100};
-
 KafkaOutputOptions transactional(KafkaOutputOptions options, const std::string& id) {
   // A transaction often has to wait a few milliseconds for the last one's markers.
   options.properties.insert(options.properties.begin(),
@@ -38,10 +36,7 @@ StepTransactions::StepTransactions(KafkaOutputOptions options, const SinkContext
     : options_(transactional(std::move(options), context.recovery->id)),
       context_(context),
       partitions_(partitions),
-      retry_(context.once
-                 ? std::optional(std::chrono::seconds(options_.initialization_timeout_secs))
-                 : std::nullopt,
-             context.warn) {
+      retry_(retry_patience(context.once, options_.initialization_timeout_secs), context) {
   persist([] {});
 }
 
@@ -63,8 +58,6 @@ void StepTransactions::commit() {
   persist([this] {
     if (!uncommitted_.empty()) transact();  // Else a commit of unknown outcome had gone through.
   });
-  retry_.progressed();
-  stop_deadline_.reset();
 }
 
 void StepTransactions::ensure_step_number() {
@@ -87,10 +80,10 @@ void StepTransactions::transact() {
 }
 
 void StepTransactions::persist(const std::function<void()>& action) {
-  for (;;) {
+  retry_.deliver([&] {
     try {
       if (!producer_) connect();
-      return action();
+      action();
     } catch (const KafkaError& error) {
       if (!is_curable(error)) {
         if (!means_fenced(error.code())) throw;
@@ -99,16 +92,13 @@ void StepTransactions::persist(const std::function<void()>& action) {
       }
       producer_.reset();
       begun_.reset();
-      note_trouble(error.what());
+      throw TransientError(error.what());
     }
-    // A stop ends the sleep, and must not turn this into a busy loop.
-    if (!retry_.back_off(context_.stop)) std::this_thread::sleep_for(kStoppingRetryDelay);
-  }
+  });
 }
 
 void StepTransactions::connect() {
-  producer_.emplace(options_, context_.warn,
-                    [this](std::string_view cause) { note_trouble(cause); });
+  producer_.emplace(options_, context_.warn, retry_);
   GroupOffsets marker(outside_group(options_, context_.recovery->id), context_.warn);
   for (;;) {
     KafkaErrorHandle error(
@@ -116,7 +106,7 @@ void StepTransactions::connect() {
     if (!error) break;
     producer_->check_deliveries();
     if (rd_kafka_error_is_retriable(error.get()) == 0) check(error.release());
-    note_trouble(producer_->client().describe(rd_kafka_error_string(error.get())));
+    retry_.failed(producer_->client().describe(rd_kafka_error_string(error.get())));
   }
   std::optional<uint64_t> found;
   if (const KafkaOffsets marked = marker.committed(1); !marked.empty()) found = marked.at(0);
@@ -189,14 +179,6 @@ bool StepTransactions::is_curable(const KafkaError& error) {
     case RD_KAFKA_RESP_ERR_NOT_ENOUGH_REPLICAS_AFTER_APPEND: return true;
     default: return is_transient_kafka_error(error.code(), error.what());
   }
-}
-
-void StepTransactions::note_trouble(std::string_view cause) {
-  retry_.failed(cause);
-  if (!context_.stop.stop_requested()) return;
-  if (!stop_deadline_) stop_deadline_ = Clock::now() + KafkaProducer::kStopPatience;
-  if (Clock::now() < *stop_deadline_) return;
-  throw RunError(fmt::format("{}\n  hint: nothing is lost; the next run delivers the rest", cause));
 }
 
 }  // namespace frun

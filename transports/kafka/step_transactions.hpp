@@ -38,14 +38,11 @@ class StepTransactions {
 
   void check(rd_kafka_error_t* outcome);
   bool is_curable(const KafkaError& error);
-  /// Throws once the run should wait no longer.
-  void note_trouble(std::string_view cause);
 
   KafkaOutputOptions options_;
   const SinkContext& context_;
   int32_t partitions_;
   Retry retry_;
-  std::optional<Clock::time_point> stop_deadline_;
   std::optional<KafkaProducer> producer_;
   bool has_connected_ = false;
 

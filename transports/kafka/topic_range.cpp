@@ -5,7 +5,7 @@
 #include <limits>
 #include <numeric>
 
-#include "core/data/error.hpp"
+#include "core/connector/input_gap.hpp"
 
 namespace frun {
 namespace {
@@ -59,8 +59,9 @@ void resume_at_offset(const KafkaClient& client, const RangeQuery& query, Partit
       fmt::format("partition {}: offsets {} to {} have expired before they were read",
                   range.partition, offset, range.start - 1);
   if (query.on_expired) return query.on_expired(gap + "; going on after them");
-  throw RunError(client.describe(fmt::format(
-      "{}\n  hint: {}; resume_earliest_if_data_expires goes on without them", gap, query.remedy)));
+  throw InputGap(
+      client.describe(gap),
+      fmt::format("{}; resume_earliest_if_data_expires goes on without them", query.remedy));
 }
 
 }  // namespace

@@ -117,16 +117,14 @@ class KineticaOutput final : public Sink {
   void attach(const SinkContext& context) override { context_ = context; }
 
   void open() override {
-    Retry retry(retry_patience(context_.once, options_.retry_timeout_secs), context_.warn);
-    if (!retry.run([this] { find_table(); }, context_.stop)) {
-      throw RunError("stopped while waiting for Kinetica");
-    }
+    Retry retry(retry_patience(context_.once, options_.retry_timeout_secs), context_);
+    retry.establish([this] { find_table(); });
     const bool is_replay = context_.recovery.has_value();
     writer_.emplace(options_, layout_,
                     KineticaTableWriter::Policy{on_conflict(is_replay), options_.skips});
     delivery_.emplace(
         Delivery::Limits{static_cast<size_t>(options_.batch_size), kKineticaBatchBytes},
-        std::move(retry), [this](Delivery::Batch batch) { send(batch); }, context_.stop);
+        std::move(retry), [this](Delivery::Batch batch) { send(batch); });
   }
 
   void begin_step(uint64_t step) override { steps_.begin_step(step); }

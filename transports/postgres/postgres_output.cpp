@@ -2,9 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <random>
-
 #include "core/connector/fields.hpp"
+#include "core/connector/random_id.hpp"
 #include "core/connector/registry.hpp"
 #include "transports/postgres/postgres_step_marker.hpp"
 #include "transports/postgres/postgres_table_writer.hpp"
@@ -61,9 +60,7 @@ class PostgresOutput final : public Sink {
     }
     const std::optional<SinkRecovery>& recovery = context_.recovery;
     const bool has_run = recovery && recovery->mark;
-    std::random_device device;
-    const std::string id =
-        recovery ? recovery->id : fmt::format("feldera-run-{:08x}{:08x}", device(), device());
+    const std::string id = recovery ? recovery->id : "feldera-run-" + random_hex(16);
     const auto attempt = [&] {
       connection_.emplace(options_, PostgresConnection::Kind::Plain, context_.stop);
       writer_.emplace(*connection_, options_, context_.target);
@@ -71,9 +68,8 @@ class PostgresOutput final : public Sink {
       connection_->ignore_stop();
     };
     // A server that an earlier run has reached is no typo, and may come back at any time.
-    Retry retry(retry_patience(context_.once || !has_run, options_.retry_timeout_secs),
-                context_.warn);
-    if (!retry.run(attempt, context_.stop)) throw RunError("stopped while waiting for PostgreSQL");
+    Retry(retry_patience(context_.once || !has_run, options_.retry_timeout_secs), context_)
+        .establish(attempt);
     if (has_run) check_nothing_is_lost(unpack_fields<uint64_t>(*recovery->mark));
   }
 
@@ -89,8 +85,8 @@ class PostgresOutput final : public Sink {
 
   void flush() override {
     if (chunks_.empty()) return;
-    Retry retry(retry_patience(context_.once, options_.retry_timeout_secs), context_.warn);
-    retry.deliver([this] { commit(); }, context_.stop);
+    Retry retry(retry_patience(context_.once, options_.retry_timeout_secs), context_);
+    retry.deliver([this] { commit(); });
     chunks_.clear();
     bytes_ = 0;
   }

@@ -26,6 +26,16 @@ std::string_view text_of_reply(const redisReply& reply) {
   return reply.str != nullptr ? std::string_view(reply.str, reply.len) : std::string_view();
 }
 
+/// Empty if the answer to INFO has none of this name.
+std::string_view redis_info_field(const redisReply& info, std::string_view name) {
+  const std::string label = fmt::format("\n{}:", name);
+  std::string_view text = text_of_reply(info);
+  const size_t at = text.find(label);
+  if (at == text.npos) return {};
+  text.remove_prefix(at + label.size());
+  return text.substr(0, text.find('\r'));
+}
+
 std::string_view redis_error_hint(const std::string& error) {
   if (error.starts_with("NOAUTH") || absl::StrContains(error, "unauthenticated")) {
     return "\n  hint: write redis://USER:PASSWORD@HOST, or redis://:PASSWORD@HOST";
@@ -54,12 +64,11 @@ RedisClient::RedisClient(const RedisAddress& address, std::chrono::seconds timeo
   if (address.database != 0) check(*ask({"SELECT", std::to_string(address.database)}));
 
   // A user need not have the right to this.
-  constexpr std::string_view kField = "run_id:";
-  const Reply info = ask({"INFO", "server"});
-  const std::string_view text = text_of_reply(*info);
-  if (const size_t at = text.find(kField); at != std::string_view::npos) {
-    run_id_ = text.substr(at, text.find('\r', at) - at);
-  }
+  const Reply info = ask({"INFO"});
+  // While it loads an append-only file, it says that it has none.
+  if (redis_info_field(*info, "loading") == "1") throw TransientError("it is loading its data");
+  run_id_ = redis_info_field(*info, "run_id");
+  logs_writes_ = redis_info_field(*info, "aof_enabled") == "1";
 }
 
 void RedisClient::transact(Delivery::Batch commands) {

@@ -26,6 +26,8 @@ class RedisClient {
   bool is_closed() const { return socket_.is_closed(); }
   /// Differs after each restart of the server. Empty if it does not tell.
   const std::string& run_id() const { return run_id_; }
+  /// It has an append-only file, so what it acknowledges outlasts its process.
+  bool logs_writes() const { return logs_writes_; }
 
  private:
   struct Release {
@@ -43,6 +45,7 @@ class RedisClient {
   RedisSocket socket_;
   std::unique_ptr<redisReader, Release> reader_;
   std::string run_id_;
+  bool logs_writes_ = false;
 };
 
 }  // namespace frun

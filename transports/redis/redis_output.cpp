@@ -15,10 +15,9 @@ constexpr size_t kFullRedisTransactionBytes = size_t{256} << 10;
 /// Redis serves nobody else during one, and hangs up on a client that queues 1 GiB.
 constexpr size_t kMaxRedisTransactionBytes = size_t{64} << 20;
 
-struct RedisOutputOptions : RedisKeyStyle {
+struct RedisOutputOptions : RedisKeyStyle, DeliveryOptions {
   std::string connection_string;
-  int32_t timeout_secs = 30;
-  int32_t retry_timeout_secs = 30;
+  bool ignores_restart = false;
   RedisAddress address;
 };
 
@@ -39,16 +38,14 @@ class RedisOutput final : public Sink {
   void attach(const SinkContext& context) override { context_ = context; }
 
   void open() override {
-    Retry retry(retry_patience(context_.once, options_.retry_timeout_secs), context_.warn);
-    if (!retry.run([this] { attempt({}, context_.stop); }, context_.stop)) {
-      throw RunError(fmt::format("stopped before Redis at {} answered", options_.address.server));
-    }
+    if (context_.recovery) written_run_id_ = context_.recovery->mark.value_or("");
+    Retry retry(retry_patience(context_.once, options_.retry_timeout_secs), context_);
+    retry.establish([this] { attempt({}, context_.stop); });
     const auto send = [this](Delivery::Batch commands) {
       attempt(commands, {});
       waiting_bytes_ = 0;
     };
-    delivery_.emplace(Delivery::Limits{.bytes = kMaxRedisTransactionBytes}, std::move(retry), send,
-                      context_.stop);
+    delivery_.emplace(Delivery::Limits{.bytes = kMaxRedisTransactionBytes}, std::move(retry), send);
   }
 
   void begin_step(uint64_t /*step*/) override {
@@ -61,6 +58,7 @@ class RedisOutput final : public Sink {
   }
 
   void flush() override { delivery_->flush(); }
+  std::string checkpoint() override { return written_run_id_; }
   void close() override { client_.reset(); }
 
  private:
@@ -74,6 +72,7 @@ class RedisOutput final : public Sink {
       if (!client_ || client_->is_closed()) connect(stop);
       // Even an empty one shows a missing password.
       client_->transact(commands);
+      if (!commands.empty()) written_run_id_ = client_->run_id();
     } catch (const TransientError& error) {
       throw TransientError(describe(error));
     } catch (const RunError& error) {
@@ -83,9 +82,15 @@ class RedisOutput final : public Sink {
 
   void connect(const std::stop_token& stop) {
     client_.emplace(options_.address, std::chrono::seconds(options_.timeout_secs), stop);
-    if (client_->run_id().empty()) return;
-    const std::string before = std::exchange(run_id_, client_->run_id());
-    if (before.empty() || before == run_id_) return;
+    const std::string& run_id = client_->run_id();
+    if (run_id.empty() || written_run_id_.empty() || run_id == written_run_id_) return;
+    if (!client_->logs_writes() && !options_.ignores_restart) {
+      throw RunError(
+          "it has restarted, and without `appendonly yes` it may have lost rows\n"
+          "  hint: a run from empty, with --fresh if state is kept, writes them all again; "
+          "`on_restart: ignore` goes on without them");
+    }
+    written_run_id_ = run_id;
     context_.warn(
         fmt::format("Redis at {} has restarted; it holds earlier rows only as far as it "
                     "had saved them",
@@ -95,7 +100,9 @@ class RedisOutput final : public Sink {
   RedisOutputOptions options_;
   SinkContext context_;
   std::optional<RedisClient> client_;
-  std::string run_id_;
+  /// That of the server which holds the rows so far. Empty before the first, or if it does not
+  /// tell.
+  std::string written_run_id_;
   std::optional<Delivery> delivery_;
   size_t waiting_bytes_ = 0;
 };
@@ -118,22 +125,21 @@ void check_redis_output(RedisOutputOptions& options, const OptionCheck& check) {
 
 void register_redis_output(ConnectorRegistry& registry) {
   using Options = RedisOutputOptions;
-  registry.add_output<RedisOutput>(
+  registry.add_output<RedisOutput>(with_delivery_options(
       ConnectorSpec<Options>("redis_output", "Keeps each row of a view under a key in Redis.")
           .required("connection_string", &Options::connection_string,
                     "`redis://[USER][:PASSWORD@]HOST[:PORT][/DATABASE]`, or `rediss://` for TLS.")
           .secret()
           .optional("key_separator", &Options::key_separator, "Joins the columns of a key.")
           .optional("key_prefix", &Options::key_prefix, "Starts every key.")
-          .optional("timeout_secs", &Options::timeout_secs,
-                    "Try again after waiting this long for the server.",
-                    between(1, kLongestTimeoutSecs))
-          .optional("retry_timeout_secs", &Options::retry_timeout_secs,
-                    "Under `--once`, fail after retrying this long.",
-                    between(0, kLongestTimeoutSecs))
+          .choice("on_restart", &Options::ignores_restart,
+                  "Whether the restart of a server without `appendonly yes` stops the run, or "
+                  "leaves out the rows that it has lost.",
+                  {{"stop", false}, {"ignore", true}})
           .validate(check_redis_output)
-          .example("Keys such as `price:7`",
-                   R"({"connection_string": "redis://127.0.0.1:6379/0", "key_prefix": "price:"})"));
+          .example(
+              "Keys such as `price:7`",
+              R"({"connection_string": "redis://127.0.0.1:6379/0", "key_prefix": "price:"})")));
 }
 
 }  // namespace frun

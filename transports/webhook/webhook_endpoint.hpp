@@ -4,15 +4,15 @@
 #include <utility>
 #include <vector>
 
+#include "core/connector/delivery.hpp"
 #include "core/connector/http_request.hpp"
 
 namespace frun {
 
-struct WebhookSettings {
+struct WebhookSettings : DeliveryOptions {
   std::string url;
   std::string_view method = "POST";
   std::vector<std::pair<std::string, std::string>> headers;
-  int32_t timeout_secs = 30;
 };
 
 /// Makes the requests to one URL. Messages show only its host, since paths often hold tokens.

@@ -6,9 +6,9 @@
 #include <xxhash.h>
 
 #include <algorithm>
-#include <random>
 
 #include "core/connector/delivery.hpp"
+#include "core/connector/random_id.hpp"
 #include "core/connector/registry.hpp"
 #include "transports/webhook/delivery_log.hpp"
 #include "transports/webhook/webhook_endpoint.hpp"
@@ -25,7 +25,6 @@ struct WebhookOutputOptions : WebhookSettings {
   std::optional<WebhookFraming> framing;
   size_t batch_size = 1000;
   size_t batch_bytes = size_t{1} << 20;
-  int32_t retry_timeout_secs = 30;
 };
 
 /// `message` is a line for each change, or with the format's `array` one line that lists them.
@@ -45,9 +44,9 @@ std::string webhook_body(Delivery::Batch batch, WebhookFraming framing, std::str
   for (const MessageRun& run : batch) {
     for (size_t i = run.first; i < run.last; ++i) {
       if (framing == WebhookFraming::Array) {
-        append_json_items(body, run.message(i));
+        append_json_items(body, run.chunk->message(i));
       } else {
-        body += run.message(i).substr(body.empty() ? 0 : header.size());
+        body += run.chunk->message(i).substr(body.empty() ? 0 : header.size());
       }
     }
   }
@@ -91,19 +90,17 @@ class WebhookOutput final : public Sink {
                                                      : WebhookFraming::Single);
     const bool is_ndjson = is_json && framing_ == WebhookFraming::Lines;
     endpoint_.emplace(options_, is_ndjson ? "application/x-ndjson" : context_.media_type);
-    delivery_.emplace(
-        Delivery::Limits{framing_ == WebhookFraming::Single ? 1 : options_.batch_size,
-                         options_.batch_bytes},
-        Retry(retry_patience(context_.once, options_.retry_timeout_secs), context_.warn),
-        std::bind_front(&WebhookOutput::send, this), context_.stop);
+    delivery_.emplace(Delivery::Limits{framing_ == WebhookFraming::Single ? 1 : options_.batch_size,
+                                       options_.batch_bytes},
+                      Retry(retry_patience(context_.once, options_.retry_timeout_secs), context_),
+                      std::bind_front(&WebhookOutput::send, this));
 
     if (context_.recovery) {
       id_ = context_.recovery->id;
       log_.emplace(*context_.files, *context_.recovery);
       is_replaying_ = true;
     } else {
-      std::random_device device;
-      id_ = fmt::format("{} {} {} {}", device(), device(), device(), device());
+      id_ = random_hex(32);
     }
   }
 
@@ -193,7 +190,7 @@ void read_webhook_headers(WebhookOutputOptions& options, const ConfigNode& map) 
 
 void register_webhook_output(ConnectorRegistry& registry) {
   using Options = WebhookOutputOptions;
-  registry.add_output<WebhookOutput>(
+  registry.add_output<WebhookOutput>(with_delivery_options(
       ConnectorSpec<Options>("webhook_output", "Sends batches of changes to an HTTP or HTTPS URL.")
           .required("url", &Options::url, "Where to send them.")
           .secret()
@@ -212,19 +209,13 @@ void register_webhook_output(ConnectorRegistry& registry) {
           .optional("batch_bytes", &Options::batch_bytes,
                     "The most bytes of messages in one request. A longer message goes alone.",
                     at_least(1))
-          .optional("timeout_secs", &Options::timeout_secs,
-                    "Try again after waiting this long for the server.",
-                    between(1, kLongestTimeoutSecs))
-          .optional("retry_timeout_secs", &Options::retry_timeout_secs,
-                    "Under `--once`, fail after retrying this long.",
-                    between(0, kLongestTimeoutSecs))
           .validate([](const Options& options, const OptionCheck& check) {
             const std::string fault = check_http_url(options.url);
             if (!fault.empty()) check.fail("url", "bad URL: " + fault);
           })
           .example("Post alerts with a token",
                    R"({"url": "https://example.com/alerts", )"
-                   R"("headers": {"Authorization": "Bearer ${TOKEN}"}})"));
+                   R"("headers": {"Authorization": "Bearer ${TOKEN}"}})")));
 }
 
 }  // namespace frun

@@ -162,7 +162,7 @@ void LateFilter::reject(const Judged& rows, const LateRow& late, const Task& tas
 void LateFilter::save(StateWriter write) const {
   for (size_t check = 0; check < shape_.checks.size(); ++check) {
     const auto number = static_cast<int64_t>(check);
-    write(kWaterline, single_row({number, waterlines_.at(shape_.checks[check].source)}));
+    write(kWaterline, single_row({number, waterlines_.of_source(shape_.checks[check].source)}));
     for (const auto& [lane, clocks] : clocks_) {
       write(kLaneClock, single_row({number, clocks[check].latest(), clocks[check].suspect(),
                                     static_cast<int64_t>(lane.input), int64_t{lane.partition}}));

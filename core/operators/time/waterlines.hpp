@@ -18,6 +18,8 @@ class Waterlines {
   explicit Waterlines(const TimePlan& plan);
 
   Tick at(size_t term);
+  /// The same for a Source, which takes no computing.
+  Tick of_source(size_t source) const { return values_[source]; }
   void advance(size_t source, Tick tick);
 
   /// Microseconds since 1970.

@@ -3,13 +3,11 @@
 #include <absl/time/clock.h>
 #include <fmt/core.h>
 
-#include <condition_variable>
-
 #include "core/connector/registry.hpp"
 #include "core/data/memory.hpp"
 #include "core/runtime/adhoc/evaluation.hpp"
 #include "core/runtime/control/pipeline_control.hpp"
-#include "core/runtime/rejects_file.hpp"
+#include "core/runtime/terminal_text.hpp"
 #include "core/spec/pipeline.hpp"
 
 namespace frun {
@@ -18,30 +16,9 @@ namespace {
 /// An INSERT is one request, which one step takes whole.
 constexpr size_t kMaxInsertedBytes = size_t{256} << 20;
 
-/// Throws RunError if `stop` comes first.
-IngressResult ingest_until(PipelineControl& control, IngressRequest request,
-                           const std::stop_token& stop) {
-  struct Reply {
-    std::mutex mutex;
-    std::condition_variable_any came;
-    std::optional<IngressResult> result;
-  };
-  const auto reply = std::make_shared<Reply>();
-  control.ingest(std::move(request), [reply](IngressResult result) {
-    const std::lock_guard lock(reply->mutex);
-    reply->result = std::move(result);
-    reply->came.notify_one();
-  });
-  std::unique_lock lock(reply->mutex);
-  if (!reply->came.wait(lock, stop, [&] { return reply->result.has_value(); })) {
-    throw RunError("the INSERT was cancelled, and may still be applied");
-  }
-  return std::move(*reply->result);
-}
-
 }  // namespace
 
-Answer AdhocQueries::run(std::string sql, AnswerFormat format, const std::stop_token& stop) {
+Answer AdhocQueries::run(std::string sql, std::string_view format, const std::stop_token& stop) {
   const std::vector<AdhocStatement> statements =
       plan_adhoc(std::move(sql), pipeline_.program, control_.plan());
   bool has_inserted = false;
@@ -88,9 +65,8 @@ std::vector<Batch> AdhocQueries::evaluate(const AdhocStatement& statement,
 
 uint64_t AdhocQueries::insert(const AdhocStatement& statement, const std::stop_token& stop) {
   const std::string& table = pipeline_.program.tables[*statement.insert_into].name;
-  IngressRequest request{
-      .table = table, .format = {"json", {{"update_format", "raw"}}}, .force = true};
-  Answer rows(statement.schema(), evaluate(statement, stop), output_format(AnswerFormat::Json));
+  IngressRequest request{.table = table, .format = registry_.plain_rows, .force = true};
+  Answer rows(statement.schema(), evaluate(statement, stop), output_format(request.format.name));
   for (std::string lines = rows.next(); !lines.empty(); lines = rows.next()) {
     request.body += lines;
     if (request.body.size() <= kMaxInsertedBytes) continue;
@@ -98,7 +74,9 @@ uint64_t AdhocQueries::insert(const AdhocStatement& statement, const std::stop_t
                                format_bytes(kMaxInsertedBytes)));
   }
   if (request.body.empty()) return 0;
-  const IngressResult result = ingest_until(control_, std::move(request), stop);
+  const std::optional<IngressResult> answered = control_.ingest_and_wait(std::move(request), stop);
+  if (!answered) throw RunError("the INSERT was cancelled, and may still be applied");
+  const IngressResult& result = *answered;
   if (result.refusal) throw Refusal(*result.refusal);
   if (result.rejected == 0) return result.rows;
   std::string message = fmt::format("table \"{}\" rejected {} of the rows, and took {}", table,
@@ -109,9 +87,8 @@ uint64_t AdhocQueries::insert(const AdhocStatement& statement, const std::stop_t
   throw RunError(message);
 }
 
-std::unique_ptr<OutputFormat> AdhocQueries::output_format(AnswerFormat format) const {
-  if (format == AnswerFormat::Text) return nullptr;
-  return registry_.output_formats.create(format == AnswerFormat::Json ? "json" : "csv");
+std::unique_ptr<OutputFormat> AdhocQueries::output_format(std::string_view name) const {
+  return name.empty() ? nullptr : registry_.output_formats.create(name);
 }
 
 }  // namespace frun

@@ -23,16 +23,17 @@ class AdhocQueries {
 
   /// Runs the statements of `sql` in turn, and gives the last one's answer. That of an INSERT is
   /// its `count`, once its rows are durable. Blocks, but gives up soon after `stop`.
+  /// `format` names a registered one, or is empty for a table.
   ///
   /// Throws DiagnosticError for faulty SQL, before any of it runs; the control's Refusal; or
   /// RunError. No message holds a secret.
-  Answer run(std::string sql, AnswerFormat format, const std::stop_token& stop);
+  Answer run(std::string sql, std::string_view format, const std::stop_token& stop);
 
  private:
   std::vector<Batch> evaluate(const AdhocStatement& statement, const std::stop_token& stop);
   /// Returns the number of rows.
   uint64_t insert(const AdhocStatement& statement, const std::stop_token& stop);
-  std::unique_ptr<OutputFormat> output_format(AnswerFormat format) const;
+  std::unique_ptr<OutputFormat> output_format(std::string_view name) const;
 
   const Pipeline& pipeline_;
   PipelineControl& control_;

@@ -68,22 +68,6 @@ class TableEncoder final : public Encoder {
 
 }  // namespace
 
-std::optional<AnswerFormat> answer_format_named(std::string_view name) {
-  if (name == "text") return AnswerFormat::Text;
-  if (name == "json") return AnswerFormat::Json;
-  if (name == "csv") return AnswerFormat::Csv;
-  return std::nullopt;
-}
-
-std::string_view content_type(AnswerFormat format) {
-  switch (format) {
-    case AnswerFormat::Text: return "text/plain; charset=utf-8";
-    case AnswerFormat::Json: return "application/json";
-    case AnswerFormat::Csv: return "text/csv; charset=utf-8";
-  }
-  FRUN_UNREACHABLE();
-}
-
 Answer::Answer(Schema schema, std::vector<Batch> rows, std::unique_ptr<OutputFormat> format)
     : rows_(std::move(rows)), format_(std::move(format)) {
   if (format_) {

@@ -1,20 +1,10 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
 #include "core/connector/output_format.hpp"
 
 namespace frun {
-
-enum class AnswerFormat : uint8_t {
-  Text,  ///< A table.
-  Json,  ///< An object on each line.
-  Csv,   ///< With a header.
-};
-
-std::optional<AnswerFormat> answer_format_named(std::string_view name);
-std::string_view content_type(AnswerFormat format);
 
 /// The rows of a query, as text that is made piece by piece. It needs nothing of the pipeline.
 class Answer {

@@ -1,5 +1,6 @@
 #include "core/runtime/control/choices.hpp"
 
+#include <absl/strings/str_join.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -22,12 +23,10 @@ bool is_schema_in_folder(const std::string& text) {
 }
 
 ConfigNode requested_option(const OptionSet& set, const std::string& key, const std::string& text) {
-  const auto option = std::ranges::find_if(set.options, [&](const OptionSet::Option& declared) {
-    return declared.name == key || std::ranges::count(declared.aliases, key) != 0;
-  });
+  const OptionSet::Option* option = set.find(key);
   ConfigNode scalar{.kind = ConfigNode::Kind::Scalar, .text = text};
-  if (option == set.options.end()) return scalar;
-  if (option->name.starts_with("registry_") || option->name == "import_paths") {
+  if (option == nullptr) return scalar;
+  if (option->spec_only) {
     throw DiagnosticError({}, fmt::format("only a connector may have the option \"{}\"", key));
   }
   if (option->type == "path" && !is_schema_in_folder(text)) {
@@ -74,12 +73,9 @@ std::unique_ptr<Format> Choices::make_format(const Catalog<Format>& catalog,
                                              const FormatChoice& choice) const {
   const auto* entry = catalog.find(choice.name);
   if (entry == nullptr) {
-    std::string known;
-    for (const auto& other : catalog.entries()) {
-      known += (known.empty() ? "use one of: " : ", ") + other.options.name;
-    }
     throw Refusal(Refusal::Kind::Invalid,
-                  with_hint(fmt::format("there is no format \"{}\"", choice.name), known));
+                  fmt::format("there is no format \"{}\"; use one of: {}", choice.name,
+                              absl::StrJoin(catalog.names(), ", ")));
   }
   Diagnostics faults;
   const OptionContext context{folder_, faults};

@@ -4,6 +4,7 @@
 #include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
+#include <condition_variable>
 #include <random>
 
 #include "core/runtime/control/control_state.hpp"
@@ -161,12 +162,22 @@ void PipelineControl::ingest(IngressRequest request, IngressDone done) {
   state_->run.queues->interrupt();
 }
 
-IngressResult PipelineControl::ingest(IngressRequest request) {
-  const auto answer = std::make_shared<std::promise<IngressResult>>();
-  std::future<IngressResult> answered = answer->get_future();
-  ingest(std::move(request),
-         [answer](IngressResult result) { answer->set_value(std::move(result)); });
-  return answered.get();
+std::optional<IngressResult> PipelineControl::ingest_and_wait(IngressRequest request,
+                                                              const std::stop_token& stop) {
+  struct Reply {
+    std::mutex mutex;
+    std::condition_variable_any came;
+    std::optional<IngressResult> result;
+  };
+  const auto reply = std::make_shared<Reply>();
+  ingest(std::move(request), [reply](IngressResult result) {
+    const std::lock_guard lock(reply->mutex);
+    reply->result = std::move(result);
+    reply->came.notify_one();
+  });
+  std::unique_lock lock(reply->mutex);
+  reply->came.wait(lock, stop, [&] { return reply->result.has_value(); });
+  return std::move(reply->result);
 }
 
 std::unique_ptr<Subscription> PipelineControl::subscribe(EgressRequest request) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stop_token>
 #include <string_view>
 
 #include "core/runtime/control/requests.hpp"
@@ -53,17 +54,16 @@ class PipelineControl {
   /// requests. `done` hears of it once it is durable, so a caller that waits for that is slowed
   /// to the pipeline's pace. Never throws a Refusal: that goes to `done` too.
   void ingest(IngressRequest request, IngressDone done);
-  /// The same, but waits.
-  IngressResult ingest(IngressRequest request);
+  /// The same, but waits. Nothing if `stop` comes first; the request may still be applied.
+  std::optional<IngressResult> ingest_and_wait(IngressRequest request, const std::stop_token& stop);
 
   /// Every step that starts after this call reaches the subscription.
   std::unique_ptr<Subscription> subscribe(EgressRequest request);
 
   /// Stands for all that the connector has read so far. `connector` is its `name` or `local_name`.
   std::string completion_token(const std::string& table, const std::string& connector);
-  Completion completion(std::string_view token);
   /// Whether every output has delivered the changes of what the token stands for.
-  bool is_complete(std::string_view token) { return completion(token).complete; }
+  Completion completion(std::string_view token);
 
   /// While paused, no step takes from connectors, or takes a request without `force`.
   void set_paused(bool paused);

@@ -2,14 +2,13 @@
 
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
-#include <tuple>
 #include <vector>
 
+#include "core/connector/format_choice.hpp"
 #include "core/operators/step_log.hpp"
 
 namespace frun {
@@ -33,15 +32,6 @@ class Refusal : public std::runtime_error {
   Kind kind_;
 };
 
-/// A registered format with its options. The value of a list or a map is JSON.
-struct FormatChoice {
-  std::string name;
-  std::map<std::string, std::string> options;
-
-  auto operator<=>(const FormatChoice&) const = default;
-  static auto fields(auto& self) { return std::tie(self.name, self.options); }
-};
-
 struct IngressRequest {
   /// As a spec names it: as it is, else in lower case; in double quotes, exactly.
   std::string table;
@@ -63,7 +53,7 @@ struct IngressResult {
   uint64_t rejected = 0;
   /// Some of those. The rejects file gets them all.
   std::vector<Reject> rejects;
-  /// For PipelineControl::is_complete. It needs no escaping in a URL or in JSON.
+  /// For PipelineControl::completion. It needs no escaping in a URL or in JSON.
   std::string token;
 };
 

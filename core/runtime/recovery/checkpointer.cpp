@@ -2,20 +2,32 @@
 
 #include <algorithm>
 
-#include "core/plan/stored/stored_plan.hpp"
 #include "core/runtime/recovery/connector_changes.hpp"
 #include "core/runtime/replicas/peers.hpp"
 #include "core/runtime/snapshot/frozen_state.hpp"
+#include "core/runtime/warnings.hpp"
 
 namespace frun {
 namespace {
 
 /// A journal may grow to this size, or to the snapshot's, before a snapshot replaces it.
 constexpr uint64_t kLeastJournalLimit = uint64_t{128} << 20;
-/// How soon to look again if a snapshot is due while the last is still being written.
-constexpr std::chrono::milliseconds kBusySnapshotDelay{100};
 
 }  // namespace
+
+/// A snapshot that has been started.
+struct Checkpointer::Draft {
+  Checkpoint checkpoint;
+  /// The last request that it meets.
+  uint64_t request;
+  /// For each output, and then for the peers, if there are any.
+  std::vector<std::future<std::string>> marks;
+  BlockSink snapshot;
+  /// Null once all is in `snapshot`.
+  std::unique_ptr<FrozenState> frozen;
+  /// Frees what the published snapshot makes needless.
+  std::function<void()> purge = [] {};
+};
 
 Checkpointer::Checkpointer(Parts parts)
     : parts_(std::move(parts)),
@@ -25,7 +37,6 @@ Checkpointer::Checkpointer(Parts parts)
       snapshot_bytes_(parts_.state.checkpoint().snapshot_bytes) {}
 
 void Checkpointer::begin(bool views_were_added) {
-  plan_ = store_plan(parts_.pipeline.program, parts_.state.plan());
   if (parts_.state.is_new() || views_were_added || outputs_have_changed()) {
     take(Occasion::NewProgram);
     wait();
@@ -39,9 +50,8 @@ void Checkpointer::begin(bool views_were_added) {
 }
 
 std::optional<Checkpointer::Clock::time_point> Checkpointer::deadline() const {
-  if (requested_ != granted_) return Clock::now() + kBusySnapshotDelay;
-  if (parts_.journal.last_step() == snapshot_step_) return std::nullopt;
-  return writing_ ? std::max(due_, Clock::now() + kBusySnapshotDelay) : due_;
+  if (writing_ || parts_.journal.last_step() == snapshot_step_) return std::nullopt;
+  return due_;
 }
 
 void Checkpointer::after_step() {
@@ -49,10 +59,11 @@ void Checkpointer::after_step() {
   const bool journal_is_long =
       parts_.journal.bytes() > std::max(kLeastJournalLimit, snapshot_bytes_.load());
   const bool is_time = parts_.journal.last_step() != snapshot_step_ && Clock::now() >= due_;
-  if (journal_is_long || is_time || requested_ != granted_) take(Occasion::Routine);
+  if (journal_is_long || is_time || requested_ != granted_ || was_lost_) take(Occasion::Routine);
 }
 
 void Checkpointer::finish() {
+  thread_.request_stop();
   wait();
   if (parts_.shutdown.failure()) return;
   take(Occasion::End);
@@ -63,38 +74,67 @@ void Checkpointer::take(Occasion occasion) {
   parts_.journal.begin_generation(++generation_);
   Checkpoint checkpoint = describe(occasion);
   std::vector<std::future<std::string>> marks = parts_.outputs.checkpoint();
-  std::future<void> sent = parts_.peers != nullptr ? parts_.peers->flush() : std::future<void>();
+  if (parts_.peers != nullptr) marks.push_back(parts_.peers->checkpoint());
   parts_.restate();
   granted_ = requested_;
   snapshot_step_ = checkpoint.step;
-  due_ = Clock::now() + parts_.pipeline.settings.snapshot_interval;
 
   BlockSink snapshot = parts_.state.folder().create_snapshot(checkpoint);
-  std::unique_ptr<FrozenState> frozen;
-  if (occasion == Occasion::Routine) frozen = FrozenState::of(parts_.circuit);
-  if (!frozen) parts_.circuit.save(snapshot);
+  Draft draft{std::move(checkpoint), granted_, std::move(marks), std::move(snapshot)};
+  if (parts_.peers != nullptr) draft.purge = parts_.peers->purger();
+  if (occasion == Occasion::Routine) draft.frozen = freeze();
+  if (!draft.frozen) parts_.circuit.save(draft.snapshot);
+  was_lost_ = false;
+  due_ = Clock::now() + parts_.pipeline.settings.snapshot_interval;
 
   writing_ = true;
-  thread_ = std::jthread([this, request = granted_, checkpoint = std::move(checkpoint),
-                          marks = std::move(marks), sent = std::move(sent),
-                          snapshot = std::move(snapshot), frozen = std::move(frozen)]() mutable {
-    try {
-      if (frozen) std::exchange(frozen, nullptr)->write_to(snapshot);
-      checkpoint.snapshot_bytes = snapshot.finish();
-      for (size_t i = 0; i < marks.size(); ++i) {
-        checkpoint.outputs[parts_.pipeline.outputs[i].name].mark = marks[i].get();
-      }
-      if (sent.valid()) sent.get();
-      parts_.state.folder().publish(checkpoint);
-      published_generation_ = checkpoint.generation;
-      snapshot_bytes_ = checkpoint.snapshot_bytes;
-      parts_.on_met(request);
-    } catch (...) {
-      parts_.shutdown.fail(std::current_exception());
-      failed_ = true;
+  thread_ =
+      std::jthread([this, occasion, draft = std::move(draft)](const std::stop_token& stop) mutable {
+        try {
+          complete(draft, stop);
+        } catch (...) {
+          parts_.shutdown.fail(std::current_exception());
+          failed_ = true;
+        }
+        writing_ = false;
+        if (occasion == Occasion::Routine) parts_.wake();
+      });
+}
+
+std::unique_ptr<FrozenState> Checkpointer::freeze() const {
+  // Each page that a step writes to meanwhile is copied, which at worst doubles the memory.
+  const bool has_room = resident_bytes() <= parts_.pipeline.settings.max_memory / 2;
+  return has_room && !was_lost_ ? FrozenState::of(parts_.circuit) : nullptr;
+}
+
+void Checkpointer::complete(Draft& draft, const std::stop_token& stop) {
+  const StateFolder& folder = parts_.state.folder();
+  Checkpoint& checkpoint = draft.checkpoint;
+  try {
+    if (const std::unique_ptr<FrozenState> frozen = std::move(draft.frozen)) {
+      const std::stop_callback on_stop(stop, [&] { frozen->abandon(); });
+      frozen->write_to(draft.snapshot);
     }
-    writing_ = false;
-  });
+  } catch (const SnapshotLost& loss) {
+    if (!stop.stop_requested()) {
+      warn(std::string(loss.what()) + "; steps wait while it is taken again",
+           parts_.pipeline.secrets);
+    }
+    folder.files().remove(folder.path_of(StateFolder::Part::Snapshot, checkpoint.generation));
+    was_lost_ = true;
+    return;
+  }
+  checkpoint.snapshot_bytes = draft.snapshot.finish();
+  const std::vector<OutputConnector>& outputs = parts_.pipeline.outputs;
+  for (size_t i = 0; i < draft.marks.size(); ++i) {
+    std::string mark = draft.marks[i].get();
+    if (i < outputs.size()) checkpoint.outputs[outputs[i].name].mark = std::move(mark);
+  }
+  folder.publish(checkpoint);
+  published_generation_ = checkpoint.generation;
+  snapshot_bytes_ = checkpoint.snapshot_bytes;
+  parts_.on_met(draft.request);
+  draft.purge();
 }
 
 Checkpoint Checkpointer::describe(Occasion occasion) {
@@ -104,7 +144,7 @@ Checkpoint Checkpointer::describe(Occasion occasion) {
       .generation = generation_,
       .oldest_kept = occasion == Occasion::NewProgram ? generation_ : published_generation_,
       .step = parts_.journal.last_step(),
-      .plan = plan_,
+      .plan = parts_.plan,
       .rejects = parts_.rejects.checkpoint(),
       .undelivered = {parts_.outputs.holding(), parts_.circuit.admitted_outlets()}};
   if (occasion == Occasion::End) checkpoint.rejects.unreported = 0;

@@ -10,10 +10,12 @@
 
 namespace frun {
 
+class FrozenState;
 class Peers;
 
 /// Takes snapshots between steps, writes them in the background, and publishes each with its
-/// checkpoint once the outputs have caught up with it. A failure fails the Shutdown.
+/// checkpoint once the outputs have caught up with it. A failure fails the Shutdown. But if
+/// only the process that holds a snapshot is lost, the next is taken without one, while steps wait.
 ///
 /// Threads: the step loop's.
 class Checkpointer {
@@ -25,6 +27,8 @@ class Checkpointer {
     const Pipeline& pipeline;
     const StoredState& state;
     const Circuit& circuit;
+    /// From store_plan.
+    const std::string& plan;
     Journal& journal;
     Outputs& outputs;
     RejectsFile& rejects;
@@ -33,6 +37,8 @@ class Checkpointer {
     std::function<void()> restate;
     /// Hears, on any thread, that the requests up to this one have been met.
     std::function<void(uint64_t request)> on_met;
+    /// Called on any thread when a Routine snapshot is over: has `after_step` called soon.
+    std::function<void()> wake;
     /// Null for a process that exchanges no rows.
     Peers* peers;
   };
@@ -59,22 +65,28 @@ class Checkpointer {
   void finish();
 
  private:
+  struct Draft;
+
   void take(Occasion occasion);
+  /// Null if steps are to wait instead.
+  std::unique_ptr<FrozenState> freeze() const;
+  /// On the thread. `stop` gives up a draft whose process is still at work.
+  void complete(Draft& draft, const std::stop_token& stop);
   Checkpoint describe(Occasion occasion);
   bool outputs_have_changed() const;
   /// Waits for the snapshot that is being written. If that fails, throws the run's failure.
   void wait();
 
   Parts parts_;
-  std::string plan_;
   uint64_t generation_;
   uint64_t snapshot_step_;
   Clock::time_point due_;
   /// The last request, and the last for which a snapshot was started.
   uint64_t requested_ = 0;
   uint64_t granted_ = 0;
-  // The thread has these two while `writing_`.
+  // The thread has these three while `writing_`.
   uint64_t published_generation_;
+  bool was_lost_ = false;
   bool failed_ = false;
   std::atomic<uint64_t> snapshot_bytes_;
   std::atomic<bool> writing_ = false;

@@ -12,23 +12,55 @@ std::string describe_connector_change(std::string_view role, std::string_view na
   return fmt::format("{} \"{}\" has changed\n    from {}\n    to   {}", role, name, before, now);
 }
 
-std::string destination_of(const Pipeline& pipeline, const OutputConnector& output) {
+std::string destination_of(const Pipeline& pipeline, const OutputConnector& output,
+                           const Secrets& secrets) {
   const SinkInfo info = output.sink->info();
   // The file's mark tells whether it is the same one, so its folder may move.
-  return fmt::format(
-      "view {}: {} {}", pipeline.program.views[output.view].name, output.signature,
-      pipeline.secrets.redact(info.file ? info.file->filename().string() : info.topic));
+  return fmt::format("view {}: {} {}", pipeline.program.views[output.view].name, output.signature,
+                     secrets.redact(info.file ? info.file->filename().string() : info.topic));
 }
 
 /// Empty only for a stream of bytes, whose key decides no more than the order within a step.
-std::string placement_of(const Pipeline& pipeline, const OutputConnector& output) {
+std::string placement_of(const Pipeline& pipeline, const OutputConnector& output,
+                         const Secrets& secrets) {
   const SinkInfo info = output.sink->info();
   if (info.file || info.is_standard_output) return {};
   const Schema& columns = pipeline.program.views[output.view].schema;
   std::string text = output.index.empty() ? "the view's key" : "key";
   for (const size_t column : output.index) text += ' ' + columns[column].name;
-  if (!info.placement.empty()) text += ", " + pipeline.secrets.redact(info.placement);
+  if (!info.placement.empty()) text += ", " + secrets.redact(info.placement);
   return " (" + text + ')';
+}
+
+std::string in_words(const Pipeline& pipeline, const InputConnector& input,
+                     const Secrets& secrets) {
+  return fmt::format("table {}: {} {}", pipeline.program.tables[input.table].name, input.signature,
+                     secrets.redact(input.source->identity()));
+}
+
+std::string in_words(const Pipeline& pipeline, const OutputConnector& output,
+                     const Secrets& secrets) {
+  return destination_of(pipeline, output, secrets) + placement_of(pipeline, output, secrets);
+}
+
+/// Enough to show a change, and too short to check guesses at a secret against.
+std::string short_checksum(std::string_view words) {
+  return fmt::format("[{:04x}] ", Fingerprint::of(words).hash & 0xffff);
+}
+
+template <class Connector>
+std::string sign(const Pipeline& pipeline, const Connector& connector) {
+  const std::string plain = in_words(pipeline, connector, {});
+  const std::string shown = in_words(pipeline, connector, pipeline.secrets);
+  return shown == plain ? plain : short_checksum(plain) + shown;
+}
+
+/// Whichever values were secret then, and are now. Early state has no checksum.
+template <class Connector>
+bool is_signed(const Pipeline& pipeline, const Connector& connector, const std::string& signature) {
+  const std::string plain = in_words(pipeline, connector, {});
+  return signature == plain || signature.starts_with(short_checksum(plain)) ||
+         signature == in_words(pipeline, connector, pipeline.secrets);
 }
 
 void compare_inputs(const Checkpoint& checkpoint, const Pipeline& pipeline,
@@ -37,8 +69,9 @@ void compare_inputs(const Checkpoint& checkpoint, const Pipeline& pipeline,
     const auto input = std::ranges::find(pipeline.inputs, stored.name, &InputConnector::name);
     if (input == pipeline.inputs.end()) {
       lines.push_back(fmt::format("input \"{}\" was removed", stored.name));
-    } else if (const std::string now = signature_of(pipeline, *input); now != stored.signature) {
-      lines.push_back(describe_connector_change("input", stored.name, stored.signature, now));
+    } else if (!is_signed(pipeline, *input, stored.signature)) {
+      lines.push_back(describe_connector_change("input", stored.name, stored.signature,
+                                                sign(pipeline, *input)));
     }
   }
   for (const InputConnector& input : pipeline.inputs) {
@@ -75,24 +108,24 @@ void compare_outputs(const Checkpoint& checkpoint, const Pipeline& pipeline, con
 }  // namespace
 
 std::string signature_of(const Pipeline& pipeline, const InputConnector& input) {
-  return fmt::format("table {}: {} {}", pipeline.program.tables[input.table].name, input.signature,
-                     pipeline.secrets.redact(input.source->identity()));
+  return sign(pipeline, input);
 }
 
 std::string signature_of(const Pipeline& pipeline, const OutputConnector& output) {
-  return destination_of(pipeline, output) + placement_of(pipeline, output);
+  return sign(pipeline, output);
 }
 
 bool is_unchanged(const Pipeline& pipeline, const OutputConnector& output,
                   const std::string& signature) {
-  return signature == signature_of(pipeline, output) ||
-         signature == destination_of(pipeline, output);
+  return is_signed(pipeline, output, signature) ||
+         signature == destination_of(pipeline, output, pipeline.secrets);
 }
 
-bool names_file(const Pipeline& pipeline, std::string_view signature,
-                const std::filesystem::path& file) {
-  return signature.find(": file_output, ") != std::string_view::npos &&
-         signature.ends_with(' ' + pipeline.secrets.redact(file.filename().string()));
+bool names_file_of(const Pipeline& pipeline, const OutputConnector& output,
+                   std::string_view signature) {
+  const std::string name = output.sink->info().file.value().filename();
+  return signature.find(": " + output.transport + ", ") != std::string_view::npos &&
+         signature.ends_with(' ' + pipeline.secrets.redact(name));
 }
 
 bool needs_whole_view(const OutputConnector& output) {

@@ -6,15 +6,16 @@
 
 namespace frun {
 
-/// What must stay the same about a connector for as long as its state lives, in words.
+/// What must stay the same about a connector for as long as its state lives, in words. Where
+/// they hide a secret, a checksum of the whole comes first.
 std::string signature_of(const Pipeline& pipeline, const InputConnector& input);
 std::string signature_of(const Pipeline& pipeline, const OutputConnector& output);
 /// Also for a `signature` of early state, which lacks the output's key and placement.
 bool is_unchanged(const Pipeline& pipeline, const OutputConnector& output,
                   const std::string& signature);
-/// Whether `signature` is that of an output to a file with the name of `file`, in any format.
-bool names_file(const Pipeline& pipeline, std::string_view signature,
-                const std::filesystem::path& file);
+/// Whether `signature` is that of an output to a file with the name of `output`'s, in any format.
+bool names_file_of(const Pipeline& pipeline, const OutputConnector& output,
+                   std::string_view signature);
 
 /// False for an output of which nobody expects that it holds what earlier runs wrote.
 bool needs_whole_view(const OutputConnector& output);

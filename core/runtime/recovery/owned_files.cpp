@@ -12,14 +12,15 @@
 namespace frun {
 namespace {
 
-/// Whether `file` holds what an output had written by the checkpoint. The journal restores no more
-/// than what came after that.
+/// Whether the file of `output` holds what any had written by the checkpoint. The journal restores
+/// no more than what came after that.
 bool is_owned(const Pipeline& pipeline, const Checkpoint& checkpoint, FileSystem& files,
-              const std::filesystem::path& file) {
+              const OutputConnector& output) {
+  const std::filesystem::path file = output.sink->info().file.value();
   return std::ranges::any_of(checkpoint.outputs, [&](const auto& entry) {
-    const Checkpoint::Output& output = entry.second;
-    if (output.mark.empty() || !names_file(pipeline, output.signature, file)) return false;
-    const auto written = unpack_fields<FileMark>(output.mark);
+    const Checkpoint::Output& stored = entry.second;
+    if (stored.mark.empty() || !names_file_of(pipeline, output, stored.signature)) return false;
+    const auto written = unpack_fields<FileMark>(stored.mark);
     return written.size != 0 && written.is_in(files.open(file, FileSystem::Mode::Read).get());
   });
 }
@@ -32,7 +33,8 @@ void check_owned_files(const Pipeline& pipeline, FileSystem& files) {
   if (!checkpoint) return;
   for (const OutputConnector& output : pipeline.outputs) {
     const std::optional<std::filesystem::path> file = output.sink->info().file;
-    if (!file || is_special_file(*file) || !is_owned(pipeline, *checkpoint, files, *file)) continue;
+    if (!file || is_special_file(*file) || !is_owned(pipeline, *checkpoint, files, output))
+      continue;
     if (pipeline.settings.fresh) {
       StateFolder(files, folder).set_aside();
       return;

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <random>
 #include <ranges>
 
+#include "core/connector/random_id.hpp"
 #include "core/plan/stored/stored_plan.hpp"
 #include "core/runtime/recovery/connector_changes.hpp"
 #include "core/runtime/recovery/journal_reader.hpp"
@@ -19,11 +19,6 @@ namespace {
 using StatePart = StateFolder::Part;
 
 constexpr const char* kFreshHint = "--fresh sets the old state aside, and starts again from empty";
-
-std::string random_state_id() {
-  std::random_device device;
-  return fmt::format("{:08x}{:08x}{:08x}{:08x}", device(), device(), device(), device());
-}
 
 }  // namespace
 
@@ -184,7 +179,7 @@ void StoredState::start_anew() {
   resumed_plan_.reset();
   last_generation_ = 0;
   buffers_.clear();
-  checkpoint_ = {.state_id = random_state_id()};
+  checkpoint_ = {.state_id = random_hex(32)};
   checkpoint_.inputs.resize(pipeline_.inputs.size());
   progress_.assign(pipeline_.inputs.size(), {});
   resumptions_.assign(pipeline_.inputs.size(), {});

@@ -1,5 +1,6 @@
 #include "core/runtime/replicas/courier.hpp"
 
+#include "core/connector/input_gap.hpp"
 #include "core/runtime/recovery/journal.hpp"
 #include "core/runtime/warnings.hpp"
 
@@ -7,6 +8,19 @@ namespace frun {
 namespace {
 
 constexpr size_t kMaxUnsentBytes = size_t{64} << 20;
+
+/// As `naming_connector`. Unlike an input, the topic cannot go on without some messages.
+void reading_topic(const std::string& name, const std::function<void()>& action) {
+  naming_connector(name, [&] {
+    try {
+      action();
+    } catch (const InputGap& gap) {
+      throw InputGap(gap.cause(),
+                     "the replica was down for longer than the topic's retention, or its state is "
+                     "an old copy; put the newest back, or start all replicas with --fresh");
+    }
+  });
+}
 
 }  // namespace
 
@@ -80,13 +94,12 @@ void Courier::listen(std::optional<int64_t> offset, std::function<void()> on_mai
   Source& source = *topic_.inbox;
   const Warn warn = warnings_of(name, pipeline_.secrets);
   source.attach(warn);
-  const auto partition = static_cast<int32_t>(pipeline_.settings.replica.index);
-  if (offset) source.resume({.offsets = {{partition, *offset}}});
-  naming_connector(name, [&] { source.open(false); });
+  if (offset) source.resume(position_at(*offset));
+  reading_topic(name, [&] { source.open(false); });
   inbox_ = std::make_unique<Inbox>(warn, std::move(on_mail));
   reader_ = std::jthread([this, &name, &source](const std::stop_token& stop) {
     try {
-      naming_connector(name, [&] { source.run(*inbox_, stop); });
+      reading_topic(name, [&] { source.run(*inbox_, stop); });
     } catch (...) {
       shutdown_.fail(std::current_exception());
     }
@@ -94,6 +107,15 @@ void Courier::listen(std::optional<int64_t> offset, std::function<void()> on_mai
 }
 
 void Courier::take(PeerTurn& turn) { inbox_->take(turn); }
+
+std::function<void()> Courier::purger(int64_t offset) const {
+  if (!inbox_) return [] {};
+  return [&source = *topic_.inbox, position = position_at(offset)] { source.purge(position); };
+}
+
+InputPosition Courier::position_at(int64_t offset) const {
+  return {.offsets = {{static_cast<int32_t>(pipeline_.settings.replica.index), offset}}};
+}
 
 void Courier::send(std::vector<PeerLinks::Mail> messages, uint64_t step) {
   if (messages.empty()) return;
@@ -111,16 +133,6 @@ void Courier::send(std::vector<PeerLinks::Mail> messages, uint64_t step) {
                  if (journal != nullptr) journal->await(step);
                  for (const OutputChunk& chunk : chunks) sink.write(chunk);
                });
-}
-
-std::future<void> Courier::flush() {
-  auto delivered = std::make_shared<std::promise<void>>();
-  std::future<void> done = delivered->get_future();
-  writer_.post(topic_.outbox, 0, [delivered = std::move(delivered)](Sink& sink) {
-    sink.flush();
-    delivered->set_value();
-  });
-  return done;
 }
 
 }  // namespace frun

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <future>
 #include <mutex>
 #include <thread>
 
@@ -26,14 +25,18 @@ class Courier {
   void listen(std::optional<int64_t> offset, std::function<void()> on_mail);
   /// Fills in the messages and the offset.
   void take(PeerTurn& turn);
+  /// The result deletes the messages before `offset`, on any thread, unless it does not listen yet.
+  std::function<void()> purger(int64_t offset) const;
 
   /// They are written once the journal has `step`. Blocks while too many wait.
   void send(std::vector<PeerLinks::Mail> messages, uint64_t step);
   /// It is ready once all that was sent has been delivered.
-  std::future<void> flush();
+  std::future<std::string> checkpoint() { return writer_.checkpoint(topic_.outbox); }
 
  private:
   class Inbox;
+
+  InputPosition position_at(int64_t offset) const;
 
   Pipeline& pipeline_;
   RepartitionTopic& topic_;

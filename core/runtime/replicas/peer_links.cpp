@@ -56,8 +56,8 @@ struct PeerLinks::Header {
   }
 };
 
-PeerLinks::PeerLinks(Replica replica, uint64_t id, uint64_t fingerprint)
-    : replica_(replica), id_(id), fingerprint_(fingerprint) {
+PeerLinks::PeerLinks(Replica replica, uint64_t id, uint64_t fingerprint, bool keeps_state)
+    : replica_(replica), id_(id), fingerprint_(fingerprint), keeps_state_(keeps_state) {
   for (uint32_t index = 0; index < replica.count; ++index) {
     if (index != replica.index) peers_.try_emplace(index);
   }
@@ -82,8 +82,14 @@ std::vector<uint32_t> PeerLinks::strangers() const {
   return indexes;
 }
 
+std::set<uint64_t> PeerLinks::last_incarnations() const {
+  std::set<uint64_t> all;
+  for (const auto& [index, peer] : peers_) all.insert({peer.sent_by, peer.received_from});
+  return all;
+}
+
 std::optional<PeerLinks::Mail> PeerLinks::receive(std::string_view message,
-                                                  const std::vector<bool>& has_ended) {
+                                                  MayHaveFinished may_have_finished) {
   if (!message.starts_with(kPeerMagic)) return std::nullopt;
   FieldReader in(message.substr(kPeerMagic.size()));
   const auto header = in.next<Header>();
@@ -91,7 +97,7 @@ std::optional<PeerLinks::Mail> PeerLinks::receive(std::string_view message,
   if (!peers_.contains(header.sender)) return std::nullopt;
   const bool is_bound = peers_[header.sender].id == header.sender_id;
   if (header.says == PeerSays::Greeting) {
-    if (!is_bound) hear_greeting(header, has_ended[header.sender]);
+    if (!is_bound) hear_greeting(header, may_have_finished(header.sender));
     return std::nullopt;
   }
   if (header.says == PeerSays::Piece) {
@@ -104,11 +110,26 @@ std::optional<PeerLinks::Mail> PeerLinks::receive(std::string_view message,
   throw RunError(describe_parting(header.says, header.sender));
 }
 
-void PeerLinks::hear_greeting(const Header& greeting, bool has_ended) {
+void PeerLinks::check_for_restarts(MayHaveFinished may_have_finished) const {
+  for (const uint32_t replica : restarted_) {
+    if (may_have_finished(replica)) continue;
+    throw RunError(fmt::format(
+        "replica {} was started again and keeps no state, so the rows that it held are lost\n"
+        "  hint: start all replicas again; with --state-dir, each can be restarted by itself",
+        replica));
+  }
+}
+
+void PeerLinks::hear_greeting(const Header& greeting, bool may_have_finished) {
   Peer& peer = peers_[greeting.sender];
-  if (peer.id != 0 && has_ended) return;
-  if (greeting.hash != fingerprint_ || peer.id != 0) {
-    const bool is_same_pipeline = greeting.hash == fingerprint_;
+  const bool is_same_pipeline = greeting.hash == fingerprint_;
+  if (peer.id != 0 && is_same_pipeline && !keeps_state_) {
+    // It is not refused, since it can work with this one's successor.
+    restarted_.insert(greeting.sender);
+    return;
+  }
+  if (peer.id != 0 && may_have_finished) return;
+  if (peer.id != 0 || !is_same_pipeline) {
     return post(greeting.sender, {is_same_pipeline ? PeerSays::OtherState : PeerSays::OtherPipeline,
                                   greeting.sender_id});
   }

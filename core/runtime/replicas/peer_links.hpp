@@ -1,7 +1,10 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -32,8 +35,11 @@ class PeerLinks {
     std::string bytes;
   };
 
+  /// Whether a replica may have finished, so that another run may be starting in its place.
+  using MayHaveFinished = absl::FunctionRef<bool(uint32_t replica)>;
+
   /// Replicas bind only if their `fingerprint`s are equal. `id` is not 0.
-  PeerLinks(Replica replica, uint64_t id, uint64_t fingerprint);
+  PeerLinks(Replica replica, uint64_t id, uint64_t fingerprint, bool keeps_state);
 
   /// A random number for the process that first ran the step at hand. A shipment names that of the
   /// one before, which tells a replay from an old copy of the state that has gone its own way.
@@ -44,11 +50,14 @@ class PeerLinks {
   void say_farewell();
   /// The replicas that it has not yet bound to.
   std::vector<uint32_t> strangers() const;
+  /// Of the last shipment to and from each replica.
+  std::set<uint64_t> last_incarnations() const;
 
   /// Returns the shipment that the message completes. Throws RunError if a replica will not work
-  /// with this one, or has said farewell. `has_ended` says for each whether its input has, so that
-  /// another run may be starting in its place.
-  std::optional<Mail> receive(std::string_view message, const std::vector<bool>& has_ended);
+  /// with this one, or has said farewell.
+  std::optional<Mail> receive(std::string_view message, MayHaveFinished may_have_finished);
+  /// Without state: throws RunError if a replica has been started again before it had finished.
+  void check_for_restarts(MayHaveFinished may_have_finished) const;
   /// It must be bound to `replica`.
   void send(uint32_t replica, std::string_view shipment);
   std::vector<Mail> take_messages() { return std::exchange(outbox_, {}); }
@@ -75,17 +84,20 @@ class PeerLinks {
     }
   };
 
-  void hear_greeting(const Header& greeting, bool has_ended);
+  void hear_greeting(const Header& greeting, bool may_have_finished);
   std::optional<Mail> take_piece(const Header& header, std::string_view piece);
   void post(uint32_t replica, Header header, std::string_view body = {});
 
   Replica replica_;
   uint64_t id_;
   uint64_t fingerprint_;
+  bool keeps_state_;
   uint64_t incarnation_ = 0;
   bool has_greeted_ = false;
   /// The other replicas.
   std::map<uint32_t, Peer> peers_;
+  /// Those in whose place another process has greeted.
+  std::set<uint32_t> restarted_;
   std::vector<Mail> outbox_;
 };
 

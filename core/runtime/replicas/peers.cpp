@@ -3,11 +3,9 @@
 #include <absl/strings/str_join.h>
 #include <fmt/core.h>
 
-#include <random>
-
 #include "core/connector/fields.hpp"
+#include "core/connector/random_id.hpp"
 #include "core/operators/aggregate.hpp"
-#include "core/plan/stored/stored_plan.hpp"
 #include "core/runtime/recovery/stored_state.hpp"
 #include "core/runtime/replicas/arriving_input.hpp"
 #include "core/runtime/warnings.hpp"
@@ -17,19 +15,19 @@ namespace {
 
 constexpr std::chrono::seconds kPeerPatience{10};
 constexpr std::chrono::seconds kLingering{5};
+/// In the state folder, from the end of a run until `mark_exit`.
+constexpr const char* kExitingFile = "exiting";
 
-uint64_t random_incarnation() {
-  std::random_device device;
-  return uint64_t{device()} << 32 | device();
+uint64_t new_incarnation(const std::string& job_id) {
+  return job_id.empty() ? random_bits() : Fingerprint::of(job_id).hash << 32 | random_bits() >> 32;
+}
+
+bool was_exiting(const StateFolder& folder) {
+  return folder.files().open(folder.path() / kExitingFile, FileSystem::Mode::Read) != nullptr;
 }
 
 uint64_t id_among_peers(const StoredState* state, uint64_t incarnation) {
   return (state != nullptr ? Fingerprint::of(state->checkpoint().state_id).hash : incarnation) | 1;
-}
-
-uint64_t pipeline_fingerprint(const Pipeline& pipeline, const Plan& plan) {
-  return Fingerprint::of(store_plan(pipeline.program, plan) + pipeline.repartition->connectors)
-      .hash;
 }
 
 std::vector<Waves::Crossing> crossings_of(const std::vector<Gate>& gates) {
@@ -49,6 +47,11 @@ std::vector<std::pair<LateFilter*, size_t>> voters_of(const Circuit& circuit) {
 }
 
 }  // namespace
+
+void mark_exit(const StateFolder& folder) {
+  folder.files().remove(folder.path() / kExitingFile);
+  folder.files().sync_folder(folder.path());
+}
 
 /// Saves the state as rows of one string each, which together are its fields.
 class Peers::Saver final : public Operator {
@@ -70,26 +73,29 @@ class Peers::Saver final : public Operator {
   Peers& peers_;
 };
 
-Peers::Peers(Pipeline& pipeline, Circuit& circuit, const StoredState* state, Journal* journal,
-             Shutdown& shutdown)
+Peers::Peers(Pipeline& pipeline, Circuit& circuit, const std::string& stored_plan,
+             const StoredState* state, Journal* journal, Shutdown& shutdown)
     : pipeline_(pipeline),
       circuit_(circuit),
       shutdown_(shutdown),
-      keeps_state_(state != nullptr),
-      incarnation_(random_incarnation()),
+      folder_(state != nullptr ? &state->folder() : nullptr),
+      incarnation_(new_incarnation(pipeline.repartition->job_id)),
       gates_(circuit.gates()),
       aggregates_(circuit.later_aggregates()),
       voters_(voters_of(circuit)),
       topic_(pipeline.repartition->name),
       links_(pipeline.settings.replica, id_among_peers(state, incarnation_),
-             pipeline_fingerprint(pipeline, circuit.plan())),
+             Fingerprint::of(stored_plan + pipeline.repartition->connectors).hash,
+             state != nullptr),
       waves_(pipeline.settings.replica, crossings_of(gates_), voters_.size()),
       courier_(pipeline, journal, shutdown) {
   circuit.add_bystander("peers", std::make_unique<Saver>(*this));
 }
 
 Peers::~Peers() {
-  if (keeps_state_ || !ends_with_inputs_ || waves_.is_finished()) return;
+  if (folder_ != nullptr || waves_.is_finished()) return;
+  // The replicas of a live run are stopped one by one, which must not fail the others.
+  if (!ends_with_inputs_ && shutdown_.requested() && !shutdown_.failure()) return;
   links_.take_messages();  // Those of a step that failed.
   links_.say_farewell();
   publish(0);
@@ -107,22 +113,40 @@ void Peers::resume() {
 
 void Peers::start(bool ends_with_inputs, std::function<void()> on_mail) {
   ends_with_inputs_ = ends_with_inputs;
-  // If only a replay has brought the end, the last run has not exited.
-  begins_run_ = !ends_with_inputs || (waves_.is_finished() && !has_stepped_);
-  if (!begins_run_ && waves_.has_settled()) lingers_until_ = Clock::now() + kLingering;
+  if (!ends_with_inputs || !pipeline_.repartition->job_id.empty()) {
+    begins_run_ = !ends_with_inputs || owes_another_run();
+  } else if (waves_.is_finished() && !was_exiting(*folder_)) {
+    begins_run_ = true;
+  } else if (waves_.has_settled()) {
+    lingers_until_ = Clock::now() + kLingering;
+  }
   courier_.listen(next_offset_, std::move(on_mail));
+}
+
+bool Peers::owes_another_run() const {
+  if (folder_ == nullptr || !ends_with_inputs_ || !waves_.is_finished()) return false;
+  if (pipeline_.repartition->job_id.empty()) return lingers_until_ && waves_.another_has_opened();
+  // All replicas have had the same last shipments, so they all decide alike.
+  const auto is_of_other_job = [&](uint64_t other) { return other >> 32 != incarnation_ >> 32; };
+  return waves_.another_has_opened() ||
+         std::ranges::any_of(links_.last_incarnations(), is_of_other_job);
+}
+
+std::function<void()> Peers::purger() const {
+  // State that the others do not work with may have been started in place of one that they do.
+  if (!pipeline_.repartition->is_own || !waves_.is_connected()) return [] {};
+  return courier_.purger(next_offset_.value());
 }
 
 PeerTurn Peers::take_turn() {
   PeerTurn turn{.incarnation = incarnation_, .begins_run = std::exchange(begins_run_, false)};
   courier_.take(turn);
   // What others say no longer matters, and a farewell would pass for a failure.
-  if (!keeps_state_ && (shutdown_.requested() || waves_.is_finished())) turn.messages.clear();
+  if (folder_ == nullptr && (shutdown_.requested() || waves_.is_finished())) turn.messages.clear();
   return turn;
 }
 
 StepReport Peers::step(const PeerTurn& turn, StepInput& input) {
-  has_stepped_ = true;
   if (turn.begins_run) waves_.begin_run();
   links_.set_incarnation(turn.incarnation);
   read_messages(turn);
@@ -141,7 +165,7 @@ StepReport Peers::step(const PeerTurn& turn, StepInput& input) {
   for (const auto& [aggregate, stage] : aggregates_)
     aggregate->await_input(!waves_.has_begun(stage));
   // Until then, rows may come that the clock must move. With state, a later run may bring some.
-  if (!keeps_state_ && waves_.all_have_ended()) circuit_.stop_clock();
+  if (folder_ == nullptr && waves_.all_have_ended()) circuit_.stop_clock();
   set_times();
   StepReport report = circuit_.step(all);
 
@@ -149,9 +173,11 @@ StepReport Peers::step(const PeerTurn& turn, StepInput& input) {
   for (uint32_t replica = 0; replica < shipments.size(); ++replica) {
     if (!shipments[replica].empty()) links_.send(replica, shipments[replica]);
   }
-  if (lingers_until_ && waves_.is_finished() && waves_.another_has_opened()) {
+  if (owes_another_run()) {
     lingers_until_.reset();
     begins_run_ = true;
+  } else if (folder_ != nullptr && waves_.is_finished()) {
+    folder_->files().open(folder_->path() / kExitingFile, FileSystem::Mode::AppendPrivate);
   }
   return report;
 }
@@ -160,12 +186,14 @@ void Peers::read_messages(const PeerTurn& turn) {
   if (!turn.next_offset) return;
   next_offset_ = turn.next_offset;
   links_.greet();
+  const auto may_have_finished = [&](uint32_t other) { return waves_.may_have_finished(other); };
   for (const std::string& message : turn.messages) {
-    const auto shipment = links_.receive(message, waves_.ended_replicas());
+    const auto shipment = links_.receive(message, may_have_finished);
     if (!shipment) continue;
     waves_.receive(shipment->replica, shipment->bytes);
     patience_ends_.reset();
   }
+  links_.check_for_restarts(may_have_finished);
 }
 
 void Peers::set_times() {

@@ -8,6 +8,11 @@
 namespace frun {
 
 class StoredState;
+class StateFolder;
+
+/// The last act of a replica whose run has finished. Without it, the next start takes itself for a
+/// restart of that run.
+void mark_exit(const StateFolder& folder);
 
 /// One replica's dealings with the others: it runs the circuit's steps with what they have sent,
 /// and sends them what leaves its gates. Snapshots of the circuit include its state.
@@ -18,9 +23,9 @@ class Peers {
   using Clock = std::chrono::steady_clock;
 
   /// The circuit has gates, and is not yet restored. The pointers are null unless state is kept.
-  /// The arguments must outlive this.
-  Peers(Pipeline& pipeline, Circuit& circuit, const StoredState* state, Journal* journal,
-        Shutdown& shutdown);
+  /// `stored_plan` is from store_plan. The other arguments must outlive this.
+  Peers(Pipeline& pipeline, Circuit& circuit, const std::string& stored_plan,
+        const StoredState* state, Journal* journal, Shutdown& shutdown);
   ~Peers();
 
   /// After the circuit is restored.
@@ -35,7 +40,7 @@ class Peers {
   StepReport step(const PeerTurn& turn, StepInput& input);
   /// Sends the last step's messages, once the journal has `step`.
   void publish(uint64_t step) { courier_.send(links_.take_messages(), step); }
-  std::future<void> flush() { return courier_.flush(); }
+  std::future<std::string> checkpoint() { return courier_.checkpoint(); }
 
   /// When a step must run, even if nothing comes. Warns of replicas that keep it waiting.
   std::optional<Clock::time_point> deadline();
@@ -62,6 +67,10 @@ class Peers {
            (!lingers_until_ || Clock::now() >= *lingers_until_);
   }
 
+  /// Of the topic, all that a snapshot taken now would hold. The result deletes that, on any
+  /// thread.
+  std::function<void()> purger() const;
+
   /// Its state.
   static auto fields(auto& self) {
     return std::tie(self.topic_, self.next_offset_, self.links_, self.waves_);
@@ -70,6 +79,8 @@ class Peers {
  private:
   class Saver;
 
+  /// It has finished a run, and this process was started for a later one.
+  bool owes_another_run() const;
   void read_messages(const PeerTurn& turn);
   void set_times();
   Waves::Outcome outcome(const PeerTurn& turn);
@@ -77,7 +88,9 @@ class Peers {
   Pipeline& pipeline_;
   Circuit& circuit_;
   Shutdown& shutdown_;
-  bool keeps_state_;
+  /// Null unless state is kept.
+  const StateFolder* folder_;
+  /// Its upper half is of the job's id, if there is one.
   uint64_t incarnation_;
   std::vector<Gate> gates_;
   /// Each with its stage.
@@ -92,11 +105,10 @@ class Peers {
 
   /// What a snapshot held, until `resume`.
   std::string restored_;
-  bool has_stepped_ = false;
   bool begins_run_ = false;
   bool ends_with_inputs_ = false;
-  /// The others may have finished the run that it was cut off from. Until then, it waits to see
-  /// whether they have been started for another.
+  /// The others may have finished the run that it was cut off from. Without a job's id to tell, it
+  /// waits until then to see whether they have been started for another.
   std::optional<Clock::time_point> lingers_until_;
   /// When to say whom it waits for, unless something comes first.
   std::optional<Clock::time_point> patience_ends_;

@@ -136,6 +136,8 @@ bool Waves::should_open() const {
   const auto next = waves_.find(last + 1);
   const bool another_has = next != waves_.end();
   if (!inputs_ended_) return another_has || (has_news_ && last - taken_.back() < kMaxUnderWay);
+  // After the last wave of a run, another is of the next run.
+  if (last > taken_.back() && waves_.at(last).least == Reading::Settled) return false;
   if (another_has && next->second.least == Reading::GoesOn) return true;
   // This may be the last wave, so its waterlines must allow for all that the others have said.
   return all_have_sealed(0, last) &&
@@ -180,11 +182,11 @@ std::vector<uint32_t> Waves::awaited() const {
   return replicas;
 }
 
-std::vector<bool> Waves::ended_replicas() const {
-  std::vector<bool> ended;
-  ended.reserve(peers_.size());
-  for (const Peer& peer : peers_) ended.push_back(peer.reading != Reading::GoesOn);
-  return ended;
+bool Waves::may_have_finished(uint32_t replica) const {
+  for (uint64_t wave = taken_.back() + 1; wave <= peers_[replica].sealed.back(); ++wave) {
+    if (waves_.at(wave).least == Reading::Settled) return true;
+  }
+  return is_finished_;
 }
 
 bool Waves::all_have_ended() const {

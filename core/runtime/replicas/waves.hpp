@@ -96,8 +96,8 @@ class Waves {
   bool is_connected() const { return is_connected_; }
   /// The replicas that a stage waits for.
   std::vector<uint32_t> awaited() const;
-  /// For each replica: it has said that its inputs have ended.
-  std::vector<bool> ended_replicas() const;
+  /// As far as is known here, it has sent all that this run needs of it, and may have exited.
+  bool may_have_finished(uint32_t replica) const;
   bool all_have_ended() const;
   bool inputs_ended() const { return inputs_ended_; }
   /// It has said all that the others need to finish without it.

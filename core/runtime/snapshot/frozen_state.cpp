@@ -15,8 +15,8 @@ namespace frun {
 namespace {
 
 constexpr int kSnapshotPipeBytes = 1 << 20;
-/// A child could wait for ever on a lock that another thread held at the fork.
-constexpr int kChildSilenceMilliseconds = 10 * 60 * 1000;
+/// A child that works writes a MiB every few milliseconds.
+constexpr int kChildSilenceMilliseconds = 60 * 1000;
 
 /// Ends the child if the parent stops reading.
 class ParentPipe final : public ByteSink {
@@ -34,8 +34,7 @@ class ParentPipe final : public ByteSink {
 void keep_only_pipe(int pipe) {
   dup2(pipe, STDOUT_FILENO);
   close(STDIN_FILENO);
-  if (close_range(STDERR_FILENO, ~0U, 0) == 0) return;
-  for (long file = sysconf(_SC_OPEN_MAX); file-- > STDERR_FILENO;) close(static_cast<int>(file));
+  closefrom(STDERR_FILENO);
 }
 
 /// If memory runs out, the system should end the snapshot, and not the pipeline.
@@ -47,13 +46,13 @@ void offer_to_oom_killer() {
   close(file);
 }
 
-/// Only the forking thread lives on in the child. It takes no lock but the allocator's, and runs no
-/// destructor or exit handler.
+/// Only the forking thread lives on in the child, which runs no destructor or exit handler.
 [[noreturn]] void save_as_child(const Circuit& circuit, pid_t parent, int pipe) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(EXIT_FAILURE);
   keep_only_pipe(pipe);
   offer_to_oom_killer();
+  set_memory_limit(0);  // Measuring would open a stream, and count the parent's pages.
   try {
     ParentPipe sink;
     circuit.save(sink);
@@ -68,7 +67,7 @@ size_t read_from_child(int pipe, std::span<char> buffer) {
   while (true) {
     pollfd waited{pipe, POLLIN, 0};
     const int ready = poll(&waited, 1, kChildSilenceMilliseconds);
-    if (ready == 0) throw RunError("the process that takes a snapshot has stopped responding");
+    if (ready == 0) throw SnapshotLost("the process that takes a snapshot has stopped responding");
     const ssize_t size = ready < 0 ? -1 : read(pipe, buffer.data(), buffer.size());
     if (size >= 0) return size;
     if (errno != EINTR) throw_system_error("cannot read from the process that takes a snapshot");
@@ -114,10 +113,10 @@ void FrozenState::write_to(ByteSink& sink) const {
     if (errno != EINTR) throw_system_error("cannot wait for the process that takes a snapshot");
   }
   if (end.si_code != CLD_EXITED) {
-    throw RunError(
+    throw SnapshotLost(
         fmt::format("the process that takes a snapshot was ended by signal {}", end.si_status));
   }
-  if (end.si_status != EXIT_SUCCESS) throw RunError("the process that takes a snapshot failed");
+  if (end.si_status != EXIT_SUCCESS) throw SnapshotLost("the process that takes a snapshot failed");
 }
 
 void FrozenState::abandon() const { kill(child_, SIGKILL); }

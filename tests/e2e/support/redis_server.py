@@ -48,6 +48,12 @@ class RedisServer:
         self._process.kill()
         self._process.communicate()
 
+    def restart_empty(self) -> None:
+        """From now on it keeps nothing on disk."""
+        self.kill()
+        self._settings["appendonly"] = "no"
+        self.start()
+
     def connect(self, db: int = 0) -> redis.Redis:
         return redis.Redis("127.0.0.1", self.port, db, decode_responses=True)
 

@@ -2,6 +2,8 @@
 
 #include <doctest/doctest.h>
 
+#include "core/connector/sink.hpp"
+
 namespace frun {
 namespace {
 
@@ -49,7 +51,7 @@ TEST_CASE("a batch is sent again after a transient fault, even once a stop is re
     sent.push_back(text_of_batch(batch));
     if (sent.size() < 3) throw TransientError("away");
   };
-  Delivery delivery({}, silent_retry(), send, stop.get_token());
+  Delivery delivery({}, Retry(std::nullopt, SinkContext{.stop = stop.get_token()}), send);
   delivery.write(chunk_of_messages({"a", "b"}));
   delivery.flush();
   CHECK(sent == std::vector<std::string>{"ab", "ab", "ab"});

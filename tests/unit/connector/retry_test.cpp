@@ -6,6 +6,7 @@
 #include <thread>
 #include <vector>
 
+#include "core/connector/sink.hpp"
 #include "core/data/error.hpp"
 
 namespace frun {
@@ -39,6 +40,15 @@ TEST_CASE("a stop ends the pause between attempts") {
   CHECK(retry.back_off(stop.get_token()));
   const std::jthread stopper([&] { stop.request_stop(); });
   CHECK_FALSE(retry.back_off(stop.get_token(), std::chrono::hours(24)));
+}
+
+TEST_CASE("a sink's time to give up starts only with the stop") {
+  const std::stop_source stop;
+  Retry retry(std::nullopt, SinkContext{.stop = stop.get_token()});
+  const Retry::Clock::time_point long_ago = Retry::Clock::now() - std::chrono::hours(1);
+  CHECK_NOTHROW(retry.stalled("no route", long_ago));
+  stop.request_stop();
+  CHECK_NOTHROW(retry.stalled("no route", long_ago));
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include "cli/full_registry.hpp"
 #include "core/data/error.hpp"
+#include "core/runtime/control/pipeline_control.hpp"
 #include "core/runtime/run.hpp"
 #include "core/spec/planning.hpp"
 #include "tests/unit/recovery/faulty_file_system.hpp"
@@ -47,7 +48,8 @@ class SweptPipeline {
     Spec spec = load_spec(spec_path_, {}, {&full_registry()});
     const Plan plan = plan_pipeline(spec, Purpose::Run);
     try {
-      run_pipeline(spec.pipeline, plan, {}, files);
+      PipelineControl control(spec.pipeline, full_registry());
+      run_pipeline(spec.pipeline, plan, {}, control, files);
       return true;
     } catch (const RunError& error) {
       REQUIRE_MESSAGE(

@@ -62,11 +62,12 @@ class FedPipeline {
 /// Returns the output that the request makes.
 std::string send_pair(PipelineControl& control, int number) {
   const bool as_json = number % 2 == 0;
-  const IngressResult result = control.ingest(
+  const IngressResult result = *control.ingest_and_wait(
       {.table = "t",
        .format = as_json ? FormatChoice{"json"} : FormatChoice{"csv", {{"delimiter", ";"}}},
        .body = as_json ? fmt::format(R"({{"x":{0}}}{{"x":-{0}}})", number)
-                       : fmt::format("{0}\n-{0}", number)});
+                       : fmt::format("{0}\n-{0}", number)},
+      {});
   if (result.refusal) throw Refusal(*result.refusal);
   CHECK(result.rows == 2);
   return fmt::format("{0},1\n-{0},1\n", number);

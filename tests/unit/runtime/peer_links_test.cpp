@@ -11,17 +11,18 @@ using Shipments = std::vector<std::string>;
 
 /// The shipments that the messages complete.
 Shipments hand_over(const std::vector<PeerLinks::Mail>& messages, PeerLinks& receiver,
-                    bool has_ended = false) {
+                    bool may_have_finished = false) {
   Shipments shipments;
   for (const PeerLinks::Mail& message : messages) {
-    auto shipment = receiver.receive(message.bytes, {has_ended, has_ended});
+    auto shipment = receiver.receive(message.bytes, [&](uint32_t) { return may_have_finished; });
     if (shipment) shipments.push_back(std::move(shipment->bytes));
   }
   return shipments;
 }
 
 struct BoundPair {
-  BoundPair() {
+  explicit BoundPair(bool keeps_state = true)
+      : first({0, 2}, 10, 7, keeps_state), second({1, 2}, 11, 7, keeps_state) {
     first.greet();
     first.take_messages();  // The second does not listen yet.
     second.greet();
@@ -29,8 +30,8 @@ struct BoundPair {
     hand_over(first.take_messages(), second);
   }
 
-  PeerLinks first{{0, 2}, 10, 7};
-  PeerLinks second{{1, 2}, 11, 7};
+  PeerLinks first;
+  PeerLinks second;
 };
 
 TEST_CASE_FIXTURE(BoundPair, "replicas bind though one misses the other's greeting") {
@@ -69,14 +70,14 @@ TEST_CASE_FIXTURE(BoundPair, "a shipment waits for the one that was not delivere
 
 TEST_CASE_FIXTURE(BoundPair, "messages of other state, and of others, are passed over") {
   first.send(1, "one");
-  PeerLinks fresh({1, 2}, 12, 7);
+  PeerLinks fresh({1, 2}, 12, 7, true);
   CHECK(hand_over(first.take_messages(), fresh).empty());
   CHECK(hand_over({{1, "{}"}, {1, ""}}, second).empty());
 }
 
 TEST_CASE_FIXTURE(BoundPair,
-                  "new state in a bound replica's place is refused, unless that has ended") {
-  PeerLinks fresh({1, 2}, 12, 7);
+                  "new state in a bound replica's place is refused, unless that has finished") {
+  PeerLinks fresh({1, 2}, 12, 7, true);
   fresh.greet();
   const std::vector<PeerLinks::Mail> greeting = fresh.take_messages();
   hand_over(greeting, first, true);
@@ -85,6 +86,23 @@ TEST_CASE_FIXTURE(BoundPair,
   const std::vector<PeerLinks::Mail> refusal = first.take_messages();
   CHECK_NOTHROW(hand_over(refusal, second));
   CHECK_THROWS_AS(hand_over(refusal, fresh), RunError);
+}
+
+TEST_CASE("without state, a restart is fatal as soon as the replica is known to be needed") {
+  BoundPair pair(false);
+  const auto needed = [](uint32_t) { return false; };
+  PeerLinks of_other_pipeline({1, 2}, 12, 8, false);
+  of_other_pipeline.greet();
+  hand_over(of_other_pipeline.take_messages(), pair.first);
+  CHECK_THROWS_AS(hand_over(pair.first.take_messages(), of_other_pipeline), RunError);
+  CHECK_NOTHROW(pair.first.check_for_restarts(needed));
+
+  PeerLinks restarted({1, 2}, 13, 7, false);
+  restarted.greet();
+  hand_over(restarted.take_messages(), pair.first, true);
+  CHECK(pair.first.take_messages().empty());
+  CHECK_NOTHROW(pair.first.check_for_restarts([](uint32_t) { return true; }));
+  CHECK_THROWS_AS(pair.first.check_for_restarts(needed), RunError);
 }
 
 TEST_CASE_FIXTURE(BoundPair, "an old copy of the state is found out") {

@@ -166,7 +166,7 @@ TEST_CASE("an abandoned snapshot does not pass for a whole one") {
   const std::unique_ptr<FrozenState> frozen = FrozenState::of(circuit);
   frozen->abandon();
   MemoryStream sink;
-  CHECK_THROWS_AS(frozen->write_to(sink), RunError);
+  CHECK_THROWS_AS(frozen->write_to(sink), SnapshotLost);
 }
 
 TEST_CASE("a restart runs the stored plan, and not the optimizer's new one") {

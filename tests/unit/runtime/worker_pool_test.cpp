@@ -1,6 +1,7 @@
 #include "core/runtime/worker_pool.hpp"
 
 #include <doctest/doctest.h>
+#include <pthread.h>
 
 #include <stdexcept>
 
@@ -15,6 +16,18 @@ TEST_CASE("the pool runs each task once, and goes on after one throws") {
     if (tasks != 100) continue;
     CHECK_THROWS_WITH(pool.run(tasks, [](size_t) { throw std::runtime_error("lost"); }), "lost");
   }
+}
+
+TEST_CASE("a pool whose later threads the system refuses lets the earlier ones go") {
+  pthread_attr_t usual;
+  pthread_attr_t vast;
+  pthread_getattr_default_np(&usual);
+  pthread_getattr_default_np(&vast);
+  // The address space has room for only a few hundred such guards.
+  pthread_attr_setguardsize(&vast, size_t{1} << 39);
+  pthread_setattr_default_np(&vast);
+  CHECK_THROWS_WITH(WorkerPool(1024), doctest::Contains("cannot start 1024 workers"));
+  pthread_setattr_default_np(&usual);
 }
 
 }  // namespace frun
