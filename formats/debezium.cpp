@@ -2,9 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
+#include <functional>
+#include <ranges>
 
+#include "core/connector/avro_wire.hpp"
 #include "core/data/calendar.hpp"
+#include "core/data/json_syntax.hpp"
 #include "core/data/text.hpp"
 
 namespace frun {
@@ -14,6 +19,36 @@ using ConnectKind = ConnectMeaning::Kind;
 
 constexpr std::string_view kReplicaIdentityAdvice =
     "have the source send whole old rows (in PostgreSQL, ALTER TABLE ... REPLICA IDENTITY FULL)";
+
+constexpr std::string_view kUnavailableValue = "__debezium_unavailable_value";
+
+/// As Kafka Connect writes text, bytes and the two kinds of array.
+std::vector<std::string> unavailable_json_forms() {
+  std::string numbers;
+  for (const int byte : kUnavailableValue) numbers += fmt::format(",{}", byte);
+  return {fmt::format(R"("{}")", kUnavailableValue),
+          R"("X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ==")",
+          fmt::format(R"(["{}"])", kUnavailableValue), fmt::format("[{}]", numbers.substr(1))};
+}
+
+std::string avro_long_bytes(int64_t value) {
+  std::array<char, kMaxAvroLongSize> bytes{};
+  return {bytes.data(), write_avro_long(bytes.data(), value)};
+}
+
+std::vector<std::string> unavailable_avro_forms() {
+  const std::string size = avro_long_bytes(std::ssize(kUnavailableValue));
+  const std::string text = size + std::string(kUnavailableValue);
+  std::vector<std::string> forms{text};
+  // Elements may be the second branch of a union with null.
+  for (const std::string& branch : {std::string(), avro_long_bytes(1)}) {
+    std::string numbers = size;
+    for (const char byte : kUnavailableValue) numbers.append(branch).append(avro_long_bytes(byte));
+    forms.push_back(numbers + '\0');
+    forms.push_back(avro_long_bytes(1).append(branch).append(text) + '\0');
+  }
+  return forms;
+}
 
 struct ConnectType {
   std::string_view name;
@@ -41,13 +76,26 @@ constexpr auto kConnectTypes = std::to_array<ConnectType>({
 
 }  // namespace
 
+bool is_unavailable_json(std::string_view value) {
+  static const std::vector<std::string> kForms = unavailable_json_forms();
+  if (value.size() <= kUnavailableValue.size()) return false;
+  if (!value.starts_with('[')) return std::ranges::count(kForms, value) != 0;
+  return std::ranges::any_of(kForms, [&](const std::string& form) {
+    return std::ranges::equal(value | std::views::filter(std::not_fn(is_json_space)), form);
+  });
+}
+
+size_t unavailable_avro_size(std::string_view bytes) {
+  static const std::vector<std::string> kForms = unavailable_avro_forms();
+  for (const std::string& form : kForms) {
+    if (bytes.starts_with(form.front()) && bytes.starts_with(form)) return form.size();
+  }
+  return 0;
+}
+
 std::string debezium_refusal(const DebeziumEvent& event, const DecodeTarget& target) {
   const std::string_view op = event.op;
   if (op.empty()) return "the record has no \"op\", so it is no Debezium change event";
-  if (op == "t") {
-    return fmt::format("the source table was truncated, and table \"{}\" cannot follow that",
-                       target.table);
-  }
   if (op != "c" && op != "r" && op != "u" && op != "d" && op != "m") {
     return fmt::format("\"{}\" is no Debezium operation", excerpt(op));
   }
@@ -63,8 +111,7 @@ std::string debezium_refusal(const DebeziumEvent& event, const DecodeTarget& tar
   if (op != "u" || !target.primary_key.empty()) return {};
   return fmt::format(
       "the update has no \"before\", and table \"{}\" has no key by which to find the old row; "
-      "give "
-      "it a PRIMARY KEY, or {}",
+      "give it a PRIMARY KEY, or {}",
       target.table, kReplicaIdentityAdvice);
 }
 
@@ -72,6 +119,19 @@ std::string explain_partial_before(const std::string& reason, const DecodeTarget
   if (target.append_only) return reason;
   return fmt::format("in \"before\", {}; give table \"{}\" the source's PRIMARY KEY, or {}", reason,
                      target.table, kReplicaIdentityAdvice);
+}
+
+std::string explain_truncate(const DecodeTarget& target) {
+  return fmt::format(
+      "the source of table \"{}\" was truncated, and the event does not say which rows that "
+      "deleted; read from after it with --fresh, or keep those rows with the format's "
+      "`on_truncate: ignore`",
+      target.table);
+}
+
+std::string explain_unavailable() {
+  return fmt::format("the new row has {} in place of a large value; {}", kUnavailableValue,
+                     kReplicaIdentityAdvice);
 }
 
 ConnectMeaning connect_meaning(std::string_view name) {

@@ -9,8 +9,12 @@
 
 namespace frun {
 
-/// Debezium's stand-in for a large value that an update left alone.
-inline constexpr std::string_view kUnavailableValue = "__debezium_unavailable_value";
+// Debezium sends a stand-in for a large value that an update left alone. For an array, it has the
+// stand-in's text as its one element, or each of its bytes as a number.
+
+bool is_unavailable_json(std::string_view value);
+/// Of the stand-in with which the bytes of an Avro string, bytes or array start; 0 if they do not.
+size_t unavailable_avro_size(std::string_view bytes);
 
 struct DebeziumEvent {
   std::string_view op;
@@ -23,10 +27,14 @@ std::string debezium_refusal(const DebeziumEvent& event, const DecodeTarget& tar
 /// Adds the likely cause to the reason why an event's old row cannot be deleted.
 std::string explain_partial_before(const std::string& reason, const DecodeTarget& target);
 
+std::string explain_truncate(const DecodeTarget& target);
+/// Why a new row with a stand-in is rejected.
+std::string explain_unavailable();
+
 enum class DebeziumRow : uint8_t {
   Before,
   After,
-  /// `after`, without the fields that hold kUnavailableValue.
+  /// `after`, without the decoded columns that hold a stand-in.
   AvailableAfter,
 };
 
@@ -42,28 +50,33 @@ enum class RowOutcome : uint8_t {
 template <class Read>
 void apply_debezium_event(const DebeziumEvent& event, std::string_view record,
                           const DecodeTarget& target, RecordWriter& writer, Read read) {
+  if (event.op == "t") {
+    if (!target.ignores_truncate) writer.halt(record, explain_truncate(target));
+    return;
+  }
   if (std::string reason = debezium_refusal(event, target); !reason.empty()) {
     return writer.reject(record, std::move(reason));
   }
-  if (event.has_before && !(event.has_after && target.ignores_conflicts)) {
-    if (event.has_after) {
-      // A trial, so that the old row is never deleted without the new one following.
-      if (read(DebeziumRow::After) == RowOutcome::Rejected) return;
-      std::string reason = writer.refusal(ChangeKind::Insert);
-      if (!reason.empty()) return writer.reject(record, std::move(reason));
-      writer.discard();
+  if (event.has_after) {
+    const RowOutcome outcome =
+        read(event.op == "r" ? DebeziumRow::After : DebeziumRow::AvailableAfter);
+    if (outcome == RowOutcome::Rejected) return;
+    if (outcome == RowOutcome::ReadInPart) {
+      const bool has_old_row = event.op == "u" && !target.primary_key.empty();
+      return has_old_row ? writer.commit(record, ChangeKind::Update)
+                         : writer.reject(record, explain_unavailable());
     }
-    if (read(DebeziumRow::Before) == RowOutcome::Rejected) return;
-    const std::string reason = writer.refusal(ChangeKind::Delete);
-    if (!reason.empty()) return writer.reject(record, explain_partial_before(reason, target));
-    writer.commit(record, ChangeKind::Delete);
+    if (!event.has_before || target.ignores_conflicts) return writer.commit(record);
+    // That was only a trial, so that the old row is never deleted without the new one following.
+    std::string reason = writer.refusal(ChangeKind::Insert);
+    if (!reason.empty()) return writer.reject(record, std::move(reason));
+    writer.discard();
   }
-  if (!event.has_after) return;
-  const bool keeps_old_values = event.op == "u" && !event.has_before;
-  const RowOutcome outcome =
-      read(keeps_old_values ? DebeziumRow::AvailableAfter : DebeziumRow::After);
-  if (outcome == RowOutcome::Rejected) return;
-  writer.commit(record, outcome == RowOutcome::Read ? ChangeKind::Insert : ChangeKind::Update);
+  if (!event.has_before || read(DebeziumRow::Before) == RowOutcome::Rejected) return;
+  const std::string reason = writer.refusal(ChangeKind::Delete);
+  if (!reason.empty()) return writer.reject(record, explain_partial_before(reason, target));
+  writer.commit(record, ChangeKind::Delete);
+  if (event.has_after && read(DebeziumRow::After) != RowOutcome::Rejected) writer.commit(record);
 }
 
 /// What the name of a Kafka Connect or Debezium type says of its values.

@@ -271,7 +271,7 @@ void register_avro_input(ConnectorRegistry& registry) {
                                   "The writer's schema, as JSON. A container file brings its own.",
                                   {{"raw", AvroForm::Raw}, {"debezium", AvroForm::Debezium}});
   registry.add_input_format<AvroInput>(
-      declare_mapping(spec, PathSyntax::JsonPath)
+      declare_truncate(declare_mapping(spec, PathSyntax::JsonPath))
           .validate(check_avro_input_options)
           .example(
               "Debezium's changes, by way of a registry",

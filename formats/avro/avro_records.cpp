@@ -5,6 +5,22 @@
 #include <utility>
 
 namespace frun {
+namespace {
+
+/// Passes over Debezium's stand-in for a value of `node`. If that is not next, `in` is spent.
+bool take_unavailable(AvroCursor& in, const AvroNode* node) {
+  if (size_t branch = 0; node->type == AvroType::Union) {
+    if (!in.read_count(branch) || branch >= node->members.size()) return false;
+    node = node->members[branch];
+  }
+  using enum AvroType;
+  if (node->type != String && node->type != Bytes && node->type != Array) return false;
+  const size_t size = unavailable_avro_size(in.rest());
+  std::string_view bytes;
+  return size != 0 && in.read_fixed(size, bytes);
+}
+
+}  // namespace
 
 inline bool AvroRecordReader::try_step(const AvroStep& step, RecordWriter::Slot& slot,
                                        AvroCursor& in) {
@@ -85,12 +101,9 @@ inline RowOutcome AvroRecordReader::read_row(const std::vector<AvroStep>& steps)
       is_null = branch == step.null_branch;
     }
     if constexpr (kSkipsUnavailable) {
-      const bool has_size =
-          step.node->type == AvroType::String || step.node->type == AvroType::Bytes;
-      std::string_view bytes;
-      if (AvroCursor ahead = in; has_size && !is_null && step.op != AvroStep::Op::Peek &&
-                                 ahead.read_bytes(bytes) && bytes == kUnavailableValue) {
-        in = ahead;
+      const bool is_decoded = !is_null && slot.kind() != RecordWriter::Slot::Kind::Skipped;
+      if (AvroCursor ahead = in; is_decoded && take_unavailable(ahead, step.node)) {
+        if (step.op != AvroStep::Op::Peek) in = ahead;
         outcome = RowOutcome::ReadInPart;
         continue;
       }

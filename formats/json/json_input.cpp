@@ -142,7 +142,7 @@ void register_json_input(ConnectorRegistry& registry) {
       json_spec<JsonInputOptions>("Reads JSON objects, one after another or in arrays.", false,
                                   "Records come in arrays. They are recognised without this too.");
   registry.add_input_format<JsonInput>(
-      declare_encoding(declare_mapping(spec, PathSyntax::JsonPath))
+      declare_truncate(declare_encoding(declare_mapping(spec, PathSyntax::JsonPath)))
           .choice("lines", &JsonInputOptions::single_line, "How many lines a record may span.",
                   {{"multiple", false}, {"single", true}})
           .example("Plain objects, one a line", R"({"update_format": "raw", "lines": "single"})"));

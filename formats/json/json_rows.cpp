@@ -7,16 +7,6 @@
 #include "formats/json/json_members.hpp"
 
 namespace frun {
-namespace {
-
-/// As a string, or as bytes in base64.
-bool is_unavailable_json(std::string_view value) {
-  if (!value.starts_with('"')) return false;
-  value = value.substr(1, value.size() - 2);
-  return value == kUnavailableValue || value == "X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ==";
-}
-
-}  // namespace
 
 bool JsonRowReader::read_column(std::string_view record, size_t column, std::string_view value) {
   using Kind = RecordWriter::Slot::Kind;
@@ -53,10 +43,14 @@ bool JsonRowReader::read_whole(std::string_view record, std::string_view row) {
 
 RowOutcome JsonRowReader::read_row(std::string_view record, std::string_view row,
                                    bool skips_unavailable) {
+  const auto is_decoded = [this](const Route& route) {
+    return writer_.slot(route.column).kind() != RecordWriter::Slot::Kind::Skipped;
+  };
   RowOutcome outcome = RowOutcome::Read;
   for (JsonMembers members(writer_.json(), row); members.next();) {
     const Routes& routes = fields_.routes(members.key(), members.position());
-    if (skips_unavailable && !routes.empty() && is_unavailable_json(members.value())) {
+    if (skips_unavailable && is_unavailable_json(members.value()) &&
+        std::ranges::any_of(routes, is_decoded)) {
       outcome = RowOutcome::ReadInPart;
     } else if (!read_routes(record, routes, members.value())) {
       return RowOutcome::Rejected;

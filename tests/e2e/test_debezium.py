@@ -5,11 +5,12 @@ import json
 import pytest
 
 from support.avro import avro, container, copying, envelope, json_format, record
-from support.specs import json_lines
+from support.specs import json_lines, transport
 
 KEYLESS = "id INT NOT NULL, name VARCHAR NOT NULL"
 KEYED = "id INT NOT NULL PRIMARY KEY, name VARCHAR NOT NULL"
 ROW = record("Value", id="long", name=["null", "string"])
+UNAVAILABLE = "__debezium_unavailable_value"
 SOURCE = {"connector": "postgresql", "lsn": 7}
 
 
@@ -25,9 +26,9 @@ def event(op, before=None, after=None):
 def final(request, frun):
     """What the table holds after some events."""
 
-    def run(columns, events, code=0, **attributes):
+    def run(columns, events, code=0, schema=ROW, **attributes):
         if request.param == "avro":
-            reads, data = avro(update_format="debezium"), container(envelope(ROW), events)
+            reads, data = avro(update_format="debezium"), container(envelope(schema), events)
         else:
             wrapped = [{"schema": None, "payload": each} for each in [*events, None]]
             reads = json_format(update_format="debezium")
@@ -69,8 +70,55 @@ WITHOUT_OLD_ROWS = [
 
 
 def test_a_key_stands_in_for_the_old_row(final):
-    unchanged = event("u", after=row(1, "__debezium_unavailable_value"))
+    unchanged = event("u", after=row(1, UNAVAILABLE))
     assert final(KEYED, [*WITHOUT_OLD_ROWS, unchanged]) == [row(1, "z")]
+
+
+def test_the_stand_in_for_a_large_value_is_never_stored(frun, final):
+    def array(items):
+        return ["null", {"type": "array", "items": items}]
+
+    schema = record(
+        "Value",
+        id="long",
+        name=["null", "string"],
+        tags=array(["null", "string"]),
+        sizes=array("int"),
+        unread="string",
+    )
+    first = row(1, "a") | {"tags": ["x"], "sizes": [7]}
+    left_alone = {"tags": [UNAVAILABLE], "sizes": list(UNAVAILABLE.encode()), "unread": ""}
+    key_only = row(1, None) | {"tags": None, "sizes": None, "unread": ""}
+    events = [
+        event("c", after=first | {"unread": UNAVAILABLE}),
+        event("u", after=row(1, "b") | left_alone),
+        event("u", key_only, row(1, UNAVAILABLE) | left_alone),
+        event("c", after=row(2, "as after a change of the key") | left_alone),
+    ]
+    columns = KEYED + ", tags VARCHAR ARRAY, sizes INT ARRAY"
+    assert final(columns, events, code=3, schema=schema) == [first | {"name": "b"}]
+    (reject,) = frun.rejects()
+    assert "REPLICA IDENTITY FULL" in reject["reason"]
+
+
+def test_a_truncate_stops_the_run(frun, final):
+    assert final(KEYED, [event("c", after=row(1, "a")), event("t")], code=1) == []
+    assert "was truncated" in frun.rejects()[0]["reason"]
+
+
+def test_state_goes_on_once_a_truncate_is_ignored(frun):
+    events = [event("c", after=row(1, "a")), event("t"), event("c", after=row(2, "b"))]
+
+    def catch_up(count, code=0, **options):
+        frun.write("in", json_lines(events[:count]))
+        spec = copying(KEYED, json_format(update_format="debezium", **options))
+        spec["connectors"][0]["transport"] = transport("file_input", path="in")
+        return frun.run(spec, "--once", "--state-dir", "state", code=code)
+
+    catch_up(1)
+    for _ in range(2):
+        assert 'in:2: the source of table "t" was truncated' in catch_up(3, code=1).stderr
+    assert len(catch_up(3, on_truncate="ignore").records) == 1
 
 
 def test_without_a_key_the_message_names_replica_identity(frun, final):
@@ -84,11 +132,10 @@ def test_an_event_is_applied_whole_or_not_at_all(frun, final):
         event("u", row(1, "a"), row(2**40, "b")),
         event("u", row(1, "a"), row(1, None)),
         event("u", row(2**40, "a"), row(2, "b")),
-        event("t"),
         event("c"),
     ]
     assert final(KEYED, events, code=3) == [row(1, "a")]
-    causes = ["1099511627776", "NOT NULL", "1099511627776", "truncated", 'needs "after"']
+    causes = ["1099511627776", "NOT NULL", "1099511627776", 'needs "after"']
     for reject, cause in zip(frun.rejects(), causes, strict=True):
         assert cause in reject["reason"]
 
