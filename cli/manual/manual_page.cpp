@@ -44,6 +44,9 @@ does not give is read from the variable of its name.
 .B FELDERA_RUN_TOKEN
 The bearer token of the HTTP API.
 .TP
+.B FELDERA_RUN_JOB
+Any text that replicas share if they were started together, and keep when they are restarted.
+.TP
 .B SSL_CERT_FILE
 Certificates to trust for HTTPS, instead of the system's.
 .TP

@@ -5,14 +5,16 @@ import shutil
 import signal
 import time
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import Any
 
 import pytest
+from confluent_kafka import OFFSET_END, TopicPartition
 
 from support.api import NAME, Server, eventually
 from support.broker import PASSWORD, USER, Broker
 from support.replicas import Replicas, from_topic, produce_parts, to_file, topic_of
-from support.runner import Runner
+from support.runner import Result, Runner
 from support.specs import from_file, from_stdin, json_lines, transport
 
 SUMS_SQL = """
@@ -32,6 +34,14 @@ def sums(frun: Runner, kafka: Broker, **runtime: Any) -> tuple[Replicas, str]:
     topic = topic_of(kafka, [ones(), ones()])
     connectors = [from_topic(kafka, "t", topic), to_file("v")]
     return Replicas(frun, {"sql": SUMS_SQL, "connectors": connectors, "runtime": runtime}, 2), topic
+
+
+def cut_off_at_the_end(replicas: Replicas) -> Path:
+    """As if the second had been killed before its last snapshot was whole. Returns its folder."""
+    folder = replicas.folder / "state/replica-1-of-2"
+    for part in ("checkpoint", "snapshot", "journal"):
+        max(folder.glob(f"{part}-*")).unlink()
+    return folder
 
 
 def through(kafka: Broker) -> dict[str, Any]:
@@ -205,6 +215,46 @@ def test_a_row_that_moves_stays_one_update(frun: Runner, kafka: Broker) -> None:
     assert {row["id"]: row["x"] for row in map(json.loads, values)} == dict.fromkeys(range(6), -19)
 
 
+def test_an_unproven_index_sees_one_copy_of_a_global_table(frun: Runner, kafka: Broker) -> None:
+    """The second's copy stays behind, as any may for a while."""
+    sql = """CREATE TABLE t (k INT, x BIGINT) WITH ('append_only' = 'true');
+        CREATE TABLE g (k INT PRIMARY KEY, name VARCHAR);
+        CREATE VIEW v AS SELECT t.k, name, SUM(x) FROM t JOIN g ON t.k = g.k GROUP BY 1, 2;
+        CREATE INDEX by_k ON v (k);"""
+    names = transport("file_input", path="../${COPY}.json", follow=True)
+    connectors = [
+        {"table": "g", "transport": names, "input_type": "global_table"},
+        from_topic(kafka, "t", topic_of(kafka, [ones(), ones()])),
+        to_file("v", index="by_k"),
+    ]
+    spec = {"sql": sql, "connectors": connectors, "parameters": {"COPY": None}}
+    replicas = Replicas(frun, spec, 2)
+    for index in range(2):
+        frun.write(f"{index}.json", json_lines({"k": k, "name": "old"} for k in KEYS))
+        replicas.start_one(index, f"--set=COPY={index}")
+    eventually(lambda: replicas.rows("v") == [(k, "old", 2) for k in KEYS])
+    with (frun.folder / "0.json").open("a") as file:
+        file.write(json_lines({"k": k, "name": "new"} for k in KEYS))
+    eventually(lambda: replicas.rows("v") == [(k, "new", 2) for k in KEYS])
+    assert all(replicas.parts("v"))
+    replicas.stop()
+
+
+def test_an_unproven_index_sees_one_clock(frun: Runner) -> None:
+    def explain(key: str, query: str, code: int = 0) -> Result:
+        sql = f"""CREATE TABLE t (k INT NOT NULL {key}, since TIMESTAMP, until TIMESTAMP);
+            CREATE VIEW v AS {query}; CREATE INDEX by_k ON v (k);"""
+        spec = offline(sql)
+        spec["connectors"][-1]["index"] = "by_k"
+        return frun.command("explain", "--replicas=2", frun.spec(spec), code=code)
+
+    current = "SELECT k FROM t WHERE since <= NOW() AND NOW() < until"
+    assert "send to replica 0" in explain("", current).stdout
+    assert "send to replica 0" not in explain("PRIMARY KEY", current).stdout
+    refused = explain("", current.replace("SELECT k", "SELECT k, NOW()"), code=2)
+    assert 'cannot share view "v": it reads NOW() in several stages' in refused.stderr
+
+
 def test_final_contents_are_in_one_order(frun: Runner, kafka: Broker) -> None:
     sql = SUMS_SQL.replace("GROUP BY k", "GROUP BY k ORDER BY k DESC LIMIT 3")
     connectors = [from_topic(kafka, "t", topic_of(kafka, [ones(), ones()]))]
@@ -271,6 +321,29 @@ def test_a_failure_without_state_ends_the_others(frun: Runner, kafka: Broker) ->
     assert "has stopped before the end, and keeps no state" in errors
 
 
+@pytest.mark.parametrize("flags", [["--once"], []])
+def test_a_restart_without_state_ends_the_others(
+    frun: Runner, kafka: Broker, flags: list[str]
+) -> None:
+    """Under --once, the inputs of the killed one have ended, since it has none."""
+    sql = SUMS_SQL + "CREATE VIEW w AS SELECT k FROM v;"
+    idle = from_topic(kafka, "t", kafka.create_topic())
+    spec = {"sql": sql, "connectors": [from_stdin("t"), idle, to_file("w")]}
+    replicas = Replicas(frun, spec, 3)
+    flags = [*flags, "--no-state"]
+    first, _, third = replicas.start(*flags)
+    first.send(json_lines(ones()))
+    eventually(lambda: len(replicas.rows("w")) == len(KEYS))
+    replicas.kill(1)
+    replicas.start_one(1, *flags)
+    errors = first.wait(code=1).stderr + third.wait(code=1).stderr
+    assert "replica 1 was started again and keeps no state" in errors
+
+    replicas.start_one(0, *flags).send(json_lines({"k": -k, "x": 1} for k in KEYS))
+    replicas.start_one(2, *flags)
+    eventually(lambda: replicas.rows("w") == sorted((-k,) for k in KEYS))
+
+
 def test_replicas_go_on_through_stops_and_an_outage(frun: Runner, kafka: Broker) -> None:
     replicas, topic = sums(frun, kafka)
     replicas.start()
@@ -307,13 +380,44 @@ def test_a_replica_that_was_cut_off_at_the_end_joins_the_next_run(
 ) -> None:
     replicas, topic = sums(frun, kafka, state_dir="state")
     replicas.run("--once")
-    # As if it had been killed before its last snapshot was whole.
-    folder = replicas.folder / "state/replica-1-of-2"
-    for part in ("checkpoint", "snapshot", "journal"):
-        max(folder.glob(f"{part}-*")).unlink()
+    cut_off_at_the_end(replicas)
     produce_parts(kafka, topic, [ones(), ones()])
     replicas.run("--once")
     assert replicas.rows("v") == [(k, 4) for k in KEYS]
+
+
+def test_a_replica_that_is_killed_after_its_last_snapshot_ends_alone(
+    frun: Runner, kafka: Broker
+) -> None:
+    replicas, _ = sums(frun, kafka, state_dir="state")
+    replicas.run("--once")
+    folder = cut_off_at_the_end(replicas)
+    checkpoints = set(folder.glob("checkpoint-*"))
+    replicas.start_one(1, "--once")
+    eventually(lambda: set(folder.glob("checkpoint-*")) - checkpoints)
+    if replicas.kill(1):
+        replicas.start_one(1, "--once").wait()
+    assert replicas.rows("v") == [(k, 2) for k in KEYS]
+
+
+def test_a_job_id_tells_a_restart_from_the_next_run(frun: Runner, kafka: Broker) -> None:
+    replicas, topic = sums(frun, kafka, state_dir="state")
+
+    def run(job: str, *indexes: int) -> list[tuple[Any, ...]]:
+        env = {"FELDERA_RUN_JOB": job}
+        for process in [replicas.start_one(index, "--once", env=env) for index in indexes]:
+            process.wait()
+        return replicas.rows("v")
+
+    run("a", 0, 1)
+    produce_parts(kafka, topic, [ones(), ones()])
+    assert run("a", 0) == [(k, 2) for k in KEYS]
+    cut_off_at_the_end(replicas)
+    assert run("a", 1) == [(k, 2) for k in KEYS]
+    assert run("b", 0, 1) == [(k, 4) for k in KEYS]
+    cut_off_at_the_end(replicas)
+    produce_parts(kafka, topic, [ones(), ones()])
+    assert run("c", 1, 0) == [(k, 6) for k in KEYS]
 
 
 def test_state_of_another_count_is_refused(frun: Runner, kafka: Broker) -> None:
@@ -328,7 +432,9 @@ def test_state_of_another_count_is_refused(frun: Runner, kafka: Broker) -> None:
 
 
 def test_a_replica_with_other_state_is_refused(frun: Runner, kafka: Broker) -> None:
-    replicas, topic = sums(frun, kafka, state_dir="state")
+    """The topic is named, and so still holds what an old copy asks for."""
+    named = {"topic": kafka.create_topic(partitions=2)}
+    replicas, topic = sums(frun, kafka, state_dir="state", repartition=named)
     replicas.run("--once")
     folder, copy = replicas.folder / "state/replica-1-of-2", frun.folder / "copy"
     shutil.copytree(folder, copy)
@@ -342,6 +448,37 @@ def test_a_replica_with_other_state_is_refused(frun: Runner, kafka: Broker) -> N
     fresh = replicas.start_one(1, "--fresh").wait(code=1)
     assert "replica 0 has worked with other state of this replica" in fresh.stderr
     first.stop()
+
+
+def test_the_topic_is_purged_by_runs_with_state(frun: Runner, kafka: Broker) -> None:
+    replicas, _ = sums(frun, kafka)
+    own_topic = f"feldera-run-{replicas.name}-2"
+    replicas.run("--once")
+    assert kafka.consume(own_topic)
+    replicas.run("--once", "--state-dir=state")
+    assert kafka.consume(own_topic) == []
+
+
+def test_a_loss_of_messages_is_noticed(frun: Runner, kafka: Broker) -> None:
+    replicas, topic = sums(frun, kafka)
+    own_topic = f"feldera-run-{replicas.name}-2"
+    _, second = replicas.start()
+    eventually(lambda: replicas.rows("v") == [(k, 2) for k in KEYS])
+    second.stop()
+    admin = kafka.admin()
+
+    def unread() -> int:
+        return sum(message.partition() == 1 for message in kafka.consume(own_topic))
+
+    before = unread()
+    produce_parts(kafka, topic, [ones()])
+    eventually(lambda: unread() > before)
+    (deletion,) = admin.delete_records([TopicPartition(own_topic, 1, OFFSET_END)]).values()
+    deletion.result()
+    message = replicas.start_one(1).wait(code=1).stderr
+    assert "have expired before they were read" in message
+    assert "down for longer than the topic's retention" in message
+    assert "resume_earliest" not in message
 
 
 def test_replicas_of_another_plan_do_not_bind(frun: Runner, kafka: Broker) -> None:
