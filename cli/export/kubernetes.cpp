@@ -32,7 +32,7 @@ const std::map<std::string, std::vector<std::string>> kImplicitVariables{
     {"postgres_", {"PGPASSWORD"}}};
 
 Survey survey_for_job(const Arguments& arguments) {
-  return {arguments, {kIndexVariable, "HOSTNAME"}};
+  return {arguments, {kIndexVariable, kJobVariable, "HOSTNAME"}};
 }
 
 /// Where a pod serves HTTP, which the kubelet must reach for its probes.
@@ -72,11 +72,26 @@ Json http_probe(const char* path, bool has_tls, int period_seconds, int failures
        {"failureThreshold", failures}});
 }
 
-Json exit_rule(const char* action, int code) {
+Json exit_rule(const char* action, const char* test, int code) {
   return Json::object({{"action", action},
                        {"onExitCodes", Json::object({{"containerName", kContainerName},
-                                                     {"operator", "In"},
+                                                     {"operator", test},
                                                      {"values", Json::array({code})}})}});
+}
+
+/// For a run that ends: the failures that another try would not mend, or only with repeated output.
+Json failure_policy(bool keeps_state) {
+  std::vector<Json> rules{exit_rule("FailIndex", "In", kExitRejects)};
+  if (keeps_state) {
+    rules.push_back(exit_rule("FailJob", "In", kExitBadUsage));
+  } else {
+    rules.push_back(exit_rule("FailJob", "NotIn", kExitRejects));
+    // A pod on a node that is lost has no exit code.
+    const Json disrupted = Json::object({{"type", "DisruptionTarget"}, {"status", "True"}});
+    rules.push_back(
+        Json::object({{"action", "FailJob"}, {"onPodConditions", Json::array({disrupted})}}));
+  }
+  return Json::object({{"rules", Json::array(rules)}});
 }
 
 class JobManifest {
@@ -203,11 +218,8 @@ class JobManifest {
                               {"podReplacementPolicy", "Failed"},
                               {"backoffLimit", kForever}});
     if (pipeline_.settings.once) {
-      // Running again would not change these, and could repeat the output.
-      const Json rules =
-          Json::array({exit_rule("FailJob", kExitBadUsage), exit_rule("FailIndex", kExitRejects)});
       spec.add("backoffLimitPerIndex", kForever)
-          .add("podFailurePolicy", Json::object({{"rules", rules}}));
+          .add("podFailurePolicy", failure_policy(!flags_.state_dir.empty()));
     }
     spec.add("template", Json::object({{"metadata", Json::object({{"labels", labels()}})},
                                        {"spec", pod(config_map)}}));
@@ -300,7 +312,9 @@ class JobManifest {
                            "--listen=" + *flags_.listen};
     if (!flags_.state_dir.empty()) args.emplace_back("--state-dir=" + flags_.state_dir.string());
     args.emplace_back(fmt::format("--rejects={}/rejects.jsonl", kVolumeFolder));
-    if (deploy_.replicas > 1) args.emplace_back(fmt::format("--replica={}", deploy_.replicas));
+    if (deploy_.replicas > 1 || survey_.find("runtime", "replica")) {
+      args.emplace_back(fmt::format("--replica={}", deploy_.replicas));
+    }
     for (const auto& [name, value] : flags_.set) {
       args.emplace_back(literal_argument(fmt::format("--set={}={}", name, value)));
     }
@@ -311,9 +325,12 @@ class JobManifest {
     const auto variable = [](const std::string& name, const char* kind, const Json& source) {
       return Json::object({{"name", name}, {"valueFrom", Json::object({{kind, source}})}});
     };
-    const char* index = "metadata.annotations['batch.kubernetes.io/job-completion-index']";
+    const auto field = [&](const char* name, const char* path) {
+      return variable(name, "fieldRef", Json::object({{"fieldPath", path}}));
+    };
     std::vector<Json> all{
-        variable(kIndexVariable, "fieldRef", Json::object({{"fieldPath", index}}))};
+        field(kIndexVariable, "metadata.annotations['batch.kubernetes.io/job-completion-index']"),
+        field(kJobVariable, "metadata.labels['batch.kubernetes.io/controller-uid']")};
     for (const auto& [name, is_required] : variables_) {
       Json key = Json::object({{"name", secret_}, {"key", name}});
       if (!is_required) key.add("optional", true);

@@ -15,8 +15,8 @@ namespace {
 
 constexpr const char* kCredentialName =
     R"((?i:password|passwd|passphrase|secret|token|credentials?|authorization|cookie|signature|)"
-    R"((?:api|access|private|client|subscription|functions)[-_.]?key(?:_id)?|key\.pem|)"
-    R"((?:oauthbearer|jaas)\.config|\b(?:auth|pwd)))";
+    R"((?:api|access|private|secret|auth|client|subscription|functions)[-_.]?key(?:_id)?|)"
+    R"(key\.pem|(?:oauthbearer|jaas)\.config|\b(?:auth|pwd)|_(?:pass|pwd)))";
 constexpr const char* kReferenceHint =
     "write ${env:NAME}, ${secret:kubernetes:NAME/KEY}, or a parameter with `secret: true` and no "
     "value";
@@ -66,6 +66,17 @@ bool is_literal(const std::string& text) {
   return !has_remote_value(text) && !RE2::FullMatch(text, nothing);
 }
 
+/// A chat service's webhook is secured by a long random part of its path.
+bool is_webhook_with_token(const Setting& setting, const std::string& text) {
+  static const RE2 long_part(R"([^/]/([-\w:]{20,}))", RE2::Latin1);
+  static const RE2 words("[-_a-z]+", RE2::Latin1);
+  if (setting.component != "webhook_output" || setting.option != "url") return false;
+  for (re2::StringPiece rest(text), part; RE2::FindAndConsume(&rest, long_part, &part);) {
+    if (!RE2::FullMatch(part, words)) return true;
+  }
+  return false;
+}
+
 /// Such as a secret parameter's default, for trying the spec out.
 bool is_bare_loopback_url(const std::string& text) {
   static const RE2 pattern(R"(\w+://(\w+@)?(localhost|127\.0\.0\.1|)(:\d+)?(/\w{0,15})?)",
@@ -95,7 +106,8 @@ class CredentialCheck {
                           : setting.option == "query"      ? TextKind::Code
                                                            : TextKind::Value;
     const auto shows_one = [&](const std::string& text) {
-      return (names_credential(setting.key) && is_literal(text)) || holds_credential(text, kind);
+      return (names_credential(setting.key) && is_literal(text)) || holds_credential(text, kind) ||
+             is_webhook_with_token(setting, text);
     };
     if (!shows_one(setting.text) && !shows_one(without_references(setting.written))) return;
     refuse(setting.span,

@@ -28,6 +28,9 @@ bool declares_path(const Catalog<Product>& catalog, const Setting& setting) {
 std::optional<FileUse> file_use_of(const Setting& setting) {
   const ConnectorRegistry& registry = full_registry();
   const std::string& option = setting.option;
+  if (setting.section == "runtime" && option == "repartition") {
+    return file_use_of({.component = "kafka_input", .option = setting.key, .text = setting.text});
+  }
   // librdkafka's word for the system's authorities.
   if (option == "ssl.ca.location" && setting.text == "probe") return std::nullopt;
   const FileUse read = option.find("key") == option.npos ? FileUse::Read : FileUse::Private;

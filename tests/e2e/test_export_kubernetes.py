@@ -84,7 +84,7 @@ def test_the_keys_of_deploy(frun: Runner) -> None:
     manifest.validate()
     assert manifest.container["image"] == "registry.example:5000/b:1"
     assert manifest.container["resources"]["limits"] == {"cpu": "2", "memory": "4Gi"}
-    assert manifest.container["env"][1]["valueFrom"]["secretKeyRef"]["name"] == "s"
+    assert manifest.container["env"][-1]["valueFrom"]["secretKeyRef"]["name"] == "s"
     assert manifest.claim["spec"] == {
         "accessModes": ["ReadWriteOnce"],
         "resources": {"requests": {"storage": "1Ti"}},
@@ -134,14 +134,36 @@ def test_a_new_pod_goes_on_from_the_volume(frun: Runner) -> None:
     assert len((manifest.volume / "rejects.jsonl").read_text().splitlines()) == 1
 
 
+@pytest.mark.parametrize(
+    ("state", "actions"),
+    [
+        ({"state_dir": "s"}, {1: None, 2: "FailJob", 3: "FailIndex", 137: None}),
+        ({}, {1: "FailJob", 2: "FailJob", 3: "FailIndex", 137: "FailJob"}),
+    ],
+)
+def test_only_a_run_with_state_is_tried_again(
+    frun: Runner, state: dict[str, str], actions: dict[int, str | None]
+) -> None:
+    manifest = Manifest(frun, kafka_spec() | {"runtime": {"once": True, **state}})
+    manifest.validate("1.29")
+    rules = manifest.job["spec"]["podFailurePolicy"]["rules"]
+
+    def action(code: int) -> str | None:
+        for rule in rules:
+            codes = rule.get("onExitCodes")
+            if codes and (code in codes["values"]) == (codes["operator"] == "In"):
+                return rule["action"]
+        return None
+
+    assert {code: action(code) for code in actions} == actions
+    assert any("onPodConditions" in rule for rule in rules) == (not state)
+
+
 def test_a_run_that_ends_is_not_repeated_for_its_rejects(frun: Runner) -> None:
     frun.write("a.json", rows([1]) + b"broken\n")
     manifest = Manifest(frun, from_path("a.json") | ONCE)
     manifest.validate("1.29")
     assert manifest.pod["restartPolicy"] == "Never"
-    rules = manifest.job["spec"]["podFailurePolicy"]["rules"]
-    actions = {rule["action"]: rule["onExitCodes"]["values"] for rule in rules}
-    assert actions == {"FailJob": [2], "FailIndex": [3]}
     assert "livenessProbe" not in manifest.container
     assert inserted(manifest.start({}).wait(code=3).lines) == [1]
     assert [path.name for path in manifest.volume.iterdir()] == ["rejects.jsonl"]
@@ -287,6 +309,34 @@ def test_the_pods_of_replicas_share_the_work(frun: Runner, kafka: Broker) -> Non
     assert sorted(row["n"] for pod in pods for row in pod.wait().records) == [2, 4, 6]
 
 
+def test_a_pod_that_had_finished_does_not_wait_for_the_others(frun: Runner, kafka: Broker) -> None:
+    frun.write("a.json", rows([1, 2, 3]))
+    sql = "CREATE TABLE t (n BIGINT); CREATE VIEW v AS SELECT DISTINCT n FROM t;"
+    brokers = {"bootstrap.servers": kafka.address, "topic": kafka.create_topic(partitions=2)}
+    runtime = {"once": True, "state_dir": "state", "repartition": brokers}
+    manifest = Manifest(
+        frun, from_path("a.json") | {"sql": sql, "runtime": runtime}, "--replicas=2"
+    )
+    pods = [manifest.start(index=index) for index in range(2)]
+    assert sorted(n for pod in pods for n in inserted(pod.wait().lines)) == [1, 2, 3]
+    assert manifest.start(index=1).wait().lines == []
+
+
+def test_one_pod_reads_all_whatever_replica_the_spec_names(frun: Runner) -> None:
+    for n in range(8):
+        frun.write(f"data/{n}.json", rows([n]))
+    manifest = Manifest(frun, from_path("data") | {"runtime": {"once": True, "replica": "0/2"}})
+    assert sorted(inserted(manifest.start().wait().lines)) == list(range(8))
+
+
+def test_the_files_of_the_repartition_topic_travel(frun: Runner, certificate: Certificate) -> None:
+    frun.write("ca.pem", certificate.file.read_text())
+    files = {"ssl.ca.location": "ca.pem", "ssl.key.location": "client.key"}
+    manifest = Manifest(frun, kafka_spec() | {"runtime": {"repartition": files}}, "--replicas=2")
+    assert "ca.pem" in manifest.files
+    assert manifest.private_files == {"client.key": "client.key"}
+
+
 def test_a_plan_that_cannot_be_split_has_no_replicas(frun: Runner) -> None:
     sql = """CREATE TABLE t (n BIGINT); CREATE VIEW v AS
         WITH RECURSIVE r (n) AS (SELECT n FROM t UNION SELECT n / 2 FROM r) SELECT n FROM r;"""
@@ -302,7 +352,10 @@ def test_a_plan_that_cannot_be_split_has_no_replicas(frun: Runner) -> None:
         kafka_spec(**{"sasl.password": f"${{P:-{PASSWORD}}}"}) | {"parameters": {"P": "${env:Q}"}},
         kafka_spec(**{"ssl.key.pem": f"-----BEGIN PRIVATE KEY-----\n{PASSWORD}"}),
         kafka_spec() | {"parameters": {"P": {"secret": True, "default": PASSWORD}}},
-        kafka_spec() | {"parameters": {"DB_PASSWORD": PASSWORD}},
+        *(
+            kafka_spec() | {"parameters": {name: PASSWORD}}
+            for name in ["DB_PASSWORD", "DB_PASS", "DB_PWD", "SECRET_KEY"]
+        ),
         kafka_spec() | {"runtime": {"token": PASSWORD}},
         kafka_spec() | {"description": f"Reads postgresql://app:{PASSWORD}@db/shop"},
         sink("postgres_output", table="t", uri=f"postgresql://app:{PASSWORD}@db/shop"),
@@ -311,6 +364,7 @@ def test_a_plan_that_cannot_be_split_has_no_replicas(frun: Runner) -> None:
         sink("webhook_output", url=f"https://example.com/?a=1&access_token={PASSWORD}"),
         sink("webhook_output", url=f"https://example.com/?sig={PASSWORD * 2}"),
         sink("webhook_output", url=f"https://{PASSWORD * 2}@example.com/"),
+        sink("webhook_output", url=f"https://example.com/services/T0/B0/{PASSWORD * 3}"),
         sink("webhook_output", url="http://a", headers={"Authorization": f"Bearer {PASSWORD}"}),
         sink("webhook_output", url="http://a", headers={"X-Api-Key": PASSWORD}),
         sink("kafka_output", topic="t", headers=[{"key": "token", "value": PASSWORD}]),
@@ -359,7 +413,7 @@ def test_what_only_looks_like_a_credential_passes(frun: Runner) -> None:
             transport:
               name: webhook_output
               config:
-                url: https://${env:USER}:${PASSWORD}@example.com/?code=US&token=${env:T}
+                url: https://${env:USER}:${PASSWORD}@example.com/alerts-for-the-night-shift?code=US&token=${env:T}
                 headers: {Authorization: "Bearer ${env:T:-}", X-Source: shop}
         tests: [{steps: [{insert: {t: [{token: btc, password: abc}]}}]}]
     """

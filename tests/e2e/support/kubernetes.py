@@ -3,6 +3,7 @@
 import base64
 import re
 import shutil
+import uuid
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -29,8 +30,10 @@ class Manifest:
         self.pod = self.job["spec"]["template"]["spec"]
         (self.container,) = self.pod["containers"]
         self.volumes = {volume["name"]: volume for volume in self.pod["volumes"]}
+        self.uid = str(uuid.uuid4())
         self.root = frun.folder / "node"
         self.volume = self.root / VOLUME[1:]
+        self._mounted_with: Mapping[str, str] | None = None
 
     def validate(self, version: str = "1.37") -> None:
         """By Kubernetes' schemas, and by its rules for names, which they lack."""
@@ -60,9 +63,19 @@ class Manifest:
 
     def start(self, secret: Mapping[str, str] = TOKEN, index: int = 0) -> Process:
         """A new pod, with its paths under `root`, and on a free port of loopback."""
-        self._mount_spec(secret)
+        if secret != self._mounted_with:  # Another pod may be reading the files.
+            self._mount_spec(secret)
+            self._mounted_with = secret
         self.volume.mkdir(parents=True, exist_ok=True)
-        env = {"JOB_COMPLETION_INDEX": str(index)}
+        fields = {
+            "metadata.annotations['batch.kubernetes.io/job-completion-index']": str(index),
+            "metadata.labels['batch.kubernetes.io/controller-uid']": self.uid,
+        }
+        env = {
+            entry["name"]: fields[entry["valueFrom"]["fieldRef"]["fieldPath"]]
+            for entry in self.container["env"]
+            if "fieldRef" in entry["valueFrom"]
+        }
         for name, required in self.secret_variables.items():
             if required or name in secret:
                 env[name] = secret[name]
