@@ -6,7 +6,8 @@
 
 namespace frun {
 
-/// Turns the first SIGINT or SIGTERM into a request to stop, and ends the process on the second.
+/// Turns the first SIGINT, SIGTERM or SIGHUP into a request to stop, and ends the process on the
+/// second, unless that is SIGHUP.
 /// Must be made before any other thread, so that all inherit the blocked signals.
 class SignalWatcher {
  public:

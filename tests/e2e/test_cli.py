@@ -152,6 +152,21 @@ def test_a_signal_stops_the_run(frun, number, once):
     process.stop(number, code=128 + number if once else 0)
 
 
+@pytest.mark.parametrize("nohup", [False, True])
+def test_a_hangup_stops_the_run_unless_it_is_ignored(frun, nohup):
+    spec = {"sql": SQL, "connectors": [from_stdin("t"), to_stdout("sums")]}
+    inherited = signal.signal(signal.SIGHUP, signal.SIG_IGN if nohup else signal.SIG_DFL)
+    process = frun.start(spec, "--once")
+    signal.signal(signal.SIGHUP, inherited)
+    process.send('{"k": 1, "v": 5}\n')
+    process.wait_for_lines(1)
+    process.popen.send_signal(signal.SIGHUP)
+    if nohup:
+        process.stop(signal.SIGTERM, code=128 + signal.SIGTERM)
+    else:
+        process.stop(signal.SIGHUP, code=128 + signal.SIGHUP)
+
+
 def test_a_second_signal_ends_a_run_that_cannot_deliver(frun, spec):
     frun.write("t.json", json_lines({"k": k} for k in range(50_000)))
     spec["sql"] += KEYS
