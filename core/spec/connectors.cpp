@@ -272,8 +272,13 @@ std::optional<Component> ConnectorReader::format_of(const ConnectorSection& sect
   if (!transport) return std::nullopt;
   const ConfigEntry* path = transport->config.find("path");
   if (path == nullptr) path = transport->config.find("key");
+  const std::string suffix = suffix_of_path(path != nullptr ? path->value.text : "");
+  if (path != nullptr && std::ranges::count(kUnsupportedComponents, suffix) > 0) {
+    // To be refused by name, and not taken for the default format.
+    return written_as(FormatChoice{suffix}, path->value.span);
+  }
   const auto& by_suffix = registry_.formats_by_suffix;
-  const auto suggested = by_suffix.find(suffix_of_path(path != nullptr ? path->value.text : ""));
+  const auto suggested = by_suffix.find(suffix);
   const bool fits = suggested != by_suffix.end() && catalog.find(suggested->second.name) != nullptr;
   return written_as(fits ? suggested->second : FormatChoice{registry_.default_format},
                     transport->name.span);

@@ -118,6 +118,15 @@ def test_a_suffix_chooses_the_format(frun: Runner) -> None:
     assert (frun.folder / "out.tsv").read_text() == "n\ts\n1\ta,b\n2\tc\n"
 
 
+def test_a_parquet_file_is_not_taken_for_json(frun: Runner) -> None:
+    connectors = [
+        from_file("t", "in.parquet"),
+        {"view": "v", "transport": transport("file_output", path="out.parquet")},
+    ]
+    errors = frun.command("check", frun.spec({"sql": COPY_SQL, "connectors": connectors}), code=2)
+    assert errors.stderr.count('format "parquet" is not supported') == 2
+
+
 def test_the_usual_short_names_get_a_hint(frun: Runner) -> None:
     spec = {"sql": COPY_SQL, "connectors": [{"table": "t", "transport": "kafka", "format": "tsv"}]}
     errors = frun.command("check", frun.spec(spec), code=2).stderr
