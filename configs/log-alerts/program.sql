@@ -1,17 +1,17 @@
 CREATE TABLE log (line VARCHAR NOT NULL);
 
 -- The nth field of a line in the common or combined log format, or NULL for any other line.
--- The fields are: 1 client, 2 time, 3 zone, 4 method, 5 path, 6 status.
+-- The fields are: 1 client, 2 time, 3 method, 4 path, 5 status.
 CREATE FUNCTION field(line VARCHAR, n INT) RETURNS VARCHAR
-AS REGEXP_EXTRACT(line, '^(\S+) \S+ \S+ \[(\S+) (\S+)\] "(\S+) ([^ ?"]+)[^"]*" ([0-9]{3}) ', n);
+AS REGEXP_EXTRACT(line, '^(\S+) \S+ \S+ \[(\S+ \S+)\] "(\S+) ([^ ?"]+)[^"]*" ([0-9]{3}) ', n);
 
 CREATE LOCAL VIEW parsed AS
 SELECT line,
-       CONVERT_TIMEZONE(field(line, 3), 'UTC', PARSE_TIMESTAMP('%d/%b/%Y:%H:%M:%S', field(line, 2))) AS at,
+       PARSE_TIMESTAMP('%d/%b/%Y:%H:%M:%S %z', field(line, 2)) AS at,
        field(line, 1) AS client,
-       field(line, 4) AS method,
-       field(line, 5) AS path,
-       CAST(field(line, 6) AS INT) AS status
+       field(line, 3) AS method,
+       field(line, 4) AS path,
+       CAST(field(line, 5) AS INT) AS status
 FROM log;
 
 CREATE VIEW requests AS SELECT * EXCLUDE (line) FROM parsed WHERE at IS NOT NULL;
