@@ -1,7 +1,9 @@
 #include "core/data/row_order.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include "core/data/prefetch.hpp"
 
 namespace frun {
 namespace {
@@ -50,10 +52,16 @@ template <class ColumnOf>
 Column gather_column(std::span<const RowRef> rows, ColumnOf column_of) {
   ColumnBuilder builder(column_of(rows.front()).physical(), rows.size());
   with_physical(builder.physical(), [&]<class T>() {
+    std::array<const T*, kBatchRows> places;
     for (size_t i = 0; i < rows.size(); ++i) {
       const Column& column = column_of(rows[i]);
-      builder.values<T>()[i] = column.view<T>()[rows[i].row];
+      places[i] = &column.view<T>()[rows[i].row];
+      prefetch_line(places[i]);
       if (column.is_null(rows[i].row)) builder.set_null(i);
+    }
+    for (size_t i = 0; i < rows.size(); ++i) {
+      builder.values<T>()[i] = *places[i];
+      if constexpr (std::is_same_v<T, StringRef>) prefetch_line(places[i]->data());
     }
   });
   return builder.finish(rows.size());

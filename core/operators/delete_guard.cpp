@@ -21,12 +21,12 @@ Schema fingerprint_schema(const Schema& row, const Expiry& expiry) {
 
 DeleteGuard::DeleteGuard(const Schema& schema, Expiry expiry, size_t partitions)
     : columns_(first_columns(schema.size())),
-      row_layout_(schema),
+      row_layout_(schema, {.whole_words = true}),
       expiry_(std::move(expiry)),
       fingerprint_layout_(fingerprint_schema(schema, expiry_)),
       exchange_(partitions) {
   for (size_t i = 0; i < partitions; ++i) {
-    partitions_.push_back({RowTable(fingerprint_layout_, {sizeof(int64_t)})});
+    partitions_.push_back({RowTable(fingerprint_layout_, {.payload_size = 1, .alignment = 1})});
   }
 }
 
@@ -77,22 +77,23 @@ void DeleteGuard::run(size_t round, size_t index, const Task& task) {
   for (const auto& [piece, batch] : exchange_.take(index)) count(batch, piece, partition, task);
   WaitingDeletes in_vain = closed_ ? std::exchange(partition.waiting, {}) : take_overdue(partition);
   const std::array<size_t, 2> key_columns{columns_.size(), expiry_.column()};
-  expiry_.sweep_keys(index, rows, partition.counts, key_columns, [](RowId) {});
+  expiry_.sweep_keys(index, rows, partition.rows, key_columns,
+                     [&](RowId id) { partition.counts.set(partition.rows.entry(id), 0); });
   reject_waiting(std::move(in_vain), task);
 }
 
 void DeleteGuard::count(const Batch& fingerprints, size_t piece, Partition& partition,
                         const Task& task) const {
   Lookup lookup;
-  partition.counts.find_or_insert(fingerprints.columns, fingerprints.size, lookup);
+  partition.rows.find_or_insert(fingerprints.columns, fingerprints.size, lookup);
   const ColumnView<int64_t> weights = fingerprints.weights.view<int64_t>();
   int64_t* const* corrected = fingerprints.columns[kWeightAddress].values<int64_t*>();
   for (size_t row = 0; row < lookup.size; ++row) {
-    auto& count = lookup.payload<int64_t>(row);
+    const int64_t count = partition.counts.get(lookup.entries[row]);
     const int64_t passed = std::max<int64_t>(count + weights[row], 0) - std::max<int64_t>(count, 0);
     const int64_t held_back = weights[row] - passed;
     *corrected[row] = passed;
-    count += weights[row];
+    partition.counts.set(lookup.entries[row], count + weights[row]);
     if (held_back > 0) end_waiting(lookup.ids[row], held_back, partition);
     if (held_back >= 0) continue;
 
@@ -100,12 +101,12 @@ void DeleteGuard::count(const Batch& fingerprints, size_t piece, Partition& part
     if (task.records.starts_midway(piece)) {
       record.reason = "the row to delete is not in the table, and the input began in mid-topic";
       task.log.add_reject(task.order, std::move(record));
-      count -= held_back;
+      partition.counts.add(lookup.entries[row], -held_back);
     } else {
       begin_waiting(lookup.ids[row], std::move(record), -held_back, partition);
     }
   }
-  partition.counts.erase_zeroed<int64_t>(lookup);
+  partition.rows.erase_zeroed<std::byte>(lookup);
 }
 
 void DeleteGuard::begin_waiting(RowId id, Reject record, int64_t copies,
@@ -113,7 +114,7 @@ void DeleteGuard::begin_waiting(RowId id, Reject record, int64_t copies,
   record.piece.reset();  // It may outlast the step.
   partition.waiting[id].push_back({std::move(record), copies, partition.arrivals++});
   if (!expiry_) return;
-  const Tick time = partition.counts.key_tick(kTime, partition.counts.entry(id));
+  const Tick time = partition.rows.key_tick(kTime, partition.rows.entry(id));
   partition.earliest_waiting = std::min(partition.earliest_waiting, time);
 }
 
@@ -123,9 +124,10 @@ DeleteGuard::WaitingDeletes DeleteGuard::take_overdue(Partition& partition) cons
   partition.earliest_waiting = kLastTick;
   for (auto next = partition.waiting.begin(); next != partition.waiting.end();) {
     const auto current = next++;
-    const Tick time = partition.counts.key_tick(kTime, partition.counts.entry(current->first));
+    const Tick time = partition.rows.key_tick(kTime, partition.rows.entry(current->first));
     if (time < expiry_.bound()) {
-      partition.counts.erase(current->first);
+      partition.counts.set(partition.rows.entry(current->first), 0);
+      partition.rows.erase(current->first);
       overdue.insert(partition.waiting.extract(current));
     } else {
       partition.earliest_waiting = std::min(partition.earliest_waiting, time);
@@ -166,8 +168,10 @@ void DeleteGuard::emit_held(HeldBatch& held, const Task& task) const {
 void DeleteGuard::save(StateWriter write) const {
   if (partitions_.empty()) write(kStoodDown, {.size = 1});
   for (const Partition& partition : partitions_) {
-    partition.counts.for_each_batch(
-        [&](Entries entries) { write(kCounts, weighted_keys(partition.counts, entries)); });
+    partition.rows.for_each_batch([&](Entries entries) {
+      write(kCounts, {entries.size(), partition.rows.key_columns(entries),
+                      partition.counts.column(entries)});
+    });
   }
   for (const Partition& partition : partitions_) save_waiting(partition, write);
 }
@@ -176,7 +180,7 @@ void DeleteGuard::save_waiting(const Partition& partition, StateWriter write) {
   using Waiter = std::pair<const WaitingDelete*, std::byte*>;
   std::vector<Waiter> all;
   for (const auto& [id, deletes] : partition.waiting) {
-    for (const WaitingDelete& unmet : deletes) all.emplace_back(&unmet, partition.counts.entry(id));
+    for (const WaitingDelete& unmet : deletes) all.emplace_back(&unmet, partition.rows.entry(id));
   }
   std::ranges::sort(all, {}, [](const Waiter& waiter) { return waiter.first->arrival; });
   for (size_t index = 0; index < batch_count(all.size()); ++index) {
@@ -188,7 +192,7 @@ void DeleteGuard::save_waiting(const Partition& partition, StateWriter write) {
       records.push_back({{record.connector, record.position, record.record}, unmet->copies});
     }
     Batch rows = make_batches(Schema(3, {.type = {TypeId::Varchar}}), records)[0];
-    const std::vector<Column> keys = partition.counts.key_columns(entries);
+    const std::vector<Column> keys = partition.rows.key_columns(entries);
     rows.columns.insert(rows.columns.begin(), keys.begin(), keys.end());
     write(kWaitingDeletes, rows);
   }
@@ -202,16 +206,20 @@ void DeleteGuard::restore(size_t part, size_t partition, const Batch& rows) {
   if (part == kStoodDown) return stand_down();
   if (partitions_.empty()) return;
   Partition& owner = partitions_[partition];
-  if (part == kCounts) return add_weights(owner.counts, rows);
   Lookup lookup;
-  owner.counts.find(rows.columns, rows.size, lookup);
+  owner.rows.find_or_insert(rows.columns, rows.size, lookup);
+  const ColumnView<int64_t> weights = rows.weights.view<int64_t>();
   for (size_t row = 0; row < rows.size; ++row) {
+    if (part == kCounts) {
+      owner.counts.set(lookup.entries[row], weights[row]);
+      continue;
+    }
     const auto text = [&](size_t field) {
       return std::get<std::string>(
           rows.columns[fingerprint_layout_.field_count() + field].value(row));
     };
     begin_waiting(lookup.ids[row], {.connector = text(0), .position = text(1), .record = text(2)},
-                  rows.weights.view<int64_t>()[row], owner);
+                  weights[row], owner);
   }
 }
 

@@ -5,6 +5,7 @@
 #include "core/operators/exchange.hpp"
 #include "core/operators/time/expiry.hpp"
 #include "core/state/row_table.hpp"
+#include "core/state/small_counts.hpp"
 
 namespace frun {
 
@@ -53,7 +54,9 @@ class DeleteGuard final : public Operator {
   };
   using WaitingDeletes = std::unordered_map<RowId, std::vector<WaitingDelete>>;
   struct Partition {
-    RowTable counts;
+    /// The payload of a fingerprint is its count.
+    RowTable rows;
+    SmallCounts counts;
     WaitingDeletes waiting;
     uint64_t arrivals = 0;
     /// No delete that waits has an earlier time.

@@ -3,12 +3,33 @@
 #include "core/data/prefetch.hpp"
 
 namespace frun {
+namespace {
+
+/// COUNT(*) needs no state of its own.
+struct CountInHeader {
+  using Input = void;
+  using State = GroupHeader;
+
+  void add(State&, int64_t) const {}
+  void merge(State&, const State&, StateHeap&) const {}
+  void finish(const State& header, FoldResult result) const { result.set<int64_t>(header.rows); }
+  void save(const State& header, Packer& out) const { out.put(int64_t{header.rows}); }
+  void restore(State&, Unpacker&, StateHeap&) const {}
+};
+
+}  // namespace
 
 GroupAccumulators::GroupAccumulators(const std::vector<AggregateCall>& calls, Schema key_schema,
                                      bool append_only)
     : key_schema_(std::move(key_schema)) {
   for (const AggregateCall& call : calls) {
     FRUN_ASSERT(!call.distinct);
+    // The header of a global aggregate also counts the row that keeps it from being empty.
+    if (call.function.name == "count" && call.args.empty() && !call.filter &&
+        !key_schema_.empty()) {
+      slots_.push_back({&call, make_fold(CountInHeader(), call.function.type), 0});
+      continue;
+    }
     const Slot& slot =
         slots_.emplace_back(Slot{&call, call.function.make_accumulator(append_only), state_size_});
     state_size_ += slot.accumulator->state_size();

@@ -16,9 +16,9 @@ class IndexedRows::Reader {
     const RowChains& chains = partition_.rows;
     for (std::byte* key : keys) {
       RowId id = key != nullptr ? chains.head(key) : kNoRow;
-      for (; id != kNoRow && wants_more_; id = RowChains::row(chains.entry(id)).next) {
+      for (; id != kNoRow && wants_more_; id = RowChains::next(chains.entry(id))) {
         // A count is negative only under 'check_deletes' = 'false'.
-        if (RowChains::row(chains.entry(id)).weight < 0) continue;
+        if (chains.weight(chains.entry(id)) < 0) continue;
         keys_.push_back(key);
         rows_.push_back(chains.entry(id));
         if (rows_.size() == kBatchRows) flush();
@@ -29,7 +29,7 @@ class IndexedRows::Reader {
   /// Returns whether the visitor wants more.
   bool flush() {
     if (rows_.empty()) return wants_more_;
-    Batch batch{rows_.size(), {}, payload_column(rows_, 0)};
+    Batch batch{rows_.size(), {}, partition_.rows.weights(rows_)};
     for (const size_t column : columns_) {
       batch.columns.push_back(
           std::ranges::count(owner_.key_, column) != 0
@@ -60,7 +60,8 @@ IndexedRows::IndexedRows(const Schema& schema, std::vector<size_t> key, bool app
       shape_(project_schema(schema, values_), append_only, false),
       exchange_(partitions) {
   for (size_t i = 0; i < partitions; ++i) {
-    partitions_.push_back({RowTable(key_layout_, {sizeof(uint64_t)}), RowChains(shape_, 0)});
+    partitions_.push_back(
+        {RowTable(key_layout_, {sizeof(RowId), alignof(RowId)}), RowChains(shape_, 0)});
   }
 }
 

@@ -110,17 +110,17 @@ class IteratedAggregate::Replay {
     changes_.clear();
     for (RowId id = partition_.rows.head(group); id != kNoRow;) {
       std::byte* entry = partition_.rows.entry(id);
-      ChainedRow& row = RowChains::row(entry);
-      if (row.annotation() >= header.first_change) {
-        changes_.emplace_back(row.annotation(), entry);
+      const int64_t iteration = partition_.rows.annotation(entry);
+      if (iteration >= header.first_change) {
+        changes_.emplace_back(iteration, entry);
       } else if (header.extends) {
         break;
       } else {
         waves_[0].rows.push_back(entry);
         waves_[0].row_states.push_back(state);
       }
-      unread_weight -= row.weight;
-      id = row.next;
+      unread_weight -= partition_.rows.weight(entry);
+      id = RowChains::next(entry);
     }
     reinterpret_cast<GroupHeader*>(state)->rows = unread_weight;
 
@@ -141,9 +141,8 @@ class IteratedAggregate::Replay {
   void fold(const Wave& wave) {
     for (size_t index = 0; index < batch_count(wave.rows.size()); ++index) {
       const auto rows = batch_slice(std::span(wave.rows), index);
-      ColumnBuilder weights(Physical::Int64, rows.size());
-      for (size_t i = 0; i < rows.size(); ++i) weights.set(i, RowChains::row(rows[i]).weight);
-      Batch batch{rows.size(), std::vector<Column>(op_.input_width_), weights.finish(rows.size())};
+      Batch batch{rows.size(), std::vector<Column>(op_.input_width_),
+                  partition_.rows.weights(rows)};
       for (size_t value = 0; value + 1 < op_.values_.size(); ++value) {
         batch.columns[op_.values_[value]] = partition_.rows.column(value, rows);
       }

@@ -32,7 +32,6 @@ struct Join::RowPairs {
     probing[size] = static_cast<RowIndex>(row);
     stored[size++] = entry;
   }
-  ChainedRow& stored_row(size_t i) const { return RowChains::row(stored[i]); }
   void keep(const RowMask& kept) {
     size = 0;
     kept.for_each([this](size_t i) { add(probing[i], stored[i]); });
@@ -74,7 +73,7 @@ class Join::Probe {
       for (size_t i = 0; i < count; ++i) {
         pairs_.add(cursors.probing[i], cursors.stored[i]);
         if (pairs_.size == kBatchRows) emit_pairs();
-        advance(cursors.probing[i], cursors.stored_row(i).next);
+        advance(cursors.probing[i], RowChains::next(cursors.stored[i]));
       }
     }
     if (pairs_.size != 0) emit_pairs();
@@ -92,7 +91,7 @@ class Join::Probe {
     join_.emit(gather(join_.output_), task_);
     if (join_.sides_[port_].preserved) {
       for (size_t i = 0; i < pairs_.size; ++i) {
-        matches_[pairs_.probing[i]] += pairs_.stored_row(i).weight;
+        matches_[pairs_.probing[i]] += rows_.weight(pairs_.stored[i]);
       }
     }
     if (join_.sides_[other_].preserved) repad_stored_rows();
@@ -105,11 +104,12 @@ class Join::Probe {
     const ColumnView<int64_t> weights = batch_.weights.view<int64_t>();
     ColumnBuilder changes(Physical::Int64, pairs_.size);
     for (size_t i = 0, count = std::exchange(pairs_.size, 0); i < count; ++i) {
-      ChainedRow& row = pairs_.stored_row(i);
-      const bool was_padded = row.annotation() == 0;
-      row.annotation() += weights[pairs_.probing[i]];
-      if (was_padded == (row.annotation() == 0)) continue;
-      changes.set(pairs_.size, was_padded ? -row.weight : row.weight);
+      std::byte* row = pairs_.stored[i];
+      const int64_t before = rows_.annotation(row);
+      const int64_t after = before + weights[pairs_.probing[i]];
+      rows_.annotate(row, after);
+      if ((before == 0) == (after == 0)) continue;
+      changes.set(pairs_.size, before == 0 ? -rows_.weight(row) : rows_.weight(row));
       pairs_.add(pairs_.probing[i], pairs_.stored[i]);
     }
     if (pairs_.size == 0) return;
@@ -142,7 +142,7 @@ class Join::Probe {
     auto* products = builder.values<int64_t>();
     bool overflow = false;
     for (size_t i = 0; i < pairs_.size; ++i) {
-      overflow |= __builtin_mul_overflow(weights[pairs_.probing[i]], pairs_.stored_row(i).weight,
+      overflow |= __builtin_mul_overflow(weights[pairs_.probing[i]], rows_.weight(pairs_.stored[i]),
                                          &products[i]);
     }
     if (overflow) throw RunError("a join yields one row more than 2^63 times");

@@ -33,7 +33,7 @@ JoinSide::JoinSide(const Node& input, std::vector<size_t> key_columns, bool is_p
 
 JoinState::JoinState(const RowLayout& key_layout, const std::array<JoinSide, 2>& sides)
     : sides_(&sides),
-      keys_(key_layout, {sizeof(ChainHeads)}),
+      keys_(key_layout, {sizeof(ChainHeads), alignof(ChainHeads)}),
       rows_{empty_rows(0), empty_rows(1)} {}
 
 RowChains JoinState::empty_rows(size_t port) const {

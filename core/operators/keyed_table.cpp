@@ -6,8 +6,10 @@
 namespace frun {
 namespace {
 
-/// Lies in the spare byte of the encoded values, which are an entry's payload.
+/// Lies in the spare bits of the encoded values, which are an entry's payload.
 struct KeyedRow {
+  static constexpr uint32_t kBits = 2;
+
   bool present : 1;
   bool touched : 1;
 
@@ -26,12 +28,14 @@ KeyedTable::KeyedTable(Shape shape, Expiry expiry, size_t partitions)
       values_(other_columns(shape_.schema.size(), shape_.keys)),
       output_columns_(shape_.schema.size()),
       key_layout_(project_schema(shape_.schema, shape_.keys)),
-      value_layout_(project_schema(shape_.schema, values_), sizeof(KeyedRow)),
+      value_layout_(project_schema(shape_.schema, values_),
+                    {.spare_bits = KeyedRow::kBits, .opaque = true}),
       exchange_(partitions) {
   for (size_t i = 0; i < shape_.keys.size(); ++i) output_columns_[shape_.keys[i]] = i;
   for (size_t i = 0; i < values_.size(); ++i) output_columns_[values_[i]] = shape_.keys.size() + i;
   for (size_t i = 0; i < partitions; ++i) {
-    partitions_.emplace_back(key_layout_, RowTable::Options{value_layout_.size()});
+    partitions_.emplace_back(key_layout_,
+                             RowTable::Options{value_layout_.size(), alignof(KeyedRow)});
   }
 }
 
@@ -108,7 +112,8 @@ void KeyedTable::apply(const Batch& batch, size_t piece, const Lookup& lookup, S
         std::memcpy(stored, encoded + row * size, size);
         value_layout_.keep_strings(stored, heap);
       }
-      lookup.payload<KeyedRow>(row) = {.present = weights[row] > 0, .touched = true};
+      lookup.payload<KeyedRow>(row).present = weights[row] > 0;
+      lookup.payload<KeyedRow>(row).touched = true;
     }
   }
 }

@@ -48,12 +48,15 @@ struct TouchedEntries {
   /// calling `destroy` with their index.
   template <class Payload, class Destroy>
   void release(RowTable& table, Destroy destroy) const {
+    std::array<RowId, kBatchRows> empty;
+    size_t count = 0;
     for (size_t i = 0; i < entries.size(); ++i) {
       payload<Payload>(i).touched = false;
       if (payload<Payload>(i).has_row()) continue;
       destroy(i);
-      table.erase(ids[i]);
+      empty[count++] = ids[i];
     }
+    table.erase({empty.data(), count});
   }
 };
 

@@ -1,1 +1,1 @@
-frun_library(state frun_data)
+frun_library(state frun_data absl::flat_hash_map)

@@ -1,99 +1,117 @@
 #include "core/state/hash_index.hpp"
 
-#include <algorithm>
 #include <bit>
-#include <span>
 #include <utility>
 
 namespace frun {
 namespace {
 
-constexpr size_t kMinSegmentSlots = 16;
-constexpr size_t kMaxSegmentSlots = kHugePageSize / 8;
-/// Deeper, the bits that choose a segment would be those that choose its slot.
-constexpr uint32_t kMaxDirectoryDepth = 32 - std::countr_zero(kMaxSegmentSlots);
+constexpr size_t kMaxSegmentBuckets = kHugePageSize / kCacheLine;
+/// Enough for as many rows as there are ids. A segment that fills at this depth doubles instead.
+constexpr uint32_t kMaxDirectoryDepth = 14;
+
+/// Calls `visit(hash, row)`, after it has started to load the row's bucket.
+template <class Visit>
+void for_each_hashed(const HashIndex& index, std::span<const RowId> rows, HashIndex::Hasher hasher,
+                     Visit visit) {
+  std::array<uint64_t, HashIndex::kHashedRows> hashes;
+  while (!rows.empty()) {
+    const std::span<const RowId> some = rows.first(std::min(rows.size(), hashes.size()));
+    hasher(some, hashes.data());
+    for (size_t i = 0; i < some.size(); ++i) index.prefetch(hashes[i]);
+    for (size_t i = 0; i < some.size(); ++i) visit(hashes[i], some[i]);
+    rows = rows.subspan(some.size());
+  }
+}
 
 }  // namespace
 
-HashIndex::Segment::Segment(size_t capacity, uint32_t shared_bits)
-    : mask(capacity - 1), depth(shared_bits), memory(capacity * sizeof(Slot), Pages::Fill::Zero) {
-  slots = reinterpret_cast<Slot*>(memory.data());
-}
-
-void HashIndex::Segment::place(Slot slot) {
-  probe(*this, slot.hash, [](RowId) { return false; }) = slot;
-  ++size;
+HashIndex::Segment::Segment(size_t bucket_count, uint32_t shared_bits)
+    : mask(bucket_count - 1),
+      depth(shared_bits),
+      memory(bucket_count * sizeof(Bucket), Pages::Fill::Zero) {
+  buckets = reinterpret_cast<Bucket*>(memory.data());
 }
 
 HashIndex::HashIndex(size_t expected_rows) {
-  const size_t capacity =
-      std::clamp(std::bit_ceil(expected_rows * 2), kMinSegmentSlots, kMaxSegmentSlots);
-  directory_.push_back(segments_.emplace_back(std::make_unique<Segment>(capacity, 0)).get());
+  const size_t buckets =
+      std::min(std::bit_ceil(expected_rows * 2 / kSlots + 1), kMaxSegmentBuckets);
+  directory_.push_back(segments_.emplace_back(std::make_unique<Segment>(buckets, 0)).get());
 }
 
-bool HashIndex::erase(uint32_t hash, RowId row) {
+bool HashIndex::erase(uint64_t hash, RowId row) {
   Segment& segment = segment_of(hash);
-  const Slot& found = probe(segment, hash, [row](RowId other) { return other == row; });
-  if (found.row == kNoRow) return false;
-  // Later slots of the run move back into the gap, so that no tombstone slows down probes.
-  auto gap = static_cast<uint32_t>(&found - segment.slots);
-  for (uint32_t at = gap + 1; segment.slots[at & segment.mask].row != kNoRow; ++at) {
-    const Slot slot = segment.slots[at & segment.mask];
-    if (((at - slot.hash) & segment.mask) >= ((at - gap) & segment.mask)) {
-      segment.slots[gap] = slot;
-      gap = at & segment.mask;
-    }
-  }
-  segment.slots[gap] = {};
+  const Place place = segment.find(hash, [row](RowId other) { return other == row; });
+  if (place.bucket == nullptr) return false;
+  place.bucket->set(place.slot, kNoTag, kNoRow);
+  for (uint64_t at = hash; &segment.bucket(at) != place.bucket; ++at) --segment.bucket(at).passed;
   --segment.size;
   --size_;
   return true;
 }
 
-void HashIndex::erase_all(const RowIdSet& rows) {
-  std::vector<Slot> kept;
-  for (const auto& segment : segments_) {
-    kept.resize(segment->size + 1);
-    size_t count = 0;
-    for (Slot& slot : std::span(segment->slots, segment->mask + 1)) {
-      kept[count] = std::exchange(slot, {});
-      count += size_t{kept[count].row != kNoRow} & size_t{!rows.contains(kept[count].row)};
-    }
-    size_ -= std::exchange(segment->size, 0) - count;
-    for (const Slot& slot : std::span(kept).first(count)) segment->place(slot);
-  }
+void HashIndex::erase(std::span<const RowId> rows, Hasher hasher) {
+  for_each_hashed(*this, rows, hasher, [this](uint64_t hash, RowId row) { erase(hash, row); });
 }
 
-RowIdSet HashIndex::rows(RowId last) const {
-  RowIdSet rows(last);
+void HashIndex::erase_all(const RowIdSet& rows, Hasher hasher) {
+  // Only a row that may have passed other buckets needs its hash, to find them.
+  std::vector<RowId> displaced;
   for (const auto& segment : segments_) {
-    for (const Slot& slot : std::span(segment->slots, segment->mask + 1)) rows.insert(slot.row);
+    for (uint64_t at = 0; at <= segment->mask; ++at) {
+      Bucket& bucket = segment->bucket(at);
+      uint32_t slots = 0;
+      for (size_t slot = 0; slot < kSlots; ++slot) {
+        slots |= uint32_t{rows.contains(bucket.rows[slot])} << slot;
+      }
+      if (segment->bucket(at - 1).passed != 0) {
+        for (; slots != 0; slots &= slots - 1) {
+          displaced.push_back(bucket.rows[std::countr_zero(slots)]);
+        }
+      }
+      segment->size -= std::popcount(slots);
+      size_ -= std::popcount(slots);
+      for (; slots != 0; slots &= slots - 1) bucket.set(std::countr_zero(slots), kNoTag, kNoRow);
+    }
   }
-  return rows;
+  erase(displaced, hasher);
 }
 
-void HashIndex::grow(Segment& segment, uint32_t hash) {
-  const size_t capacity = size_t{segment.mask} + 1;
-  const bool split = capacity >= kMaxSegmentSlots && segment.depth < kMaxDirectoryDepth;
-  const Segment old = std::exchange(
-      segment, split ? Segment(capacity, segment.depth + 1) : Segment(capacity * 2, segment.depth));
-  if (split) {
-    if (old.depth == depth_) {
-      std::vector<Segment*> doubled;
-      for (Segment* entry : directory_) doubled.insert(doubled.end(), 2, entry);
-      directory_ = std::move(doubled);
-      ++depth_;
+void HashIndex::grow(uint64_t hash, Hasher hasher) {
+  Segment& segment = segment_of(hash);
+  std::vector<RowId> rows(segment.size + 1);
+  size_t count = 0;
+  for (const Bucket& bucket : segment.all()) {
+    for (const RowId row : bucket.rows) {
+      rows[count] = row;
+      count += row != kNoRow ? 1 : 0;
     }
-    // The upper half of the segment's run of directory entries goes to its new sibling.
-    Segment* sibling =
-        segments_.emplace_back(std::make_unique<Segment>(capacity, segment.depth)).get();
-    const size_t half = size_t{1} << (depth_ - segment.depth);
-    const size_t first = (uint64_t{hash} << old.depth >> 32) * 2 * half;
-    std::fill_n(directory_.data() + first + half, half, sibling);
   }
-  for (const Slot& slot : std::span(old.slots, capacity)) {
-    if (slot.row != kNoRow) segment_of(slot.hash).place(slot);
+  if (segment.all().size() < kMaxSegmentBuckets || segment.depth == kMaxDirectoryDepth) {
+    segment = Segment(segment.all().size() * 2, segment.depth);
+  } else {
+    std::ranges::fill(segment.all(), Bucket{});
+    segment.size = 0;
+    add_sibling(hash);
   }
+  for_each_hashed(*this, {rows.data(), count}, hasher,
+                  [this](uint64_t each, RowId row) { segment_of(each).place(each, row); });
+}
+
+void HashIndex::add_sibling(uint64_t hash) {
+  const uint32_t depth = segment_of(hash).depth++;
+  if (depth == depth_) {
+    std::vector<Segment*> doubled;
+    for (Segment* entry : directory_) doubled.insert(doubled.end(), 2, entry);
+    directory_ = std::move(doubled);
+    ++depth_;
+  }
+  // It takes the upper half of the segment's run of directory entries.
+  Segment* sibling =
+      segments_.emplace_back(std::make_unique<Segment>(kMaxSegmentBuckets, depth + 1)).get();
+  const size_t half = size_t{1} << (depth_ - depth - 1);
+  const size_t first = (hash >> 32 << depth >> 32) * 2 * half;
+  std::fill_n(directory_.data() + first + half, half, sibling);
 }
 
 }  // namespace frun

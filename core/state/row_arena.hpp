@@ -1,6 +1,5 @@
 #pragma once
 
-#include <bit>
 #include <cstdint>
 #include <vector>
 
@@ -20,24 +19,14 @@ class RowIdSet {
   void insert(RowId id) { words_[id / 64] |= uint64_t{1} << (id % 64); }
   bool contains(RowId id) const { return (words_[id / 64] >> (id % 64) & 1) != 0; }
 
-  /// Calls `visit(id)` in ascending order, which is that of memory. It leaves out kNoRow.
-  template <class Visit>
-  void for_each(Visit visit) const {
-    for (size_t i = 0; i < words_.size(); ++i) {
-      for (uint64_t word = words_[i] & ~uint64_t{i == 0}; word != 0; word &= word - 1) {
-        visit(static_cast<RowId>(i * 64 + std::countr_zero(word)));
-      }
-    }
-  }
-
  private:
   std::vector<uint64_t> words_;
 };
 
-/// Rows of one size that never move. Until one is released, ids count up from 1.
+/// Rows of one size that never move. Until one is released, ids count up from 1. A row is aligned
+/// as its size is, up to 8 bytes, and the word after it is readable.
 class RowArena {
  public:
-  /// `row_size` is a multiple of 8.
   explicit RowArena(size_t row_size) : row_size_(row_size) {}
 
   /// An uninitialized row.
@@ -55,6 +44,16 @@ class RowArena {
 
   std::byte* at(RowId id) const { return pages_[id / kPageRows] + id % kPageRows * row_size_; }
   RowId last_id() const { return last_id_; }
+
+  /// Calls `visit(id)` for every row, in the order of memory. It may release that row.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    RowIdSet released(last_id_);
+    for (const RowId id : released_) released.insert(id);
+    for (RowId id = kNoRow + 1; id <= last_id_; ++id) {
+      if (!released.contains(id)) visit(id);
+    }
+  }
 
  private:
   static constexpr size_t kPageRows = 1024;

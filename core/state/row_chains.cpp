@@ -17,12 +17,15 @@ Schema with_key_id(Schema values) {
 RowChains::Shape::Shape(Schema values, bool append_only, bool annotated)
     : append_only(append_only),
       annotated(annotated),
-      layout(append_only ? values : with_key_id(std::move(values))) {}
+      annotation_offset(kPreviousOffset + (append_only ? 0 : sizeof(RowId))),
+      layout(append_only ? values : with_key_id(std::move(values)), {.opaque = append_only}) {}
 
 RowChains::RowChains(const Shape& shape, size_t head_offset)
     : shape_(&shape),
       head_offset_(head_offset),
-      rows_(shape.layout, {sizeof(ChainedRow) + (shape.annotated ? sizeof(int64_t) : 0)}) {}
+      rows_(shape.layout,
+            {.payload_size = shape.annotation_offset + (shape.annotated ? sizeof(int64_t) : 0),
+             .alignment = 1}) {}
 
 void RowChains::apply(Batch values, const Lookup& keys, const int64_t* annotations) {
   const bool append_only = shape_->append_only;
@@ -38,21 +41,32 @@ void RowChains::apply(Batch values, const Lookup& keys, const int64_t* annotatio
 
   stored.inserted.for_each([&](size_t i) {
     RowId& first = head(keys, i);
-    ChainedRow& added = row(stored.entries[i]);
-    added.next = first;
-    if (!append_only && first != kNoRow) row(entry(first)).previous = stored.ids[i];
-    if (shape_->annotated) added.annotation() = annotations[i];
+    store_unaligned(stored.entries[i] + kNextOffset, first);
+    set_previous(first, stored.ids[i]);
+    if (shape_->annotated) annotate(stored.entries[i], annotations[i]);
     first = stored.ids[i];
   });
   const ColumnView<int64_t> weights = values.weights.view<int64_t>();
-  for (size_t i = 0; i < values.size; ++i) row(stored.entries[i]).weight += weights[i];
+  for (size_t i = 0; i < values.size; ++i) weights_.add(stored.entries[i], weights[i]);
   if (append_only) return;
 
   for (size_t i = 0; i < values.size; ++i) {
-    const ChainedRow& gone = row(stored.entries[i]);
-    if (gone.weight != 0 || !rows_.erase(stored.ids[i])) continue;
-    (gone.previous == kNoRow ? head(keys, i) : row(entry(gone.previous)).next) = gone.next;
-    if (gone.next != kNoRow) row(entry(gone.next)).previous = gone.previous;
+    const std::byte* gone = stored.entries[i];
+    if (weight(gone) != 0 || !rows_.erase(stored.ids[i])) continue;
+    const auto previous = load_unaligned<RowId>(gone + kPreviousOffset);
+    std::byte* link =
+        previous == kNoRow ? keys.entries[i] + head_offset_ : entry(previous) + kNextOffset;
+    store_unaligned(link, next(gone));
+    set_previous(next(gone), previous);
+  }
+}
+
+void RowChains::free(RowId id) {
+  weights_.set(entry(id), 0);
+  if (shape_->append_only) {
+    rows_.discard(id);
+  } else {
+    rows_.erase(id);
   }
 }
 
@@ -63,7 +77,7 @@ void RowChains::prefetch(Entries keys) const {
   for (size_t depth = 0, count = keys.size(); depth < kDepth; ++depth) {
     count = std::remove(ids.begin(), ids.begin() + count, kNoRow) - ids.begin();
     for (size_t i = 0; i < count; ++i) prefetch_line(entry(ids[i]));
-    for (size_t i = 0; i < count; ++i) ids[i] = row(entry(ids[i])).next;
+    for (size_t i = 0; i < count; ++i) ids[i] = next(entry(ids[i]));
   }
 }
 
@@ -71,11 +85,13 @@ void RowChains::list(const RowTable& keys, absl::FunctionRef<void(const Batch&)>
   std::vector<std::byte*> owners;
   std::vector<std::byte*> entries;
   const auto flush = [&] {
-    Batch batch{entries.size(), keys.key_columns(owners), payload_column(entries, 0)};
+    Batch batch{entries.size(), keys.key_columns(owners), weights(entries)};
     for (size_t value = 0; value < value_count(); ++value) {
       batch.columns.push_back(column(value, entries));
     }
-    if (shape_->annotated) batch.columns.push_back(payload_column(entries, sizeof(ChainedRow)));
+    if (shape_->annotated) {
+      batch.columns.push_back(payload_column(entries, shape_->annotation_offset));
+    }
     visit(batch);
     owners.clear();
     entries.clear();
@@ -83,7 +99,7 @@ void RowChains::list(const RowTable& keys, absl::FunctionRef<void(const Batch&)>
   keys.for_each_batch([&](Entries some_keys) {
     prefetch(some_keys);
     for (std::byte* key : some_keys) {
-      for (RowId id = head(key); id != kNoRow; id = row(entry(id)).next) {
+      for (RowId id = head(key); id != kNoRow; id = next(entry(id))) {
         owners.push_back(key);
         entries.push_back(entry(id));
         if (entries.size() == kBatchRows) flush();

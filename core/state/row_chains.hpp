@@ -4,23 +4,18 @@
 
 #include "core/data/batch.hpp"
 #include "core/state/row_table.hpp"
+#include "core/state/small_counts.hpp"
 
 namespace frun {
-
-/// The payload of a row in a chain.
-struct ChainedRow {
-  int64_t weight;
-  RowId next;
-  RowId previous;
-
-  /// For the owner, if it asked for one.
-  int64_t& annotation() { return *reinterpret_cast<int64_t*>(this + 1); }
-};
 
 /// Weighted rows in linked lists, one for each entry of a table of keys that the owner holds.
 ///
 /// Rows that can be deleted are also indexed by all their values, so a delete is O(1) even under a
 /// hot key. Others are just appended.
+///
+///     entry:  | weight (1) | next (4) | previous (4) | annotation (8) | values |
+///
+/// Only rows that can be deleted have `previous`, and only an annotated shape has `annotation`.
 ///
 /// Threads: owned by one partition.
 class RowChains {
@@ -31,6 +26,7 @@ class RowChains {
 
     bool append_only;
     bool annotated;
+    size_t annotation_offset;
     /// The values, then where rows can be deleted, the id of the row's key.
     RowLayout layout;
   };
@@ -44,7 +40,16 @@ class RowChains {
     return *reinterpret_cast<const RowId*>(key + head_offset_);
   }
   std::byte* entry(RowId id) const { return rows_.entry(id); }
-  static ChainedRow& row(std::byte* entry) { return *reinterpret_cast<ChainedRow*>(entry); }
+  static RowId next(const std::byte* entry) { return load_unaligned<RowId>(entry + kNextOffset); }
+  int64_t weight(const std::byte* entry) const { return weights_.get(entry); }
+  Column weights(Entries entries) const { return weights_.column(entries); }
+  /// A number for the owner.
+  int64_t annotation(const std::byte* entry) const {
+    return load_unaligned<int64_t>(entry + shape_->annotation_offset);
+  }
+  void annotate(std::byte* entry, int64_t annotation) const {
+    store_unaligned(entry + shape_->annotation_offset, annotation);
+  }
   Column column(size_t value, std::span<std::byte* const> entries) const {
     return rows_.key_column(value, entries);
   }
@@ -64,23 +69,18 @@ class RowChains {
   /// Removes from the chain of `key` the rows for which `expired(entry)`. Gives how many are left.
   template <class Expired>
   size_t sweep(std::byte* key, Expired expired) {
-    auto* link = reinterpret_cast<RowId*>(key + head_offset_);
+    std::byte* link = key + head_offset_;
     RowId previous = kNoRow;
     size_t kept = 0;
-    while (*link != kNoRow) {
-      const RowId id = *link;
-      ChainedRow& current = row(entry(id));
-      if (!expired(entry(id))) {
-        current.previous = std::exchange(previous, id);
-        link = &current.next;
-        ++kept;
-        continue;
-      }
-      *link = current.next;
-      if (shape_->append_only) {
-        rows_.discard(id);
+    for (RowId id = head(key); id != kNoRow; id = load_unaligned<RowId>(link)) {
+      std::byte* current = entry(id);
+      if (expired(current)) {
+        store_unaligned(link, next(current));
+        free(id);
       } else {
-        rows_.erase(id);
+        set_previous(id, std::exchange(previous, id));
+        link = current + kNextOffset;
+        ++kept;
       }
     }
     return kept;
@@ -88,6 +88,16 @@ class RowChains {
   Tick tick(size_t value, const std::byte* entry) const { return rows_.key_tick(value, entry); }
 
  private:
+  static constexpr size_t kNextOffset = 1;
+  static constexpr size_t kPreviousOffset = kNextOffset + sizeof(RowId);
+
+  /// Does nothing for kNoRow, or where rows have no such link.
+  void set_previous(RowId id, RowId previous) const {
+    if (shape_->append_only || id == kNoRow) return;
+    store_unaligned(entry(id) + kPreviousOffset, previous);
+  }
+  /// Frees a row that is in no chain.
+  void free(RowId id);
   RowId& head(const Lookup& keys, size_t row) const {
     return *reinterpret_cast<RowId*>(keys.entries[row] + head_offset_);
   }
@@ -98,6 +108,7 @@ class RowChains {
   const Shape* shape_;
   size_t head_offset_;
   RowTable rows_;
+  SmallCounts weights_;
 };
 
 }  // namespace frun

@@ -10,6 +10,9 @@ void with_stored_type(Physical physical, size_t width, Fn fn) {
   if (physical == Physical::Int64 && width == 2) return fn.template operator()<int64_t, int16_t>();
   if (physical == Physical::Int64 && width == 4) return fn.template operator()<int64_t, int32_t>();
   if (physical == Physical::Double && width == 4) return fn.template operator()<double, float>();
+  if (physical == Physical::String && width == sizeof(CompactString)) {
+    return fn.template operator()<StringRef, CompactString>();
+  }
   with_physical(physical, [&]<class T>() { fn.template operator()<T, T>(); });
 }
 
@@ -31,8 +34,9 @@ uint32_t stored_width(const DataType& type) {
   }
 }
 
-RowLayout::RowLayout(const Schema& schema, uint32_t spare_bytes) {
-  uint32_t null_bits = 8 * spare_bytes;
+RowLayout::RowLayout(const Schema& schema, Options options)
+    : string_width_(options.opaque ? sizeof(CompactString) : sizeof(StringRef)) {
+  uint32_t null_bits = options.spare_bits;
   for (const Field& field : schema) {
     fields_.push_back({.physical = field.type.physical(),
                        .width = stored_width(field.type),
@@ -45,10 +49,13 @@ RowLayout::RowLayout(const Schema& schema, uint32_t spare_bytes) {
     slot.offset = offset;
     offset += slot.width;
   }
-  fixed_words_ = (offset + 7) / 8;
+  fixed_size_ = options.whole_words ? (offset + 7) / 8 * 8 : offset;
+  size_ = fixed_size_;
   for (Slot& slot : fields_) {
     if (slot.physical != Physical::String) continue;
-    slot.offset = size();
+    slot.offset = size_;
+    slot.width = string_width_;
+    size_ += string_width_;
     ++string_count_;
   }
 }
@@ -63,8 +70,7 @@ void RowLayout::encode(std::span<const Column> columns, size_t count, std::byte*
       const ColumnView<T> values = column.view<T>();
       std::byte* to = rows + slot.offset;
       for (size_t row = 0, end = count, step = stride; row < end; ++row, to += step) {
-        const auto value = static_cast<Stored>(values[row]);
-        std::memcpy(to, &value, sizeof value);
+        store_unaligned(to, static_cast<Stored>(values[row]));
       }
     });
     if (slot.nullable && column.may_have_nulls()) {
@@ -83,9 +89,7 @@ Column RowLayout::decode(size_t field, std::span<std::byte* const> rows, size_t 
     T* values = builder.values<T>();
     std::byte seen{0};
     for (size_t i = 0; i < rows.size(); ++i) {
-      Stored value;
-      std::memcpy(static_cast<void*>(&value), rows[i] + offset + slot.offset, sizeof value);
-      values[i] = value;  // NOLINT(bugprone-signed-char-misuse)
+      values[i] = static_cast<T>(load_unaligned<Stored>(rows[i] + offset + slot.offset));
       seen |= rows[i][offset + slot.null_bit / 8];
     }
     null_bytes = seen;
@@ -115,9 +119,7 @@ Tick RowLayout::any_tick(const Slot& slot, const std::byte* row) {
   }
   with_stored_type(slot.physical, slot.width, [&]<class T, class Stored>() {
     if constexpr (!std::is_same_v<T, StringRef> && !std::is_same_v<T, bool>) {
-      Stored value;
-      std::memcpy(&value, row + slot.offset, sizeof value);
-      tick = to_tick(T{value});
+      tick = to_tick(T{load_unaligned<Stored>(row + slot.offset)});
     }
   });
   return tick;
@@ -126,13 +128,9 @@ Tick RowLayout::any_tick(const Slot& slot, const std::byte* row) {
 void RowLayout::assign_field(size_t field, const std::byte* from, std::byte* to,
                              StateHeap& heap) const {
   const Slot& slot = fields_[field];
-  if (slot.physical == Physical::String) {
-    auto& text = *reinterpret_cast<StringRef*>(to + slot.offset);
-    heap.release(text);
-    text = heap.copy(*reinterpret_cast<const StringRef*>(from + slot.offset));
-  } else {
-    std::memcpy(to + slot.offset, from + slot.offset, slot.width);
-  }
+  if (slot.physical == Physical::String) release_string(to + slot.offset, heap);
+  std::memcpy(to + slot.offset, from + slot.offset, slot.width);
+  if (slot.physical == Physical::String) keep_string(to + slot.offset, heap);
   if (slot.nullable) {
     const size_t at = slot.null_bit / 8;
     to[at] = (to[at] & ~null_mask(slot.null_bit)) | (from[at] & null_mask(slot.null_bit));
@@ -140,18 +138,17 @@ void RowLayout::assign_field(size_t field, const std::byte* from, std::byte* to,
 }
 
 uint128 RowLayout::fingerprint(std::byte* row) const {
-  for (StringRef& text : strings(row)) {
-    if (text.is_inline()) continue;
-    const uint128 digest = fingerprint_bytes(text.view());
-    std::memcpy(static_cast<void*>(&text), &digest, sizeof digest);
+  for (size_t at = fixed_size_; at < size_; at += sizeof(StringRef)) {
+    const auto text = load_unaligned<StringRef>(row + at);
+    if (!text.is_inline()) store_unaligned(row + at, fingerprint_bytes(text.view()));
   }
   return fingerprint_bytes({reinterpret_cast<const char*>(row), size()});
 }
 
 std::byte* scratch_rows(const RowLayout& layout, size_t count) {
-  thread_local std::vector<uint64_t> words(1);
-  if (words.size() * 8 < count * layout.size()) words.resize(count * layout.size() / 8);
-  return reinterpret_cast<std::byte*>(words.data());
+  thread_local std::vector<std::byte> bytes;
+  bytes.resize(std::max(bytes.size(), count * layout.size() + sizeof(uint64_t)));
+  return bytes.data();
 }
 
 }  // namespace frun

@@ -6,6 +6,7 @@
 #include "core/data/column.hpp"
 #include "core/data/state_heap.hpp"
 #include "core/data/ticks.hpp"
+#include "core/state/compact_string.hpp"
 #include "core/state/row_shape.hpp"
 
 namespace frun {
@@ -15,20 +16,26 @@ uint32_t stored_width(const DataType& type);
 
 /// How state encodes rows of one schema, each in the same number of bytes.
 ///
-///     | NULL bits | fixed-width fields, unaligned | zeros to a whole word | StringRefs |
+///     | NULL bits | fixed-width fields | strings |
 ///
-/// A field takes only its SQL type's width, and only a nullable one has a bit. A NULL's field is
-/// zero, so two rows are equal exactly when their words and their strings are.
+/// Nothing is aligned. A field takes only its SQL type's width, and only a nullable one has a bit.
+/// A NULL's field is zero, so two rows are equal exactly when their bytes and their strings are.
 class RowLayout {
  public:
-  /// A row starts with `spare_bytes` zeros, in which a stored one can hold flags of its owner.
-  explicit RowLayout(const Schema& schema, uint32_t spare_bytes = 0);
+  struct Options {
+    /// A row starts with so many zero bits, in which a stored one can hold flags of its owner.
+    uint32_t spare_bits = 0;
+    /// Zeros fill the last word of the fixed-width fields.
+    bool whole_words = false;
+    /// The rows are never hashed or compared, so their strings are CompactStrings, not StringRefs.
+    bool opaque = false;
+  };
 
-  /// A multiple of 8.
-  size_t size() const { return fixed_words_ * 8 + string_count_ * sizeof(StringRef); }
-  size_t fixed_words() const { return fixed_words_; }
+  explicit RowLayout(const Schema& schema) : RowLayout(schema, {}) {}
+  RowLayout(const Schema& schema, Options options);
+
+  size_t size() const { return size_; }
   size_t field_count() const { return fields_.size(); }
-  bool has_strings() const { return string_count_ != 0; }
 
   /// Writes the first `count` rows of `columns`, one after another, over `rows`. Long strings
   /// still point into the columns.
@@ -41,36 +48,41 @@ class RowLayout {
   /// A field that has ticks. NULL is kLastTick.
   Tick tick(size_t field, const std::byte* row) const {
     const Slot& slot = fields_[field];
-    int64_t value = 0;
-    const bool plain = slot.physical == Physical::Int64 && slot.width == sizeof value;
-    if (plain) std::memcpy(&value, row + slot.offset, sizeof value);
+    const bool plain = slot.physical == Physical::Int64 && slot.width == sizeof(int64_t);
+    const int64_t value = plain ? load_unaligned<int64_t>(row + slot.offset) : 0;
     // A NULL's field is zero.
     return value != 0 ? value : any_tick(slot, row);
   }
 
   /// Points the row's long strings at copies in `heap`.
   void keep_strings(std::byte* row, StateHeap& heap) const {
-    for (StringRef& text : strings(row)) text = heap.copy(text);
+    for (size_t at = fixed_size_; at < size_; at += string_width_) keep_string(row + at, heap);
   }
-  void release_strings(std::byte* row, StateHeap& heap) const {
-    for (const StringRef& text : strings(row)) heap.release(text);
+  void release_strings(const std::byte* row, StateHeap& heap) const {
+    for (size_t at = fixed_size_; at < size_; at += string_width_) release_string(row + at, heap);
   }
   /// Overwrites one field of a row whose strings are kept in `heap`.
   void assign_field(size_t field, const std::byte* from, std::byte* to, StateHeap& heap) const;
 
-  RowShape<> shape() const { return {fixed_words_, string_count_}; }
+  template <class Shape = RowShape<>>
+  Shape shape() const {
+    return {fixed_size_, string_count_};
+  }
   /// Calls `fn` with the layout's RowShape, which for the usual keys is known when compiling.
   template <class Fn>
   void with_key_shape(Fn fn) const {
-    if (fixed_words_ == 1 && string_count_ == 0) return fn(RowShape<1, 0>());
-    if (fixed_words_ == 2 && string_count_ == 0) return fn(RowShape<2, 0>());
-    if (fixed_words_ == 3 && string_count_ == 0) return fn(RowShape<3, 0>());
-    if (fixed_words_ == 4 && string_count_ == 0) return fn(RowShape<4, 0>());
-    if (fixed_words_ == 1 && string_count_ == 1) return fn(RowShape<1, 1>());
-    if (fixed_words_ == 2 && string_count_ == 1) return fn(RowShape<2, 1>());
+    const size_t words = (fixed_size_ + 7) / 8;
+    if (words == 1 && string_count_ == 0) return fn(shape<RowShape<1, 0>>());
+    if (words == 2 && string_count_ == 0) return fn(shape<RowShape<2, 0>>());
+    if (words == 3 && string_count_ == 0) return fn(shape<RowShape<3, 0>>());
+    if (words == 4 && string_count_ == 0) return fn(shape<RowShape<4, 0>>());
+    if (words == 0 && string_count_ == 1) return fn(shape<RowShape<0, 1>>());
+    if (words == 1 && string_count_ == 1) return fn(shape<RowShape<1, 1>>());
+    if (words == 2 && string_count_ == 1) return fn(shape<RowShape<2, 1>>());
     fn(shape());
   }
-  /// 128 bits that identify the row's values. Overwrites the row.
+  /// 128 bits that identify the row's values, and are part of the stored format. Overwrites the
+  /// row.
   uint128 fingerprint(std::byte* row) const;
 
  private:
@@ -83,14 +95,26 @@ class RowLayout {
   };
 
   static Tick any_tick(const Slot& slot, const std::byte* row);
-  std::span<StringRef> strings(const std::byte* row) const {
-    return {reinterpret_cast<StringRef*>(const_cast<std::byte*>(row) + fixed_words_ * 8),
-            string_count_};
+  void keep_string(std::byte* at, StateHeap& heap) const {
+    if (string_width_ == sizeof(CompactString)) {
+      store_unaligned(at, load_unaligned<CompactString>(at).kept_in(heap));
+    } else {
+      store_unaligned(at, heap.copy(load_unaligned<StringRef>(at)));
+    }
+  }
+  void release_string(const std::byte* at, StateHeap& heap) const {
+    if (string_width_ == sizeof(CompactString)) {
+      load_unaligned<CompactString>(at).release(heap);
+    } else {
+      heap.release(load_unaligned<StringRef>(at));
+    }
   }
 
   std::vector<Slot> fields_;
-  size_t fixed_words_ = 0;
+  size_t fixed_size_ = 0;
   size_t string_count_ = 0;
+  size_t string_width_;
+  size_t size_ = 0;
 };
 
 /// Room for one batch of encoded rows, valid until this thread next asks for it.

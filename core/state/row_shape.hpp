@@ -1,22 +1,30 @@
 #pragma once
 
 #include "core/data/hash.hpp"
+#include "core/data/prefetch.hpp"
+#include "core/data/unaligned.hpp"
 
 namespace frun {
 
-/// Hashes and compares encoded rows: some words, then some StringRefs. Where their numbers are
-/// template arguments, the loops unroll.
+/// Hashes and compares encoded rows: some bytes, then some StringRefs. Where the numbers of words
+/// and strings are template arguments, the loops unroll. The word after a row must be readable.
 template <size_t kWords = std::dynamic_extent, size_t kStrings = std::dynamic_extent>
 class RowShape {
  public:
-  RowShape() = default;
-  RowShape(size_t words, size_t strings) : words_(words), strings_(strings) {}
+  RowShape(size_t fixed_size, size_t strings)
+      : fixed_size_(fixed_size),
+        strings_(strings),
+        last_word_mask_(~uint64_t{0} >> (-fixed_size % 8 * 8)) {}
 
-  size_t size() const { return words() * 8 + strings() * sizeof(StringRef); }
+  size_t size() const { return fixed_size_ + strings() * sizeof(StringRef); }
 
   uint64_t hash(const std::byte* row) const {
     uint64_t hash = 0x8bb84b93962eacc9;
-    for (size_t i = 0; i < words(); ++i) hash = hash_word(hash, word(row, i));
+    if (words() > kMaxFoldedWords) {
+      hash = hash_bytes(hash, {reinterpret_cast<const char*>(row), fixed_size_});
+    } else {
+      for (size_t i = 0; i < words(); ++i) hash = hash_word(hash, word(row, i));
+    }
     for (size_t i = 0; i < strings(); ++i) hash = hash_string(hash, string(row, i));
     return hash;
   }
@@ -30,21 +38,28 @@ class RowShape {
     return difference == 0;
   }
 
+  /// The row need not be initialized.
+  void prefetch_strings(const std::byte* row) const {
+    for (size_t i = 0; i < strings(); ++i) prefetch_line(string(row, i).data());
+  }
+
  private:
-  size_t words() const { return kWords == std::dynamic_extent ? words_ : kWords; }
+  /// Folding a word has to wait for the last, which is slow for many.
+  static constexpr size_t kMaxFoldedWords = 8;
+
+  size_t words() const { return kWords == std::dynamic_extent ? (fixed_size_ + 7) / 8 : kWords; }
   size_t strings() const { return kStrings == std::dynamic_extent ? strings_ : kStrings; }
-
-  static uint64_t word(const std::byte* row, size_t index) {
-    uint64_t word = 0;
-    std::memcpy(&word, row + index * 8, sizeof word);
-    return word;
+  StringRef string(const std::byte* row, size_t index) const {
+    return load_unaligned<StringRef>(row + fixed_size_ + index * sizeof(StringRef));
   }
-  const StringRef& string(const std::byte* row, size_t index) const {
-    return reinterpret_cast<const StringRef*>(row + words() * 8)[index];
+  uint64_t word(const std::byte* row, size_t index) const {
+    const auto word = load_unaligned<uint64_t>(row + index * 8);
+    return index + 1 == words() ? word & last_word_mask_ : word;
   }
 
-  size_t words_ = 0;
-  size_t strings_ = 0;
+  size_t fixed_size_;
+  size_t strings_;
+  uint64_t last_word_mask_;
 };
 
 }  // namespace frun

@@ -39,8 +39,9 @@ struct Lookup {
 class RowTable {
  public:
   struct Options {
-    /// A multiple of 8.
     size_t payload_size = 0;
+    /// Of the payload. At most 8.
+    size_t alignment = 8;
     size_t expected_rows = 0;
     /// The keys' long strings outlive the table, so need no copy.
     bool borrow_strings = false;
@@ -56,20 +57,23 @@ class RowTable {
 
   void find(std::span<const Column> keys, size_t count, Lookup& out) const;
   void find_or_insert(std::span<const Column> keys, size_t count, Lookup& out);
-  /// Adds an entry for every row, without indexing it: only its id leads to it.
+  /// Adds an entry for every row, without indexing it: only its id leads to it. A table that takes
+  /// rows this way takes none in the other.
   void append(std::span<const Column> keys, size_t count, Lookup& out);
   /// Returns false if the entry was erased already. It keeps its bytes until the next insertion.
   bool erase(RowId id);
-  /// Erases every indexed entry for which `expired(id)`.
+  /// Erases entries that may have left the cache.
+  void erase(std::span<const RowId> ids);
+  /// Erases every entry for which `expired(id)`.
   template <class Expired>
   void erase_if(Expired expired) {
     RowIdSet erased(entries_.last_id());
-    index_.rows(entries_.last_id()).for_each([&](RowId id) {
+    entries_.for_each([&](RowId id) {
       if (!expired(id)) return;
       erased.insert(id);
       discard(id);
     });
-    index_.erase_all(erased);
+    erase_from_index(erased);
   }
   /// Frees an entry that was appended.
   void discard(RowId id);
@@ -91,7 +95,7 @@ class RowTable {
     return layout_->tick(field, entry + options_.payload_size);
   }
 
-  /// Every indexed entry, in the order of memory.
+  /// Every entry, in the order of memory.
   std::vector<RowId> ids() const;
   std::vector<std::byte*> entries() const;
   void for_each_batch(absl::FunctionRef<void(Entries)> visit) const;
@@ -101,7 +105,9 @@ class RowTable {
   template <class Visit>
   void probe(std::span<const Column> keys, size_t count, Lookup& out, Visit visit) const;
   /// Fills `out` with likely entries, unchecked, and starts to load them.
-  void guess_entries(std::span<const uint32_t> hashes, Lookup& out) const;
+  void guess_entries(std::span<const uint64_t> hashes, Lookup& out) const;
+  void hash_entries(std::span<const RowId> ids, uint64_t* hashes) const;
+  void erase_from_index(const RowIdSet& ids);
   RowId add_entry(const std::byte* key);
 
   const RowLayout* layout_;

@@ -2,6 +2,7 @@
 // are only added, and else every distinct value.
 
 #include "core/data/nested.hpp"
+#include "core/data/ticks.hpp"
 #include "core/functions/aggregates/accumulator.hpp"
 #include "core/functions/aggregates/definitions.hpp"
 #include "core/functions/aggregates/value_counts.hpp"
@@ -37,6 +38,37 @@ struct RunningExtreme {
 
   int64_t rows(const State& state) const { return state.rows; }
   T pick(const State& state) const { return state.best.get(); }
+};
+
+/// The same in one word, for a type that never has the tick INT64_MIN.
+template <class T>
+struct WordExtreme {
+  using Input = T;
+  /// Greater for a better value, and zero for none.
+  using State = uint64_t;
+  static constexpr uint64_t kSignBit = uint64_t{1} << 63;
+
+  /// 1 for the greatest value, and -1 for the least.
+  int64_t sign;
+
+  State rank(T value) const { return static_cast<int64_t>(to_tick(value)) * sign ^ kSignBit; }
+  void add(State& state, T value, int64_t, StateHeap&) const {
+    state = std::max(state, rank(value));
+  }
+  void merge(State& state, State other, StateHeap&) const { state = std::max(state, other); }
+  void save(State state, Packer& out) const {
+    out.put(state != 0 ? pick(state) : T{}, rows(state));
+  }
+  void restore(State& state, Unpacker& in, StateHeap&) const {
+    const T best = in.take<T>();
+    state = in.take<int64_t>() != 0 ? rank(best) : 0;
+  }
+
+  int64_t rows(State state) const { return state != 0 ? 1 : 0; }
+  T pick(State state) const {
+    const int64_t tick = static_cast<int64_t>(state ^ kSignBit) * sign;
+    return std::bit_cast<T>(std::is_same_v<T, double> && tick < 0 ? -tick | kSignBit : tick);
+  }
 };
 
 template <class T>
@@ -78,6 +110,13 @@ std::optional<AggregateFunction> bind_extreme(AggregateRequest& call) {
   if (call.args.size() != 1) return std::nullopt;
   const DataType type = call.args[0]->type;
   const auto make = [type](bool append_only) {
+    if (append_only && type.physical() == Physical::Double) {
+      return make_fold(ExtremeValue<WordExtreme<double>>{{kMax ? 1 : -1}}, type);
+    }
+    if (append_only && type.physical() == Physical::Int64 && type.id != TypeId::BigInt &&
+        !type.is_interval()) {
+      return make_fold(ExtremeValue<WordExtreme<int64_t>>{{kMax ? 1 : -1}}, type);
+    }
     return with_physical(type.physical(), [&]<class T>() {
       return append_only ? make_fold(ExtremeValue<RunningExtreme<T, kMax>>(), type)
                          : make_fold(ExtremeValue<RetractableExtreme<T>>{{{}, kMax}}, type);

@@ -65,8 +65,25 @@ TEST_CASE("a row table counts keys of every type as a map does") {
 TEST_CASE("a row takes only its types' widths") {
   const Field integer{.type = {TypeId::Integer}, .nullable = false};
   CHECK(RowLayout({integer, integer}).size() == 8);
-  CHECK(RowLayout({integer, {.type = {TypeId::SmallInt}}, {.type = {TypeId::Varchar}}}).size() ==
-        24);
+  const Schema mixed{integer, {.type = {TypeId::SmallInt}}, {.type = {TypeId::Varchar}}};
+  CHECK(RowLayout(mixed).size() == 1 + 4 + 2 + 16);
+  CHECK(RowLayout(mixed, {.opaque = true}).size() == 1 + 4 + 2 + 8);
+}
+
+TEST_CASE("an opaque row keeps a string of any length after its batch is gone") {
+  const Schema schema{{.type = {TypeId::Varchar}}};
+  const RowLayout layout(schema, {.opaque = true});
+  RowTable table(layout, {.alignment = 1});
+  uint64_t step = 0;
+  for (const size_t size : {0, 1, 4, 5, 6, 7, 8, 11, 12, 13, 65534, 65535, 65536, 65535, 200'000}) {
+    table.heap().reclaim(++step);
+    std::string text(size, 0);
+    std::ranges::generate(text, [letter = step]() mutable { return 'a' + ++letter % 26; });
+    Lookup lookup;
+    table.append(make_batches(schema, std::vector<WeightedRow>{{{text}, 1}})[0].columns, 1, lookup);
+    CHECK((table.key_column(0, lookup.all()).value(0) == Value(text)));
+    table.discard(lookup.ids[0]);
+  }
 }
 
 }  // namespace frun
