@@ -45,7 +45,7 @@ Aggregate::Aggregate(const Node& input, std::vector<size_t> keys,
       partials_(partitions),
       needs_seed_(always_has_row) {
   for (size_t i = 0; i < partitions; ++i) {
-    partitions_.emplace_back(key_layout_, RowTable::Options{accumulators_.state_size()});
+    partitions_.emplace_back(key_layout_, RowTable::Options{accumulators_.used_size()});
   }
 }
 

@@ -31,15 +31,18 @@ GroupAccumulators::GroupAccumulators(const std::vector<AggregateCall>& calls, Sc
       continue;
     }
     const Slot& slot =
-        slots_.emplace_back(Slot{&call, call.function.make_accumulator(append_only), state_size_});
-    state_size_ += slot.accumulator->state_size();
+        slots_.emplace_back(Slot{&call, call.function.make_accumulator(append_only), used_size_});
+    if (!slot.accumulator->uses_one_byte()) used_size_ += slot.accumulator->state_size();
     owns_memory_ = owns_memory_ || slot.accumulator->owns_memory();
+  }
+  for (Slot& slot : slots_) {
+    if (slot.accumulator->uses_one_byte()) slot.offset = used_size_++;
   }
 }
 
 void GroupAccumulators::prefetch(Groups groups) const {
   // A batch of larger states would push itself out of the cache.
-  const size_t bytes = std::min(state_size_, 4 * kCacheLine);
+  const size_t bytes = std::min(used_size_, 4 * kCacheLine);
   if (bytes <= kCacheLine) return;
   for (const std::byte* group : groups) prefetch_bytes(group + kCacheLine, bytes - kCacheLine);
 }

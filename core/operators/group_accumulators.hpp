@@ -21,7 +21,7 @@ struct GroupHeader {
 
 /// The accumulators of one aggregation, laid out in a block for each group:
 ///
-///     | GroupHeader | first call's state | second call's state | ... |
+///     | GroupHeader | first call's state | second call's state | ... | the states of one byte |
 ///
 /// Threads: immutable.
 class GroupAccumulators {
@@ -31,7 +31,9 @@ class GroupAccumulators {
   /// `calls` must outlive this.
   GroupAccumulators(const std::vector<AggregateCall>& calls, Schema key_schema, bool append_only);
 
-  size_t state_size() const { return state_size_; }
+  /// A block is aligned to 8 bytes, but its last few may be put to other use.
+  size_t state_size() const { return (used_size_ + 7) / 8 * 8; }
+  size_t used_size() const { return used_size_; }
   /// If so, groups cannot be merged.
   bool owns_memory() const { return owns_memory_; }
 
@@ -62,7 +64,7 @@ class GroupAccumulators {
 
   Schema key_schema_;
   std::vector<Slot> slots_;
-  size_t state_size_ = sizeof(GroupHeader);
+  size_t used_size_ = sizeof(GroupHeader);
   bool owns_memory_ = false;
 };
 

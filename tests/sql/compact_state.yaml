@@ -5,6 +5,9 @@ sql: |
     SELECT g, COUNT(*) AS size, MIN(n) AS min_n, MAX(n) AS max_n, MAX(big) AS max_big,
            MIN(x) AS min_x, MAX(x) AS max_x
     FROM readings GROUP BY g;
+  CREATE VIEW truths AS
+    SELECT g, BOOL_AND(n < -6) AS every_one, SUM(n) AS total, BOOL_OR(n < -6) AS any_one
+    FROM readings WHERE x < 1 OR x IS NULL GROUP BY g;
 
   CREATE TABLE tokens (k INT);
   CREATE TABLE names (k INT, name VARCHAR);
@@ -26,6 +29,11 @@ tests:
             - [2, 1, -2147483648, -2147483648, -9223372036854775808, -Infinity, -Infinity]
             - [3, 1, null, null, null, null, null]
             - [4, 2, -7, -5, -5, -2.5, -0.5]
+          truths:
+            - [1, false, 0, false]
+            - [2, true, -2147483648, true]
+            - [3, null, null, null]
+            - [4, false, -12, true]
       - insert: {readings: [[4, 2147483647, 1, NaN]]}
         changes:
           extremes:

@@ -43,6 +43,8 @@ class Accumulator {
 
   /// A multiple of 8.
   virtual size_t state_size() const = 0;
+  /// It uses only the first of those bytes, which may lie anywhere.
+  virtual bool uses_one_byte() const = 0;
   /// The state grows with its rows, and cannot be merged.
   virtual bool owns_memory() const = 0;
 
@@ -117,6 +119,7 @@ class FoldAccumulator final : public Accumulator {
       : fold_(std::move(fold)), physical_(result.physical()) {}
 
   size_t state_size() const override { return (sizeof(State) + 7) / 8 * 8; }
+  bool uses_one_byte() const override { return sizeof(State) == 1; }
   bool owns_memory() const override { return !kMerges; }
 
   void update(GroupStates states, std::span<const Column> args, const RowMask& rows,

@@ -1,5 +1,7 @@
 // Aggregates that count rows: COUNT, COUNTIF, REGR_COUNT, BOOL_AND and BOOL_OR.
 
+#include <bit>
+
 #include "core/functions/aggregates/accumulator.hpp"
 #include "core/functions/aggregates/definitions.hpp"
 #include "core/functions/coercion.hpp"
@@ -50,6 +52,31 @@ struct CountTruth {
   }
 };
 
+/// BOOL_AND or BOOL_OR where rows are only added. It is saved as CountTruth is.
+struct RunningTruth {
+  using Input = bool;
+  /// The values that were seen.
+  using State = uint8_t;
+  static constexpr State kFalse = 1;
+  static constexpr State kTrue = 2;
+
+  bool needs_all;
+
+  void add(State& seen, bool value, int64_t, StateHeap&) const { seen |= value ? kTrue : kFalse; }
+  void merge(State& seen, State other, StateHeap&) const { seen |= other; }
+  void finish(State seen, FoldResult result) const {
+    if (seen != 0) result.set(needs_all ? seen == kTrue : seen != kFalse);
+  }
+  void save(State seen, Packer& out) const {
+    out.put(int64_t{std::popcount(seen)}, int64_t{seen >= kTrue});
+  }
+  void restore(State& seen, Unpacker& in, StateHeap&) const {
+    const auto rows = in.take<int64_t>();
+    const auto true_rows = in.take<int64_t>();
+    seen = (true_rows != 0 ? kTrue : 0) | (true_rows != rows ? kFalse : 0);
+  }
+};
+
 AggregateFunction row_count() {
   return {.type = kBigIntType, .null_when_empty = false, .make_accumulator = [](bool) {
             return make_fold(CountRows(), kBigIntType);
@@ -72,7 +99,10 @@ std::optional<AggregateFunction> bind_truth(AggregateRequest& call) {
       .type = kType,
       .null_when_empty = !kCounts,
       .ignores_duplicates = !kCounts,
-      .make_accumulator = [](bool) { return make_fold(CountTruth<kResult>(), kType); }};
+      .make_accumulator = [](bool append_only) {
+        return append_only && !kCounts ? make_fold(RunningTruth{kResult == TruthResult::All}, kType)
+                                       : make_fold(CountTruth<kResult>(), kType);
+      }};
 }
 
 }  // namespace
