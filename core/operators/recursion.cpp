@@ -8,11 +8,13 @@ namespace frun {
 
 Recursion::Recursion(const Node& node, Operator& feedback, size_t partitions)
     : columns_(first_columns(node.schema.size())),
+      iterated_(std::get<RecursionNode>(node.op).iterated),
       layout_(node.inputs[0]->schema),
       feedback_(feedback),
       exchange_(partitions) {
-  for (size_t i = 0; i < partitions; ++i)
+  for (size_t i = 0; i < partitions; ++i) {
     partitions_.push_back({RowTable(layout_, {sizeof(int64_t)})});
+  }
 }
 
 void Recursion::push(size_t /*port*/, const Batch& batch, const Task& task) {
@@ -22,6 +24,7 @@ void Recursion::push(size_t /*port*/, const Batch& batch, const Task& task) {
 Operator::Work Recursion::plan_round(size_t round) {
   if (round == 0) return exchange_.work();
   Work work;
+  releasing_ = -1;
   for (const Partition& partition : partitions_) {
     if (partition.by_iteration.empty()) continue;
     const auto& [iteration, rows] = *partition.by_iteration.begin();
@@ -31,7 +34,7 @@ Operator::Work Recursion::plan_round(size_t round) {
     }
     if (iteration == releasing_) work.rows += rows.size();
   }
-  if (work.tasks != 0 && releasing_ > kMaxIterations) {
+  if (releasing_ > kMaxIterations) {
     throw NoConvergence(fmt::format("it still changes after {} iterations", kMaxIterations));
   }
   return work;
@@ -54,7 +57,8 @@ void Recursion::collect(Partition& partition, const Batch& batch) const {
       throw NoConvergence("it yields one row more than 2^63 times");
     }
   }
-  const ColumnView<int64_t> iterations = batch.columns[columns_.size()].view<int64_t>();
+  const Column column = iterated_ ? batch.columns[columns_.size()] : next_iteration();
+  const ColumnView<int64_t> iterations = column.view<int64_t>();
   lookup.inserted.for_each(
       [&](size_t row) { partition.by_iteration[iterations[row]].push_back(lookup.ids[row]); });
 }
@@ -80,7 +84,7 @@ void Recursion::release(Partition& partition, const Task& task) {
     Batch batch{entries.size(), partition.weights.key_columns(entries),
                 weights.finish(entries.size())};
     emit(batch.project(columns_), task);
-    batch.columns.back() = Column::constant(Physical::Int64, releasing_ + 1);
+    if (iterated_) batch.columns.back() = next_iteration();
     feedback_.push(0, batch, task);
   }
 }

@@ -26,6 +26,9 @@ class NoConvergence : public RunError {
 /// iterations wait, as they are provisional: released early, two rows that support each other
 /// would push each other to later iterations for ever.
 ///
+/// A loop that is append-only is not `iterated`. Its rows have no such column, as nothing is ever
+/// taken back: a step goes on from the last one's result, and finds each new row once.
+///
 /// State: none between steps.
 class Recursion final : public Operator {
  public:
@@ -41,20 +44,23 @@ class Recursion final : public Operator {
 
  private:
   struct Partition {
-    /// The weight of each waiting row, by its columns and iteration.
+    /// The weight of each waiting row, by its columns and any iteration.
     RowTable weights;
     std::map<int64_t, std::vector<RowId>> by_iteration;
   };
 
+  Column next_iteration() const { return Column::constant(Physical::Int64, releasing_ + 1); }
   void collect(Partition& partition, const Batch& batch) const;
   void release(Partition& partition, const Task& task);
 
   std::vector<size_t> columns_;
+  bool iterated_;
   RowLayout layout_;
   Operator& feedback_;
   Exchange exchange_;
   std::vector<Partition> partitions_;
-  int64_t releasing_ = 0;
+  /// -1 between steps.
+  int64_t releasing_ = -1;
 };
 
 }  // namespace frun

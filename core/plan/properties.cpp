@@ -208,7 +208,7 @@ struct PropertyInference {
   NodeProperties operator()(const FeedbackNode&) const { return {}; }
 
   NodeProperties operator()(const RecursionNode& recursion) const {
-    return {false,
+    return {input().append_only,
             recursion.distinct ? UniqueKeys{first_columns(node.schema.size())} : UniqueKeys{}};
   }
 };

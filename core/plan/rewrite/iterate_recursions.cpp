@@ -159,17 +159,25 @@ struct IterationThreading {
   NodePtr operator()(const auto& /*other*/) const { FRUN_UNREACHABLE(); }
 };
 
-NodePtr with_iterations(const NodePtr& body) {
-  std::unordered_map<const Node*, NodePtr> threaded;
+/// Replaces each node of the loop by `remake(node, its inputs as they have become)`.
+template <class Remake>
+NodePtr remake_loop(const NodePtr& body, Remake remake) {
+  Replacements remade;
   for (const NodePtr& node : topological_order({body})) {
-    if (!node->properties.in_loop) continue;
-    std::vector<NodePtr> inputs = node->inputs;
-    for (NodePtr& input : inputs) {
-      if (input->properties.in_loop) input = threaded.at(input.get());
-    }
-    threaded[node.get()] = std::visit(IterationThreading{*node, std::move(inputs)}, node->op);
+    remade[node] = node->properties.in_loop ? remake(node, remade.of(node->inputs)) : node;
   }
-  return threaded.at(body.get());
+  return remade[body];
+}
+
+NodePtr with_iteration(const NodePtr& node, std::vector<NodePtr> inputs) {
+  return std::visit(IterationThreading{*node, std::move(inputs)}, node->op);
+}
+
+NodePtr with_append_only_feedback(const NodePtr& node, std::vector<NodePtr> inputs) {
+  if (!is_any_of<FeedbackNode>(*node)) return with_inputs(node, std::move(inputs));
+  Node feedback = *node;
+  feedback.properties.append_only = true;
+  return share_node(std::move(feedback));
 }
 
 }  // namespace
@@ -180,9 +188,14 @@ Roots iterate_recursions(const Roots& roots) {
     if (recursion == nullptr) return node->properties.in_loop ? in_basic_operators(node) : node;
     const NodePtr& body = node->inputs[0];
     if (!body->properties.in_loop) return body;
+    // By induction: if the body deletes nothing while its feedback does not, it never does.
+    if (const NodePtr growing = remake_loop(body, with_append_only_feedback);
+        growing->properties.append_only) {
+      return make_recursion(*recursion, growing);
+    }
     RecursionNode iterated = *recursion;
     iterated.iterated = true;
-    return make_recursion(std::move(iterated), with_iterations(body));
+    return make_recursion(std::move(iterated), remake_loop(body, with_iteration));
   });
 }
 
