@@ -1,31 +1,13 @@
 #include "core/data/row_order.hpp"
 
 #include <algorithm>
-#include <bit>
+
+#include "core/data/prefix_sort.hpp"
 
 namespace frun {
 namespace {
 
-constexpr uint64_t kSignBit = uint64_t{1} << 63;
-
-/// A number that never decreases as the value grows.
-template <class T>
-uint64_t order_prefix(const T& value) {
-  if constexpr (std::is_same_v<T, StringRef>) {
-    uint64_t bytes = 0;
-    std::memcpy(&bytes, value.data(), std::min(value.size(), sizeof bytes));
-    return __builtin_bswap64(bytes);
-  } else if constexpr (std::is_same_v<T, double>) {
-    const auto bits = std::bit_cast<uint64_t>(value);
-    return (bits & kSignBit) != 0 ? ~bits : bits | kSignBit;
-  } else {
-    using Limits = std::numeric_limits<int64_t>;
-    return static_cast<uint64_t>(std::clamp<int128>(value, Limits::min(), Limits::max())) ^
-           kSignBit;
-  }
-}
-
-uint64_t order_prefix(const Column& column, size_t row, const ColumnOrder& order) {
+uint64_t column_prefix(const Column& column, size_t row, const ColumnOrder& order) {
   if (column.is_null(row)) return order.nulls_first ? 0 : ~uint64_t{0};
   const uint64_t prefix = with_physical(
       column.physical(), [&]<class T>() { return order_prefix(column.view<T>()[row]); });
@@ -76,11 +58,12 @@ std::vector<RowRef> sort_rows(std::span<const Batch> batches, std::vector<Column
   for (uint32_t batch = 0; batch < batches.size(); ++batch) {
     for (size_t row = 0; row < batches[batch].size; ++row) {
       const uint64_t prefix =
-          order.empty() ? 0 : order_prefix(batches[batch].columns[order[0].column], row, order[0]);
+          order.empty() ? 0 : column_prefix(batches[batch].columns[order[0].column], row, order[0]);
       entries.push_back({prefix, {batch, static_cast<RowIndex>(row)}});
     }
   }
-  std::sort(entries.begin(), entries.end(), [&](const Entry& a, const Entry& b) {
+  const auto prefix_of = [](const Entry& entry) { return entry.prefix; };
+  sort_by_prefix(std::span(entries), prefix_of, [&](const Entry& a, const Entry& b) {
     if (a.prefix != b.prefix) return a.prefix < b.prefix;
     for (const ColumnOrder& column : order) {
       if (const int sign = compare_rows(batches, a.ref, b.ref, column)) return sign < 0;

@@ -46,7 +46,8 @@ class Accumulator {
   /// The state grows with its rows, and cannot be merged.
   virtual bool owns_memory() const = 0;
 
-  /// Adds each of `rows` to the state with the same index. Their arguments are not NULL.
+  /// Adds each of `rows` to the state with the same index. Their arguments are not NULL. Some of
+  /// the work may wait until the state is next read, so `heap` must not move before that.
   virtual void update(GroupStates states, std::span<const Column> args, const RowMask& rows,
                       const Column& weights, StateHeap& heap) const = 0;
   /// As `update`, but stops at each of `readings`, which ascend, and ends at the last. Their
@@ -100,6 +101,7 @@ struct ArgumentRow {
 ///     void add(State&, Input, int64_t weight, StateHeap&) const;
 ///     void merge(State&, const State&, StateHeap&) const;     // absent if it owns memory
 ///     void finish(const State&, FoldResult) const;
+///     void settle(State&) const;                              // optional: what `add` put off
 ///     void destroy(State&, StateHeap&) const;                 // optional
 ///     void prefetch(const State&) const;                      // optional: its part in the heap
 ///     void prefetch_for(const State&, Input) const;           // optional: what `add` will read
@@ -134,8 +136,9 @@ class FoldAccumulator final : public Accumulator {
       rows.for_each([=, this, &heap](size_t row) {
         if constexpr (requires { &Fold::prefetch_for; }) {
           const size_t ahead = row + kPrefetchDistance;
-          if (ahead < states.groups.size())
+          if (ahead < states.groups.size()) {
             fold_.prefetch_for(states.at<State>(ahead), value[ahead]);
+          }
         }
         fold_.add(states.at<State>(row), value[row], weight[row], heap);
       });
@@ -158,7 +161,7 @@ class FoldAccumulator final : public Accumulator {
           fold_.add(states.at<State>(row), args[0].view<Input>()[row], weight[row], heap);
         }
       }
-      fold_.finish(*reinterpret_cast<State*>(reading.state), first);
+      fold_.finish(settled(*reinterpret_cast<State*>(reading.state)), first);
       ++first.row;
     }
   }
@@ -176,7 +179,7 @@ class FoldAccumulator final : public Accumulator {
     RowMask valid;
     for (size_t i = 0; i < states.groups.size(); ++i) {
       prefetch_ahead(states, i);
-      fold_.finish(states.at<State>(i), FoldResult{column, valid, overflowed, i});
+      fold_.finish(settled(states.at<State>(i)), FoldResult{column, valid, overflowed, i});
     }
     column.set_valid(valid);
     return column.finish(states.groups.size());
@@ -190,7 +193,7 @@ class FoldAccumulator final : public Accumulator {
 
   Column save(GroupStates states, StatePacker::Spill spill) const override {
     return StatePacker::pack(states.groups.size(), spill, [&](size_t i, StatePacker& out) {
-      fold_.save(states.at<State>(i), out);
+      fold_.save(settled(states.at<State>(i)), out);
     });
   }
 
@@ -204,6 +207,11 @@ class FoldAccumulator final : public Accumulator {
   }
 
  private:
+  const State& settled(State& state) const {
+    if constexpr (requires { &Fold::settle; }) fold_.settle(state);
+    return state;
+  }
+
   void prefetch_ahead([[maybe_unused]] GroupStates states, [[maybe_unused]] size_t index) const {
     if constexpr (requires { &Fold::prefetch; }) {
       const size_t ahead = index + kPrefetchDistance;

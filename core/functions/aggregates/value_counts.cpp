@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/data/prefetch.hpp"
+#include "core/data/prefix_sort.hpp"
 
 namespace frun {
 namespace {
@@ -66,6 +67,17 @@ struct alignas(8) ValueCounts<T>::Node {
     return begin;
   }
 
+  /// The same, where the answer is at least `end`, and likely near it.
+  size_t entries_up_to(const T& value, size_t end) {
+    while (end < size && is_at_least(value, entry(end).value.get())) ++end;
+    return end;
+  }
+
+  void prefetch_child(size_t index) {
+    const size_t child_stride = sizeof(Entry) + (level == 1 ? 0 : sizeof(void*));
+    prefetch_bytes(child(index), sizeof(Node) + kMaxCapacity * child_stride);
+  }
+
   /// The first entry with the greatest count.
   size_t peak() {
     size_t best = 0;
@@ -105,6 +117,32 @@ struct alignas(8) ValueCounts<T>::Node {
   }
 };
 
+/// This header, then the changes, in the order in which they came.
+template <class T>
+struct ValueCounts<T>::Backlog {
+  /// More would not be sorted within the cache.
+  static constexpr uint32_t kMaxCapacity = 1 << 17;
+
+  StateHeap* heap;
+  CountSummary summary;
+  uint32_t size = 0;
+  uint32_t capacity = 2;
+
+  size_t bytes() const { return sizeof(Backlog) + capacity * sizeof(Change); }
+  std::span<Change> changes() { return {reinterpret_cast<Change*>(this + 1), size}; }
+
+  /// A copy of this header in the heap, with room for its capacity.
+  Backlog* allocate() const { return new (heap->allocate(bytes())) Backlog(*this); }
+  void free() { heap->recycle(this, bytes()); }
+  /// Replaces it by one with more room.
+  Backlog* grown() {
+    Backlog* copy = Backlog{heap, summary, size, 4 * capacity}.allocate();
+    std::ranges::copy(changes(), copy->changes().begin());
+    free();
+    return copy;
+  }
+};
+
 /// Changes a tree. A `Node*&` may come back moved, or null if the node became empty.
 template <class T>
 class ValueCounts<T>::Editor {
@@ -117,39 +155,83 @@ class ValueCounts<T>::Editor {
     return leaf;
   }
 
-  void add_to_root(Node*& root, const T& value, int64_t weight) {
-    if (Node* sibling = add(root, value, weight)) {
-      Node* first = std::exchange(root, make_node(root->level + 1, Node::kMinCapacity));
-      insert_child(root, 0, first);
-      insert_child(root, 1, sibling);
-    }
-    while (root != nullptr && !root->is_leaf() && root->size == 1) {
-      Node* parent = std::exchange(root, root->child(0));
-      erase(parent, 0);
+  /// `changes` are sorted, and none has a weight of zero.
+  void apply(Node*& root, std::span<const Change> changes) {
+    for (changes_ = changes; !changes_.empty();) {
+      if (root == nullptr) root = make_node(0, Node::kMinCapacity);
+      if (Node* sibling = apply_below(root, nullptr)) {
+        Node* first = std::exchange(root, make_node(root->level + 1, Node::kMinCapacity));
+        insert_child(root, 0, first);
+        insert_child(root, 1, sibling);
+      }
+      while (root != nullptr && !root->is_leaf() && root->size == 1) {
+        Node* parent = std::exchange(root, root->child(0));
+        erase(parent, 0);
+      }
     }
   }
 
  private:
-  /// Gives the node's new right sibling, if it was split.
-  Node* add(Node*& node, const T& value, int64_t weight) {
+  /// The entry at whose value a node's range ends, or null if it does not end.
+  using Limit = const Entry*;
+
+  static bool is_within(const Change& change, Limit limit) {
+    return limit == nullptr || !is_at_least(change.value, limit->value.get());
+  }
+
+  /// Takes changes for as long as they belong below `node`, as the first does. Stops early if the
+  /// node becomes empty, or is split; then it gives the new right sibling.
+  Node* apply_below(Node*& node, Limit limit) {
     node->prefetch_strings();
-    const size_t end = node->entries_up_to(value);
-    if (node->is_leaf()) {
-      if (end == 0 || sql_less(node->entry(end - 1).value.get(), value)) {
-        return insert(node, end, {{value, heap_}, weight}, nullptr);
+    size_t end = node->entries_up_to(changes_[0].value);
+    if (!node->is_leaf() && changes_.size() > 1) prefetch_children(*node, end, limit);
+    while (true) {
+      Node* sibling = node->is_leaf() ? apply_to_leaf(node, end) : apply_to_child(node, end, limit);
+      if (sibling != nullptr || node == nullptr || changes_.empty() ||
+          !is_within(changes_[0], limit)) {
+        return sibling;
       }
-      if ((node->entry(end - 1).count += weight) == 0) erase(node, end - 1);
-      return nullptr;
+      // The entry before `end` may have been erased.
+      end = node->entries_up_to(changes_[0].value,
+                                std::max<size_t>(end, node->is_leaf() ? 1 : 2) - 1);
     }
+  }
+
+  void prefetch_children(Node& node, size_t end, Limit limit) const {
+    // Where changes are denser than this, few of them wait for memory.
+    constexpr size_t kMaxChanges = 4 * Node::kMaxCapacity;
+    node.prefetch_child(end - 1);
+    for (const Change& change : changes_.first(std::min(changes_.size(), kMaxChanges))) {
+      if (!is_within(change, limit)) break;
+      const size_t previous = std::exchange(end, node.entries_up_to(change.value, end));
+      if (end != previous) node.prefetch_child(end - 1);
+    }
+  }
+
+  /// In these two, `end` is `entries_up_to` the first change.
+  Node* apply_to_leaf(Node*& node, size_t end) {
+    const auto& [value, weight] = changes_[0];
+    changes_ = changes_.subspan(1);
+    applied_weight_ += weight;
+    if (end == 0 || sql_less(node->entry(end - 1).value.get(), value)) {
+      return insert(node, end, {{value, heap_}, weight}, nullptr);
+    }
+    if ((node->entry(end - 1).count += weight) == 0) erase(node, end - 1);
+    return nullptr;
+  }
+
+  Node* apply_to_child(Node*& node, size_t end, Limit limit) {
+    const int64_t weight_before = applied_weight_;
     Node*& child = node->child(end - 1);
-    Node* sibling = add(child, value, weight);
+    Node* sibling = apply_below(child, end < node->size ? &node->entry(end) : limit);
     if (child == nullptr) {
       erase(node, end - 1);
       return nullptr;
     }
     int64_t& count = node->entry(end - 1).count;
-    count =
-        sibling == nullptr && summary_ == CountSummary::Total ? count + weight : summarize(child);
+    count = sibling == nullptr && summary_ == CountSummary::Total
+                ? count + (applied_weight_ - weight_before)
+                : summarize(child);
     return sibling == nullptr ? nullptr : insert_child(node, end, sibling);
   }
 
@@ -211,22 +293,52 @@ class ValueCounts<T>::Editor {
 
   StateHeap& heap_;
   CountSummary summary_;
+  /// Those that are yet to be applied.
+  std::span<const Change> changes_;
+  int64_t applied_weight_ = 0;
 };
 
 template <class T>
 void ValueCounts<T>::add_to_tree(const T& value, int64_t weight, StateHeap& heap,
                                  CountSummary summary) {
   Editor editor(heap, summary);
-  if (root_ == nullptr) root_ = editor.make_leaf(inline_);
-  editor.add_to_root(root_, value, weight);
+  if (root_ == nullptr) {
+    root_ = editor.make_leaf({single_, total_});
+    backlog_ = nullptr;
+  }
+  if (!puts_off_changes()) return editor.apply(root_, std::array{Change{value, weight}});
+
+  if (backlog_ == nullptr) backlog_ = Backlog{&heap, summary}.allocate();
+  if (backlog_->size == backlog_->capacity) backlog_ = backlog_->grown();
+  ++backlog_->size;
+  backlog_->changes().back() = {value, weight};
+  if (backlog_->size == Backlog::kMaxCapacity) apply_backlog();
+}
+
+template <class T>
+bool ValueCounts<T>::puts_off_changes() const {
+  return kHasBacklog && root_->level >= 2;
+}
+
+template <class T>
+void ValueCounts<T>::apply_backlog() {
+  Backlog* backlog = std::exchange(backlog_, nullptr);
+  if constexpr (kHasBacklog) {
+    sort_by_prefix(
+        backlog->changes(), [](const Change& change) { return order_prefix(change.value); },
+        [](const Change& a, const Change& b) { return !is_at_least(a.value, b.value); });
+    Editor(*backlog->heap, backlog->summary).apply(root_, backlog->changes());
+  }
+  backlog->free();
 }
 
 template <class T>
 void ValueCounts<T>::destroy(StateHeap& heap) {
   if (root_ != nullptr) {
+    if (backlog_ != nullptr) backlog_->free();
     root_->destroy(heap);
-  } else if (inline_.count != 0) {
-    inline_.value.release(heap);
+  } else if (total_ != 0) {
+    single_.release(heap);
   }
 }
 
@@ -241,19 +353,18 @@ template <class T>
 void ValueCounts<T>::prefetch_for(const T& value) const {
   // Long strings lie outside the nodes, so a second search would cost more than it saves.
   if (std::is_same_v<T, StringRef> || total() <= int64_t{Node::kMaxCapacity}) return prefetch();
-  for (Node* node = root_; node != nullptr && !node->is_leaf();) {
-    Node* child = node->child(node->entries_up_to(value) - 1);
-    if (node->level == 1) {
-      return prefetch_bytes(child, sizeof(Node) + Node::kMaxCapacity * sizeof(Entry));
-    }
-    node = child;
+  if (root_ == nullptr || puts_off_changes()) return;
+  for (Node* node = root_; !node->is_leaf();) {
+    const size_t index = node->entries_up_to(value) - 1;
+    if (node->level == 1) return node->prefetch_child(index);
+    node = node->child(index);
   }
 }
 
 template <class T>
 template <class Choose>
 T ValueCounts<T>::descend(Choose choose) const {
-  if (root_ == nullptr) return inline_.value.get();
+  if (root_ == nullptr) return single_.get();
   Node* node = root_;
   while (!node->is_leaf()) node = node->child(choose(*node));
   return node->entry(choose(*node)).value.get();
@@ -288,16 +399,16 @@ T ValueCounts<T>::most_frequent() const {
 template <class T>
 std::optional<T> ValueCounts<T>::greatest_below(const T& bound) const {
   if (root_ != nullptr) return root_->greatest_below(bound);
-  if (empty() || !sql_less(inline_.value.get(), bound)) return std::nullopt;
-  return inline_.value.get();
+  if (empty() || !sql_less(single_.get(), bound)) return std::nullopt;
+  return single_.get();
 }
 
 template <class T>
 void ValueCounts<T>::for_each(Visitor visit) const {
   if (root_ != nullptr) {
     root_->for_each(visit);
-  } else if (inline_.count != 0) {
-    visit(inline_.value.get(), inline_.count);
+  } else if (total_ != 0) {
+    visit(single_.get(), total_);
   }
 }
 

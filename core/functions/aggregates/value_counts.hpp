@@ -22,6 +22,9 @@ enum class CountSummary : uint8_t {
 /// One value is held inline, as in most groups of a large view. More make a B+ tree in the heap,
 /// whose nodes grow and shrink with their entries and are never merged.
 ///
+/// A tall tree of numbers does not take its changes one by one. They wait in a backlog until
+/// `settle`, which sorts them, and goes through each node once for all of its changes.
+///
 /// Cost: O(log n) for a change or a search, where n counts the values that were ever added.
 template <class T>
 class ValueCounts {
@@ -29,14 +32,18 @@ class ValueCounts {
   /// `summary` is the same in every call.
   void add(const T& value, int64_t weight, StateHeap& heap,
            CountSummary summary = CountSummary::Total) {
-    if (root_ != nullptr || (inline_.count != 0 && inline_.value.get() != value)) {
+    if (root_ != nullptr || (total_ != 0 && single_.get() != value)) {
       if (weight != 0) add_to_tree(value, weight, heap, summary);
-    } else if (inline_.count + weight == 0) {
-      if (weight != 0) inline_.value.release(heap);
-    } else if (inline_.count == 0) {
-      inline_.value = {value, heap};
+    } else if (total_ + weight == 0) {
+      if (weight != 0) single_.release(heap);
+    } else if (total_ == 0) {
+      single_ = {value, heap};
     }
-    inline_.count += weight;
+    total_ += weight;
+  }
+  /// Must come between `add` and any reading. It uses the heap that `add` got.
+  void settle() {
+    if (kHasBacklog && root_ != nullptr && backlog_ != nullptr) apply_backlog();
   }
   void destroy(StateHeap& heap);
 
@@ -44,9 +51,9 @@ class ValueCounts {
   void prefetch() const;
   void prefetch_for(const T& value) const;
 
-  bool empty() const { return root_ == nullptr && inline_.count == 0; }
+  bool empty() const { return root_ == nullptr && total_ == 0; }
   /// The sum of the counts.
-  int64_t total() const { return inline_.count; }
+  int64_t total() const { return total_; }
 
   // These four are for a set that is not empty.
   T least() const;
@@ -62,20 +69,34 @@ class ValueCounts {
   void for_each(Visitor visit) const;
 
  private:
+  static constexpr bool kHasBacklog = sizeof(T) == sizeof(uint64_t);
+
   struct Entry {
     KeptValue<T> value;
     int64_t count;
   };
+  struct Change {
+    T value;
+    int64_t weight;
+  };
   struct Node;
+  struct Backlog;
   class Editor;
 
   void add_to_tree(const T& value, int64_t weight, StateHeap& heap, CountSummary summary);
+  bool puts_off_changes() const;
+  void apply_backlog();
   /// The value that is reached by taking entry `choose(node)` of each node.
   template <class Choose>
   T descend(Choose choose) const;
 
-  /// The one value if there is no tree, and always the total.
-  Entry inline_;
+  union {
+    /// Without a tree.
+    KeptValue<T> single_;
+    /// With one; or null.
+    Backlog* backlog_;
+  };
+  int64_t total_;
   Node* root_;
 };
 
@@ -88,6 +109,7 @@ struct KeepsValues {
   void add(State& values, const T& value, int64_t weight, StateHeap& heap) const {
     values.add(value, weight, heap, kSummary);
   }
+  void settle(State& values) const { values.settle(); }
   void prefetch(const State& values) const { values.prefetch(); }
   void prefetch_for(const State& values, const T& value) const { values.prefetch_for(value); }
   void destroy(State& values, StateHeap& heap) const { values.destroy(heap); }
@@ -102,6 +124,7 @@ struct KeepsValues {
       const T value = in.take<T>();
       add(values, value, in.take<int64_t>(), heap);
     }
+    values.settle();
   }
 };
 

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <random>
 
@@ -68,6 +69,51 @@ TEST_CASE("value counts agree with a map while they grow to three levels and emp
         if (random() % 8 == 0) add(any_text(), 1);
       }
     }
+  }
+}
+
+TEST_CASE("value counts of numbers agree with a map, whatever waits in their backlog") {
+  for (const CountSummary summary : {CountSummary::Total, CountSummary::Peak}) {
+    std::mt19937 random(4);
+    StateHeap heap;
+    std::array<uint64_t, sizeof(ValueCounts<double>) / 8> zeros{};
+    auto& counts = *reinterpret_cast<ValueCounts<double>*>(zeros.data());
+    std::map<double, int64_t> model;
+    const auto add = [&](double value, int64_t weight) {
+      counts.add(value, weight, heap, summary);
+      if ((model[value] += weight) == 0) model.erase(value);
+    };
+    const auto check = [&] {
+      counts.settle();
+      std::vector<std::pair<const double, int64_t>> listed;
+      counts.for_each([&](double value, int64_t count) { listed.emplace_back(value, count); });
+      REQUIRE(std::ranges::equal(listed, model));
+      if (summary == CountSummary::Peak && !model.empty()) {
+        const auto by_count = [](const auto& entry) { return entry.second; };
+        CHECK(counts.most_frequent() == std::ranges::max_element(model, {}, by_count)->first);
+      }
+      bool agrees = true;
+      for (int64_t rank = 0; const auto& [value, count] : model) {
+        agrees &= summary == CountSummary::Peak || counts.at((rank += count) - 1) == value;
+      }
+      CHECK(agrees);
+    };
+    for (const int changes : {3000, 1, 2, 50, 140'000, 9}) {
+      for (int i = 0; i < changes; ++i)
+        add(std::ldexp(static_cast<double>(random() % 4001) - 2000.5, i % 9 * 30), 1);
+      check();
+    }
+    // Whole subtrees go, then all the rest, and others come within the same backlog.
+    for (const double bound : {-1e9, 1e9, HUGE_VAL}) {
+      while (!model.empty() && model.begin()->first < bound) {
+        add(model.begin()->first, -model.begin()->second);
+      }
+      for (int i = 0; bound == HUGE_VAL && i < 5000; ++i) add(1e200 * (i + 1), 2);
+      check();
+    }
+    while (!model.empty()) add(model.begin()->first, -model.begin()->second);
+    check();
+    CHECK(counts.empty());
   }
 }
 
