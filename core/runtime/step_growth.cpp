@@ -10,7 +10,7 @@ namespace frun {
 namespace {
 
 /// Computing a byte of a result again costs about what reading a few bytes of input does.
-constexpr size_t kInputPerRetractedByte = 32;
+constexpr size_t kInputPerReplacedByte = 32;
 constexpr size_t kInputPerStateByte = 4;
 constexpr size_t kStepsInMemoryLimit = 32;
 
@@ -43,10 +43,14 @@ StepGrowth::StepGrowth(Circuit& circuit, InputQueues& queues, size_t max_memory)
 }
 
 void StepGrowth::extend(Shares& shares) {
-  const size_t retracted = retracted_bytes_.exchange(0);
-  if (retracted == 0) return;
-  const size_t wanted = std::min({retracted * kInputPerRetractedByte,
-                                  circuit_.state_bytes() * kInputPerStateByte, max_bytes_});
+  const size_t bytes = retracted_bytes_.exchange(0);
+  const size_t rows = retracted_rows_.exchange(0);
+  const size_t inserted = inserted_rows_.exchange(0);
+  if (rows == 0) return;
+  // A row that is only deleted costs the same in a step of any size.
+  const size_t replaced = bytes / rows * std::min(rows, inserted);
+  const size_t wanted = std::min(
+      {replaced * kInputPerReplacedByte, circuit_.state_bytes() * kInputPerStateByte, max_bytes_});
   const std::vector<std::optional<EventTime>> no_times(shares.size());
   size_t added = bytes_in_shares(shares);
   for (size_t total = added; added != 0 && total + added <= wanted; total += added) {
@@ -62,7 +66,10 @@ void StepGrowth::extend(Shares& shares) {
 
 void StepGrowth::push(size_t /*port*/, const Batch& batch, const Task& /*task*/) {
   const ColumnView<int64_t> weights = batch.weights.view<int64_t>();
-  if (batch.weights.is_constant() && weights[0] > 0) return;
+  if (batch.weights.is_constant() && weights[0] > 0) {
+    inserted_rows_ += batch.size;
+    return;
+  }
   const RowMask retracted =
       RowMask::where(batch.size, [&](size_t row) { return weights[row] < 0; });
   size_t bytes = retracted.count() * (batch.columns.size() + 1) * sizeof(int64_t);
@@ -72,6 +79,8 @@ void StepGrowth::push(size_t /*port*/, const Batch& batch, const Task& /*task*/)
     retracted.for_each([&](size_t row) { bytes += texts[row].size(); });
   }
   retracted_bytes_ += bytes;
+  retracted_rows_ += retracted.count();
+  inserted_rows_ += batch.size - retracted.count();
 }
 
 }  // namespace frun

@@ -15,7 +15,7 @@ class Circuit;
 ///
 /// A share of a total, or a list that gets longer, is put out again in every step, so steps of one
 /// size would take time in the square of the input. A step instead takes input in proportion to
-/// what the one before it retracted, but at most a few times the size of the state, so that memory
+/// what the one before it replaced, but at most a few times the size of the state, so that memory
 /// stays in proportion too. Neither figure depends on timing.
 class StepGrowth final : private Operator {
  public:
@@ -39,6 +39,8 @@ class StepGrowth final : private Operator {
   size_t max_bytes_;
   /// Since the last `extend`.
   std::atomic<size_t> retracted_bytes_ = 0;
+  std::atomic<size_t> retracted_rows_ = 0;
+  std::atomic<size_t> inserted_rows_ = 0;
 };
 
 }  // namespace frun
