@@ -14,6 +14,8 @@ struct NodeSummary {
   std::byte* state() { return reinterpret_cast<std::byte*>(this + 1); }
 };
 
+struct IndexRoot;
+
 /// A node of an ordered index: this header, then its entries in order.
 ///
 ///     leaf entry:   | copies | row |
@@ -24,10 +26,33 @@ struct IndexNode {
   uint8_t size;
   /// Zero for a leaf.
   uint8_t level;
+  /// A leaf that was made as a whole tree; see LoneLeaves.
+  bool is_lone;
   /// How many sets of peers lie below it, or 0 until that is asked.
-  uint64_t peer_groups : 48;
-  /// A list, empty at first. Their owners free them.
-  NodeSummary* summaries;
+  uint64_t peer_groups : 40;
+  union {
+    /// A list, empty at first. Their owners free them. A root gets none.
+    NodeSummary* summaries;
+    /// Of a lone leaf, and of the hole that it leaves.
+    IndexRoot* owner;
+    size_t hole_number;
+  };
+};
+
+/// What the owner of a tree holds, at an address that does not change. Zero bytes are no rows.
+struct IndexRoot {
+  IndexNode* node;
+  /// One of the rows, or null. The owner may set it, and each change clears it.
+  const std::byte* bookmark;
+
+  /// `copy` has the bytes of `node`, which is a leaf.
+  void move_to(IndexNode* copy) {
+    if (bookmark != nullptr) {
+      bookmark =
+          reinterpret_cast<std::byte*>(copy) + (bookmark - reinterpret_cast<std::byte*>(node));
+    }
+    node = copy;
+  }
 };
 
 /// Which rows a count includes: all, or those in which one field is not NULL.
@@ -84,6 +109,8 @@ class IndexFormat {
   size_t capacity(size_t level) const {
     return std::clamp<size_t>(std::bit_floor(kNodeBytes / stride(level)), 8, 32);
   }
+  /// The same for a leaf that is a whole tree, which thus needs no node above it for longer.
+  size_t lone_capacity() const { return 2 * capacity(0); }
 
   IndexEntries entries(IndexNode* node) const {
     return {reinterpret_cast<std::byte*>(node + 1), stride(node->level), node->size};
@@ -95,11 +122,15 @@ class IndexFormat {
   int64_t& stored_count(const IndexEntries& entries, size_t index, Tally tally) const {
     return reinterpret_cast<int64_t*>(entries.row(index) + layout_.size())[1 + tally];
   }
+  /// For a tally other than kAllRows.
+  bool includes(Tally tally, const std::byte* row) const {
+    return !layout_.is_null(tallied_fields_[tally], row);
+  }
   /// The rows in or below an entry that `tally` includes.
   int64_t count(const IndexEntries& entries, size_t level, size_t index, Tally tally) const {
     if (tally == kAllRows) return entries.copies(index);
     if (level > 0) return stored_count(entries, index, tally);
-    return layout_.is_null(tallied_fields_[tally], entries.row(index)) ? 0 : entries.copies(index);
+    return includes(tally, entries.row(index)) ? entries.copies(index) : 0;
   }
 
  private:

@@ -1,6 +1,7 @@
 #include "core/state/ordered_index.hpp"
 
 #include "core/data/prefetch.hpp"
+#include "core/data/prefix_sort.hpp"
 
 namespace frun {
 namespace {
@@ -27,7 +28,8 @@ std::span<RowChange> consolidate_changes(const SortLayout& layout, std::span<Row
   if (std::is_sorted(changes.rbegin(), changes.rend(), order)) {
     std::reverse(changes.begin(), changes.end());
   } else if (!std::is_sorted(changes.begin(), changes.end(), order)) {
-    std::sort(changes.begin(), changes.end(), order);
+    const auto prefix_of = [](const RowChange& change) { return change.prefix; };
+    sort_by_prefix(changes, prefix_of, order);
   }
   size_t kept = 0;
   for (size_t next = 0; next < changes.size();) {
@@ -40,26 +42,27 @@ std::span<RowChange> consolidate_changes(const SortLayout& layout, std::span<Row
   return changes.first(kept);
 }
 
-OrderedRows OrderedIndex::apply(const OrderedRows& rows, std::span<const RowChange> changes) {
+OrderedRows OrderedIndex::apply(IndexRoot& root, std::span<const RowChange> changes) {
   edits_.clear();
-  if (changes.empty()) return rows;
+  if (changes.empty()) return {*format_, root.node};
   height_ = 0;
-  if (rows.root() == nullptr) {
+  if (root.node == nullptr) {
     rewrite_leaf({}, changes, 0);
   } else {
-    rewrite(rows.root(), changes, 0);
+    rewrite(root.node, changes, 0);
   }
-  return {*format_, complete_tree()};
+  root = {complete_tree(root), nullptr};
+  return {*format_, root.node};
 }
 
 void OrderedIndex::forget_old_versions() {
-  for (IndexNode* node : old_nodes_) nodes_.release(node, node_bytes(node->level, node->size));
+  for (IndexNode* node : old_nodes_) nodes_.recycle(node, node_bytes(node->level, node->size));
   old_nodes_.clear();
-  nodes_.reclaim(++generation_);
+  lone_leaves_.forget_retired();
 }
 
 void OrderedIndex::rewrite(IndexNode* node, std::span<const RowChange> changes, int64_t position) {
-  old_nodes_.push_back(node);
+  node->is_lone ? lone_leaves_.retire(node) : old_nodes_.push_back(node);
   const IndexEntries entries = format_->entries(node);
   if (node->level == 0) return rewrite_leaf(entries, changes, position);
   if (node->level == kPrefetchedLevels) prefetch_paths(node, changes);
@@ -120,13 +123,13 @@ void OrderedIndex::rewrite_leaf(const IndexEntries& entries, std::span<const Row
     }
     position += before;
     if (after == 0) {
-      if (found) layout.release_strings(entries.row(place), heap_);
+      if (found) layout.release_strings(entries.row(place), strings_);
       continue;
     }
     const IndexEntries entry = add_entry(0);
     entry.copies(0) = after;
     std::memcpy(entry.row(0), found ? entries.row(place) : change.row, layout.size());
-    if (!found) layout.keep_strings(entry.row(0), heap_);
+    if (!found) layout.keep_strings(entry.row(0), strings_);
   }
   add_entries(0, entries, index, entries.size);
 }
@@ -143,7 +146,8 @@ bool OrderedIndex::complete_levels_below(size_t level) {
   return true;
 }
 
-IndexNode* OrderedIndex::complete_tree() {
+IndexNode* OrderedIndex::complete_tree(IndexRoot& owner) {
+  if (height_ == 1) return fill(lone_leaves_.make(levels_[0].waiting.size, owner));
   for (size_t level = 0; level < height_; ++level) {
     // Full nodes first, so that rows that come in order leave no room behind them.
     if (levels_[level].waiting.size > levels_[level].capacity) {
@@ -195,13 +199,18 @@ void OrderedIndex::add_entries(size_t level, const IndexEntries& from, size_t be
 }
 
 IndexNode* OrderedIndex::build_node(size_t level, size_t count) {
-  IndexEntries& waiting = levels_[level].waiting;
-  auto* node = new (nodes_.allocate(node_bytes(level, count)))
-      IndexNode{static_cast<uint8_t>(count), static_cast<uint8_t>(level), 0, nullptr};
+  return fill(new (nodes_.allocate(node_bytes(level, count)))
+                  IndexNode{static_cast<uint8_t>(count), static_cast<uint8_t>(level)});
+}
+
+IndexNode* OrderedIndex::fill(IndexNode* node) {
+  IndexEntries& waiting = levels_[node->level].waiting;
+  const size_t count = node->size;
   std::memcpy(format_->entries(node).bytes, waiting.bytes, count * waiting.stride);
   waiting.size -= count;
-  if (waiting.size != 0)
+  if (waiting.size != 0) {
     std::memmove(waiting.bytes, waiting.at(count), waiting.size * waiting.stride);
+  }
   return node;
 }
 

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "core/state/lone_leaves.hpp"
 #include "core/state/ordered_rows.hpp"
 
 namespace frun {
@@ -45,7 +46,7 @@ struct RowEdit {
 };
 
 /// Holds any number of sorted multisets of rows, each a counted B+ tree that its owner knows by
-/// its root. A small one is a single leaf, with room for the next power of two of rows.
+/// its root. A small one is a single leaf.
 ///
 /// A change copies the nodes that it touches, so the old version can be read beside the new one
 /// until `forget_old_versions`. Every node but the last of its level is at least half full.
@@ -55,19 +56,20 @@ struct RowEdit {
 class OrderedIndex {
  public:
   /// `format` must outlive the index.
-  explicit OrderedIndex(const IndexFormat& format) : format_(&format) {}
+  explicit OrderedIndex(const IndexFormat& format) : format_(&format), lone_leaves_(format) {}
 
-  /// Holds the rows' long strings, and whatever else the owner puts there.
-  StateHeap& heap() { return heap_; }
+  /// Called before any work in a step. Until then, the strings of deleted rows stay readable.
+  void reclaim(uint64_t step) { strings_.reclaim(step); }
 
-  /// The next version of `rows`, which must be the latest. `changes` are sorted, and of different
-  /// rows. Deletes of copies that are not there are ignored.
-  OrderedRows apply(const OrderedRows& rows, std::span<const RowChange> changes);
+  /// Moves `root` on to the next version of its rows, and gives that. `changes` are sorted, and of
+  /// different rows. Deletes of copies that are not there are ignored.
+  OrderedRows apply(IndexRoot& root, std::span<const RowChange> changes);
   /// What the last `apply` did, in order.
   std::span<const RowEdit> edits() const { return edits_; }
 
-  /// The nodes that only old versions have.
+  /// The nodes that only old versions have, but for lone leaves.
   std::span<IndexNode* const> old_nodes() const { return old_nodes_; }
+  /// Rows may move, so from here on only an IndexRoot leads to them.
   void forget_old_versions();
 
  private:
@@ -86,7 +88,7 @@ class OrderedIndex {
                     int64_t position);
   /// Builds nodes of what waits below `level`. False if one would be less than half full.
   bool complete_levels_below(size_t level);
-  IndexNode* complete_tree();
+  IndexNode* complete_tree(IndexRoot& owner);
 
   Level& level_with_room(size_t level);
   /// Room for one more waiting entry, as the only one of a run.
@@ -94,13 +96,15 @@ class OrderedIndex {
   void add_entries(size_t level, const IndexEntries& from, size_t begin, size_t end);
   /// Makes a node of the first `count` waiting entries.
   IndexNode* build_node(size_t level, size_t count);
+  /// Moves the first waiting entries of its level into `node`.
+  IndexNode* fill(IndexNode* node);
   void build_child(size_t level, size_t count);
   size_t node_bytes(size_t level, size_t count) const;
 
   const IndexFormat* format_;
-  StateHeap heap_;
+  SharedStrings strings_;
   StateHeap nodes_;
-  uint64_t generation_ = 0;
+  LoneLeaves lone_leaves_;
   std::vector<IndexNode*> old_nodes_;
   std::vector<RowEdit> edits_;
   std::vector<Level> levels_;

@@ -74,30 +74,14 @@ int64_t RowCursor::count_before(int64_t position) {
   return counted_before_ + (counted(index_) != 0 ? position - rows_before_ : 0);
 }
 
-IndexNode* RowCursor::enter(IndexNode* node, size_t index) {
-  const IndexFormat& format = rows_.format();
-  const IndexEntries entries = format.entries(node);
-  for (size_t passed = 0; passed < index; ++passed) {
-    rows_before_ += entries.copies(passed);
-    counted_before_ += format.count(entries, node->level, passed, tally_);
-  }
-  if (node->level > 0) return format.child(entries, index);
-  leaf_ = entries;
-  index_ = index;
-  return nullptr;
-}
-
 void RowCursor::descend(int64_t target, Tally by) {
   const IndexFormat& format = rows_.format();
-  rows_before_ = counted_before_ = 0;
-  for (IndexNode* node = rows_.root(); node != nullptr;) {
-    const IndexEntries entries = format.entries(node);
-    size_t index = 0;
-    for (; target >= format.count(entries, node->level, index, by); ++index) {
-      target -= format.count(entries, node->level, index, by);
-    }
-    node = enter(node, index);
-  }
+  descend_past([&](const IndexEntries& entries, size_t level, size_t index) {
+    const int64_t count = format.count(entries, level, index, by);
+    if (target < count) return false;
+    target -= count;
+    return true;
+  });
 }
 
 }  // namespace frun

@@ -150,8 +150,32 @@ class RowCursor {
     rows_before_ += leaf_.copies(index_);
     counted_before_ += counted(index_++);
   }
-  /// Passes the entries of `node` before `index`, and gives the child there, if there is one.
-  IndexNode* enter(IndexNode* node, size_t index);
+
+  /// Goes from the root to a row. In each node it takes the first entry for which
+  /// `passes(entries, level, index)` is false.
+  template <class Passes>
+  void descend_past(Passes passes) {
+    const IndexFormat& format = rows_.format();
+    int64_t rows = 0;
+    int64_t tallied = 0;
+    for (IndexNode* node = rows_.root();;) {
+      const IndexEntries entries = format.entries(node);
+      const size_t level = node->level;
+      size_t index = 0;
+      for (; passes(entries, level, index); ++index) {
+        rows += entries.copies(index);
+        tallied += format.count(entries, level, index, tally_);
+      }
+      if (level == 0) {
+        leaf_ = entries;
+        index_ = index;
+        break;
+      }
+      node = format.child(entries, index);
+    }
+    rows_before_ = rows;
+    counted_before_ = tallied;
+  }
 
   template <bool kCounted>
   const std::byte* seek(int64_t target) {
@@ -171,10 +195,11 @@ class RowCursor {
   /// Moves to the last row that passes `is_before`, or else to the first.
   template <class IsBefore>
   void descend_while(IsBefore is_before) {
-    rows_before_ = counted_before_ = 0;
-    for (IndexNode* node = rows_.root(); node != nullptr;) {
-      node = enter(node, rows_.format().entries(node).search(1, is_before) - 1);
-    }
+    size_t end = 0;
+    descend_past([&](const IndexEntries& entries, size_t /*level*/, size_t index) {
+      if (index == 0) end = entries.search(1, is_before);
+      return index + 1 < end;
+    });
   }
 
   OrderedRows rows_;

@@ -3,9 +3,10 @@
 #include <span>
 #include <vector>
 
+#include "core/data/prefetch.hpp"
 #include "core/data/row_order.hpp"
-#include "core/data/state_heap.hpp"
 #include "core/data/ticks.hpp"
+#include "core/state/shared_strings.hpp"
 
 namespace frun {
 
@@ -30,15 +31,23 @@ class SortLayout {
   /// Long strings point to wherever those of `rows` do.
   Column decode(size_t field, std::span<const std::byte* const> rows) const;
 
-  /// Points the row's long strings at copies in `heap`.
-  void keep_strings(std::byte* row, StateHeap& heap) const {
+  /// Points the row's long strings at copies in `strings`.
+  void keep_strings(std::byte* row, SharedStrings& strings) const {
     for (size_t at = fixed_size_; at < size_; at += sizeof(StringRef)) {
-      *reinterpret_cast<StringRef*>(row + at) = heap.copy(string_at(row, at));
+      *reinterpret_cast<StringRef*>(row + at) = strings.keep(string_at(row, at));
     }
   }
-  void release_strings(const std::byte* row, StateHeap& heap) const {
+  /// Starts to load the long strings of `row`.
+  void prefetch_strings(const std::byte* row) const {
     for (size_t at = fixed_size_; at < size_; at += sizeof(StringRef)) {
-      heap.release(string_at(row, at));
+      const StringRef& text = string_at(row, at);
+      prefetch_line(text.data());
+      prefetch_line(text.data() + text.size());
+    }
+  }
+  void release_strings(const std::byte* row, SharedStrings& strings) const {
+    for (size_t at = fixed_size_; at < size_; at += sizeof(StringRef)) {
+      strings.release(string_at(row, at));
     }
   }
 

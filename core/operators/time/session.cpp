@@ -49,20 +49,9 @@ class SessionWindows::Output {
 };
 
 SessionWindows::SessionWindows(const Node& node, Expiry expiry, size_t partitions)
-    : gap_(time_op<TimeNode::Session>(node)->gap),
-      shape_(node.inputs[0]->schema, session_order(node)),
-      expiry_(std::move(expiry)),
-      exchange_(shape_.keys().empty() ? 1 : partitions) {
+    : SortedOperator({node.inputs[0]->schema, session_order(node)}, std::move(expiry), partitions),
+      gap_(time_op<TimeNode::Session>(node)->gap) {
   for (size_t i = 0; i < exchange_.partitions(); ++i) partitions_.emplace_back(shape_);
-}
-
-void SessionWindows::push(size_t /*port*/, const Batch& batch, const Task& task) {
-  exchange_.send(batch, shape_.keys(), task);
-}
-
-Operator::Work SessionWindows::plan_round(size_t /*round*/) {
-  expiry_.plan();
-  return exchange_.work();
 }
 
 void SessionWindows::run(size_t /*round*/, size_t partition, const Task& task) {

@@ -2,8 +2,8 @@
 
 #include <deque>
 
-#include "core/operators/time/expiry.hpp"
 #include "core/operators/windows/sorted_groups.hpp"
+#include "core/operators/windows/sorted_operator.hpp"
 
 namespace frun {
 
@@ -14,17 +14,13 @@ namespace frun {
 ///
 /// State: every row, in an ordered index, until the waterline passes its session's end.
 /// Cost:  O(log n) for each gap's length of the sessions that change, plus the output.
-class SessionWindows final : public Operator {
+class SessionWindows final : public SortedOperator {
  public:
   SessionWindows(const Node& node, Expiry expiry, size_t partitions);
 
-  void push(size_t port, const Batch& batch, const Task& task) override;
-  size_t rounds() const override { return 1; }
-  Work plan_round(size_t round) override;
   void run(size_t round, size_t partition, const Task& task) override;
 
   void save(StateWriter write) const override;
-  std::vector<size_t> saved_keys(size_t /*part*/) const override { return shape_.keys(); }
   void restore(size_t part, size_t partition, const Batch& rows) override;
 
  private:
@@ -47,9 +43,6 @@ class SessionWindows final : public Operator {
   size_t sweep(SortedGroups& groups) const;
 
   int64_t gap_;
-  SortedShape shape_;
-  Expiry expiry_;
-  Exchange exchange_;
   std::deque<SortedGroups> partitions_;
 };
 

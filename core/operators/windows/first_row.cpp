@@ -20,24 +20,21 @@ bool FirstRow::runs(const Node& node) {
 }
 
 FirstRow::FirstRow(const Node& node, Expiry expiry, size_t partitions)
-    : shape_(node.inputs[0]->schema, std::get<TopNNode>(node.op).window),
-      with_rank_(std::get<TopNNode>(node.op).with_rank),
-      expiry_(std::move(expiry)),
-      exchange_(partitions) {
+    : SortedOperator({node.inputs[0]->schema, std::get<TopNNode>(node.op).window},
+                     std::move(expiry), partitions),
+      with_rank_(std::get<TopNNode>(node.op).with_rank) {
   for (size_t i = 0; i < partitions; ++i) {
-    partitions_.emplace_back(shape_.key_layout(),
-                             RowTable::Options{sizeof(FirstRowHeader) + shape_.layout().size()});
+    partitions_.push_back(
+        {RowTable(shape_.key_layout(), {sizeof(FirstRowHeader) + shape_.layout().size()})});
   }
-}
-
-void FirstRow::push(size_t /*port*/, const Batch& batch, const Task& task) {
-  exchange_.send(batch, shape_.keys(), task);
 }
 
 void FirstRow::run(size_t /*round*/, size_t partition, const Task& task) {
   const SortLayout& layout = shape_.layout();
-  RowTable& table = partitions_[partition];
+  RowTable& table = partitions_[partition].groups;
+  SharedStrings& strings = partitions_[partition].strings;
   table.heap().reclaim(task.step);
+  strings.reclaim(task.step);
   const size_t changes = exchange_.waiting_rows(partition);
   const Exchange::Parcels parcels = exchange_.take(partition);
   Replaced replaced;
@@ -48,7 +45,7 @@ void FirstRow::run(size_t /*round*/, size_t partition, const Task& task) {
     const auto groups = batch_slice(std::span(replaced.old_groups), index);
     for (size_t i = 0; i < groups.size(); ++i) {
       rows[i] = replaced.old_rows.data() + (index * kBatchRows + i) * layout.size();
-      layout.release_strings(rows[i], table.heap());
+      layout.release_strings(rows[i], strings);
     }
     emit_rows(table, groups, {rows.data(), groups.size()}, -1, task);
   }
@@ -56,14 +53,13 @@ void FirstRow::run(size_t /*round*/, size_t partition, const Task& task) {
     const auto groups = batch_slice(std::span(replaced.groups), index);
     for (size_t i = 0; i < groups.size(); ++i) {
       reinterpret_cast<FirstRowHeader*>(groups[i])->replaced = false;
-      layout.keep_strings(kept_row(groups[i]), table.heap());
+      layout.keep_strings(kept_row(groups[i]), strings);
       rows[i] = kept_row(groups[i]);
     }
     emit_rows(table, groups, {rows.data(), groups.size()}, 1, task);
   }
-  expiry_.sweep_keys(partition, changes, table, shape_.keys(), [&](RowId id) {
-    layout.release_strings(kept_row(table.entry(id)), table.heap());
-  });
+  expiry_.sweep_keys(partition, changes, table, shape_.keys(),
+                     [&](RowId id) { layout.release_strings(kept_row(table.entry(id)), strings); });
 }
 
 void FirstRow::offer(const Batch& batch, RowTable& groups, Replaced& replaced) const {
@@ -100,7 +96,8 @@ void FirstRow::emit_rows(const RowTable& table, std::span<std::byte* const> grou
 
 void FirstRow::save(StateWriter write) const {
   std::array<const std::byte*, kBatchRows> rows;
-  for (const RowTable& table : partitions_) {
+  for (const Partition& partition : partitions_) {
+    const RowTable& table = partition.groups;
     table.for_each_batch([&](Entries groups) {
       std::ranges::transform(groups, rows.begin(), kept_row);
       write(0, {groups.size(), shape_.decode(table, groups, {rows.data(), groups.size()})});
@@ -109,12 +106,13 @@ void FirstRow::save(StateWriter write) const {
 }
 
 void FirstRow::restore(size_t /*part*/, size_t partition, const Batch& rows) {
-  RowTable& table = partitions_[partition];
+  RowTable& table = partitions_[partition].groups;
+  SharedStrings& strings = partitions_[partition].strings;
   Replaced replaced;
   offer(rows, table, replaced);
   for (std::byte* group : replaced.groups) {
     reinterpret_cast<FirstRowHeader*>(group)->replaced = false;
-    shape_.layout().keep_strings(kept_row(group), table.heap());
+    shape_.layout().keep_strings(kept_row(group), strings);
   }
 }
 

@@ -1,8 +1,6 @@
 #pragma once
 
-#include "core/operators/exchange.hpp"
-#include "core/operators/time/expiry.hpp"
-#include "core/operators/windows/sorted_shape.hpp"
+#include "core/operators/windows/sorted_operator.hpp"
 
 namespace frun {
 
@@ -12,26 +10,23 @@ namespace frun {
 ///
 /// State: one row for each group.
 /// Cost:  one probe and one comparison for each row in the change.
-class FirstRow final : public Operator {
+class FirstRow final : public SortedOperator {
  public:
   /// Whether it can run `node`, which is a TopNNode.
   static bool runs(const Node& node);
 
   FirstRow(const Node& node, Expiry expiry, size_t partitions);
 
-  void push(size_t port, const Batch& batch, const Task& task) override;
-  size_t rounds() const override { return 1; }
-  Work plan_round(size_t /*round*/) override {
-    expiry_.plan();
-    return exchange_.work();
-  }
   void run(size_t round, size_t partition, const Task& task) override;
 
   void save(StateWriter write) const override;
-  std::vector<size_t> saved_keys(size_t /*part*/) const override { return shape_.keys(); }
   void restore(size_t part, size_t partition, const Batch& rows) override;
 
  private:
+  struct Partition {
+    RowTable groups;
+    SharedStrings strings;
+  };
   /// The groups whose row a step has set.
   struct Replaced {
     std::vector<std::byte*> groups;
@@ -44,11 +39,8 @@ class FirstRow final : public Operator {
   void emit_rows(const RowTable& table, std::span<std::byte* const> groups,
                  std::span<const std::byte* const> rows, int64_t weight, const Task& task) const;
 
-  SortedShape shape_;
   bool with_rank_;
-  Expiry expiry_;
-  Exchange exchange_;
-  std::vector<RowTable> partitions_;
+  std::vector<Partition> partitions_;
 };
 
 }  // namespace frun

@@ -89,6 +89,7 @@ PositionRange steady_frames(const Frame& frame, const OrderedRows& before, const
                             SameBeyond same_beyond) {
   PositionRange steady = stretch.positions;
   for (const Edge edge : {Edge::Start, Edge::End}) {
+    if (steady.empty()) break;
     const bool unbounded = (edge == Edge::Start ? frame.start : frame.end).unbounded;
     const PositionRange inside = steady & rows_with_edge_inside(frame, edge, before, stretch);
     if (inside.empty() && unbounded && steady.size() >= kWorthProving &&

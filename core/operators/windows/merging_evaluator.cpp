@@ -13,7 +13,7 @@ namespace {
 class MergingEvaluator final : public CallEvaluator {
  public:
   MergingEvaluator(const WindowCall& call, const SortedShape& shape)
-      : frame_(call.frame), frames_(frame_), folder_(call, shape) {}
+      : frame_(shape.frame_of(call)), frames_(frame_), folder_(call, shape) {}
 
   Sharing sharing() const override { return frame_sharing(frame_); }
 

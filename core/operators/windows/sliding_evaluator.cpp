@@ -25,7 +25,7 @@ struct Slider {
 class SlidingEvaluator final : public CallEvaluator {
  public:
   SlidingEvaluator(const WindowCall& call, const SortedShape& shape)
-      : frame_(call.frame), frames_(frame_), states_(call, shape) {}
+      : frame_(shape.frame_of(call)), frames_(frame_), states_(call, shape) {}
   ~SlidingEvaluator() override {
     for (const auto& [group, sliders] : sliders_) {
       for (const Slider& slider : sliders) states_.retire(slider.state);
@@ -133,8 +133,9 @@ class SlidingEvaluator final : public CallEvaluator {
         if (edit.position >= old.end) break;
         // How many of the edit's copies come or go before the part, and within it.
         int64_t earlier = edit.position <= old.begin ? edit.copies : 0;
-        if (edit.copies < 0)
+        if (edit.copies < 0) {
           earlier = std::max(earlier, std::min<int64_t>(edit.position - old.begin, 0));
+        }
         const int64_t within =
             std::max(edit.copies, std::min<int64_t>(edit.position - old.end, 0)) - earlier;
         if (within != 0) states_.add(slider.state, edit.row, within);

@@ -11,15 +11,15 @@ SortedGroups::SortedGroups(const SortedShape& shape, Admission admission)
       index_(shape.format()) {}
 
 GroupChange SortedGroups::apply(Group& group, std::span<RowChange> changes) {
-  const OrderedRows before(shape_->format(), group.root);
-  const OrderedRows after = index_.apply(before, consolidate_changes(shape_->layout(), changes));
-  group.root = after.root();
+  const OrderedRows before = rows_of(group);
+  const OrderedRows after =
+      index_.apply(group.root, consolidate_changes(shape_->layout(), changes));
   return {group.entry(), before, after, index_.edits()};
 }
 
 GroupChange SortedGroups::drop(Group& group, std::span<const PositionRange> ranges) {
   deletes_.clear();
-  RowCursor cursor(OrderedRows(shape_->format(), group.root));
+  RowCursor cursor(rows_of(group));
   for (const PositionRange& range : ranges) {
     cursor.for_each(range, [&](const std::byte* row, int64_t copies) {
       deletes_.push_back({shape_->layout().prefix(row), row, -copies});
@@ -30,7 +30,7 @@ GroupChange SortedGroups::drop(Group& group, std::span<const PositionRange> rang
 
 SortedGroups::ChangesByGroup SortedGroups::split(const Exchange::Parcels& parcels, uint64_t step) {
   table_.heap().reclaim(step);
-  index_.heap().reclaim(step);
+  index_.reclaim(step);
   const SortLayout& layout = shape_->layout();
   size_t total = 0;
   for (const auto& parcel : parcels) total += parcel.item.size;
@@ -45,10 +45,10 @@ SortedGroups::ChangesByGroup SortedGroups::split(const Exchange::Parcels& parcel
     table_.find_or_insert(batch.project(shape_->keys()).columns, batch.size, lookup);
     layout.encode(batch, row);
     const ColumnView<int64_t> weights = batch.weights.view<int64_t>();
-    for (size_t i = 0; i < batch.size; ++i) prefetch_line(lookup.payload<Group>(i).cutoff);
+    for (size_t i = 0; i < batch.size; ++i) prefetch_line(lookup.payload<Group>(i).root.bookmark);
     for (size_t i = 0; i < batch.size; ++i, row += layout.size()) {
       auto& group = lookup.payload<Group>(i);
-      if (!admits(layout, admission_, group.cutoff, row)) continue;
+      if (!admits(layout, admission_, group.root.bookmark, row)) continue;
       if (group.turn == 0) {
         changes.turns.push_back({&group, lookup.ids[i], 0});
         group.turn = changes.turns.size();
@@ -75,12 +75,18 @@ SortedGroups::ChangesByGroup SortedGroups::split(const Exchange::Parcels& parcel
   return changes;
 }
 
-void SortedGroups::prefetch(std::span<const Turn> turns) {
+void SortedGroups::prefetch(std::span<const Turn> turns, std::span<const RowChange> changes) const {
   constexpr size_t kDistance = 8;
-  constexpr size_t kRootBytes = 256;
+  constexpr size_t kRootBytes = 384;
+  constexpr size_t kMaxChanges = 16;
   if (turns.size() > 2 * kDistance) prefetch_line(turns[2 * kDistance].group);
-  if (turns.size() <= kDistance || turns[kDistance].group->root == nullptr) return;
-  prefetch_bytes(turns[kDistance].group->root, kRootBytes);
+  if (turns.size() > kDistance && turns[kDistance].group->root.node != nullptr) {
+    prefetch_bytes(turns[kDistance].group->root.node, kRootBytes);
+  }
+  if (turns.size() <= 2) return;
+  for (size_t i = turns[1].end; i < std::min(turns[2].end, turns[1].end + kMaxChanges); ++i) {
+    shape_->layout().prefetch_strings(changes[i].row);
+  }
 }
 
 void SortedGroups::save(StateWriter write) const {
@@ -94,7 +100,7 @@ void SortedGroups::save(StateWriter write) const {
     weights.clear();
   };
   for (std::byte* group : table_.entries()) {
-    const OrderedRows ordered(shape_->format(), reinterpret_cast<Group*>(group)->root);
+    const OrderedRows ordered = rows_of(*reinterpret_cast<Group*>(group));
     RowCursor(ordered).for_each({0, ordered.size()}, [&](const std::byte* row, int64_t copies) {
       groups.push_back(group);
       rows.push_back(row);

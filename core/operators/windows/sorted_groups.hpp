@@ -24,9 +24,8 @@ class SortedGroups {
  public:
   /// The payload of an entry of `table()`.
   struct Group {
-    IndexNode* root;
-    /// One of its rows, or null; see Admission. The owner sets it anew after each `apply`.
-    const std::byte* cutoff;
+    /// Its bookmark is the cutoff; see Admission.
+    IndexRoot root;
     /// While a step changes it: its place among the changed groups, from 1.
     size_t turn;
 
@@ -40,14 +39,15 @@ class SortedGroups {
   std::span<IndexNode* const> old_nodes() const { return index_.old_nodes(); }
 
   /// Calls `visit(group, changes)` once for each group that `parcels` change. Every so often, and
-  /// at the end, calls `settle()`, after which the rows of old versions are gone.
+  /// at the end, calls `settle()`, after which the rows of old versions are gone, and others may
+  /// have moved.
   template <class Visit, class Settle>
   void update(const Exchange::Parcels& parcels, uint64_t step, Visit visit, Settle settle) {
     ChangesByGroup changes = split(parcels, step);
     const std::span<const Turn> turns = changes.turns;
     size_t begin = 0;
     for (size_t i = 0; i < turns.size(); ++i) {
-      prefetch(turns.subspan(i));
+      prefetch(turns.subspan(i), changes.rows);
       Group& group = *turns[i].group;
       group.turn = 0;
       visit(group, std::span(changes.rows).subspan(begin, turns[i].end - begin));
@@ -68,7 +68,7 @@ class SortedGroups {
     const std::vector<RowId> ids = table_.ids();
     for (size_t i = 0; i < ids.size(); ++i) {
       auto& group = *reinterpret_cast<Group*>(table_.entry(ids[i]));
-      visit(group, OrderedRows(shape_->format(), group.root));
+      visit(group, rows_of(group));
       end_turn(ids[i], ids.size() - i - 1, settle);
     }
     return table_.size();
@@ -99,9 +99,11 @@ class SortedGroups {
     std::vector<Turn> turns;
   };
 
+  OrderedRows rows_of(const Group& group) const { return {shape_->format(), group.root.node}; }
+
   template <class Settle>
   void end_turn(RowId id, size_t turns_left, Settle& settle) {
-    if (reinterpret_cast<Group*>(table_.entry(id))->root == nullptr) table_.erase(id);
+    if (reinterpret_cast<Group*>(table_.entry(id))->root.node == nullptr) table_.erase(id);
     // Large groups would otherwise be held twice.
     if (turns_left % kBatchRows != 0 && index_.old_nodes().size() < kBatchRows) return;
     settle();
@@ -109,8 +111,9 @@ class SortedGroups {
   }
 
   ChangesByGroup split(const Exchange::Parcels& parcels, uint64_t step);
-  /// Asks for the groups, and then for the roots, that come soon after the first of `turns`.
-  static void prefetch(std::span<const Turn> turns);
+  /// Asks for the groups, then for the roots, and then for the changes' strings, that come soon
+  /// after the first of `turns`.
+  void prefetch(std::span<const Turn> turns, std::span<const RowChange> changes) const;
 
   const SortedShape* shape_;
   Admission admission_;

@@ -58,11 +58,20 @@ SortedShape::SortedShape(const Schema& input, const WindowOrder& window,
                          std::span<const WindowCall> calls)
     : schema_(input),
       keys_(window.partition),
+      is_ordered_(!window.order.empty()),
       key_layout_(project_schema(input, keys_)),
       fields_(stored_fields(input.size(), window, calls)),
       column_fields_(fields_by_column(input.size(), fields_)),
       tallied_fields_(fields_to_tally(calls, column_fields_)),
       format_(SortLayout(input, fields_, window.order.size()), tallied_fields_) {}
+
+Frame SortedShape::frame_of(const WindowCall& call) const {
+  Frame frame = call.frame;
+  // Without ORDER BY, a row's peers are its whole group.
+  if (is_ordered_ || frame.unit == FrameUnit::Rows) return frame;
+  for (FrameBound* bound : {&frame.start, &frame.end}) bound->unbounded |= bound->is_current();
+  return frame;
+}
 
 Tally SortedShape::tally_of(const WindowCall& call) const {
   return call.ignore_nulls ? position_of(column_fields_[call.args[0]], tallied_fields_) : kAllRows;

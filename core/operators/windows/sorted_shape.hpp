@@ -22,6 +22,8 @@ class SortedShape {
   const IndexFormat& format() const { return format_; }
   const SortLayout& layout() const { return format_.layout(); }
 
+  /// The frame of `call`, in the form that is quickest to follow.
+  Frame frame_of(const WindowCall& call) const;
   /// Of the rows that `call` does not skip.
   Tally tally_of(const WindowCall& call) const;
 
@@ -34,6 +36,7 @@ class SortedShape {
  private:
   Schema schema_;
   std::vector<size_t> keys_;
+  bool is_ordered_;
   RowLayout key_layout_;
   std::vector<ColumnOrder> fields_;
   /// For each input column: its first field, or kNoField.

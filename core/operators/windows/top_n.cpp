@@ -1,5 +1,7 @@
 #include "core/operators/windows/top_n.hpp"
 
+#include <cmath>
+
 #include "core/operators/windows/ranks.hpp"
 
 namespace frun {
@@ -7,6 +9,21 @@ namespace {
 
 /// More than any group's size, and safe to double.
 constexpr uint64_t kEndlessRank = uint64_t{1} << 61;
+
+/// Moves to the front, and gives, some of `rows` among which the first `count` in order are. They
+/// are those up to a bound from a sample, which most rows fail in one predictable comparison.
+std::span<RowChange> narrowed_by_sample(std::span<RowChange> rows, size_t count) {
+  constexpr size_t kMinStride = 4;
+  const auto stride = static_cast<size_t>(std::sqrt(rows.size() / count));
+  if (stride < kMinStride) return rows;
+  const std::span<RowChange> sample = rows.first(rows.size() / stride);
+  for (size_t i = 0; i < sample.size(); ++i) std::swap(sample[i], rows[i * stride]);
+  std::ranges::nth_element(sample, sample.begin() + (count - 1), {}, &RowChange::prefix);
+  const auto is_within = [bound = sample[count - 1].prefix](const RowChange& row) {
+    return row.prefix <= bound;
+  };
+  return {rows.begin(), std::partition(rows.begin(), rows.end(), is_within)};
+}
 
 }  // namespace
 
@@ -56,21 +73,20 @@ class TopN::Output {
 };
 
 TopN::TopN(const Node& node, Expiry expiry, size_t partitions)
-    : top_(std::get<TopNNode>(node.op)),
-      shape_(node.inputs[0]->schema, top_.window),
+    : SortedOperator({node.inputs[0]->schema, std::get<TopNNode>(node.op).window},
+                     std::move(expiry), partitions),
+      top_(std::get<TopNNode>(node.op)),
       skipped_ranks_(std::min(top_.offset, kEndlessRank)),
       last_rank_(skipped_ranks_ + std::min(top_.limit.value_or(kEndlessRank), kEndlessRank)),
       forgets_(node.inputs[0]->properties.append_only && top_.limit),
-      admission_(top_.ranking == WindowKind::RowNumber ? Admission::Earlier : Admission::Peers),
-      expiry_(std::move(expiry)),
-      exchange_(shape_.keys().empty() ? 1 : partitions) {
+      admission_(top_.ranking == WindowKind::RowNumber ? Admission::Earlier : Admission::Peers) {
   for (size_t i = 0; i < exchange_.partitions(); ++i) partitions_.emplace_back(shape_, admission_);
 }
 
 void TopN::push(size_t /*port*/, const Batch& batch, const Task& task) {
   if (skipped_ranks_ == last_rank_) return;
   const bool filters = forgets_ && shape_.keys().empty() &&
-                       (sole_cutoff_ != nullptr || std::cmp_less(last_rank_, batch.size));
+                       (full_group_ != nullptr || std::cmp_less(last_rank_, batch.size));
   exchange_.send(filters ? batch.select(candidates(batch)) : batch, shape_.keys(), task);
 }
 
@@ -80,10 +96,11 @@ RowMask TopN::candidates(const Batch& batch) const {
   layout.encode(batch, encoded.get());
   // `shortlist` reads no weights, so they can hold the rows' numbers.
   std::array<RowChange, kBatchRows> admitted;
+  const std::byte* cutoff = full_group_ != nullptr ? full_group_->root.bookmark : nullptr;
   size_t count = 0;
   for (size_t i = 0; i < batch.size; ++i) {
     const std::byte* row = encoded.get() + i * layout.size();
-    if (!admits(layout, admission_, sole_cutoff_, row)) continue;
+    if (!admits(layout, admission_, cutoff, row)) continue;
     admitted[count++] = {layout.prefix(row), row, static_cast<int64_t>(i)};
   }
   RowMask rows;
@@ -93,6 +110,7 @@ RowMask TopN::candidates(const Batch& batch) const {
 
 std::span<RowChange> TopN::shortlist(std::span<RowChange> inserts) const {
   if (std::cmp_less_equal(inserts.size(), last_rank_)) return inserts;
+  if (top_.ranking == WindowKind::RowNumber) inserts = narrowed_by_sample(inserts, last_rank_);
   const SortLayout& layout = shape_.layout();
   const auto are_peers = [&](const RowChange& a, const RowChange& b) {
     return layout.compare_keys(a.row, b.row) == 0;
@@ -123,7 +141,6 @@ void TopN::run(size_t /*round*/, size_t partition, const Task& task) {
     const GroupChange change = groups.apply(group, forgets_ ? shortlist(changes) : changes);
     emit_change(group, change, output);
     if (forgets_) trim(groups, group, change.after);
-    if (shape_.keys().empty()) sole_cutoff_ = group.cutoff;
   };
   groups.update(exchange_.take(partition), task.step, visit, [&] { output.flush(); });
   expiry_.after(partition, rows_changed, [&] {
@@ -163,14 +180,17 @@ void TopN::emit_change(SortedGroups::Group& group, const GroupChange& change,
   change.walk(keep, remove, add);
 }
 
-void TopN::trim(SortedGroups& groups, SortedGroups::Group& group, OrderedRows rows) const {
+void TopN::trim(SortedGroups& groups, SortedGroups::Group& group, OrderedRows rows) {
   const int64_t end = rows_up_to_rank(top_.ranking, rows, last_rank_);
   const bool full = top_.ranking == WindowKind::DenseRank
                         ? rows.size() != 0 && rows.peer_groups_before(end - 1) + 1 == last_rank_
                         : end >= last_rank_;
-  if (end < rows.size())
+  if (end < rows.size()) {
     rows = groups.drop(group, std::array{PositionRange{end, rows.size()}}).after;
-  group.cutoff = full ? rows.row_at(end - 1) : nullptr;
+  }
+  if (!full) return;
+  group.root.bookmark = rows.row_at(end - 1);
+  if (shape_.keys().empty()) full_group_ = &group;
 }
 
 void TopN::save(StateWriter write) const {
@@ -181,7 +201,6 @@ void TopN::restore(size_t /*part*/, size_t partition, const Batch& rows) {
   SortedGroups& groups = partitions_[partition];
   groups.restore(rows, [&](SortedGroups::Group& group, const OrderedRows& all) {
     if (forgets_) trim(groups, group, all);
-    if (shape_.keys().empty()) sole_cutoff_ = group.cutoff;
   });
 }
 

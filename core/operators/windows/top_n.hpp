@@ -2,8 +2,8 @@
 
 #include <deque>
 
-#include "core/operators/time/expiry.hpp"
 #include "core/operators/windows/sorted_groups.hpp"
+#include "core/operators/windows/sorted_operator.hpp"
 
 namespace frun {
 
@@ -18,21 +18,15 @@ namespace frun {
 ///
 /// State: the rows up to the range's end if the input is append-only, else all rows.
 /// Cost:  O(log n) for each row in the change, and O(1) for each in the output.
-class TopN final : public Operator {
+class TopN final : public SortedOperator {
  public:
   /// `node` must outlive the operator.
   TopN(const Node& node, Expiry expiry, size_t partitions);
 
   void push(size_t port, const Batch& batch, const Task& task) override;
-  size_t rounds() const override { return 1; }
-  Work plan_round(size_t /*round*/) override {
-    expiry_.plan();
-    return exchange_.work();
-  }
   void run(size_t round, size_t partition, const Task& task) override;
 
   void save(StateWriter write) const override;
-  std::vector<size_t> saved_keys(size_t /*part*/) const override { return shape_.keys(); }
   void restore(size_t part, size_t partition, const Batch& rows) override;
 
  private:
@@ -45,20 +39,17 @@ class TopN final : public Operator {
   PositionRange in_range(const OrderedRows& rows) const;
   void emit_change(SortedGroups::Group& group, const GroupChange& change, Output& output) const;
   /// Forgets the rows past the range, and sets the cutoff.
-  void trim(SortedGroups& groups, SortedGroups::Group& group, OrderedRows rows) const;
+  void trim(SortedGroups& groups, SortedGroups::Group& group, OrderedRows rows);
 
   const TopNNode& top_;
-  SortedShape shape_;
   /// The ranks before the range, and up to its end.
   int64_t skipped_ranks_;
   int64_t last_rank_;
   bool forgets_;
   Admission admission_;
-  Expiry expiry_;
-  Exchange exchange_;
   std::deque<SortedGroups> partitions_;
-  /// That of the only group, where there are no keys.
-  const std::byte* sole_cutoff_ = nullptr;
+  /// Where rows are forgotten and there are no keys: the only group, once its range is full.
+  const SortedGroups::Group* full_group_ = nullptr;
 };
 
 }  // namespace frun

@@ -6,11 +6,19 @@
 namespace frun {
 namespace {
 
-Frame frame_to_pick_from(const WindowCall& call) {
-  if (call.kind != WindowKind::Lag && call.kind != WindowKind::Lead) return call.frame;
+Frame frame_to_pick_from(const WindowCall& call, const SortedShape& shape) {
+  if (call.kind != WindowKind::Lag && call.kind != WindowKind::Lead) return shape.frame_of(call);
   if (call.number == 0) return {FrameUnit::Rows, {}, {}};
   if (call.kind == WindowKind::Lag) return {FrameUnit::Rows, {.unbounded = true}, {.offset = -1}};
   return {FrameUnit::Rows, {.offset = 1}, {.unbounded = true}};
+}
+
+/// Whether rows that `call` skips can come and go without changing what any other row picks.
+bool ignores_skipped_rows(const WindowCall& call) {
+  const auto counts_rows = [&](const FrameBound& bound) {
+    return call.frame.unit != FrameUnit::Range && bound.offset != 0;
+  };
+  return call.ignore_nulls && !counts_rows(call.frame.start) && !counts_rows(call.frame.end);
 }
 
 /// Picks from frames whose edges move forward.
@@ -67,7 +75,7 @@ class ValueEvaluator final : public CallEvaluator {
   ValueEvaluator(const WindowCall& call, const SortedShape& shape)
       : call_(call),
         shape_(shape),
-        frame_(frame_to_pick_from(call)),
+        frame_(frame_to_pick_from(call, shape)),
         frames_(frame_),
         tally_(shape.tally_of(call)),
         from_(call.kind == WindowKind::Lag || call.kind == WindowKind::LastValue ? Edge::End
@@ -76,8 +84,16 @@ class ValueEvaluator final : public CallEvaluator {
 
   Sharing sharing() const override { return frame_sharing(frame_); }
 
+  void begin_change(const GroupChange& change) override {
+    const auto is_skipped = [&](const RowEdit& edit) {
+      return !shape_.format().includes(tally_, edit.row);
+    };
+    is_unaffected_ = ignores_skipped_rows(call_) && std::ranges::all_of(change.edits, is_skipped);
+  }
+
   void find_affected(const GroupChange& change, const Stretch& stretch,
                      std::vector<PositionRange>& affected) override {
+    if (is_unaffected_) return;
     const PositionRange steady = steady_frames(frame_, change.before, stretch, [&](Edge edge) {
       return edge == from_ && picks_same_beyond(change, stretch);
     });
@@ -142,6 +158,8 @@ class ValueEvaluator final : public CallEvaluator {
   Tally tally_;
   Edge from_;
   int64_t number_;
+  /// The current change affects no row that stays.
+  bool is_unaffected_ = false;
   std::vector<const std::byte*> picked_;
 };
 

@@ -7,6 +7,11 @@
 namespace frun {
 namespace {
 
+SortedShape shape_of_window(const Node& node) {
+  const auto& window = std::get<WindowNode>(node.op);
+  return {node.inputs[0]->schema, window.window, window.calls};
+}
+
 std::unique_ptr<CallEvaluator> make_call_evaluator(const WindowCall& call,
                                                    const SortedShape& shape) {
   switch (call.kind) {
@@ -253,20 +258,14 @@ class Window::Partition {
 };
 
 Window::Window(const Node& node, Expiry expiry, size_t partitions)
-    : window_(std::get<WindowNode>(node.op)),
-      shape_(node.inputs[0]->schema, window_.window, window_.calls),
-      expiry_(std::move(expiry)),
-      exchange_(shape_.keys().empty() ? 1 : partitions) {
+    : SortedOperator(shape_of_window(node), std::move(expiry), partitions),
+      window_(std::get<WindowNode>(node.op)) {
   for (size_t i = 0; i < exchange_.partitions(); ++i) {
     partitions_.push_back(std::make_unique<Partition>(*this));
   }
 }
 
 Window::~Window() = default;
-
-void Window::push(size_t /*port*/, const Batch& batch, const Task& task) {
-  exchange_.send(batch, shape_.keys(), task);
-}
 
 void Window::run(size_t /*round*/, size_t partition, const Task& task) {
   const size_t changes = exchange_.waiting_rows(partition);

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/operators/time/expiry.hpp"
 #include "core/operators/windows/call_evaluator.hpp"
 #include "core/operators/windows/sorted_groups.hpp"
+#include "core/operators/windows/sorted_operator.hpp"
 
 namespace frun {
 
@@ -17,22 +17,15 @@ namespace frun {
 ///
 /// State: every row, in an ordered index, until a waterline puts it out of reach.
 /// Cost:  O(log n) for each row in the change, and O(1) for each whose frame it touches.
-class Window final : public Operator {
+class Window final : public SortedOperator {
  public:
   /// `node` must outlive the operator.
   Window(const Node& node, Expiry expiry, size_t partitions);
   ~Window() override;
 
-  void push(size_t port, const Batch& batch, const Task& task) override;
-  size_t rounds() const override { return 1; }
-  Work plan_round(size_t /*round*/) override {
-    expiry_.plan();
-    return exchange_.work();
-  }
   void run(size_t round, size_t partition, const Task& task) override;
 
   void save(StateWriter write) const override;
-  std::vector<size_t> saved_keys(size_t /*part*/) const override { return shape_.keys(); }
   void restore(size_t part, size_t partition, const Batch& rows) override;
 
  private:
@@ -40,9 +33,6 @@ class Window final : public Operator {
   class Partition;
 
   const WindowNode& window_;
-  SortedShape shape_;
-  Expiry expiry_;
-  Exchange exchange_;
   std::vector<std::unique_ptr<Partition>> partitions_;
 };
 

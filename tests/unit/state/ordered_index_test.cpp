@@ -18,7 +18,7 @@ using ModelRows = std::vector<ModelRow>;
 /// An index, and a plain map that gets the same changes.
 class ModelledIndex {
  public:
-  const OrderedRows& rows() const { return rows_; }
+  OrderedRows rows() const { return {format_, root_.node}; }
   const std::map<ModelRow, int64_t>& counts() const { return counts_; }
 
   ModelRows expected() const {
@@ -45,7 +45,7 @@ class ModelledIndex {
 
   /// Checks both versions, and that the edits lead from one to the other.
   void apply(const std::vector<std::pair<ModelRow, int64_t>>& changes) {
-    index_.heap().reclaim(++steps_);
+    index_.reclaim(++steps_);
     ModelRows edited = expected();
     std::vector<WeightedRow> boxed;
     for (const auto& [row, weight] : changes) {
@@ -64,10 +64,9 @@ class ModelledIndex {
       const std::byte* row = &encoded[i * layout.size()];
       list.push_back({layout.prefix(row), row, changes[i].second});
     }
-    const OrderedRows before = rows_;
-    rows_ = index_.apply(before, consolidate_changes(layout, list));
+    const OrderedRows before = rows();
+    REQUIRE(read(index_.apply(root_, consolidate_changes(layout, list))) == expected());
     REQUIRE(read(before) == edited);
-    REQUIRE(read(rows_) == expected());
     for (size_t i = index_.edits().size(); i-- > 0;) {
       const RowEdit& edit = index_.edits()[i];
       const auto at =
@@ -77,14 +76,15 @@ class ModelledIndex {
     REQUIRE(edited == expected());
     copied_nodes = index_.old_nodes().size();
     index_.forget_old_versions();
-    if (rows_.root() != nullptr) check_fill(rows_.root(), true);
+    if (root_.node != nullptr) check_fill(root_.node, true);
   }
 
   size_t copied_nodes = 0;
 
  private:
   void check_fill(IndexNode* node, bool is_last) const {
-    REQUIRE(node->size <= format_.capacity(node->level));
+    REQUIRE(node->size <=
+            (node->is_lone ? format_.lone_capacity() : format_.capacity(node->level)));
     REQUIRE(node->size >= (is_last ? 1 : format_.capacity(node->level) / 2));
     for (size_t i = 0; node->level > 0 && i < node->size; ++i) {
       check_fill(format_.child(format_.entries(node), i), is_last && i + 1 == node->size);
@@ -95,7 +95,7 @@ class ModelledIndex {
       {"key", {TypeId::Integer}, false}, {"value", {TypeId::BigInt}}, {"text", {TypeId::Varchar}}};
   IndexFormat format_{SortLayout(schema_, std::array<ColumnOrder, 3>{{{0}, {1}, {2}}}, 1), {1}};
   OrderedIndex index_{format_};
-  OrderedRows rows_{format_, nullptr};
+  IndexRoot root_{};
   std::map<ModelRow, int64_t> counts_;
   uint64_t steps_ = 0;
 };
@@ -107,7 +107,7 @@ ModelRow random_model_row(std::mt19937& random) {
 }
 
 void check_queries_at(const ModelledIndex& index, const ModelRows& all, int64_t position) {
-  const OrderedRows& rows = index.rows();
+  const OrderedRows rows = index.rows();
   const int64_t key = std::get<0>(all[position]);
   PositionRange peers;
   int64_t groups = 0;
@@ -175,6 +175,58 @@ TEST_CASE("an append copies one node of each level") {
     index.apply({{{key, 0, ""}, 1}});
     CHECK(index.copied_nodes == levels);
   }
+}
+
+TEST_CASE("small trees that grow together reuse their memory, and keep their rows and bookmarks") {
+  constexpr int64_t kTrees = 4000;
+  constexpr int64_t kRows = 24;
+  const Schema schema{{"x", {TypeId::BigInt}, false}};
+  const IndexFormat format(SortLayout(schema, std::array{ColumnOrder{0}}, 1), {});
+  const auto account = std::make_shared<std::atomic<size_t>>();
+  const AccountScope scope(account);
+  OrderedIndex index(format);
+  std::vector<IndexRoot> roots(kTrees);
+  const auto value_of = [&](const std::byte* row) { return format.layout().tick(0, row); };
+  std::mt19937 random(2);
+  for (int64_t added = 0; added < kTrees * kRows; ++added) {
+    const int64_t tree = random() % kTrees;
+    const int64_t size = OrderedRows(format, roots[tree].node).size();
+    std::array<std::byte, 8> row;
+    format.layout().encode({1, {Column::constant(Physical::Int64, tree * 100 + size)}}, row.data());
+    const OrderedRows rows = index.apply(roots[tree], std::array{RowChange{0, row.data(), 1}});
+    roots[tree].bookmark = rows.row_at(size / 2);
+    if (added % 50 == 0) index.forget_old_versions();
+  }
+  bool intact = true;
+  for (int64_t tree = 0; tree < kTrees; ++tree) {
+    const OrderedRows rows(format, roots[tree].node);
+    for (int64_t i = 0; i < rows.size(); ++i) intact &= value_of(rows.row_at(i)) == tree * 100 + i;
+    intact &= roots[tree].bookmark == rows.row_at((rows.size() - 1) / 2);
+  }
+  CHECK(intact);
+  // Slabs double, so up to half of them may be untouched.
+  CHECK(*account < 2 * kTrees * kRows * format.stride(0));
+}
+
+TEST_CASE("a string that repeats is kept once, until its last user has gone") {
+  SharedStrings strings;
+  const std::string text(40, 'a');
+  std::vector<StringRef> kept;
+  for (int i = 0; i < 4; ++i) kept.push_back(strings.keep(StringRef(text)));
+  CHECK(kept[1].data() == kept[3].data());
+  const StringRef last = kept.back();
+  kept.pop_back();
+  for (const StringRef& copy : kept) strings.release(copy);
+  // These take every slot, and any block that is free.
+  for (uint64_t step = 1; step < 20'000; ++step) {
+    strings.reclaim(step);
+    std::string other = std::to_string(step / 2);
+    other.resize(text.size(), 'b');
+    const StringRef copy = strings.keep(StringRef(other));
+    REQUIRE(copy.view() == other);
+    strings.release(copy);
+  }
+  CHECK(last.view() == text);
 }
 
 /// `values` ascend.
