@@ -49,6 +49,7 @@ OrderedRows OrderedIndex::apply(IndexRoot& root, std::span<const RowChange> chan
   if (root.node == nullptr) {
     rewrite_leaf({}, changes, 0);
   } else {
+    if (root.node->level < kPrefetchedLevels) prefetch_paths(root.node, changes);
     rewrite(root.node, changes, 0);
   }
   root = {complete_tree(root), nullptr};
@@ -91,7 +92,7 @@ void OrderedIndex::rewrite(IndexNode* node, std::span<const RowChange> changes, 
 }
 
 void OrderedIndex::prefetch_paths(IndexNode* top, std::span<const RowChange> changes) const {
-  if (changes.size() > kMaxPrefetchedPaths) return;
+  if (top->level == 0 || changes.size() > kMaxPrefetchedPaths) return;
   std::array<IndexNode*, kMaxPrefetchedPaths> nodes;
   std::fill_n(nodes.begin(), changes.size(), top);
   for (size_t level = top->level; level-- > 0;) {

@@ -95,13 +95,20 @@ class OrderedRows {
 /// Stands at one distinct row of an OrderedRows, and also knows how many rows of one tally come
 /// before it.
 ///
-/// Cost: O(1) to move to a neighbour, amortized, and O(log n) to move anywhere.
+/// Cost: O(1) to move to the next row, amortized, or within a leaf; O(log n) to move anywhere.
 class RowCursor {
  public:
   /// It stands nowhere until it is moved.
   explicit RowCursor(const OrderedRows& rows, Tally tally = kAllRows)
       : rows_(rows), tally_(tally) {}
 
+  /// One that counts by `tally`, and stands here if that takes no search.
+  RowCursor counting(Tally tally) const {
+    return tally == tally_ ? *this : RowCursor(rows_, tally);
+  }
+
+  const OrderedRows& rows() const { return rows_; }
+  bool is_placed() const { return leaf_.size != 0; }
   const std::byte* row() const { return leaf_.row(index_); }
   /// Those of the row's copies.
   PositionRange positions() const { return {rows_before_, rows_before_ + leaf_.copies(index_)}; }
@@ -124,11 +131,11 @@ class RowCursor {
     }
   }
 
-  /// As OrderedRows::count_while, where the answer is at least what it last was.
+  /// As OrderedRows::count_while, where all rows before the one that it stands at pass.
   template <class IsBefore>
   int64_t advance_while(IsBefore is_before) {
     if (rows_.size() == 0) return 0;
-    bool descended = leaf_.size == 0;
+    bool descended = !is_placed();
     if (descended) descend_while(is_before);
     while (is_before(row())) {
       if (index_ + 1 < leaf_.size) {
@@ -149,6 +156,10 @@ class RowCursor {
   void step_forward() {
     rows_before_ += leaf_.copies(index_);
     counted_before_ += counted(index_++);
+  }
+  void step_back() {
+    rows_before_ -= leaf_.copies(--index_);
+    counted_before_ -= counted(index_);
   }
 
   /// Goes from the root to a row. In each node it takes the first entry for which
@@ -180,7 +191,8 @@ class RowCursor {
   template <bool kCounted>
   const std::byte* seek(int64_t target) {
     const int64_t& before = kCounted ? counted_before_ : rows_before_;
-    if (leaf_.size == 0 || target < before) descend(target, kCounted ? tally_ : kAllRows);
+    while (target < before && index_ > 0) step_back();
+    if (!is_placed() || target < before) descend(target, kCounted ? tally_ : kAllRows);
     while (target >= before + (kCounted ? counted(index_) : leaf_.copies(index_))) {
       if (index_ + 1 < leaf_.size) {
         step_forward();

@@ -12,7 +12,8 @@ struct WindowRows {
   /// Rows of one group that have no other between them.
   struct Run {
     const std::byte* group;
-    OrderedRows all;
+    /// Of all the group's rows. It stands at the first of these, or nowhere.
+    RowCursor start;
     /// Which of `rows`.
     size_t begin;
     size_t end;

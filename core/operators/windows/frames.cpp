@@ -25,23 +25,24 @@ size_t parts_of_frame(FrameExclusion exclusion) {
 }  // namespace
 
 int64_t EdgeCursor::next(int64_t position, const std::byte* row) {
-  if (bound_.unbounded) return edge_ == Edge::Start ? 0 : rows_.size();
+  if (bound_.unbounded) return edge_ == Edge::Start ? 0 : rows().size();
   if (unit_ == FrameUnit::Rows) {
-    return std::clamp<int64_t>(position + edge_distance(bound_, edge_), 0, rows_.size());
+    return std::clamp<int64_t>(position + edge_distance(bound_, edge_), 0, rows().size());
   }
   if (unit_ == FrameUnit::Groups) return next_by_groups(position, row);
   return cursor_.advance_while([&](const std::byte* other) {
-    return precedes_edge(rows_.layout(), bound_, edge_, other, row);
+    return precedes_edge(rows().layout(), bound_, edge_, other, row);
   });
 }
 
 int64_t EdgeCursor::next_by_groups(int64_t position, const std::byte* row) {
-  const SortLayout& layout = rows_.layout();
+  const SortLayout& layout = rows().layout();
   const std::byte* previous = std::exchange(previous_, row);
   if (previous == nullptr) {
-    groups_ = rows_.peer_groups_before(position) + edge_distance(bound_, edge_);
-    position_ = rows_.rows_in_peer_groups(groups_);
-  } else if (layout.compare_keys(previous, row) != 0 && ++groups_ > 0 && position_ < rows_.size()) {
+    groups_ = rows().peer_groups_before(position) + edge_distance(bound_, edge_);
+    position_ = rows().rows_in_peer_groups(groups_);
+  } else if (layout.compare_keys(previous, row) != 0 && ++groups_ > 0 &&
+             position_ < rows().size()) {
     const std::byte* first = cursor_.seek(position_);
     position_ = cursor_.advance_while(
         [&](const std::byte* other) { return layout.compare_keys(other, first) <= 0; });
@@ -58,10 +59,10 @@ void Frames::find(const WindowRows& rows) {
 }
 
 void Frames::find(const WindowRows& rows, const WindowRows::Run& run) {
-  EdgeCursor starts(run.all, frame_.unit, frame_.start, Edge::Start);
-  EdgeCursor ends(run.all, frame_.unit, frame_.end, Edge::End);
-  EdgeCursor peer_starts(run.all, Edge::Start);
-  EdgeCursor peer_ends(run.all, Edge::End);
+  EdgeCursor starts(run.start, frame_.unit, frame_.start, Edge::Start);
+  EdgeCursor ends(run.start, frame_.unit, frame_.end, Edge::End);
+  EdgeCursor peer_starts(run.start, Edge::Start);
+  EdgeCursor peer_ends(run.start, Edge::End);
   size_t count = size();
   for (size_t i = run.begin; i < run.end; ++i) {
     const int64_t position = rows.positions[i];

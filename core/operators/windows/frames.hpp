@@ -14,18 +14,22 @@ enum class Edge : bool { Start, End };
 /// Cost: O(log n) for the first row, and amortized O(1) for each other.
 class EdgeCursor {
  public:
-  EdgeCursor(const OrderedRows& rows, FrameUnit unit, const FrameBound& bound, Edge edge)
-      : rows_(rows), cursor_(rows), bound_(bound), unit_(unit), edge_(edge) {}
+  /// `start` stands at the first of the rows, or nowhere.
+  EdgeCursor(const RowCursor& start, FrameUnit unit, const FrameBound& bound, Edge edge)
+      : cursor_(edge == Edge::End && !bound.precedes() ? start : RowCursor(start.rows())),
+        bound_(bound),
+        unit_(unit),
+        edge_(edge) {}
   /// Finds an edge of each row's peers.
-  EdgeCursor(const OrderedRows& rows, Edge edge) : EdgeCursor(rows, FrameUnit::Range, {}, edge) {}
+  EdgeCursor(const RowCursor& start, Edge edge) : EdgeCursor(start, FrameUnit::Range, {}, edge) {}
 
   /// No other row lies between `row` and that of the last call.
   int64_t next(int64_t position, const std::byte* row);
 
  private:
   int64_t next_by_groups(int64_t position, const std::byte* row);
+  const OrderedRows& rows() const { return cursor_.rows(); }
 
-  OrderedRows rows_;
   RowCursor cursor_;
   FrameBound bound_;
   FrameUnit unit_;

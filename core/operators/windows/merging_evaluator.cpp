@@ -57,8 +57,8 @@ class MergingEvaluator final : public CallEvaluator {
   void fold_run(const WindowRows::Run& run, size_t part) {
     std::byte* const* results = &states_[2 * frames_.size() * part];
     const auto range = [&](size_t i) { return frames_[i][part]; };
-    RowCursor trailing(run.all);
-    RowCursor leading(run.all);
+    RowCursor trailing = run.start;
+    RowCursor leading = run.start;
     for (auto [first, run_end] = frames_.of(run); first < run_end;) {
       const int64_t begin = range(first).begin;
       int64_t pivot = range(first).end;
@@ -69,15 +69,14 @@ class MergingEvaluator final : public CallEvaluator {
       const bool halved = range(end - 1).begin != begin;
       if (!halved) pivot = begin;
       for (size_t i = first; halved && i < end; ++i) {
-        folder_.add(results[i], run.all, {range(i).begin, i + 1 < end ? range(i + 1).begin : pivot},
+        folder_.add(results[i], {range(i).begin, i + 1 < end ? range(i + 1).begin : pivot},
                     trailing);
       }
       for (size_t i = end - 1; halved && i > first; --i) folder_.merge(results[i - 1], results[i]);
 
       std::byte* const* later = halved ? results + frames_.size() : results;
       for (size_t i = first; i < end; ++i) {
-        folder_.add(later[i], run.all, {i == first ? pivot : range(i - 1).end, range(i).end},
-                    leading);
+        folder_.add(later[i], {i == first ? pivot : range(i - 1).end, range(i).end}, leading);
         if (i > first) folder_.merge(later[i], later[i - 1]);
         if (i > first && halved) folder_.merge(results[i], later[i]);
       }
@@ -89,10 +88,9 @@ class MergingEvaluator final : public CallEvaluator {
   bool same_beyond(const GroupChange& change, const Stretch& stretch, Edge edge) {
     make_states(2);
     for (const Version version : {Version::Before, Version::After}) {
-      const OrderedRows& rows = change.rows(version);
-      RowCursor cursor(rows);
-      folder_.add(states_[static_cast<size_t>(version)], rows,
-                  beyond(change, version, stretch, edge), cursor);
+      RowCursor cursor(change.rows(version));
+      folder_.add(states_[static_cast<size_t>(version)], beyond(change, version, stretch, edge),
+                  cursor);
     }
     folder_.flush();
     const bool same = std::memcmp(states_[0], states_[1], folder_.state_size()) == 0;

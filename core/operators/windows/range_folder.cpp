@@ -7,15 +7,14 @@ RangeFolder::RangeFolder(const WindowCall& call, const SortedShape& shape)
       accumulator_(call.aggregate.make_accumulator(true)),
       arguments_(call, shape) {}
 
-void RangeFolder::add(std::byte* state, const OrderedRows& rows, PositionRange range,
-                      RowCursor& cursor) {
+void RangeFolder::add(std::byte* state, PositionRange range, RowCursor& cursor) {
   const auto add_copies = [&](const std::byte* row, int64_t copies) {
     add_row(state, row, copies);
   };
   if (std::cmp_less_equal(range.size(), 2 * format_.capacity(0))) {
     cursor.for_each(range, add_copies);
   } else {
-    rows.cover(
+    cursor.rows().cover(
         range, [&](IndexNode* node) { merge(state, state_of(node)); }, add_copies);
   }
 }

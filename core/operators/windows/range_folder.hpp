@@ -20,8 +20,8 @@ class RangeFolder {
   size_t state_size() const { return accumulator_->state_size(); }
 
   /// Adds the rows in `range` to `state`, which must not have been merged into another yet.
-  /// `cursor` is one of `rows`, and best stands near the range.
-  void add(std::byte* state, const OrderedRows& rows, PositionRange range, RowCursor& cursor);
+  /// They are those of `cursor`, which best stands near the range.
+  void add(std::byte* state, PositionRange range, RowCursor& cursor);
   void merge(std::byte* into, std::byte* from) {
     into_.push_back(into);
     from_.push_back(from);

@@ -6,16 +6,17 @@
 namespace frun {
 namespace {
 
-/// `make_counter(all)` gives a function of the positions and rows of one run, which it calls in
+/// `make_counter(start)` gives a function of the positions and rows of one run, which it calls in
 /// order.
 template <class T, class MakeCounter>
 Column count_along_runs(const WindowRows& rows, MakeCounter make_counter) {
   ColumnBuilder column(std::is_same_v<T, double> ? Physical::Double : Physical::Int64, rows.size());
   T* values = column.values<T>();
   for (const WindowRows::Run& run : rows.runs) {
-    auto counter = make_counter(run.all);
-    for (size_t i = run.begin; i < run.end; ++i)
+    auto counter = make_counter(run.start);
+    for (size_t i = run.begin; i < run.end; ++i) {
       values[i] = counter(rows.positions[i], rows.rows[i]);
+    }
   }
   return column.finish(rows.size());
 }
@@ -35,17 +36,19 @@ class RankEvaluator final : public CallEvaluator {
 
   Column evaluate(const WindowRows& rows, RowMask& /*failed*/) override {
     if (!is_share()) {
-      return count_along_runs<int64_t>(rows, [&](const OrderedRows& all) {
-        return [ranks = RankCounter(kind_, all)](int64_t position, const std::byte* row) mutable {
+      return count_along_runs<int64_t>(rows, [&](const RowCursor& start) {
+        return [ranks = RankCounter(kind_, start.rows())](int64_t position,
+                                                          const std::byte* row) mutable {
           return ranks.next(position, row);
         };
       });
     }
     const Edge edge = kind_ == WindowKind::CumeDist ? Edge::End : Edge::Start;
-    return count_along_runs<double>(rows, [&](const OrderedRows& all) {
-      const int64_t total = std::max<int64_t>(all.size() - (edge == Edge::Start ? 1 : 0), 1);
+    return count_along_runs<double>(rows, [&](const RowCursor& start) {
+      const int64_t total =
+          std::max<int64_t>(start.rows().size() - (edge == Edge::Start ? 1 : 0), 1);
       return
-          [total, peers = EdgeCursor(all, edge)](int64_t position, const std::byte* row) mutable {
+          [total, peers = EdgeCursor(start, edge)](int64_t position, const std::byte* row) mutable {
             return static_cast<double>(peers.next(position, row)) / static_cast<double>(total);
           };
     });
@@ -116,10 +119,9 @@ class TileEvaluator final : public CallEvaluator {
   }
 
   Column evaluate(const WindowRows& rows, RowMask& /*failed*/) override {
-    return count_along_runs<int64_t>(rows, [&](const OrderedRows& all) {
-      return [tiling = Tiling(all.size(), tiles_)](int64_t position, const std::byte* /*row*/) {
-        return tiling.tile_of(position);
-      };
+    return count_along_runs<int64_t>(rows, [&](const RowCursor& start) {
+      return [tiling = Tiling(start.rows().size(), tiles_)](
+                 int64_t position, const std::byte* /*row*/) { return tiling.tile_of(position); };
     });
   }
 

@@ -60,7 +60,7 @@ class SlidingEvaluator final : public CallEvaluator {
       } else {
         Slider slider{states_.create()};
         read_run(slider, run);
-        retire(slider, run.all);
+        retire(slider, run.start.rows());
       }
     }
     RowMask failed_frames;
@@ -101,7 +101,7 @@ class SlidingEvaluator final : public CallEvaluator {
   }
 
   void read_run(Slider& slider, const WindowRows::Run& run) {
-    cursors_.assign(2 * frames_.parts(), RowCursor(run.all));
+    cursors_.assign(2 * frames_.parts(), run.start);
     for (auto [index, end] = frames_.of(run); index < end; ++index) {
       for (size_t part = 0; part < frames_.parts(); ++part) {
         const PositionRange to = frames_[index][part];

@@ -24,10 +24,11 @@ bool ignores_skipped_rows(const WindowCall& call) {
 /// Picks from frames whose edges move forward.
 class RowPicker {
  public:
-  RowPicker(const OrderedRows& rows, Tally tally, Edge from, int64_t number)
-      : begins_(rows, tally),
-        ends_(rows, tally),
-        picks_(rows, tally),
+  /// `start` best stands near the first frame.
+  RowPicker(const RowCursor& start, Tally tally, Edge from, int64_t number)
+      : begins_(start.counting(tally)),
+        ends_(begins_),
+        picks_(begins_),
         from_(from),
         number_(number) {}
 
@@ -38,6 +39,7 @@ class RowPicker {
       const PositionRange& part = parts[from_ == Edge::Start ? i : parts.size() - 1 - i];
       const PositionRange counts{begins_.count_before(part.begin), ends_.count_before(part.end)};
       if (counts.size() >= wanted) {
+        if (!picks_.is_placed()) picks_ = from_ == Edge::Start ? begins_ : ends_;
         return picks_.seek_counted(from_ == Edge::Start ? counts.begin + wanted - 1
                                                         : counts.end - wanted);
       }
@@ -107,7 +109,7 @@ class ValueEvaluator final : public CallEvaluator {
     picked_.resize(rows.size());
     RowMask missing;
     for (const WindowRows::Run& run : rows.runs) {
-      RowPicker picker(run.all, tally_, from_, number_);
+      RowPicker picker(run.start, tally_, from_, number_);
       for (size_t i = run.begin; i < run.end; ++i) {
         const std::byte* row = picker.pick(frames_[frames_.of_rows()[i]]);
         if (row == nullptr) missing.set(i);
@@ -125,7 +127,7 @@ class ValueEvaluator final : public CallEvaluator {
   /// Whether the rows between the stretch and the edge that is counted from hold the same pick.
   bool picks_same_beyond(const GroupChange& change, const Stretch& stretch) const {
     const auto pick = [&](Version version) {
-      return RowPicker(change.rows(version), tally_, from_, number_)
+      return RowPicker(RowCursor(change.rows(version)), tally_, from_, number_)
           .pick(beyond(change, version, stretch, from_));
     };
     const std::array rows{pick(Version::Before), pick(Version::After)};
@@ -138,7 +140,8 @@ class ValueEvaluator final : public CallEvaluator {
   PositionRange rows_that_pick_inside(const OrderedRows& before, Stretch stretch) const {
     if (frame_.exclusion != FrameExclusion::None) return {};
     // The count ends at this row at the latest, which thus hides what lies beyond, as an edit does.
-    RowPicker picker(before, tally_, from_ == Edge::Start ? Edge::End : Edge::Start, number_);
+    RowPicker picker(RowCursor(before), tally_, from_ == Edge::Start ? Edge::End : Edge::Start,
+                     number_);
     const std::byte* last = picker.pick(stretch.positions);
     if (last == nullptr) return {};
     if (from_ == Edge::Start) {

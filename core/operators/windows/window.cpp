@@ -39,7 +39,7 @@ bool keeps_result(CallEvaluator& evaluator, const GroupChange& change, const Str
                   int64_t position) {
   const std::byte* row = change.before.row_at(position);
   const auto result = [&](Version version, int64_t at, RowMask& failed) {
-    const WindowRows::Run run{change.group, change.rows(version), 0, 1};
+    const WindowRows::Run run{change.group, RowCursor(change.rows(version)), 0, 1};
     return evaluator.evaluate({version, {&run, 1}, {&row, 1}, {&at, 1}}, failed);
   };
   RowMask failed_before;
@@ -82,9 +82,11 @@ struct Window::WaitingRows {
 
   size_t size() const { return rows.size(); }
 
-  void add(const GroupChange& change, Version version, const std::byte* row, PositionRange copies) {
+  /// `cursor` is of this version, and stands at the row or nowhere.
+  void add(const GroupChange& change, Version version, const RowCursor& cursor,
+           const std::byte* row, PositionRange copies) {
     if (runs.empty() || runs.back().group != change.group || end_position != copies.begin) {
-      runs.push_back({change.group, change.rows(version), size(), size()});
+      runs.push_back({change.group, cursor, size(), size()});
     }
     ++runs.back().end;
     end_position = copies.end;
@@ -155,14 +157,16 @@ class Window::Partition {
     RowMask present;
   };
 
-  /// Calls `add(row, positions)` for each row in `range`, or for each copy if those can differ.
+  /// Calls `add(cursor, positions)` at each row in `range`, or at each copy if those can differ.
   template <class Add>
   void for_each_output(const OrderedRows& rows, PositionRange range, const Task& task, Add add) {
     int64_t position = range.begin;
-    RowCursor(rows).for_each(range, [&](const std::byte* row, int64_t copies) {
+    // It counts on its way for a call that ignores NULLs, which then needs no search of its own.
+    RowCursor cursor(rows, rows.format().tallies() > 0 ? Tally{0} : kAllRows);
+    cursor.for_each(range, [&](const std::byte* /*row*/, int64_t copies) {
       const int64_t together = copies_differ_ ? 1 : copies;
       for (const int64_t end = position + copies; position < end; position += together) {
-        add(row, PositionRange{position, position + together});
+        add(cursor, PositionRange{position, position + together});
         if (before_.size() == kBatchRows || after_.size() == kBatchRows) flush(task);
       }
     });
@@ -171,8 +175,8 @@ class Window::Partition {
   void add_rows(const GroupChange& change, Version version, PositionRange range, const Task& task) {
     WaitingRows& waiting = version == Version::Before ? before_ : after_;
     for_each_output(change.rows(version), range, task,
-                    [&](const std::byte* row, PositionRange copies) {
-                      waiting.add(change, version, row, copies);
+                    [&](const RowCursor& at, PositionRange copies) {
+                      waiting.add(change, version, at, at.row(), copies);
                     });
   }
 
@@ -186,16 +190,17 @@ class Window::Partition {
       }
     }
     std::ranges::sort(affected_, {}, &PositionRange::begin);
+    const RowCursor unplaced(change.after);
     for (size_t i = 0; i < affected_.size();) {
       PositionRange range = affected_[i++];
       while (i < affected_.size() && affected_[i].begin <= range.end) {
         range.end = std::max(range.end, affected_[i++].end);
       }
-      for_each_output(change.before, range, task, [&](const std::byte* row, PositionRange copies) {
+      for_each_output(change.before, range, task, [&](const RowCursor& at, PositionRange copies) {
         before_.kept.push_back(static_cast<RowIndex>(before_.size()));
         after_.kept.push_back(static_cast<RowIndex>(after_.size()));
-        before_.add(change, Version::Before, row, copies);
-        after_.add(change, Version::After, row, copies.shifted(stretch.shift));
+        before_.add(change, Version::Before, at, at.row(), copies);
+        after_.add(change, Version::After, unplaced, at.row(), copies.shifted(stretch.shift));
       });
     }
   }
