@@ -50,6 +50,15 @@ def test_shortest_paths_follow_deletes_in_a_cyclic_graph(frun, workers):
     assert {row: n for row, n in rows.items() if n != 0} == dict.fromkeys(expected.items(), 1)
 
 
+def test_a_recursion_that_cannot_delete_is_append_only(frun):
+    sql = """CREATE TABLE edges (a INT, b INT) WITH ('append_only' = 'true');
+    CREATE VIEW v AS WITH RECURSIVE r (n) AS (SELECT 1 UNION SELECT b FROM r JOIN edges ON a = n)
+    SELECT * FROM r"""
+    plan = frun.command("explain", frun.spec({"sql": sql})).stdout
+    assert "view v, key (n), append-only" in plan
+    assert "iteration" not in plan
+
+
 def test_a_recursion_that_never_ends_stops_the_run(frun):
     sql = """DECLARE RECURSIVE VIEW v (n BIGINT);
     CREATE VIEW v AS SELECT COALESCE(MAX(n), 0) + 1 AS n FROM v"""

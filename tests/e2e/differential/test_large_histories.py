@@ -48,6 +48,8 @@ QUERIES = {
     "page": "SELECT n, s FROM bag ORDER BY n DESC, s LIMIT 500 OFFSET 3000",
     "best": """SELECT d, m, n FROM bag
         QUALIFY ROW_NUMBER() OVER (PARTITION BY d, m ORDER BY n DESC) <= 20""",
+    "firsts": """SELECT m, id, n FROM events
+        QUALIFY ROW_NUMBER() OVER (PARTITION BY m ORDER BY n DESC, id) <= 3""",
     "latest": "SELECT DISTINCT ON (id) id, n, s FROM events ORDER BY id, n DESC, s",
     "ranked": """SELECT id, RANK() OVER (PARTITION BY m ORDER BY n) AS place,
         LAG(s) OVER (ORDER BY id) AS earlier FROM keyed""",
