@@ -95,13 +95,20 @@ class OrderedRows {
 /// Stands at one distinct row of an OrderedRows, and also knows how many rows of one tally come
 /// before it.
 ///
-/// Cost: O(1) to move to a neighbour, amortized, and O(log n) to move anywhere.
+/// Cost: O(1) to move to the next row, amortized, or within a leaf; O(log n) to move anywhere.
 class RowCursor {
  public:
   /// It stands nowhere until it is moved.
   explicit RowCursor(const OrderedRows& rows, Tally tally = kAllRows)
       : rows_(rows), tally_(tally) {}
 
+  /// One that counts by `tally`, and stands here if that takes no search.
+  RowCursor counting(Tally tally) const {
+    return tally == tally_ ? *this : RowCursor(rows_, tally);
+  }
+
+  const OrderedRows& rows() const { return rows_; }
+  bool is_placed() const { return leaf_.size != 0; }
   const std::byte* row() const { return leaf_.row(index_); }
   /// Those of the row's copies.
   PositionRange positions() const { return {rows_before_, rows_before_ + leaf_.copies(index_)}; }
@@ -124,11 +131,11 @@ class RowCursor {
     }
   }
 
-  /// As OrderedRows::count_while, where the answer is at least what it last was.
+  /// As OrderedRows::count_while, where all rows before the one that it stands at pass.
   template <class IsBefore>
   int64_t advance_while(IsBefore is_before) {
     if (rows_.size() == 0) return 0;
-    bool descended = leaf_.size == 0;
+    bool descended = !is_placed();
     if (descended) descend_while(is_before);
     while (is_before(row())) {
       if (index_ + 1 < leaf_.size) {
@@ -150,13 +157,42 @@ class RowCursor {
     rows_before_ += leaf_.copies(index_);
     counted_before_ += counted(index_++);
   }
-  /// Passes the entries of `node` before `index`, and gives the child there, if there is one.
-  IndexNode* enter(IndexNode* node, size_t index);
+  void step_back() {
+    rows_before_ -= leaf_.copies(--index_);
+    counted_before_ -= counted(index_);
+  }
+
+  /// Goes from the root to a row. In each node it takes the first entry for which
+  /// `passes(entries, level, index)` is false.
+  template <class Passes>
+  void descend_past(Passes passes) {
+    const IndexFormat& format = rows_.format();
+    int64_t rows = 0;
+    int64_t tallied = 0;
+    for (IndexNode* node = rows_.root();;) {
+      const IndexEntries entries = format.entries(node);
+      const size_t level = node->level;
+      size_t index = 0;
+      for (; passes(entries, level, index); ++index) {
+        rows += entries.copies(index);
+        tallied += format.count(entries, level, index, tally_);
+      }
+      if (level == 0) {
+        leaf_ = entries;
+        index_ = index;
+        break;
+      }
+      node = format.child(entries, index);
+    }
+    rows_before_ = rows;
+    counted_before_ = tallied;
+  }
 
   template <bool kCounted>
   const std::byte* seek(int64_t target) {
     const int64_t& before = kCounted ? counted_before_ : rows_before_;
-    if (leaf_.size == 0 || target < before) descend(target, kCounted ? tally_ : kAllRows);
+    while (target < before && index_ > 0) step_back();
+    if (!is_placed() || target < before) descend(target, kCounted ? tally_ : kAllRows);
     while (target >= before + (kCounted ? counted(index_) : leaf_.copies(index_))) {
       if (index_ + 1 < leaf_.size) {
         step_forward();
@@ -171,10 +207,11 @@ class RowCursor {
   /// Moves to the last row that passes `is_before`, or else to the first.
   template <class IsBefore>
   void descend_while(IsBefore is_before) {
-    rows_before_ = counted_before_ = 0;
-    for (IndexNode* node = rows_.root(); node != nullptr;) {
-      node = enter(node, rows_.format().entries(node).search(1, is_before) - 1);
-    }
+    size_t end = 0;
+    descend_past([&](const IndexEntries& entries, size_t /*level*/, size_t index) {
+      if (index == 0) end = entries.search(1, is_before);
+      return index + 1 < end;
+    });
   }
 
   OrderedRows rows_;

@@ -6,20 +6,29 @@
 namespace frun {
 namespace {
 
-Frame frame_to_pick_from(const WindowCall& call) {
-  if (call.kind != WindowKind::Lag && call.kind != WindowKind::Lead) return call.frame;
+Frame frame_to_pick_from(const WindowCall& call, const SortedShape& shape) {
+  if (call.kind != WindowKind::Lag && call.kind != WindowKind::Lead) return shape.frame_of(call);
   if (call.number == 0) return {FrameUnit::Rows, {}, {}};
   if (call.kind == WindowKind::Lag) return {FrameUnit::Rows, {.unbounded = true}, {.offset = -1}};
   return {FrameUnit::Rows, {.offset = 1}, {.unbounded = true}};
 }
 
+/// Whether rows that `call` skips can come and go without changing what any other row picks.
+bool ignores_skipped_rows(const WindowCall& call) {
+  const auto counts_rows = [&](const FrameBound& bound) {
+    return call.frame.unit != FrameUnit::Range && bound.offset != 0;
+  };
+  return call.ignore_nulls && !counts_rows(call.frame.start) && !counts_rows(call.frame.end);
+}
+
 /// Picks from frames whose edges move forward.
 class RowPicker {
  public:
-  RowPicker(const OrderedRows& rows, Tally tally, Edge from, int64_t number)
-      : begins_(rows, tally),
-        ends_(rows, tally),
-        picks_(rows, tally),
+  /// `start` best stands near the first frame.
+  RowPicker(const RowCursor& start, Tally tally, Edge from, int64_t number)
+      : begins_(start.counting(tally)),
+        ends_(begins_),
+        picks_(begins_),
         from_(from),
         number_(number) {}
 
@@ -30,6 +39,7 @@ class RowPicker {
       const PositionRange& part = parts[from_ == Edge::Start ? i : parts.size() - 1 - i];
       const PositionRange counts{begins_.count_before(part.begin), ends_.count_before(part.end)};
       if (counts.size() >= wanted) {
+        if (!picks_.is_placed()) picks_ = from_ == Edge::Start ? begins_ : ends_;
         return picks_.seek_counted(from_ == Edge::Start ? counts.begin + wanted - 1
                                                         : counts.end - wanted);
       }
@@ -67,7 +77,7 @@ class ValueEvaluator final : public CallEvaluator {
   ValueEvaluator(const WindowCall& call, const SortedShape& shape)
       : call_(call),
         shape_(shape),
-        frame_(frame_to_pick_from(call)),
+        frame_(frame_to_pick_from(call, shape)),
         frames_(frame_),
         tally_(shape.tally_of(call)),
         from_(call.kind == WindowKind::Lag || call.kind == WindowKind::LastValue ? Edge::End
@@ -76,8 +86,16 @@ class ValueEvaluator final : public CallEvaluator {
 
   Sharing sharing() const override { return frame_sharing(frame_); }
 
+  void begin_change(const GroupChange& change) override {
+    const auto is_skipped = [&](const RowEdit& edit) {
+      return !shape_.format().includes(tally_, edit.row);
+    };
+    is_unaffected_ = ignores_skipped_rows(call_) && std::ranges::all_of(change.edits, is_skipped);
+  }
+
   void find_affected(const GroupChange& change, const Stretch& stretch,
                      std::vector<PositionRange>& affected) override {
+    if (is_unaffected_) return;
     const PositionRange steady = steady_frames(frame_, change.before, stretch, [&](Edge edge) {
       return edge == from_ && picks_same_beyond(change, stretch);
     });
@@ -91,7 +109,7 @@ class ValueEvaluator final : public CallEvaluator {
     picked_.resize(rows.size());
     RowMask missing;
     for (const WindowRows::Run& run : rows.runs) {
-      RowPicker picker(run.all, tally_, from_, number_);
+      RowPicker picker(run.start, tally_, from_, number_);
       for (size_t i = run.begin; i < run.end; ++i) {
         const std::byte* row = picker.pick(frames_[frames_.of_rows()[i]]);
         if (row == nullptr) missing.set(i);
@@ -109,7 +127,7 @@ class ValueEvaluator final : public CallEvaluator {
   /// Whether the rows between the stretch and the edge that is counted from hold the same pick.
   bool picks_same_beyond(const GroupChange& change, const Stretch& stretch) const {
     const auto pick = [&](Version version) {
-      return RowPicker(change.rows(version), tally_, from_, number_)
+      return RowPicker(RowCursor(change.rows(version)), tally_, from_, number_)
           .pick(beyond(change, version, stretch, from_));
     };
     const std::array rows{pick(Version::Before), pick(Version::After)};
@@ -122,7 +140,8 @@ class ValueEvaluator final : public CallEvaluator {
   PositionRange rows_that_pick_inside(const OrderedRows& before, Stretch stretch) const {
     if (frame_.exclusion != FrameExclusion::None) return {};
     // The count ends at this row at the latest, which thus hides what lies beyond, as an edit does.
-    RowPicker picker(before, tally_, from_ == Edge::Start ? Edge::End : Edge::Start, number_);
+    RowPicker picker(RowCursor(before), tally_, from_ == Edge::Start ? Edge::End : Edge::Start,
+                     number_);
     const std::byte* last = picker.pick(stretch.positions);
     if (last == nullptr) return {};
     if (from_ == Edge::Start) {
@@ -142,6 +161,8 @@ class ValueEvaluator final : public CallEvaluator {
   Tally tally_;
   Edge from_;
   int64_t number_;
+  /// The current change affects no row that stays.
+  bool is_unaffected_ = false;
   std::vector<const std::byte*> picked_;
 };
 
