@@ -27,6 +27,11 @@ std::shared_ptr<char[]> padded_copy(std::string_view bytes, size_t capacity) {
   return buffer;
 }
 
+/// How many bytes to cut next, when `left_over` of the last ones were no whole record.
+size_t room_after(size_t left_over, size_t chunk_bytes) {
+  return std::clamp(left_over * 2, chunk_bytes, kMaxRecordBytes + 1);
+}
+
 }  // namespace
 
 std::unique_ptr<Framer> restored_framer(const InputFormat& format, const DecodeTarget& target,
@@ -96,11 +101,17 @@ StreamPosition ChunkFeed::leave_stream(bool complete) {
 
 size_t ChunkFeed::lend(std::string_view bytes, const Keepalive& owner) {
   size_t taken = 0;
-  while (bytes.size() - taken >= chunk_bytes_) {
-    const size_t size = cut_records(bytes.substr(taken, chunk_bytes_), false, owner);
-    if (size == 0) break;
+  while (bytes.size() - taken >= capacity_) {
+    const size_t size = cut_records(bytes.substr(taken, capacity_), false, owner);
     taken += size;
     count_bytes(size);
+    // Whichever way the next bytes come, the framer must see again all that it has left over.
+    const size_t room = room_after(capacity_ - size, chunk_bytes_);
+    if (room != capacity_) {
+      renew_buffer({}, room);
+    } else if (size == 0) {
+      break;
+    }
   }
   return taken;
 }
@@ -177,7 +188,7 @@ void ChunkFeed::cut_stream(bool at_end) {
     throw RunError(fmt::format("{} has a record of over {} MiB, which is the limit", stream_->name,
                                kMaxRecordBytes >> 20));
   }
-  renew_buffer(rest, std::clamp(rest.size() * 2, chunk_bytes_, kMaxRecordBytes + 1));
+  renew_buffer(rest, room_after(rest.size(), chunk_bytes_));
 }
 
 void ChunkFeed::message(std::string_view bytes, MessagePosition position) {

@@ -152,7 +152,7 @@ class CsvEncoder final : public Encoder {
   char* write_quoted(ChangeWriter& writer, char* at, std::string_view text, bool guards) const {
     const char quote = quote_;
     const char escape = escape_;
-    at = writer.reserve(at, 2 * text.size() + kValueRoom);
+    at = writer.reserve(at, text.size() + kValueRoom);
     *at++ = quote;
     if (guards) *at++ = '\'';
     ByteCursor specials(text, 0, QuoteOrEscape{quote, escape});
@@ -160,6 +160,7 @@ class CsvEncoder final : public Encoder {
     for (size_t next = specials.next(); next != text.size(); next = specials.next()) {
       at = copy_part(text, std::exchange(done, next), next, at);
       *at++ = escape;
+      at = writer.reserve(at, text.size() - next + kValueRoom);
     }
     at = copy_part(text, done, text.size(), at);
     *at++ = quote;
