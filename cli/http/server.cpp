@@ -8,6 +8,7 @@
 
 #include <array>
 #include <cerrno>
+#include <climits>
 #include <cstring>
 #include <unordered_map>
 
@@ -41,6 +42,16 @@ size_t affordable_connections(size_t wanted) {
 /// The library is told to leave the URL encoded, because a name in the path may hold a slash.
 size_t keep_encoded(void* /*context*/, MHD_Connection* /*connection*/, char* text) {
   return std::strlen(text);
+}
+
+/// A new connection's window is small, and is opened a little at each read, which makes both ends
+/// work for every few packets. Linux grows the buffer to hold the low-water mark, within the bounds
+/// of its own tuning, and leaves it so when the mark is lowered again. SO_RCVBUF would end that
+/// tuning, and has a far lower bound.
+void make_room_in_socket(int socket, size_t bytes) {
+  for (const int mark : {static_cast<int>(std::min<size_t>(bytes, INT_MAX)), 1}) {
+    setsockopt(socket, SOL_SOCKET, SO_RCVLOWAT, &mark, sizeof mark);
+  }
 }
 
 bool is_probe(const Request& request) {
@@ -212,7 +223,7 @@ class Server::Daemon {
     Exchange& exchange = *peer.exchange;
     try {
       exchange.read_request_line(method, path);
-      admit(peer);
+      admit(peer, connection);
       return MHD_YES;
     } catch (const std::exception&) {
       exchange.is_refused = true;
@@ -221,7 +232,7 @@ class Server::Daemon {
     }
   }
 
-  void admit(Peer& peer) {
+  void admit(Peer& peer, MHD_Connection* connection) {
     Request& request = peer.exchange->request;
     const auto header = std::bind_front(&Exchange::header, peer.exchange.get());
     if (peer.exchange->header_bytes() > options_.max_header_bytes) {
@@ -245,6 +256,7 @@ class Server::Daemon {
         absl::SimpleAtoi(std::string(header("Content-Length").value_or("")), &length);
     if (has_length && length > body_limit(request)) throw body_too_large(request);
     request.body.reserve((has_length ? length : 0) + kChunkPadding);
+    if (has_length && length > kBodyBufferBytes) make_room_in_socket(socket_of(connection), length);
     if (!peer.is_surplus && !is_probe(request)) peer.deadline.cancel();
   }
 

@@ -60,12 +60,23 @@ class LocalFile final : public File {
     if (fdatasync(descriptor_.get()) != 0 && errno != EINVAL) fail_writing();
   }
 
+  void release_cache(uint64_t size) override {
+    // The page that the next append goes to must stay, or it would be read back.
+    constexpr uint64_t kReleasedTogether = uint64_t{2} << 20;
+    const uint64_t end = size / kReleasedTogether * kReleasedTogether;
+    if (end <= released_) return;
+    posix_fadvise(descriptor_.get(), static_cast<off_t>(released_),
+                  static_cast<off_t>(end - released_), POSIX_FADV_DONTNEED);
+    released_ = end;
+  }
+
  private:
   [[noreturn]] void fail_writing() const { throw_system_error("cannot write " + name_); }
 
   Descriptor descriptor_;
   std::string name_;
   size_t unsynced_ = 0;
+  uint64_t released_ = 0;
 };
 
 class LocalFileSystem final : public FileSystem {

@@ -25,6 +25,8 @@ class File {
   virtual void truncate(uint64_t size) = 0;
   /// Returns once its contents would outlast a loss of power. Its name needs `sync_folder`.
   virtual void sync() = 0;
+  /// A hint that its first `size` bytes, which are synced, will hardly be read again.
+  virtual void release_cache(uint64_t /*size*/) {}
 
   /// Up to `size` bytes.
   std::string read(uint64_t offset, size_t size) const;

@@ -142,6 +142,8 @@ void Journal::write_waiting(std::unique_lock<std::mutex>& lock) {
 
 void Journal::write(const std::vector<JournalStep>& steps) {
   const uint64_t durable_size = file_->size();
+  // Only a recovery reads it. So these steps reuse its pages, and take none from other files.
+  file_->release_cache(durable_size);
   try {
     for (const JournalStep& step : steps) {
       append_block(buffer_, steps.front().number - 1, [&](std::string& out) {
