@@ -37,10 +37,22 @@ std::optional<std::vector<std::string>> match(std::string_view pattern,
   return names;
 }
 
-/// The argument `format`, which is CSV by default, with all arguments but `others` as its options.
-FormatChoice requested_format(const Request& request,
+/// A CSV row that starts with a brace and a quote is far less likely than a forgotten `format`.
+bool starts_like_json(std::string_view body) {
+  const auto take = [&body](char wanted) {
+    body.remove_prefix(std::min(body.find_first_not_of(" \t\r\n"), body.size()));
+    if (!body.starts_with(wanted)) return false;
+    body.remove_prefix(1);
+    return true;
+  };
+  take('[');
+  return take('{') && take('"');
+}
+
+/// The argument `format`, or else `fallback`, with all arguments but `others` as its options.
+FormatChoice requested_format(const Request& request, std::string_view fallback,
                               std::initializer_list<std::string_view> others) {
-  FormatChoice choice{std::string(request.argument("format").value_or("csv"))};
+  FormatChoice choice{std::string(request.argument("format").value_or(fallback))};
   for (const auto& [name, value] : request.arguments) {
     if (name == "format" || std::ranges::count(others, name) != 0) continue;
     if (!choice.options.emplace(name, value).second) {
@@ -276,8 +288,9 @@ Api::Outcome Api::output_statistics(Call& call) {
 }
 
 Api::Outcome Api::ingress(Call& call) {
+  const std::string_view fallback = starts_like_json(call.request.body) ? "json" : "csv";
   IngressRequest request{.table = std::move(call.names[0]),
-                         .format = requested_format(call.request, {"force"}),
+                         .format = requested_format(call.request, fallback, {"force"}),
                          .body = std::move(call.request.body),
                          .force = call.request.flag("force")};
   control_.ingest(std::move(request), [reply = call.later.reply()](const IngressResult& result) {
@@ -290,7 +303,7 @@ Api::Outcome Api::egress(Call& call) {
   // Changes always come in arrays, and no subscriber slows the pipeline, whatever it asks for.
   EgressRequest request{
       .relation = std::move(call.names[0]),
-      .format = requested_format(call.request, {"array", "backpressure", "send_snapshot"}),
+      .format = requested_format(call.request, "csv", {"array", "backpressure", "send_snapshot"}),
       .snapshot = call.request.flag("send_snapshot"),
       .on_ready = call.later.waker()};
   if (request.format.name != "json" && request.format.name != "csv") {

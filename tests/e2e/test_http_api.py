@@ -92,6 +92,8 @@ def test_ingress_reads_every_format(frun: Runner) -> None:
         ("amount;id;city\n10;1;Oslo", {"format": "csv", "headers": "true", "delimiter": ";"}),
         (json.dumps([order(1)]), {"format": "json", "array": "true", "update_format": "raw"}),
         (json.dumps({"insert": order(1)}), {"format": "json"}),
+        (json.dumps(order(1)), {}),
+        (json.dumps([order(1)], indent=2), {}),
         (iter([b'{"id": 1, "city": "Os', b'lo", "amount": 10}']), {"format": "json"}),
         ("<o><id>1</id><city>Oslo</city><amount>10</amount></o>", {"format": "xml"}),
         (avro_container(), {"format": "avro"}),
