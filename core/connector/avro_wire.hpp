@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "core/connector/varint.hpp"
 #include "core/data/byte_scan.hpp"
 #include "core/data/decimal.hpp"
 #include "core/data/text_scanner.hpp"
@@ -12,14 +13,11 @@
 
 namespace frun {
 
-inline constexpr size_t kMaxAvroLongSize = 10;
+inline constexpr size_t kMaxAvroLongSize = kMaxVarintSize;
 
-/// Writes at most kMaxAvroLongSize bytes.
-inline char* write_avro_long(char* out, int64_t value) {
-  uint64_t bits = static_cast<uint64_t>(value) << 1 ^ static_cast<uint64_t>(value >> 63);
-  for (; bits >= 0x80; bits >>= 7) *out++ = static_cast<char>(bits | 0x80);
-  *out++ = static_cast<char>(bits);
-  return out;
+/// Needs room as `write_varint` does.
+[[gnu::always_inline]] inline char* write_avro_long(char* out, int64_t value) {
+  return write_varint(out, to_zigzag_bits(value));
 }
 
 /// Takes Avro's binary values off the front of some bytes, after which kChunkPadding more are
@@ -37,11 +35,13 @@ class AvroCursor {
   bool is_cut_off() const { return at_ > end_; }
 
   /// Has no branch on the size, which varies from value to value.
-  bool read_long(int64_t& value) {
+  [[gnu::always_inline]] bool read_long(int64_t& value) {
     uint64_t bits = load_bytes<uint64_t>(at_);
     const uint64_t last = ~bits & 0x8080808080808080;
     if (last == 0) [[unlikely]] {
-      const char* next = read_wide(at_, bits);
+      uint64_t wide = 0;
+      const char* next = read_wide(at_, wide);
+      bits = wide;
       if (next == nullptr && left() >= kMaxAvroLongSize) return false;
       at_ = next == nullptr ? end_ + 1 : next;
     } else {
@@ -51,12 +51,12 @@ class AvroCursor {
       bits = (bits & 0x00003FFF00003FFF) | (bits & 0x3FFF00003FFF0000) >> 2;
       bits = (bits & 0x000000000FFFFFFF) | (bits & 0x0FFFFFFF00000000) >> 4;
     }
-    value = static_cast<int64_t>(bits >> 1 ^ -(bits & 1));
+    value = from_zigzag_bits(bits);
     return at_ <= end_;
   }
 
   /// A size or an index, which is mostly small and never negative.
-  bool read_count(size_t& count) {
+  [[gnu::always_inline]] bool read_count(size_t& count) {
     if (const auto first = static_cast<uint8_t>(*at_); (first & 0x81) == 0) [[likely]] {
       count = first >> 1;
       return ++at_ <= end_;
@@ -73,7 +73,7 @@ class AvroCursor {
     at_ = fits ? at_ + size : end_ + 1;
     return fits;
   }
-  bool read_bytes(std::string_view& bytes) {
+  [[gnu::always_inline]] bool read_bytes(std::string_view& bytes) {
     size_t size = 0;
     return read_count(size) && read_fixed(size, bytes);
   }
@@ -86,12 +86,14 @@ class AvroCursor {
   }
 
   /// The number of items in the next block of an array or a map, which is 0 at its end.
-  bool read_item_count(size_t& count) {
+  [[gnu::always_inline]] bool read_item_count(size_t& count) {
+    // The low bit is the sign. A negative count is followed by the block's size.
+    if ((*at_ & 1) == 0) return read_count(count);
     int64_t given = 0;
     size_t size = 0;
     if (!read_long(given)) return false;
     count = static_cast<size_t>(magnitude(given));
-    return given >= 0 || read_count(size);
+    return read_count(size);
   }
 
  private:

@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+
+#include "core/connector/varint.hpp"
 
 namespace frun {
 
@@ -43,6 +46,16 @@ char* ChangeWriter::grow(char* at, size_t size) {
   end_ = out_.bytes.data() + end;
   limit_ = out_.bytes.data() + out_.bytes.size();
   return out_.bytes.data() + offset;
+}
+
+char* ChangeWriter::fill_in_long_varint(size_t offset, char* at, uint64_t value) {
+  std::array<char, kMaxVarintSize> varint{};
+  const size_t size = write_varint(varint.data(), value) - varint.data();
+  at = reserve(at, size);
+  char* const start = out_.bytes.data() + offset;
+  std::copy_backward(start + 1, at, at + size - 1);
+  std::copy_n(varint.data(), size, start);
+  return at + size - 1;
 }
 
 void ChangeWriter::append(std::string_view text) {

@@ -66,6 +66,16 @@ class ChangeWriter {
     return static_cast<size_t>(limit_ - at) >= size ? at : grow(at, size);
   }
 
+  /// A place in the record, in a form that outlasts `reserve`.
+  size_t offset_of(const char* at) const { return at - out_.bytes.data(); }
+  /// Writes a varint at `offset`, where one byte was left for it, and moves the bytes from there to
+  /// `at` if it needs more. Returns their end.
+  char* fill_in_varint(size_t offset, char* at, uint64_t value) {
+    if (value >= 0x80) return fill_in_long_varint(offset, at, value);
+    out_.bytes[offset] = static_cast<char>(value);
+    return at;
+  }
+
   /// Ends the record at `at`. It is written `copies` times in all, which is at least once.
   void end_record(char* at, size_t row, uint64_t copies = 1) {
     if (copies != 1) return repeat(at, row, copies);
@@ -76,6 +86,7 @@ class ChangeWriter {
 
  private:
   char* grow(char* at, size_t size);
+  char* fill_in_long_varint(size_t offset, char* at, uint64_t value);
   void append(std::string_view text);
   void join_group(size_t row);
   void close_group();

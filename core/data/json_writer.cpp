@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/data/item_cursor.hpp"
 #include "core/data/item_text.hpp"
 #include "core/data/json_syntax.hpp"
 #include "core/data/text.hpp"
@@ -14,35 +15,29 @@
 namespace frun {
 namespace {
 
-/// Reads an item once, from left to right. Each function takes the item at `from_`, writes at `at`,
-/// and gives the end of what it wrote, after which there is room for two more bytes.
+/// Each function takes an item from `in_`, writes at `at`, and gives the end of what it wrote,
+/// after which there is room for two more bytes.
 ///
 /// It writes past the end of `out`, which it grows ahead of need.
 class JsonText {
  public:
   JsonText(std::string& out, size_t start, Item item) : out_(out), start_(start) {
-    // A copy, so that whole vectors can be loaded near its end.
-    thread_local std::string padded;
-    const std::string_view bytes = item.bytes();
-    if (padded.size() < bytes.size() + sizeof(ByteVector))
-      padded.resize(2 * bytes.size() + kValueRoom);
-    from_ = padded.data();
-    end_ = std::ranges::copy(bytes, padded.data()).out;
+    thread_local std::string room;
+    in_.start(item, room);
   }
 
   [[gnu::always_inline]] char* value(char* at, const DataType& type) {
     at = reserve(at, kValueRoom);
-    const auto tag = static_cast<uint8_t>(*from_);
+    const uint8_t tag = in_.tag();
     if (tag == item_tag::kList && type.is_nested()) return list(at, type);
     if (tag == item_tag::kString && type.is_text()) return text(at);
     if (type.is_integer() && tag >= item_tag::kZero && tag < item_tag::kZero + 8) {
-      return small_integer(at, tag - item_tag::kZero);
+      return small_integer(at, in_.take_int64());
     }
     if (tag == item_tag::kDouble && type.id == TypeId::Double) {
-      if (const double real = Item({from_, 1 + sizeof real}).real(); std::isfinite(real)) {
-        from_ += 1 + sizeof real;
-        return write_double(at, real);
-      }
+      const char* item = in_.at();
+      if (const double real = in_.take_real(); std::isfinite(real)) return write_double(at, real);
+      in_.move_to(item);
     }
     return other(at, type);
   }
@@ -59,28 +54,20 @@ class JsonText {
     return out_.data() + used;
   }
 
-  Item take() {
-    const Item item = item_from({from_, end_});
-    from_ += item.bytes().size();
-    return item;
-  }
-
-  char* small_integer(char* at, int size) {
-    const uint64_t bytes = __builtin_bswap64(load_bytes<uint64_t>(from_)) << 8 >> 8;
-    from_ += 1 + size;
-    const auto number = static_cast<int64_t>(bytes >> (56 - 8 * size));
+  static char* small_integer(char* at, int64_t number) {
     if (number >= 10) return write_integer(at, number);
     *at = static_cast<char>('0' + number);
     return at + 1;
   }
 
   char* text(char* at) {
-    const ByteVector bytes = load_vector(from_ + 1);
+    const char* from = in_.at() + 1;
+    const ByteVector bytes = load_vector(from);
     const uint32_t stops = true_lanes(kNeedsJsonEscape(bytes));
     const int size = std::countr_zero(stops);
-    if (stops == 0 || from_[1 + size] != item_tag::kEnd)
-      return string(at, take().string(unescaped_));
-    from_ += size + 2;
+    if (stops == 0 || from[size] != item_tag::kEnd)
+      return string(at, in_.take().string(unescaped_));
+    in_.move_to(from + size + 1);
     *at++ = '"';
     std::memcpy(at, &bytes, sizeof bytes);
     at[size] = '"';
@@ -106,13 +93,14 @@ class JsonText {
   }
 
   [[gnu::noinline]] char* other(char* at, const DataType& type) {
-    const Item item = take();
+    const Item item = in_.take();
     if (item.is_null()) return std::copy_n("null", 4, at);
     if (type.id == TypeId::Variant) {
       const Variant variant(item);
-      const char* next = std::exchange(from_, variant.content().bytes().data());
+      const char* next = in_.at();
+      in_.move_to(variant.content().bytes().data());
       at = value(at, variant.type());
-      from_ = next;
+      in_.move_to(next);
       return at;
     }
     if (type.is_binary()) {
@@ -132,8 +120,8 @@ class JsonText {
     const std::span<const Field> fields = type.members->fields;
     const TypeId kind = type.id;
     *at++ = kind == TypeId::Array ? '[' : '{';
-    ++from_;
-    for (size_t index = 0; *from_ != item_tag::kEnd; ++index) {
+    in_.enter_list();
+    for (size_t index = 0; !in_.leave_list(); ++index) {
       if (index != 0) *at++ = ',';
       const Field& field = kind == TypeId::Row ? fields[index] : fields.back();
       if (kind == TypeId::Row) at = field_key(at, *type.members, index);
@@ -143,7 +131,6 @@ class JsonText {
       }
       at = value(at, field.type);
     }
-    ++from_;
     at = reserve(at, 3);
     *at++ = kind == TypeId::Array ? ']' : '}';
     return at;
@@ -162,8 +149,7 @@ class JsonText {
 
   std::string& out_;
   size_t start_;
-  const char* from_;
-  const char* end_;
+  ItemCursor in_;
   bool in_key_ = false;
   std::string unescaped_;
 };

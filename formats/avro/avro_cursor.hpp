@@ -22,7 +22,7 @@ class AvroWalker {
 
   bool skip(const AvroNode& node, int depth);
   /// Reads which branch of `node`, a union, follows.
-  bool read_branch(const AvroNode& node, size_t& branch) {
+  [[gnu::always_inline]] bool read_branch(const AvroNode& node, size_t& branch) {
     return in.read_count(branch) && branch < node.members.size();
   }
 

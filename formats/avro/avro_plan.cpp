@@ -226,10 +226,11 @@ class AvroPlan::Compiler {
       const bool is_taken =
           field < fields.size() && (fields[field].name == record.names[i] ||
                                     record.field_index(fields[field].name) == record.names.size());
-      made.members.push_back(is_taken ? reading(*record.members[i], fields[field].type, {})
-                                      : nullptr);
-      made.targets.push_back(field);
-      if (is_taken) taken.push_back(field);
+      AvroReading::RowField& given =
+          made.fields.emplace_back(AvroReading::RowField{record.members[i]});
+      if (!is_taken) continue;
+      given = {given.node, reading(*given.node, fields[field].type, {}), &fields[field], field};
+      taken.push_back(field);
     }
     made.in_order = taken.size() == fields.size() &&
                     std::ranges::adjacent_find(taken, std::greater_equal()) == taken.end();

@@ -35,15 +35,22 @@ struct AvroReading {
     Absent,
   };
 
+  /// A field of a record, and the field of the ROW that takes it, if any.
+  struct RowField {
+    const AvroNode* node = nullptr;
+    const AvroReading* reading = nullptr;
+    const Field* field = nullptr;
+    size_t place = 0;
+  };
+
   Kind kind = Kind::Mismatch;
   const AvroNode* node = nullptr;
   const DataType* type = nullptr;
   /// Of an Integer.
   ExactRange range{};
-  /// For each branch of a union and each field of a record (null if unread), or the one inside.
+  /// For each branch of a union, or the one inside.
   std::vector<const AvroReading*> members;
-  /// For each field of a record: the field of the ROW that takes it.
-  std::vector<size_t> targets;
+  std::vector<RowField> fields;
   /// Those take all fields of the ROW, in order.
   bool in_order = false;
   /// The field, element or entry that a path leads into.

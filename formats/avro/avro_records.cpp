@@ -6,8 +6,9 @@
 
 namespace frun {
 
-inline bool AvroRecordReader::try_step(const AvroStep& step, RecordWriter::Slot& slot,
-                                       AvroCursor& in) {
+[[gnu::always_inline]] inline bool AvroRecordReader::try_step(const AvroStep& step,
+                                                              RecordWriter::Slot& slot,
+                                                              AvroCursor& in) {
   using Op = AvroStep::Op;
   int64_t number = 0;
   std::string_view bytes;

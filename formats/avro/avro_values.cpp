@@ -52,21 +52,28 @@ bool AvroValueReader::seek_item(const AvroReading& reading, bool& found) {
   return ended || found;
 }
 
-inline bool AvroValueReader::add(const AvroReading& any, int depth) {
+[[gnu::always_inline]] inline bool AvroValueReader::read_text(std::string_view& text) {
+  return walker_.in.read_bytes(text) && (is_padded_utf8(text) || refuse_text());
+}
+
+[[gnu::always_inline]] inline bool AvroValueReader::add(const AvroReading& any, int depth) {
   size_t branch = 0;
   if (any.kind == Kind::Union && !walker_.read_branch(*any.node, branch)) return false;
   const AvroReading& reading = any.kind == Kind::Union ? *any.members[branch] : any;
   if (int64_t number = 0; reading.kind == Kind::Integer) {
     if (!walker_.in.read_long(number)) return false;
-    if (!reading.range.contains(number))
+    if (!reading.range.contains(number)) [[unlikely]] {
       return add_scalar(*reading.type, SourceValue::integer(number));
+    }
     items_.add_integer(number);
   } else if (std::string_view text; reading.kind == Kind::Text) {
     if (!read_text(text)) return false;
     items_.add_string(text);
   } else if (double real = 0; reading.kind == Kind::Double) {
     if (!walker_.in.read_plain(real)) return false;
-    items_.add_real(canonical(real));
+    items_.add_real(real);
+  } else if (reading.kind == Kind::Row) {
+    return add_row(reading, depth);
   } else {
     return add_other(reading, depth);
   }
@@ -99,7 +106,7 @@ bool AvroValueReader::read(const AvroReading& reading, RecordWriter::Slot& slot)
   items_.clear();
   places_.clear();
   if (!add(reading, 1)) return false;
-  writer_.set_item(slot, items_.item());
+  writer_.set_item(slot, Item(items_.bytes()));
   return true;
 }
 
@@ -159,10 +166,7 @@ bool AvroValueReader::read_scalar(const AvroNode& node, SourceValue& value) {
   }
 }
 
-bool AvroValueReader::read_text(std::string_view& text) {
-  return walker_.in.read_bytes(text) &&
-         (is_padded_utf8(text) || fail("the string is not valid UTF-8"));
-}
+bool AvroValueReader::refuse_text() { return fail("the string is not valid UTF-8"); }
 
 bool AvroValueReader::read_decimal(std::string_view bytes, int64_t scale, SourceValue& value) {
   const std::optional<Decimal> number = read_unscaled_decimal(bytes, scale);
@@ -184,8 +188,7 @@ bool AvroValueReader::add_other(const AvroReading& reading, int depth) {
     case Kind::Variant: return add_variant(node, depth);
     case Kind::AsJson: return add_as_json(node, depth);
     case Kind::Array:
-    case Kind::Map: return walker_.enter(node, depth) && add_items(reading, depth + 1);
-    case Kind::Row: return walker_.enter(node, depth) && add_row(reading, depth + 1);
+    case Kind::Map: return add_items(reading, depth);
     default:
       return fail(fmt::format("cannot read {} as {}", node.describe(), reading.type->to_string()));
   }
@@ -214,7 +217,9 @@ bool AvroValueReader::add_as_json(const AvroNode& node, int depth) {
 }
 
 bool AvroValueReader::add_items(const AvroReading& reading, int depth) {
+  if (!walker_.enter(*reading.node, depth)) return false;
   const bool is_map = reading.kind == Kind::Map;
+  const AvroReading& member = *reading.members[0];
   const size_t start = items_.begin_list();
   const auto add_key = [&] {
     std::string_view key;
@@ -225,7 +230,7 @@ bool AvroValueReader::add_items(const AvroReading& reading, int depth) {
     return true;
   };
   const auto add_item = [&] {
-    return (!is_map || add_key()) && add(*reading.members[0], depth) && has_room();
+    return (!is_map || add_key()) && add(member, depth + 1) && has_room();
   };
   if (!walker_.each_item(add_item)) return false;
   is_map ? items_.end_map(start) : items_.end_list();
@@ -233,25 +238,25 @@ bool AvroValueReader::add_items(const AvroReading& reading, int depth) {
 }
 
 bool AvroValueReader::add_row(const AvroReading& reading, int depth) {
-  const std::span<const Field> fields = reading.type->fields();
+  if (!walker_.enter(*reading.node, depth)) return false;
+  const bool in_order = reading.in_order;
   const size_t start = items_.begin_list() + 1;
   const size_t first_place = places_.size();
-  if (!reading.in_order) places_.resize(first_place + fields.size());
-  for (size_t i = 0; i < reading.members.size(); ++i) {
-    if (reading.members[i] == nullptr) {
-      if (!walker_.skip(*reading.node->members[i], depth)) return false;
+  if (!in_order) places_.resize(first_place + reading.type->fields().size());
+  for (const AvroReading::RowField& given : reading.fields) {
+    if (given.field == nullptr) {
+      if (!walker_.skip(*given.node, depth + 1)) return false;
       continue;
     }
-    const Field& field = fields[reading.targets[i]];
+    const Field& field = *given.field;
     const size_t begin = items_.size();
-    if (!add(*reading.members[i], depth) ||
+    if (!add(*given.reading, depth + 1) ||
         (!field.nullable && items_.item(begin).is_null() && !lacks(field, "NULL"))) {
-      path_.insert(0, "." + field.name);
-      return false;
+      return blame(field);
     }
-    if (!reading.in_order) places_[first_place + reading.targets[i]] = {begin, items_.size()};
+    if (!in_order) places_[first_place + given.place] = {begin, items_.size()};
   }
-  if (!reading.in_order && !arrange_fields(fields, start, first_place)) return false;
+  if (!in_order && !arrange_fields(reading.type->fields(), start, first_place)) return false;
   items_.end_list();
   return true;
 }
@@ -267,8 +272,8 @@ bool AvroValueReader::arrange_fields(std::span<const Field> fields, size_t start
     } else if (fields[i].nullable) {
       items_.add_null();
     } else {
-      path_ = "." + fields[i].name;
-      return lacks(fields[i], "missing");
+      lacks(fields[i], "missing");
+      return blame(fields[i]);
     }
   }
   places_.resize(first_place);
@@ -311,9 +316,13 @@ bool AvroValueReader::add_variant(const AvroNode& node, int depth) {
   return true;
 }
 
-bool AvroValueReader::has_room() {
-  return items_.size() <= kMaxRecordBytes ||
-         fail(fmt::format("the value is over the limit of {} MiB", kMaxRecordBytes >> 20));
+bool AvroValueReader::refuse_size() {
+  return fail(fmt::format("the value is over the limit of {} MiB", kMaxRecordBytes >> 20));
+}
+
+bool AvroValueReader::blame(const Field& field) {
+  path_.insert(0, "." + field.name);
+  return false;
 }
 
 bool AvroValueReader::lacks(const Field& field, std::string_view value) {

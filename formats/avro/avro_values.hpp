@@ -13,7 +13,7 @@ namespace frun {
 bool is_utf8_beyond_ascii(std::string_view text);
 
 /// For a text after which kChunkPadding bytes are readable.
-inline bool is_padded_utf8(std::string_view text) {
+[[gnu::always_inline]] inline bool is_padded_utf8(std::string_view text) {
   const uint64_t beyond_ascii = match_block(text.data(), [](auto bytes) { return bytes < 0; });
   return static_cast<size_t>(std::countr_zero(beyond_ascii)) >= text.size() ||
          is_utf8_beyond_ascii(text);
@@ -59,8 +59,13 @@ class AvroValueReader {
   bool add_variant(const AvroNode& node, int depth);
 
   bool arrange_fields(std::span<const Field> fields, size_t start, size_t first_place);
-  bool has_room();
-  bool lacks(const Field& field, std::string_view value);
+  bool has_room() { return items_.size() <= kMaxRecordBytes || refuse_size(); }
+
+  // These note a fault, and give false.
+  [[gnu::noinline]] bool refuse_size();
+  [[gnu::noinline]] bool refuse_text();
+  [[gnu::noinline]] bool blame(const Field& field);
+  [[gnu::noinline]] bool lacks(const Field& field, std::string_view value);
   bool fail(std::string problem);
 
   AvroWalker& walker_;

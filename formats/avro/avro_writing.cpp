@@ -4,10 +4,10 @@
 
 #include <array>
 
+#include "core/connector/avro_wire.hpp"
 #include "core/data/calendar.hpp"
 #include "core/data/column_matcher.hpp"
-#include "core/data/item_text.hpp"
-#include "formats/avro/avro_cursor.hpp"
+#include "formats/twos_complement.hpp"
 
 namespace frun {
 namespace {
@@ -76,7 +76,11 @@ std::optional<WritingKind> plan_avro_kind(AvroWriting& writing) {
     case AvroType::Null: return where(type.id == TypeId::Null, WritingKind::Null);
     case AvroType::Boolean: return where(type.id == TypeId::Boolean, WritingKind::Boolean);
     case AvroType::Int:
-    case AvroType::Long: return where(plan_avro_long(writing), WritingKind::Long);
+    case AvroType::Long:
+      if (!plan_avro_long(writing)) return std::nullopt;
+      return writing.factor == 1 && writing.divisor == 1 && type.physical() == Physical::Int64
+                 ? WritingKind::Integer
+                 : WritingKind::Long;
     case AvroType::Float: return where(type.id == TypeId::Real, WritingKind::Float);
     case AvroType::Double: return where(type.is_float(), WritingKind::Double);
     case AvroType::Bytes: return where(type.is_binary() || type.is_text(), WritingKind::Bytes);
@@ -87,11 +91,11 @@ std::optional<WritingKind> plan_avro_kind(AvroWriting& writing) {
       return where(type.is_binary(), WritingKind::Fixed);
     case AvroType::String:
       if (type.is_text()) return WritingKind::Bytes;
-      return where(!type.is_binary(),
-                   type.is_nested() ? WritingKind::Json : WritingKind::ScalarText);
+      return where(!type.is_binary(), WritingKind::AsText);
     case AvroType::Record:
       if (type.id != TypeId::Row) return std::nullopt;
       writing.members = plan_avro_members(node, type.fields(), {}, writing.path + '.');
+      writing.in_order = follow_field_order(writing.members, type.fields().size());
       return WritingKind::Record;
     default:
       if (type.id != (node.type == AvroType::Array ? TypeId::Array : TypeId::Map)) break;
@@ -109,7 +113,6 @@ AvroWriting plan_avro_value(const AvroNode& node, const DataType& type, const st
   std::optional<AvroWriting> as_text;
   for (size_t branch = 0; branch < (is_union ? node.members.size() : 1); ++branch) {
     AvroWriting writing{.type = type,
-                        .physical = type.physical(),
                         .path = path,
                         .node = is_union ? node.members[branch] : &node,
                         .value_branch = is_union ? static_cast<int>(branch) : -1,
@@ -117,7 +120,7 @@ AvroWriting plan_avro_value(const AvroNode& node, const DataType& type, const st
     const std::optional<WritingKind> kind = plan_avro_kind(writing);
     if (!kind) continue;
     writing.kind = *kind;
-    if (kind != WritingKind::ScalarText && kind != WritingKind::Json) return writing;
+    if (kind != WritingKind::AsText) return writing;
     as_text = std::move(writing);
   }
   if (as_text) return *as_text;
@@ -130,10 +133,16 @@ AvroWriting plan_avro_value(const AvroNode& node, const DataType& type, const st
                              writing.node->describe()));
 }
 
-/// Its last `size` bytes, big-endian; with more than 16, the sign fills the rest.
-char* write_twos_complement(char* at, int128 number, size_t size) {
-  while (size-- > 0) *at++ = static_cast<char>(number >> std::min<size_t>(8 * size, 127));
-  return at;
+[[noreturn, gnu::cold]] void refuse_avro_number(const AvroWriting& writing, int128 number) {
+  refuse_avro_value(writing, fmt::format("the number {}", number));
+}
+
+[[gnu::always_inline]] inline char* write_avro_integer(char* at, const AvroWriting& writing,
+                                                       int64_t number) {
+  if (number != static_cast<int32_t>(number) && writing.node->type == AvroType::Int) {
+    refuse_avro_number(writing, number);
+  }
+  return write_avro_long(at, number);
 }
 
 }  // namespace
@@ -144,33 +153,37 @@ std::vector<AvroWriting> plan_avro_fields(const AvroNode& record, std::span<cons
   return plan_avro_members(record, columns, spared, "");
 }
 
-inline char* AvroValueWriter::write_bytes(char* at, std::string_view bytes) {
+[[gnu::always_inline]] inline char* AvroValueWriter::write_bytes(char* at, std::string_view bytes) {
   at = out_->reserve(at, kMaxAvroLongSize + bytes.size());
-  return std::copy(bytes.begin(), bytes.end(), write_avro_long(at, std::ssize(bytes)));
+  return copy_value_bytes(bytes, write_avro_long(at, std::ssize(bytes)));
 }
 
-inline char* AvroValueWriter::write_value(char* at, const AvroWriting& writing,
-                                          const Stored& value) {
+template <class Source>
+[[gnu::always_inline]] inline char* AvroValueWriter::write_value(char* at,
+                                                                 const AvroWriting& writing,
+                                                                 Source& source) {
+  const WritingKind kind = writing.kind;
+  at = out_->reserve(at, kAvroValueRoom);
+  if (source.take_null() || kind == WritingKind::Null) {
+    if (writing.null_branch >= 0) return write_avro_long(at, writing.null_branch);
+    if (kind != WritingKind::Null) refuse_avro_value(writing, "a NULL");
+    return at;
+  }
   if (writing.value_branch >= 0) at = write_avro_long(at, writing.value_branch);
   const auto write_plain = [at](auto plain) {
     std::memcpy(at, &plain, sizeof plain);
     return at + sizeof plain;
   };
-  switch (writing.kind) {
-    case WritingKind::Long: {
-      int128 number = value.number * writing.factor;
-      if (writing.divisor != 1) number = floor_div(static_cast<int64_t>(number), writing.divisor);
-      const bool is_int = writing.node->type == AvroType::Int;
-      if (is_int ? number != static_cast<int32_t>(number) : !fits_int64(number)) {
-        refuse_avro_value(writing, fmt::format("the number {}", number));
-      }
-      return write_avro_long(at, static_cast<int64_t>(number));
-    }
-    case WritingKind::Bytes: return write_bytes(at, value.bytes);
-    case WritingKind::Boolean: return write_plain(value.number != 0);
-    case WritingKind::Float: return write_plain(static_cast<float>(value.real));
-    case WritingKind::Double: return write_plain(value.real);
-    default: return write_rare_value(at, writing, value);
+  switch (kind) {
+    case WritingKind::Integer: return write_avro_integer(at, writing, source.take_int64());
+    case WritingKind::Bytes: return write_bytes(at, source.take_bytes());
+    case WritingKind::Boolean: return write_plain(source.take_boolean());
+    case WritingKind::Float: return write_plain(static_cast<float>(source.take_real()));
+    case WritingKind::Double: return write_plain(source.take_real());
+    case WritingKind::Record: return write_record(at, writing, source.nested());
+    case WritingKind::Array:
+    case WritingKind::Map: return write_items(at, writing, source.nested());
+    default: return write_rare_value(at, writing, source.take_datum(writing.type));
   }
 }
 
@@ -178,49 +191,21 @@ char* AvroValueWriter::write_fields(ChangeWriter& out, char* at,
                                     std::span<const AvroWriting> fields, size_t row) {
   out_ = &out;
   for (const AvroWriting& field : fields) {
-    at = out.reserve(at, kAvroValueRoom);
-    const ColumnText& column = columns_[field.source];
-    if (field.kind == WritingKind::Null || column.is_null(row)) {
-      at = write_null(at, field);
-      continue;
-    }
-    Stored value;
-    switch (field.physical) {
-      case Physical::Bool: value.number = column.value<bool>(row) ? 1 : 0; break;
-      case Physical::Int64: value.number = column.value<int64_t>(row); break;
-      case Physical::Int128: value.number = column.value<int128>(row); break;
-      case Physical::Double: value.real = column.value<double>(row); break;
-      case Physical::String: value.bytes = column.value<StringRef>(row).view(); break;
-    }
-    at = write_value(at, field, value);
+    const CellSource cell{columns_[field.source], row, items_};
+    at = write_value(at, field, cell);
   }
   return at;
 }
 
-char* AvroValueWriter::write_null(char* at, const AvroWriting& writing) {
-  if (writing.null_branch >= 0) return write_avro_long(at, writing.null_branch);
-  if (writing.kind != WritingKind::Null) refuse_avro_value(writing, "a NULL");
-  return at;
-}
-
-char* AvroValueWriter::write_item(char* at, const AvroWriting& writing, Item item) {
-  at = out_->reserve(at, kAvroValueRoom);
-  if (writing.kind == WritingKind::Null || item.is_null()) return write_null(at, writing);
-  Stored value;
-  switch (writing.physical) {
-    case Physical::Bool: value.number = item.boolean() ? 1 : 0; break;
-    case Physical::Double: value.real = item.real(); break;
-    case Physical::String:
-      value.bytes = writing.type.is_nested() ? item.bytes() : item.string(unescaped_);
-      break;
-    default: value.number = item.integer();
-  }
-  return write_value(at, writing, value);
-}
-
-char* AvroValueWriter::write_rare_value(char* at, const AvroWriting& writing, const Stored& value) {
+char* AvroValueWriter::write_rare_value(char* at, const AvroWriting& writing, const Datum& value) {
   const AvroNode& node = *writing.node;
   switch (writing.kind) {
+    case WritingKind::Long: {
+      int128 number = value.integer * writing.factor;
+      if (writing.divisor != 1) number = floor_div(static_cast<int64_t>(number), writing.divisor);
+      if (!fits_int64(number)) refuse_avro_number(writing, number);
+      return write_avro_integer(at, writing, static_cast<int64_t>(number));
+    }
     case WritingKind::Fixed:
       if (value.bytes.size() != node.size) {
         refuse_avro_value(writing, fmt::format("a value of {} bytes", value.bytes.size()));
@@ -233,28 +218,17 @@ char* AvroValueWriter::write_rare_value(char* at, const AvroWriting& writing, co
       }
       return write_avro_long(at, static_cast<int64_t>(symbol));
     }
-    case WritingKind::Decimal: return write_decimal(at, writing, value.number);
+    case WritingKind::Decimal: return write_decimal(at, writing, value.integer);
     case WritingKind::UuidBytes:
-      return write_twos_complement(at, static_cast<int128>(uuid_bits(value.number)), node.size);
-    case WritingKind::ScalarText:
-      item_.clear();
-      if (writing.physical == Physical::Bool) {
-        item_.add_boolean(value.number != 0);
-      } else {
-        writing.type.is_float() ? item_.add_real(value.real) : item_.add_integer(value.number);
-      }
-      return write_text_of(at, writing.type, item_.item());
-    case WritingKind::Json: return write_text_of(at, writing.type, Item(value.bytes));
-    case WritingKind::Record: return write_record(at, writing, Item(value.bytes));
-    default: return write_items(at, writing, Item(value.bytes));
+      return write_twos_complement(at, static_cast<int128>(uuid_bits(value.integer)), node.size);
+    default: return write_bytes(at, value.text(writing.type, text_));
   }
 }
 
 char* AvroValueWriter::write_decimal(char* at, const AvroWriting& writing, int128 digits) {
   const AvroNode& node = *writing.node;
   const std::optional<int128> number = rescale({digits, writing.type.scale}, node.scale);
-  size_t size = 1;
-  for (int128 rest = number.value_or(0) >> 7; rest != 0 && rest != -1; rest >>= 8) ++size;
+  const size_t size = twos_complement_size(number.value_or(0));
   const int precision = std::min(node.precision, kMaxDecimalPrecision);
   if (!number || magnitude(*number) >= magnitude(power_of_ten(precision)) ||
       (node.type == AvroType::Fixed && size > node.size)) {
@@ -268,36 +242,33 @@ char* AvroValueWriter::write_decimal(char* at, const AvroWriting& writing, int12
   return write_twos_complement(write_avro_long(at, static_cast<int64_t>(size)), *number, size);
 }
 
-char* AvroValueWriter::write_text_of(char* at, const DataType& type, Item item) {
-  if (type.is_text()) return write_bytes(at, item.string(unescaped_));
-  if (type.physical() == Physical::String) return write_bytes(at, json_text(text_, type, item));
-  std::array<char, kMaxScalarTextSize> text;
-  return write_bytes(at, {text.data(), write_scalar_item(text.data(), type, item, false)});
+char* AvroValueWriter::write_key(char* at, const AvroWriting& map, ItemSource& items) {
+  if (items.take_null()) refuse_avro_value(map, "a NULL key");
+  const DataType& type = map.type.key();
+  if (type.is_binary()) return write_bytes(at, json_text(text_, type, items.take()));
+  return write_bytes(at, items.take_datum(type).text(type, text_));
 }
 
-char* AvroValueWriter::write_items(char* at, const AvroWriting& writing, Item list) {
+char* AvroValueWriter::write_items(char* at, const AvroWriting& writing, ItemSource& items) {
   const bool is_map = writing.kind == WritingKind::Map;
-  ItemReader items(list);
-  if (!items.at_end()) at = write_avro_long(at, items.count() / (is_map ? 2 : 1));
-  while (!items.at_end()) {
-    if (is_map) {
-      const Item key = items.next();
-      if (key.is_null()) refuse_avro_value(writing, "a NULL key");
-      at = write_text_of(at, writing.type.key(), key);
-    }
-    at = write_item(at, writing.members[0], items.next());
+  const AvroWriting& member = writing.members[0];
+  const size_t start = out_->offset_of(at++);
+  int64_t count = 0;
+  for (items.enter_list(); !items.leave_list(); ++count) {
+    if (is_map) at = write_key(at, writing, items);
+    at = write_value(at, member, items);
   }
-  return write_avro_long(out_->reserve(at, 1), 0);
+  at = out_->fill_in_varint(start, at, to_zigzag_bits(count));
+  // An empty block ends the list.
+  return count == 0 ? at : write_avro_long(out_->reserve(at, 1), 0);
 }
 
-char* AvroValueWriter::write_record(char* at, const AvroWriting& writing, Item row) {
-  ItemReader fields(row);
-  size_t next = 0;
-  for (const AvroWriting& member : writing.members) {
-    const bool in_order = member.source == next && member.kind != WritingKind::Null;
-    next += in_order ? 1 : 0;
-    at = write_item(at, member, in_order ? fields.next() : ItemReader(row).at(member.source));
-  }
+char* AvroValueWriter::write_record(char* at, const AvroWriting& writing, ItemSource& items) {
+  items.take_row(
+      writing.members,
+      writing.in_order, [&](const AvroWriting& member) __attribute__((always_inline)) {
+        at = write_value(at, member, items);
+      });
   return at;
 }
 

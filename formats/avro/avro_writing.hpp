@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "core/connector/change_writer.hpp"
-#include "core/connector/column_text.hpp"
 #include "formats/avro/avro_schema.hpp"
+#include "formats/value_source.hpp"
 
 namespace frun {
 
@@ -15,6 +15,7 @@ struct AvroWriting {
   enum class Kind : uint8_t {
     Null,
     Boolean,
+    Integer,  ///< An Int64 that needs no scaling.
     Long,
     Float,
     Double,
@@ -23,8 +24,7 @@ struct AvroWriting {
     Symbol,
     Decimal,
     UuidBytes,
-    ScalarText,
-    Json,
+    AsText,
     Array,
     Map,
     Record,
@@ -32,7 +32,6 @@ struct AvroWriting {
 
   Kind kind = Kind::Null;
   DataType type;
-  Physical physical = Physical::Bool;
   /// Names the value in messages.
   std::string path;
   /// The branch that takes values, if the Avro type is a union.
@@ -45,6 +44,8 @@ struct AvroWriting {
   int64_t divisor = 1;
   /// The one inside an array or a map, or the fields of a record.
   std::vector<AvroWriting> members;
+  /// A Record's members follow the ROW's fields.
+  bool in_order = false;
   /// Of a field: its place in the view or the ROW. Unused for a Null.
   size_t source = 0;
 };
@@ -64,28 +65,19 @@ class AvroValueWriter {
   char* write_fields(ChangeWriter& out, char* at, std::span<const AvroWriting> fields, size_t row);
 
  private:
-  /// A value that is not NULL, in the member for its physical type. A nested one is its item.
-  struct Stored {
-    int128 number = 0;
-    double real = 0;
-    std::string_view bytes;
-  };
-
-  char* write_null(char* at, const AvroWriting& writing);
-  char* write_item(char* at, const AvroWriting& writing, Item item);
-  char* write_value(char* at, const AvroWriting& writing, const Stored& value);
-  char* write_rare_value(char* at, const AvroWriting& writing, const Stored& value);
+  template <class Source>
+  char* write_value(char* at, const AvroWriting& writing, Source& source);
+  char* write_rare_value(char* at, const AvroWriting& writing, const Datum& value);
   char* write_bytes(char* at, std::string_view bytes);
   char* write_decimal(char* at, const AvroWriting& writing, int128 digits);
-  char* write_text_of(char* at, const DataType& type, Item item);
-  char* write_items(char* at, const AvroWriting& writing, Item list);
-  char* write_record(char* at, const AvroWriting& writing, Item row);
+  char* write_key(char* at, const AvroWriting& map, ItemSource& items);
+  char* write_items(char* at, const AvroWriting& writing, ItemSource& items);
+  char* write_record(char* at, const AvroWriting& writing, ItemSource& items);
 
   std::vector<ColumnText> columns_;
   ChangeWriter* out_ = nullptr;
-  std::string unescaped_;
+  ItemSource items_;
   std::string text_;
-  ItemWriter item_;
 };
 
 }  // namespace frun

@@ -6,6 +6,7 @@
 #include "core/connector/registry.hpp"
 #include "core/connector/text_input.hpp"
 #include "core/data/column_list.hpp"
+#include "core/data/prefetch.hpp"
 #include "formats/protobuf/proto_inference.hpp"
 #include "formats/protobuf/proto_options.hpp"
 #include "formats/protobuf/proto_record.hpp"
@@ -250,6 +251,11 @@ class ProtoFramer final : public Framer {
             "a message's length is malformed, or over the limit of {} MiB; is `framing` right?",
             kMaxRecordBytes >> 20));
       }
+      // Each size tells where the next is, so without this the misses come one after another.
+      if (constexpr size_t kAhead = 2048;
+          size < kAhead / 2 && bytes.size() - cut.size > 2 * kAhead) {
+        prefetch_bytes(bytes.data() + cut.size + kAhead, size);
+      }
       const bool is_whole = body != nullptr && size <= static_cast<size_t>(end - body);
       if (!is_whole && !at_end) break;
       cut.size = is_whole ? body + size - bytes.data() : bytes.size();
@@ -306,6 +312,7 @@ class ProtoInput final : public InputFormat {
     return {};
   }
 
+  bool has_lines() const override { return false; }
   bool can_delete() const override { return options_.weight_field.has_value(); }
 
   void attach(const FormatContext& context) override {

@@ -1,10 +1,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 
 #include "core/connector/change_writer.hpp"
 #include "core/connector/registry.hpp"
+#include "core/connector/row_changes.hpp"
 #include "formats/protobuf/proto_options.hpp"
 #include "formats/protobuf/proto_writer.hpp"
 #include "formats/protobuf/protobuf.hpp"
@@ -27,30 +29,37 @@ std::vector<ProtoWriting> plan_proto_output(const ProtoOptions& options, Schema 
 class ProtoEncoder final : public Encoder {
  public:
   /// `prefix` starts every message.
-  ProtoEncoder(const EncodeTarget& target, const ProtoOptions& options, std::string prefix)
+  ProtoEncoder(const EncodeTarget& target, const ProtoOptions& options, std::string prefix,
+               Warn warn)
       : schema_(options.schema),
         columns_(target.schema),
         plan_(plan_proto_output(options, target.schema)),
         prefix_(std::move(prefix)),
         is_delimited_(options.framing_of(target.messages) == ProtoFraming::Delimited),
         has_weight_(options.weight_field.has_value()),
-        grouping_{.messages = target.messages, .max_records = 1} {}
+        grouping_{.messages = target.messages, .max_records = 1},
+        warn_(std::move(warn)) {}
 
   void encode(const Batch& batch, std::span<const uint64_t> key_hashes,
               OutputChunk& out) const override {
-    const std::vector<ColumnText> columns = ColumnText::of(columns_, batch);
     const ColumnView<int64_t> weights = batch.weights.view<int64_t>();
     ChangeWriter changes(grouping_, batch.size, key_hashes, out);
-    ProtoWriter message;
+    ProtoWriter messages(columns_, batch, changes);
     for (size_t row = 0; row < batch.size; ++row) {
       if (weights[row] == 0) continue;
-      const std::string_view bytes = message.write(plan_, columns, row, weights[row]);
-      char* at = changes.reserve(changes.begin_record(row),
-                                 prefix_.size() + kMaxVarintSize + bytes.size());
-      at = is_delimited_ ? write_wire_varint(at, bytes.size()) : std::ranges::copy(prefix_, at).out;
-      changes.end_record(std::ranges::copy(bytes, at).out, row, has_weight_ ? 1 : weights[row]);
+      char* at = changes.begin_record(row);
+      at = is_delimited_ ? messages.write_delimited(at, plan_, row)
+                         : messages.write(append_text(changes, at, prefix_), plan_, row);
+      changes.end_record(at, row, has_weight_ ? 1 : weights[row]);
     }
     changes.finish();
+    if (const ProtoField* field = messages.lost_null();
+        field != nullptr && !has_warned_.exchange(true)) {
+      warn_(fmt::format(
+          "a NULL is written to {}, which readers will take for {}; {}use COALESCE in the view",
+          field->title, field->repeated ? "empty" : "zero or empty",
+          field->repeated ? "" : "make the field `optional`, or "));
+    }
   }
 
  private:
@@ -62,6 +71,8 @@ class ProtoEncoder final : public Encoder {
   bool is_delimited_;
   bool has_weight_;
   ChangeGrouping grouping_;
+  Warn warn_;
+  mutable std::atomic<bool> has_warned_ = false;
 };
 
 class ProtoOutput final : public OutputFormat {
@@ -85,10 +96,12 @@ class ProtoOutput final : public OutputFormat {
   void attach(const FormatContext& context) override { context_ = context; }
 
   std::unique_ptr<Encoder> make_encoder(const EncodeTarget& target) const override {
-    if (!options_.has_registry()) return std::make_unique<ProtoEncoder>(target, options_, "");
+    if (!options_.has_registry())
+      return std::make_unique<ProtoEncoder>(target, options_, "", context_.warn);
     const std::vector<ProtoSource> sources = options_.schema->sources(*options_.type);
     return std::make_unique<ProtoEncoder>(
-        target, options_, confluent_header(publish(sources, target)) + message_indexes(sources));
+        target, options_, confluent_header(publish(sources, target)) + message_indexes(sources),
+        context_.warn);
   }
 
  private:
@@ -121,7 +134,7 @@ class ProtoOutput final : public OutputFormat {
     std::string prefix;
     const auto add = [&](int64_t number) {
       std::array<char, kMaxVarintSize> bytes{};
-      prefix.append(bytes.data(), write_wire_varint(bytes.data(), to_zigzag_bits(number)));
+      prefix.append(bytes.data(), write_varint(bytes.data(), to_zigzag_bits(number)));
     };
     const std::vector<int64_t>& indexes = schema->message(options_.type->name).indexes;
     if (indexes != std::vector<int64_t>{0}) add(std::ssize(indexes));

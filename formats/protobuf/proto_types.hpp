@@ -102,7 +102,7 @@ struct ProtoField {
   }
 
   /// Of an integer or an enum. An unsigned one of 64 bits wraps around.
-  int64_t integer(uint64_t bits) const {
+  [[gnu::always_inline]] int64_t integer(uint64_t bits) const {
     switch (type) {
       case ProtoType::Int32:
       case ProtoType::SFixed32:

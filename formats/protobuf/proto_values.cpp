@@ -3,12 +3,15 @@
 #include <fmt/core.h>
 #include <simdjson.h>
 
+#include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "core/data/calendar.hpp"
 #include "core/data/column_matcher.hpp"
 #include "core/data/json_writer.hpp"
 #include "core/data/variant.hpp"
+#include "formats/debezium.hpp"
 #include "formats/protobuf/proto_schema.hpp"
 
 namespace frun {
@@ -16,18 +19,6 @@ namespace {
 
 /// Such a type takes a message or a list whole: as it is, or as JSON.
 bool takes_any_proto(const DataType& type) { return type.id == TypeId::Variant || type.is_text(); }
-
-/// From big-endian two's complement.
-std::optional<Decimal> confluent_decimal(std::string_view bytes, int64_t scale) {
-  if (bytes.size() > sizeof(int128) || std::abs(scale) > kMaxDecimalPrecision) return std::nullopt;
-  uint128 bits = !bytes.empty() && static_cast<int8_t>(bytes[0]) < 0 ? ~uint128{0} : 0;
-  for (const char byte : bytes) bits = bits << 8 | static_cast<uint8_t>(byte);
-  const auto digits = static_cast<int128>(bits);
-  if (magnitude(digits) >= magnitude(power_of_ten(kMaxDecimalPrecision))) return std::nullopt;
-  if (scale >= 0) return Decimal{digits, static_cast<int>(scale)};
-  const std::optional<int128> whole = rescale({digits, 0}, static_cast<int>(-scale));
-  return whole ? std::optional(Decimal{*whole, 0}) : std::nullopt;
-}
 
 /// Of a scanned message that stands for a time or a decimal. Nothing if it is out of range.
 std::optional<SourceValue> proto_meant_value(const ProtoMessage& message,
@@ -60,10 +51,21 @@ std::optional<SourceValue> proto_meant_value(const ProtoMessage& message,
       return SourceValue::time(((part(0) * 60 + part(1)) * 60 + part(2)) * kNanosPerSecond +
                                part(3));
     default: {
-      const auto decimal = confluent_decimal(given.scalar(message.fields[0]).bytes(), part(2));
+      const auto decimal = read_unscaled_decimal(given.scalar(message.fields[0]).bytes(), part(2));
       return decimal ? std::optional(SourceValue::decimal(*decimal)) : std::nullopt;
     }
   }
+}
+
+bool is_flat_proto_row(const ProtoReading& row) {
+  if (row.members.size() != row.field->message->fields.size()) return false;
+  uint64_t last_tag = 0;
+  return std::ranges::all_of(row.members, [&](const ProtoReading& member) {
+    if (member.copy == ProtoCopy::Convert || member.copy == ProtoCopy::Timestamp) return false;
+    const ProtoField& field = *member.field;
+    return field.oneof == ProtoField::kNoOneof && field.tag < 0x80 &&
+           std::exchange(last_tag, field.tag) < field.tag;
+  });
 }
 
 }  // namespace
@@ -116,6 +118,7 @@ ProtoReading ProtoReading::of(const ProtoField& field, bool takes_list, const Da
       reading.members.push_back(matches[i] == nullptr ? ProtoReading{}
                                                       : whole(*matches[i], type.fields()[i].type));
     }
+    reading.is_flat_row = is_flat_proto_row(reading);
   } else if (!takes_any_proto(type)) {
     const bool may_be_json = field.type == ProtoType::String;
     if (!reading.is_scalar() || (type.is_nested() && !may_be_json)) {
@@ -206,20 +209,59 @@ bool ProtoValues::add_field(size_t level, const ProtoReading& reading) {
   return true;
 }
 
+[[gnu::always_inline]] inline bool ProtoValues::try_copy(const ProtoReading& reading,
+                                                         WireValue value) {
+  switch (reading.copy) {
+    case ProtoCopy::Integer: {
+      const int64_t number = reading.field->integer(value.bits);
+      if (!reading.range.contains(number)) return false;
+      items.add_integer(number);
+      return true;
+    }
+    case ProtoCopy::Double: items.add_real(std::bit_cast<double>(value.bits)); return true;
+    case ProtoCopy::Boolean: items.add_boolean(value.bits != 0); return true;
+    case ProtoCopy::Text:
+      if (!is_proto_text(value.bytes())) return false;
+      [[fallthrough]];
+    case ProtoCopy::Binary: items.add_string(value.bytes()); return true;
+    default: return false;
+  }
+}
+
+/// Libraries write each field once and in order, and such a message needs no scan.
+bool ProtoValues::try_flat_row(const ProtoReading& reading, std::string_view bytes) {
+  const char* at = bytes.data();
+  const char* const end = at + bytes.size();
+  const size_t start = items.begin_list();
+  const auto give_up = [&] {
+    items.truncate(start);
+    return false;
+  };
+  for (const ProtoReading& member : reading.members) {
+    const ProtoField& field = *member.field;
+    WireValue value;
+    if (at != end && static_cast<uint8_t>(*at) == field.tag) {
+      at = read_wire_value(field.tag, at + 1, end, value);
+    } else if (field.has_presence) {
+      const Field& declared = reading.type.fields()[&member - reading.members.data()];
+      if (field.required || field.has_default || !declared.nullable) return give_up();
+      items.add_null();
+      continue;
+    }
+    if (at == nullptr || !try_copy(member, value)) return give_up();
+  }
+  if (at != end) return give_up();
+  items.end_list();
+  return true;
+}
+
 bool ProtoValues::add_value(size_t level, const ProtoReading& reading, WireValue value) {
+  return (reading.is_flat_row ? try_flat_row(reading, value.bytes()) : try_copy(reading, value)) ||
+         add_any_value(level, reading, value);
+}
+
+bool ProtoValues::add_any_value(size_t level, const ProtoReading& reading, WireValue value) {
   const ProtoField& field = *reading.field;
-  if (reading.copy == ProtoCopy::Integer && reading.range.contains(field.integer(value.bits))) {
-    items.add_integer(field.integer(value.bits));
-    return true;
-  }
-  if (reading.copy == ProtoCopy::Text && is_proto_text(value.bytes())) {
-    items.add_string(value.bytes());
-    return true;
-  }
-  if (reading.copy == ProtoCopy::Double) {
-    items.add_real(canonical(std::bit_cast<double>(value.bits)));
-    return true;
-  }
   if (reading.is_scalar()) return add_scalar(level, field, value, reading.type);
   if (reading.type.id == TypeId::Row) {
     return scan(level + 1, *field.message, value.bytes()) && add_row(level + 1, reading);

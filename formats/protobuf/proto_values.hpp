@@ -23,6 +23,8 @@ struct ProtoReading {
   ProtoCopy copy = ProtoCopy::Convert;
   /// For ProtoCopy::Integer.
   ExactRange range{};
+  /// A ROW of copies, which has the message's fields in the order of their numbers.
+  bool is_flat_row = false;
 
   /// Throws ProtoError if the two can never fit.
   static ProtoReading of(const ProtoField& field, bool takes_list, const DataType& type);
@@ -91,6 +93,10 @@ class ProtoValues {
   bool message_to_scalar(size_t level, const ProtoMessage& message, const DataType& type,
                          SourceValue& scalar);
   bool add_scalar(size_t level, const ProtoField& field, WireValue value, const DataType& type);
+  /// The usual cases of `add_value`. False says nothing of the value, and adds nothing.
+  bool try_copy(const ProtoReading& reading, WireValue value);
+  bool try_flat_row(const ProtoReading& reading, std::string_view bytes);
+  bool add_any_value(size_t level, const ProtoReading& reading, WireValue value);
   bool add_list(size_t level, const ProtoReading& reading);
   bool add_row(size_t level, const ProtoReading& reading);
   bool add_variant_field(size_t level, const ProtoField& field);

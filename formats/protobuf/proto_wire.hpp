@@ -1,10 +1,10 @@
 #pragma once
 
-#include <bit>
 #include <cstdint>
 #include <cstring>
 #include <string_view>
 
+#include "core/connector/varint.hpp"
 #include "core/data/text_scanner.hpp"
 
 // Protobuf's wire format. A message is a series of fields, each a varint tag, which is
@@ -15,7 +15,6 @@ namespace frun {
 
 enum class WireType : uint8_t { Varint, Fixed64, Bytes, GroupStart, GroupEnd, Fixed32 };
 
-inline constexpr size_t kMaxVarintSize = 10;
 /// How many messages may enclose one another. As a VARIANT each takes up to two levels.
 inline constexpr size_t kMaxProtoNesting = 64;
 
@@ -33,13 +32,6 @@ constexpr uint64_t wire_tag(uint32_t number, WireType type) {
   return uint64_t{number} << 3 | static_cast<uint8_t>(type);
 }
 constexpr WireType wire_type_of(uint64_t tag) { return static_cast<WireType>(tag & 7); }
-
-constexpr uint64_t to_zigzag_bits(int64_t value) {
-  return static_cast<uint64_t>(value) << 1 ^ static_cast<uint64_t>(value >> 63);
-}
-constexpr int64_t from_zigzag_bits(uint64_t bits) {
-  return static_cast<int64_t>(bits >> 1 ^ -(bits & 1));
-}
 
 [[gnu::always_inline]] inline const char* read_wire_varint(const char* at, const char* end,
                                                            uint64_t& value) {
@@ -61,26 +53,9 @@ constexpr int64_t from_zigzag_bits(uint64_t bits) {
   return nullptr;
 }
 
-/// Needs kMaxVarintSize bytes of room.
-[[gnu::always_inline]] inline char* write_wire_varint(char* out, uint64_t value) {
-  if (value >= 0x80 && value >> 56 == 0) {
-    // Seven bits go to each byte, with no branch on how many there are.
-    uint64_t bytes = (value & 0x0fff'ffff) | (value >> 28) << 32;
-    bytes = (bytes & 0x0000'3fff'0000'3fff) | (bytes & 0x0fff'c000'0fff'c000) << 2;
-    bytes = (bytes & 0x007f'007f'007f'007f) | (bytes & 0x3f80'3f80'3f80'3f80) << 1;
-    const size_t size = (std::bit_width(value) + 6) / 7;
-    bytes |= uint64_t{0x0080'8080'8080'8080} >> (64 - 8 * size);
-    std::memcpy(out, &bytes, sizeof bytes);
-    return out + size;
-  }
-  for (; value >= 0x80; value >>= 7) *out++ = static_cast<char>(value | 0x80);
-  *out = static_cast<char>(value);
-  return out + 1;
-}
-
-/// The same for a tag, which seldom has over two bytes.
+/// As `write_varint`, for a tag, which seldom has over two bytes.
 [[gnu::always_inline]] inline char* write_wire_tag(char* out, uint64_t tag) {
-  if (tag >> 14 != 0) return write_wire_varint(out, tag);
+  if (tag >> 14 != 0) return write_varint(out, tag);
   const bool is_long = tag >= 0x80;
   out[0] = static_cast<char>(tag | (is_long ? 0x80 : 0));
   out[1] = static_cast<char>(tag >> 7);
@@ -89,7 +64,7 @@ constexpr int64_t from_zigzag_bits(uint64_t bits) {
 
 /// The same for a value of any type that is a number.
 [[gnu::always_inline]] inline char* write_wire_number(char* out, WireType type, uint64_t bits) {
-  if (type == WireType::Varint) return write_wire_varint(out, bits);
+  if (type == WireType::Varint) return write_varint(out, bits);
   std::memcpy(out, &bits, sizeof bits);
   return out + (type == WireType::Fixed64 ? 8 : 4);
 }
@@ -135,7 +110,11 @@ inline const char* read_wire_value(uint64_t tag, const char* at, const char* end
     value.bits = load_bytes<uint32_t>(at);
     return at + 4;
   }
-  return type == WireType::GroupStart ? read_wire_group(tag, at, end, value, levels) : nullptr;
+  if (type != WireType::GroupStart) return nullptr;
+  WireValue group;  // Were the call given `value`, that could never stay in registers.
+  at = read_wire_group(tag, at, end, group, levels);
+  value = group;
+  return at;
 }
 
 }  // namespace frun

@@ -7,10 +7,10 @@
 #include <cmath>
 
 #include "core/data/calendar.hpp"
-#include "core/data/item_text.hpp"
 #include "core/data/variant.hpp"
 #include "formats/protobuf/proto_schema.hpp"
 #include "formats/protobuf/proto_values.hpp"
+#include "formats/twos_complement.hpp"
 
 namespace frun {
 namespace {
@@ -49,6 +49,7 @@ ProtoWriting plan_proto_field(const ProtoField& field, bool is_list, const DataT
                        plan_proto_field(field.message->fields[1], false, type.value())};
   } else if (!is_list && type.id == TypeId::Row && field.message != nullptr) {
     writing.members = plan_proto_writing(*field.message, type.fields());
+    writing.in_order = follow_field_order(writing.members, type.fields().size());
   } else if (is_list ? type.id != TypeId::Null : !proto_field_holds(field, type)) {
     throw ProtoError(
         fmt::format("{} cannot hold {}; CAST it in the view", field.title, type.to_string()));
@@ -68,6 +69,7 @@ ProtoWriting plan_proto_field(const ProtoField& field, bool is_list, const DataT
   const auto bits = static_cast<uint64_t>(value);
   const bool zigzag = field.type == ProtoType::SInt32 || field.type == ProtoType::SInt64;
   uint64_t wire = zigzag ? to_zigzag_bits(static_cast<int64_t>(bits)) : bits;
+  if (value >= 0 && value <= std::numeric_limits<int32_t>::max()) return wire;
   if (wire_type_of(field.tag) == WireType::Fixed32) wire = static_cast<uint32_t>(wire);
   const int128 read_back = field.is_unsigned_64() ? int128{wire} : int128{field.integer(wire)};
   if (read_back != value) refuse_proto_integer(field, value);
@@ -83,12 +85,12 @@ int64_t proto_enum_number(const ProtoField& field, std::string_view text) {
   return *number;
 }
 
-uint64_t proto_number_bits(const ProtoField& field, const DataType& type, int128 integer,
-                           double real, std::string_view text) {
+uint64_t proto_number_bits(const ProtoField& field, const DataType& type, const Datum& datum) {
   if (!field.is_float()) {
-    return proto_integer_bits(field, type.is_text() ? proto_enum_number(field, text) : integer);
+    return proto_integer_bits(
+        field, type.is_text() ? proto_enum_number(field, datum.bytes) : datum.integer);
   }
-  if (!type.is_float()) real = decimal_to_double({integer, type.scale});
+  const double real = type.is_float() ? datum.real : decimal_to_double({datum.integer, type.scale});
   if (field.type == ProtoType::Double) return std::bit_cast<uint64_t>(real);
   if (std::isfinite(real) && std::abs(real) > std::numeric_limits<float>::max()) {
     refuse_proto_value(field, format_value({TypeId::Double}, real));
@@ -96,8 +98,13 @@ uint64_t proto_number_bits(const ProtoField& field, const DataType& type, int128
   return std::bit_cast<uint32_t>(static_cast<float>(real));
 }
 
+void refuse_null_element(const ProtoField& field, ItemSource& items) {
+  if (items.take_null()) refuse_proto_value(field, "NULL among its values");
+}
+
 /// The fields of a message that stands for a time.
-inline std::array<int64_t, 4> proto_time_parts(ProtoMeaning meaning, int64_t value) {
+[[gnu::always_inline]] inline std::array<int64_t, 4> proto_time_parts(ProtoMeaning meaning,
+                                                                      int64_t value) {
   if (meaning == ProtoMeaning::Timestamp) {
     return {floor_div(value, kMicrosPerSecond),
             floor_mod(value, kMicrosPerSecond) * kNanosPerMicro};
@@ -136,52 +143,107 @@ std::vector<ProtoWriting> plan_proto_writing(const ProtoMessage& message,
   return plan;
 }
 
-std::string_view ProtoWriter::write(std::span<const ProtoWriting> plan,
-                                    std::span<const ColumnText> columns, size_t row,
-                                    int64_t weight) {
-  size_ = 0;
+ProtoWriter::ProtoWriter(const Schema& schema, const Batch& batch, ChangeWriter& out)
+    : columns_(ColumnText::of(schema, batch)), out_(out) {
+  columns_.emplace_back(DataType{TypeId::BigInt}, batch.weights);
+}
+
+[[gnu::always_inline]] inline char* ProtoWriter::put_number(char* at, const ProtoField& field,
+                                                            uint64_t bits) {
+  const uint64_t tag = field.tag;
+  at = write_wire_tag(out_.reserve(at, 2 * kMaxVarintSize), tag);
+  return write_wire_number(at, wire_type_of(tag), bits);
+}
+
+[[gnu::always_inline]] inline char* ProtoWriter::put_bytes(char* at, const ProtoField& field,
+                                                           std::string_view bytes) {
+  at = write_wire_tag(out_.reserve(at, 2 * kMaxVarintSize + bytes.size()), field.tag);
+  return copy_value_bytes(bytes, write_varint(at, bytes.size()));
+}
+
+char* ProtoWriter::put_timestamp(char* at, const ProtoField& field, int64_t micros) {
+  char* const size = write_wire_tag(out_.reserve(at, 3 * (kMaxVarintSize + 1)), field.tag);
+  at = size + 1;
+  const std::array<int64_t, 4> parts = proto_time_parts(ProtoMeaning::Timestamp, micros);
+  const auto put_part = [&at](char tag, int64_t part) {
+    if (part == 0) return;
+    *at = tag;
+    at = write_varint(at + 1, part);
+  };
+  put_part(kProtoSecondsTag, parts[0]);
+  put_part(kProtoNanosTag, parts[1]);
+  *size = static_cast<char>(at - size - 1);
+  return at;
+}
+
+[[gnu::always_inline]] inline ProtoWriter::Opened ProtoWriter::open(char*& at, uint64_t tag) {
+  at = write_wire_tag(out_.reserve(at, kMaxVarintSize + 1), tag);
+  const Opened opened{tag, out_.offset_of(at)};
+  if (wire_type_of(tag) == WireType::Bytes) ++at;
+  return opened;
+}
+
+[[gnu::always_inline]] inline char* ProtoWriter::fill_in_size(char* at, size_t offset) {
+  return out_.fill_in_varint(offset, at, out_.offset_of(at) - offset - 1);
+}
+
+[[gnu::always_inline]] inline char* ProtoWriter::close(char* at, Opened opened) {
+  if (wire_type_of(opened.tag) == WireType::Bytes) return fill_in_size(at, opened.offset);
+  return write_wire_tag(out_.reserve(at, kMaxVarintSize),
+                        wire_tag(opened.tag >> 3, WireType::GroupEnd));
+}
+
+template <class Source>
+[[gnu::always_inline]] inline char* ProtoWriter::add_value(char* at, const ProtoWriting& writing,
+                                                           Source& source, bool drops_zero) {
+  const ProtoField& field = *writing.field;
+  uint64_t bits = 0;
+  switch (writing.copy) {
+    case ProtoCopy::Integer: bits = proto_integer_bits(field, source.take_int64()); break;
+    case ProtoCopy::Double: bits = std::bit_cast<uint64_t>(source.take_real()); break;
+    case ProtoCopy::Boolean: bits = source.take_boolean() ? 1 : 0; break;
+    case ProtoCopy::Text:
+    case ProtoCopy::Binary: {
+      const std::string_view bytes = source.take_bytes();
+      return bytes.empty() && drops_zero ? at : put_bytes(at, field, bytes);
+    }
+    case ProtoCopy::Timestamp: return put_timestamp(at, field, source.take_int64());
+    case ProtoCopy::Convert:
+      if (writing.type.id == TypeId::Row && field.message != nullptr) {
+        return add_row(at, writing, source.nested());
+      }
+      return add_converted(at, writing.type, field, source.take_datum(writing.type), drops_zero);
+  }
+  return bits == 0 && drops_zero ? at : put_number(at, field, bits);
+}
+
+template <class Source>
+[[gnu::always_inline]] inline char* ProtoWriter::add_field(char* at, const ProtoWriting& writing,
+                                                           Source& source) {
+  const ProtoField& field = *writing.field;
+  if (source.take_null()) {
+    if (field.required) refuse_proto_value(field, "NULL, since it is required");
+    if (!field.has_presence) lost_null_ = &field;
+    return at;
+  }
+  if (writing.is_list) return add_list(at, writing, source.nested());
+  if (field.oneof != ProtoField::kNoOneof) choose(field);
+  return add_value(at, writing, source, !field.has_presence);
+}
+
+char* ProtoWriter::write(char* at, std::span<const ProtoWriting> plan, size_t row) {
   chosen_.clear();
   for (const ProtoWriting& writing : plan) {
-    writing.source == columns.size() ? add_field(writing, {weight})
-                                     : add_column(writing, columns[writing.source], row);
+    const CellSource cell{columns_[writing.source], row, items_};
+    at = add_field(at, writing, cell);
   }
-  return {buffer_.data(), size_};
+  return at;
 }
 
-[[gnu::always_inline]] inline void ProtoWriter::add_column(const ProtoWriting& writing,
-                                                           const ColumnText& column, size_t row) {
-  if (column.is_null(row)) return add_null(writing);
-  // Each call is compiled for its own member of Datum.
-  switch (writing.physical) {
-    case Physical::Bool: return add_field(writing, {column.value<bool>(row) ? 1 : 0});
-    case Physical::Int64: return add_field(writing, {column.value<int64_t>(row)});
-    case Physical::Int128: return add_field(writing, {column.value<int128>(row)});
-    case Physical::Double: return add_field(writing, {.real = column.value<double>(row)});
-    case Physical::String:
-      return add_field(writing, {.bytes = column.value<StringRef>(row).view()});
-  }
-}
-
-ProtoWriter::Datum ProtoWriter::datum_of(const ProtoWriting& writing, Item item) {
-  switch (writing.physical) {
-    case Physical::Bool: return {item.boolean() ? 1 : 0};
-    case Physical::Double: return {.real = item.real()};
-    case Physical::String:
-      return {.bytes = writing.type.is_nested() ? item.bytes() : item.string(unescaped_)};
-    default: return {item.integer()};
-  }
-}
-
-void ProtoWriter::add_null(const ProtoWriting& writing) const {
-  if (writing.field->required) refuse_proto_value(*writing.field, "NULL, since it is required");
-}
-
-[[gnu::always_inline]] inline void ProtoWriter::add_field(const ProtoWriting& writing,
-                                                          const Datum& datum) {
-  const ProtoField& field = *writing.field;
-  if (writing.is_list) return add_list(writing, Item(datum.bytes));
-  if (field.oneof != ProtoField::kNoOneof) choose(field);
-  add_value(writing, field, datum, !field.has_presence);
+char* ProtoWriter::write_delimited(char* at, std::span<const ProtoWriting> plan, size_t row) {
+  at = out_.reserve(at, 1);
+  const size_t offset = out_.offset_of(at);
+  return fill_in_size(write(at + 1, plan, row), offset);
 }
 
 void ProtoWriter::choose(const ProtoField& field) {
@@ -193,228 +255,129 @@ void ProtoWriter::choose(const ProtoField& field) {
   chosen_.push_back(&field);
 }
 
-void ProtoWriter::add_list(const ProtoWriting& writing, Item list) {
-  const ProtoField& field = *writing.field;
-  ItemReader items(list);
-  const auto next = [&](const ProtoWriting& member) {
-    const Item item = items.next();
-    if (item.is_null()) refuse_proto_value(field, "NULL among its values");
-    return datum_of(member, item);
-  };
+char* ProtoWriter::add_list(char* at, const ProtoWriting& writing, ItemSource& items) {
   const ProtoWriting& element = writing.members[0];
-  if (field.packed && !items.at_end()) {
-    const uint64_t tag = wire_tag(field.number(), WireType::Bytes);
-    const size_t start = open(tag);
-    while (!items.at_end()) {
-      const Datum datum = next(element);
-      put_number(field,
-                 proto_number_bits(field, element.type, datum.integer, datum.real, datum.bytes));
-    }
-    close(tag, start);
-  }
-  while (!items.at_end()) {
-    if (writing.type.id == TypeId::Array) {
-      add_value(element, field, next(element), false);
-      continue;
-    }
-    const size_t start = open(field.tag);
-    for (const ProtoWriting& member : writing.members) {
-      add_value(member, *member.field, next(member), false);
-    }
-    close(field.tag, start);
-  }
+  items.enter_list();
+  if (items.leave_list()) return at;
+  if (writing.field->packed) return add_packed(at, element, items);
+  do {
+    refuse_null_element(*writing.field, items);
+    at = writing.type.id == TypeId::Map ? add_entry(at, writing, items)
+                                        : add_value(at, element, items, false);
+  } while (!items.leave_list());
+  return at;
 }
 
-[[gnu::always_inline]] inline void ProtoWriter::add_value(const ProtoWriting& writing,
-                                                          const ProtoField& field,
-                                                          const Datum& datum, bool drops_zero) {
-  uint64_t bits = 0;
-  switch (writing.copy) {
-    case ProtoCopy::Integer:
-      bits = proto_integer_bits(field, static_cast<int64_t>(datum.integer));
-      break;
-    case ProtoCopy::Double: bits = std::bit_cast<uint64_t>(datum.real); break;
-    case ProtoCopy::Boolean: bits = datum.integer; break;
-    case ProtoCopy::Text:
-    case ProtoCopy::Binary:
-      if (!datum.bytes.empty() || !drops_zero) put_bytes(field, datum.bytes);
-      return;
-    case ProtoCopy::Timestamp: return put_timestamp(field, static_cast<int64_t>(datum.integer));
-    case ProtoCopy::Convert: return add_converted(writing, field, datum, drops_zero);
-  }
-  if (bits != 0 || !drops_zero) put_tagged(field, bits);
-}
-
-void ProtoWriter::add_converted(const ProtoWriting& writing, const ProtoField& field,
-                                const Datum& datum, bool drops_zero) {
-  if (field.message != nullptr) {
-    const size_t start = open(field.tag);
-    add_message(writing, *field.message, datum);
-    close(field.tag, start);
-  } else if (field.is_numeric()) {
+char* ProtoWriter::add_packed(char* at, const ProtoWriting& element, ItemSource& items) {
+  const ProtoField& field = *element.field;
+  const Opened list = open(at, wire_tag(field.number(), WireType::Bytes));
+  while (!items.leave_list()) {
+    refuse_null_element(field, items);
     const uint64_t bits =
-        proto_number_bits(field, writing.type, datum.integer, datum.real, datum.bytes);
-    if (bits != 0 || !drops_zero) put_tagged(field, bits);
-  } else if (const std::string_view text = text_of(writing.type, datum);
-             !text.empty() || !drops_zero) {
-    put_bytes(field, text);
+        element.copy == ProtoCopy::Integer
+            ? proto_integer_bits(field, items.take_int64())
+            : proto_number_bits(field, element.type, items.take_datum(element.type));
+    at = write_wire_number(out_.reserve(at, kMaxVarintSize), wire_type_of(field.tag), bits);
   }
+  return close(at, list);
 }
 
-void ProtoWriter::add_message(const ProtoWriting& writing, const ProtoMessage& message,
-                              const Datum& datum) {
-  if (writing.type.id == TypeId::Row) return add_row(writing, Item(datum.bytes));
-  if (message.is_json()) return add_json(message, Item(datum.bytes));
-  if (message.meaning == ProtoMeaning::Wrapper) {
-    return add_converted(writing, message.fields[0], datum, true);
+char* ProtoWriter::add_entry(char* at, const ProtoWriting& map, ItemSource& items) {
+  const Opened entry = open(at, map.field->tag);
+  for (const ProtoWriting& member : map.members) {
+    refuse_null_element(*map.field, items);
+    at = add_value(at, member, items, false);
   }
-  std::array<int64_t, 4> parts{0, writing.type.precision, writing.type.scale};
+  return close(at, entry);
+}
+
+char* ProtoWriter::add_row(char* at, const ProtoWriting& writing, ItemSource& items) {
+  const Opened message = open(at, writing.field->tag);
+  const size_t outer_chosen = std::exchange(first_chosen_, chosen_.size());
+  items.take_row(
+      writing.members,
+      writing.in_order, [&](const ProtoWriting& member) __attribute__((always_inline)) {
+        at = add_field(at, member, items);
+      });
+  chosen_.resize(std::exchange(first_chosen_, outer_chosen));
+  return close(at, message);
+}
+
+char* ProtoWriter::add_converted(char* at, const DataType& type, const ProtoField& field,
+                                 const Datum& datum, bool drops_zero) {
+  if (field.message != nullptr) {
+    const Opened message = open(at, field.tag);
+    return close(add_message(at, type, *field.message, datum), message);
+  }
+  if (field.is_numeric()) {
+    const uint64_t bits = proto_number_bits(field, type, datum);
+    return bits == 0 && drops_zero ? at : put_number(at, field, bits);
+  }
+  const std::string_view text = datum.text(type, text_);
+  return text.empty() && drops_zero ? at : put_bytes(at, field, text);
+}
+
+char* ProtoWriter::add_message(char* at, const DataType& type, const ProtoMessage& message,
+                               const Datum& datum) {
+  if (message.is_json()) return add_json(at, message, Item(datum.bytes));
+  if (message.meaning == ProtoMeaning::Wrapper) {
+    return add_converted(at, type, message.fields[0], datum, true);
+  }
+  std::array<int64_t, 4> parts{0, type.precision, type.scale};
   if (message.meaning == ProtoMeaning::Decimal) {
-    std::array<char, sizeof(int128)> bytes{};
-    size_t first = bytes.size();
-    int128 rest = datum.integer;
-    do {
-      bytes[--first] = static_cast<char>(rest);
-      rest >>= 8;
-    } while (rest != static_cast<int8_t>(bytes[first]) >> 7);
-    put_bytes(message.fields[0], {bytes.data() + first, bytes.size() - first});
+    text_.resize(twos_complement_size(datum.integer));
+    write_twos_complement(text_.data(), datum.integer, text_.size());
+    at = put_bytes(at, message.fields[0], text_);
   } else {
     parts = proto_time_parts(message.meaning, static_cast<int64_t>(datum.integer));
   }
   for (const ProtoField& field : message.fields) {
-    if (parts[field.index] != 0) put_tagged(field, parts[field.index]);
+    if (parts[field.index] != 0) at = put_number(at, field, parts[field.index]);
   }
+  return at;
 }
 
-void ProtoWriter::add_row(const ProtoWriting& writing, Item row) {
-  const size_t first_item = row_items_.size();
-  for (const Item item : ItemReader(row)) row_items_.push_back(item);
-  const size_t outer_chosen = std::exchange(first_chosen_, chosen_.size());
-  for (const ProtoWriting& member : writing.members) {
-    const Item item = row_items_[first_item + member.source];
-    item.is_null() ? add_null(member) : add_field(member, datum_of(member, item));
-  }
-  chosen_.resize(std::exchange(first_chosen_, outer_chosen));
-  row_items_.resize(first_item);
+char* ProtoWriter::add_json_field(char* at, const ProtoField& field, Item variant) {
+  const Opened message = open(at, field.tag);
+  return close(add_json(at, *field.message, variant), message);
 }
 
-void ProtoWriter::add_json_field(const ProtoField& field, Item variant) {
-  const size_t start = open(field.tag);
-  add_json(*field.message, variant);
-  close(field.tag, start);
-}
-
-void ProtoWriter::add_json(const ProtoMessage& message, Item variant) {
+char* ProtoWriter::add_json(char* at, const ProtoMessage& message, Item variant) {
   enum ValueField : uint8_t { Null, Number, String, Bool, Struct, List };
   const VariantKind kind = variant.is_null() ? VariantKind::Null : Variant(variant).kind();
   const std::vector<ProtoField>& fields = message.fields;
   if (message.meaning == ProtoMeaning::ListValue && kind == VariantKind::Array) {
     for (const Item element : ItemReader(Variant(variant).content())) {
-      add_json_field(fields[0], element);
+      at = add_json_field(at, fields[0], element);
     }
-  } else if (message.meaning == ProtoMeaning::Struct && kind == VariantKind::Map) {
+    return at;
+  }
+  if (message.meaning == ProtoMeaning::Struct && kind == VariantKind::Map) {
+    const std::vector<ProtoField>& parts = fields[0].message->fields;
     for (ItemReader entries(Variant(variant).content()); !entries.at_end();) {
       const Item key = entries.next();
       if (key.is_null() || Variant(key).kind() != VariantKind::String) {
         refuse_proto_value(fields[0], "a key that is not a string");
       }
-      const size_t start = open(fields[0].tag);
-      put_bytes(fields[0].message->fields[0], Variant(key).content().string(unescaped_));
-      add_json_field(fields[0].message->fields[1], entries.next());
-      close(fields[0].tag, start);
+      const Opened entry = open(at, fields[0].tag);
+      at = put_bytes(at, parts[0], Variant(key).content().string(unescaped_));
+      at = close(add_json_field(at, parts[1], entries.next()), entry);
     }
-  } else if (message.meaning != ProtoMeaning::Value) {
+    return at;
+  }
+  if (message.meaning != ProtoMeaning::Value) {
     throw ProtoError(fmt::format("a {} cannot hold a VARIANT that is {}", message.name,
                                  variant.is_null() ? "NULL" : Variant(variant).type_name()));
-  } else if (kind == VariantKind::Map || kind == VariantKind::Array) {
-    add_json_field(fields[kind == VariantKind::Map ? Struct : List], variant);
-  } else if (kind == VariantKind::Null) {
-    put_tagged(fields[Null], 0);
-  } else {
-    const DataType type = Variant(variant).type();
-    if (type.is_binary()) refuse_proto_value(fields[String], "binary data");
-    const ValueField other = type.is_numeric() ? Number : String;
-    const ProtoField& field = fields[kind == VariantKind::Boolean ? Bool : other];
-    const ProtoWriting scalar{.field = &field, .type = type};
-    add_value(scalar, field, datum_of(scalar, Variant(variant).content()), false);
   }
-}
-
-std::string_view ProtoWriter::text_of(const DataType& type, const Datum& datum) {
-  if (type.is_text() || type.is_binary()) return datum.bytes;
-  if (type.is_nested()) return json_text(text_, type, Item(datum.bytes));
-  text_.clear();
-  item_.clear();
-  if (type.id == TypeId::Boolean) {
-    item_.add_boolean(datum.integer != 0);
-  } else {
-    type.is_float() ? item_.add_real(datum.real) : item_.add_integer(datum.integer);
+  if (kind == VariantKind::Map || kind == VariantKind::Array) {
+    return add_json_field(at, fields[kind == VariantKind::Map ? Struct : List], variant);
   }
-  text_.resize(kMaxScalarTextSize);
-  return {text_.data(), write_scalar_item(text_.data(), type, item_.item(), false)};
-}
-
-[[gnu::always_inline]] inline char* ProtoWriter::reserve(size_t size) {
-  if (size_ + size > buffer_.size()) buffer_.resize(std::max(2 * buffer_.size(), size_ + size));
-  return buffer_.data() + size_;
-}
-
-[[gnu::always_inline]] inline void ProtoWriter::put_varint(uint64_t value) {
-  char* at = reserve(kMaxVarintSize);
-  size_ += write_wire_varint(at, value) - at;
-}
-
-void ProtoWriter::put_timestamp(const ProtoField& field, int64_t micros) {
-  char* const start = reserve(3 * (kMaxVarintSize + 1));
-  char* const size = write_wire_tag(start, field.tag);
-  char* at = size + 1;
-  const std::array<int64_t, 4> parts = proto_time_parts(ProtoMeaning::Timestamp, micros);
-  for (const auto& [tag, part] :
-       {std::pair(kProtoSecondsTag, parts[0]), {kProtoNanosTag, parts[1]}}) {
-    if (part == 0) continue;
-    *at = tag;
-    at = write_wire_varint(at + 1, part);
-  }
-  *size = static_cast<char>(at - size - 1);
-  size_ += at - start;
-}
-
-[[gnu::always_inline]] inline void ProtoWriter::put_number(const ProtoField& field, uint64_t bits) {
-  char* const start = reserve(kMaxVarintSize);
-  size_ += write_wire_number(start, wire_type_of(field.tag), bits) - start;
-}
-
-[[gnu::always_inline]] inline void ProtoWriter::put_tagged(const ProtoField& field, uint64_t bits) {
-  const uint64_t tag = field.tag;
-  char* const start = reserve(2 * kMaxVarintSize);
-  size_ += write_wire_number(write_wire_tag(start, tag), wire_type_of(tag), bits) - start;
-}
-
-void ProtoWriter::put_bytes(const ProtoField& field, std::string_view bytes) {
-  char* const start = reserve(2 * kMaxVarintSize + bytes.size());
-  char* const at = write_wire_varint(write_wire_tag(start, field.tag), bytes.size());
-  size_ += std::ranges::copy(bytes, at).out - start;
-}
-
-size_t ProtoWriter::open(uint64_t tag) {
-  put_varint(tag);
-  if (wire_type_of(tag) == WireType::Bytes) put_varint(0);
-  return size_;
-}
-
-void ProtoWriter::close(uint64_t tag, size_t start) {
-  if (wire_type_of(tag) == WireType::GroupStart) {
-    return put_varint(wire_tag(tag >> 3, WireType::GroupEnd));
-  }
-  const size_t size = size_ - start;
-  buffer_[start - 1] = static_cast<char>(size);
-  if (size < 0x80) return;
-  const size_t more = (std::bit_width(size) - 1) / 7;
-  reserve(more);
-  std::memmove(buffer_.data() + start + more, buffer_.data() + start, size);
-  size_ += more;
-  std::array<char, kMaxVarintSize> varint{};
-  std::copy(varint.data(), write_wire_varint(varint.data(), size), buffer_.data() + start - 1);
+  if (kind == VariantKind::Null) return put_number(at, fields[Null], 0);
+  const DataType type = Variant(variant).type();
+  if (type.is_binary()) refuse_proto_value(fields[String], "binary data");
+  const ValueField other = type.is_numeric() ? Number : String;
+  return add_converted(at, type, fields[kind == VariantKind::Boolean ? Bool : other],
+                       Datum::of(type, Variant(variant).content(), unescaped_), false);
 }
 
 }  // namespace frun

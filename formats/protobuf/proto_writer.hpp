@@ -3,8 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "core/connector/column_text.hpp"
+#include "core/connector/change_writer.hpp"
 #include "formats/protobuf/proto_copy.hpp"
+#include "formats/value_source.hpp"
 
 namespace frun {
 
@@ -18,8 +19,9 @@ struct ProtoWriting {
   bool is_list = false;
   /// A ROW's fields by their numbers, a MAP's key and value, or an ARRAY's element.
   std::vector<ProtoWriting> members;
+  /// Those follow the ROW's fields.
+  bool in_order = false;
   ProtoCopy copy = ProtoCopy::Convert;
-  Physical physical = type.physical();
 };
 
 /// For each of `columns`, in the order of field numbers. Throws ProtoError for one that has no
@@ -27,62 +29,63 @@ struct ProtoWriting {
 std::vector<ProtoWriting> plan_proto_writing(const ProtoMessage& message,
                                              std::span<const Field> columns);
 
-/// Encodes messages, one at a time. Throws ProtoError for a value that its field cannot hold.
+/// Writes the rows of one batch as messages. Throws ProtoError for a value that its field cannot
+/// hold. Functions take and return a place in the output, as ChangeWriter::reserve does.
 class ProtoWriter {
  public:
-  /// One row as a message, valid until the next call. The source after the last of `columns` is
-  /// `weight`.
-  std::string_view write(std::span<const ProtoWriting> plan, std::span<const ColumnText> columns,
-                         size_t row, int64_t weight);
+  /// A plan's source after the last column is the weight. The arguments must outlive this.
+  ProtoWriter(const Schema& schema, const Batch& batch, ChangeWriter& out);
+
+  char* write(char* at, std::span<const ProtoWriting> plan, size_t row);
+  /// The same, after its size.
+  char* write_delimited(char* at, std::span<const ProtoWriting> plan, size_t row);
+
+  /// A field that was given a NULL, which readers cannot tell from zero or empty; or null.
+  const ProtoField* lost_null() const { return lost_null_; }
 
  private:
-  /// A SQL value that is not NULL, in the member that its physical type uses.
-  struct Datum {
-    int128 integer = 0;
-    double real = 0;
-    /// For a nested type, its item.
-    std::string_view bytes;
-  };
-
-  void add_column(const ProtoWriting& writing, const ColumnText& column, size_t row);
-  Datum datum_of(const ProtoWriting& writing, Item item);
-  void add_null(const ProtoWriting& writing) const;
-  void add_field(const ProtoWriting& writing, const Datum& datum);
+  template <class Source>
+  char* add_field(char* at, const ProtoWriting& writing, Source& source);
   /// Notes that a member of a oneof is set.
   void choose(const ProtoField& field);
-  void add_list(const ProtoWriting& writing, Item list);
-  /// With its tag. With `drops_zero`, a zero or an empty string is left out.
-  void add_value(const ProtoWriting& writing, const ProtoField& field, const Datum& datum,
-                 bool drops_zero);
-  void add_converted(const ProtoWriting& writing, const ProtoField& field, const Datum& datum,
-                     bool drops_zero);
-  void add_message(const ProtoWriting& writing, const ProtoMessage& message, const Datum& datum);
-  void add_row(const ProtoWriting& writing, Item row);
-  void add_json(const ProtoMessage& message, Item variant);
-  void add_json_field(const ProtoField& field, Item variant);
-  std::string_view text_of(const DataType& type, const Datum& datum);
+  /// One that is not NULL, with its tag. With `drops_zero`, a zero or an empty string is left out.
+  template <class Source>
+  char* add_value(char* at, const ProtoWriting& writing, Source& source, bool drops_zero);
+  char* add_list(char* at, const ProtoWriting& writing, ItemSource& items);
+  char* add_packed(char* at, const ProtoWriting& element, ItemSource& items);
+  char* add_entry(char* at, const ProtoWriting& map, ItemSource& items);
+  char* add_row(char* at, const ProtoWriting& writing, ItemSource& items);
+  char* add_converted(char* at, const DataType& type, const ProtoField& field, const Datum& datum,
+                      bool drops_zero);
+  char* add_message(char* at, const DataType& type, const ProtoMessage& message,
+                    const Datum& datum);
+  char* add_json(char* at, const ProtoMessage& message, Item variant);
+  char* add_json_field(char* at, const ProtoField& field, Item variant);
 
-  void put_timestamp(const ProtoField& field, int64_t micros);
-  void put_varint(uint64_t value);
-  void put_number(const ProtoField& field, uint64_t bits);
-  void put_tagged(const ProtoField& field, uint64_t bits);
-  void put_bytes(const ProtoField& field, std::string_view bytes);
-  /// Writes the tag and leaves room for a length, which `close` fills in.
-  size_t open(uint64_t tag);
-  void close(uint64_t tag, size_t start);
-  char* reserve(size_t size);
+  char* put_timestamp(char* at, const ProtoField& field, int64_t micros);
+  char* put_number(char* at, const ProtoField& field, uint64_t bits);
+  char* put_bytes(char* at, const ProtoField& field, std::string_view bytes);
 
-  std::string buffer_;
-  size_t size_ = 0;
+  /// A message, a group or a packed list that is being written.
+  struct Opened {
+    uint64_t tag;
+    /// Of the byte that was left for its size.
+    size_t offset;
+  };
+  Opened open(char*& at, uint64_t tag);
+  char* close(char* at, Opened opened);
+  char* fill_in_size(char* at, size_t offset);
+
+  std::vector<ColumnText> columns_;
+  ChangeWriter& out_;
+  ItemSource items_;
   /// The members of oneofs that the open messages have set; the innermost one's from
   /// `first_chosen_`.
   std::vector<const ProtoField*> chosen_;
   size_t first_chosen_ = 0;
-  /// The fields of the open ROWs.
-  std::vector<Item> row_items_;
+  const ProtoField* lost_null_ = nullptr;
   std::string unescaped_;
   std::string text_;
-  ItemWriter item_;
 };
 
 }  // namespace frun

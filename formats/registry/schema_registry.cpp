@@ -1,6 +1,5 @@
 #include "formats/registry/schema_registry.hpp"
 
-#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
 #include <array>
@@ -20,12 +19,7 @@ constexpr int64_t kNoSuchSchema = 40403;
 constexpr std::array<std::string_view, 3> kSchemaTypeCodes{"AVRO", "PROTOBUF", "JSON"};
 
 std::string subject_path(std::string_view subject) {
-  std::string path = "/subjects/";
-  for (const char c : subject) {
-    const bool plain = absl::ascii_isalnum(c) || c == '-' || c == '_' || c == '.';
-    path += plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<uint8_t>(c));
-  }
-  return path;
+  return "/subjects/" + percent_encoded(subject);
 }
 
 std::string registration_body(SchemaType type, std::string_view text,

@@ -85,10 +85,6 @@ def read(frun, table, data, code=0, select="*", **config):
     return frun.run(spec, "--once", stdin=data, code=code).records
 
 
-def reasons(frun):
-    return [reject["reason"] for reject in frun.rejects()]
-
-
 def long(number):
     return datum("long", number)
 
@@ -110,6 +106,17 @@ def test_every_type_comes_back_as_fastavro_wrote_it(frun, given):
     writes = avro(schema_file="out.avsc") if given else avro()
     spec = copying(ALL_SQL, avro(), writes, source=transport("file_input", path="in.avro"))
     assert read_container(frun.run(spec, "--once").output) == rows
+
+
+def test_long_lists_and_records_out_of_order_are_written(frun):
+    inner = record("Inner", b="string", extra=["null", "int"], a={"type": "array", "items": "long"})
+    schema = record(items={"type": "array", "items": inner}, last="int")
+    sizes = [0, 1, 63, 64, 65, 8191, 8192]
+    items = [{"a": list(range(-3, n - 3)), "b": "x" * n, "extra": None} for n in sizes]
+    rows = [{"items": items * copies, "last": copies} for copies in (0, 1, 10)]
+    columns = "items ROW(a BIGINT ARRAY, b VARCHAR) ARRAY, last INT"
+    spec = copying(columns, json_format(update_format="raw"), avro(schema=json.dumps(schema)))
+    assert read_container(frun.run(spec, "--once", stdin=json_lines(rows)).output) == rows
 
 
 @pytest.mark.parametrize(
@@ -147,7 +154,7 @@ def test_bare_records_of_a_given_schema(frun, prefix):
     data = b"".join(prefix + datum(PEOPLE, row) for row in rows)
     config = {"schema": json.dumps(PEOPLE), "skip_schema_id": not prefix}
     assert read(frun, PEOPLE_SQL, data[:-1], code=3, **config) == rows[:-1]
-    assert ["cut off" in reason for reason in reasons(frun)] == [True]
+    assert ["cut off" in reason for reason in frun.reasons()] == [True]
 
 
 def test_variants_and_records_that_contain_themselves(frun):
@@ -225,7 +232,7 @@ def test_a_bad_value_costs_only_its_record(frun, codec):
     rows = [{"id": n, "name": name} for n, name in values]
     got = read(frun, PEOPLE_SQL, container(schema, rows, codec=codec), code=3)
     assert got == [{"id": 1, "name": "a"}, {"id": 5, "name": "e"}]
-    for reason, part in zip(reasons(frun), ["1099511627776", "NOT NULL", "UTF-8"], strict=True):
+    for reason, part in zip(frun.reasons(), ["1099511627776", "NOT NULL", "UTF-8"], strict=True):
         assert part in reason
     assert frun.rejects()[1]["record"].encode() == datum(schema, rows[2])
 
@@ -250,7 +257,7 @@ NULLS = record(id="int", gaps={"type": "array", "items": "null"})
 def test_a_damaged_block_costs_only_itself(frun, schema, good, bad, reason):
     data = header(schema) + block(1, good) + bad + block(1, good)
     assert read(frun, "id INT", data, code=3) == [{"id": 1}] * 2
-    assert [reason in text for text in reasons(frun)] == [True]
+    assert [reason in text for text in frun.reasons()] == [True]
 
 
 def test_compressed_blocks_that_are_too_large_damaged_or_cut_off(frun):
@@ -260,7 +267,7 @@ def test_compressed_blocks_that_are_too_large_damaged_or_cut_off(frun):
     good = block(1, deflate(b"\2\0"))
     blocks = [good, block(1, deflate(bytes(65 << 20))), block(1, b"\xff\xff"), good, good[:-3]]
     assert read(frun, "id INT", header(PEOPLE, "deflate") + b"".join(blocks), 3) == [{"id": 1}] * 2
-    for reason, part in zip(reasons(frun), ["over 64 MiB", "is damaged", "cut off"], strict=True):
+    for reason, part in zip(frun.reasons(), ["over 64 MiB", "is damaged", "cut off"], strict=True):
         assert part in reason
 
 

@@ -46,6 +46,8 @@ message Order {
   message Note { int64 id = 1; string note = 2; }
 }
 message Tree { int32 n = 1; repeated Tree kids = 2; }
+message Point { sint32 x = 1; optional string label = 2; bool seen = 3; }
+message Path { repeated Point points = 1; }
 message Change { string name = 1; int64 total = 2; sint32 weight = 3; }
 """
 ORDER_COLUMNS = """
@@ -96,10 +98,6 @@ def copy(columns, reading, writing=RAW_JSON, view="SELECT * FROM t"):
 
 def read(frun, columns, reading, messages, code=0):
     return frun.run(copy(columns, reading), "--once", stdin=delimited(messages), code=code).records
-
-
-def reasons(frun):
-    return [reject["reason"] for reject in frun.rejects()]
 
 
 def random_orders(shop, count=300):
@@ -225,7 +223,7 @@ def test_proto2_defaults_groups_and_required_fields(frun):
         [1, -7, "a title that is not inline", "LARGE", None, [], []],
         [2, 0, "", "SMALL", 0.0, [1], [{"n": 5}]],
     ]
-    assert reasons(frun) == ["the required field Legacy.id (int32) is missing"]
+    assert frun.reasons() == ["the required field Legacy.id (int32) is missing"]
     written = frun.run(copy(columns, form, form), "--once", stdin=delimited([full])).output
     assert written == delimited([full])
 
@@ -300,7 +298,7 @@ def test_a_bad_message_costs_only_itself(frun, shop, message, reason):
     columns = "id BIGINT, i32 TINYINT, note VARCHAR, codes BIGINT ARRAY, placed TIMESTAMP"
     rows = read(frun, columns, protobuf(shop), [b"\x08\x01", message, b"", b"\x08\x03"], code=3)
     assert [row["id"] for row in rows] == [1, 0, 3]
-    [found] = reasons(frun)
+    [found] = frun.reasons()
     assert reason in found
 
 
@@ -326,7 +324,7 @@ def test_limits_on_nesting_and_size(frun, shop):
     form = protobuf(shop, "Tree")
     [row] = read(frun, "kids VARIANT", form, [nested(64), nested(65), nested(5000)], code=3)
     assert json.dumps(row).count("kids") == 64
-    assert reasons(frun) == ['column "kids": messages nest deeper than the limit of 64'] * 2
+    assert frun.reasons() == ['column "kids": messages nest deeper than the limit of 64'] * 2
     huge = frun.run(copy("n INT", form), "--once", stdin=varint(2**40) + b"x", code=1)
     assert "over the limit of 256 MiB" in huge.stderr
 
@@ -336,6 +334,39 @@ def test_a_file_that_is_cut_off_rejects_its_last_message(frun, shop):
     result = frun.run(copy("id INT", protobuf(shop)), "--once", stdin=data, code=3)
     assert result.records == [{"id": 1}]
     assert "the input ends before this message does" in result.stderr
+
+
+def test_a_row_is_read_however_its_fields_come(frun, shop):
+    x, label, seen, unknown = b"\x08\x03", b"\x12\x01a", b"\x18\x01", b"\x20\x07"
+    points = [b"", x, label, x + label + seen, seen + x, x + unknown, x + b"\x08\x04" + seen]
+    message = b"".join(b"\x0a" + varint(len(point)) + point for point in points)
+    form = protobuf(shop, "Path")
+    expected = [
+        {"x": point.x, "label": point.label or None, "seen": point.seen}
+        for point in shop["shop.Path"].FromString(message).points
+    ]
+    columns = "points ROW(x INT, label VARCHAR NULL, seen BOOLEAN) ARRAY"
+    cut_off = b"\x0a\x02\x12\x05"
+    assert read(frun, columns, form, [message, cut_off], code=3) == [{"points": expected}]
+    assert "malformed or cut off" in frun.reasons()[-1]
+    assert frun.rejects()[-1]["position"] == "standard input"
+    assert read(frun, columns.replace(" NULL", ""), form, [message], code=3) == []
+    assert 'field "label" is NOT NULL' in frun.reasons()[-1]
+
+
+def test_a_row_is_written_in_the_order_of_its_numbers(frun, shop):
+    points = [{"seen": True, "label": "a" * size, "x": -size} for size in (0, 120, 130, 20000)]
+    columns = "points ROW(seen BOOLEAN, label VARCHAR, x INT) ARRAY"
+    spec = copy(columns, RAW_JSON, protobuf(shop, "Path"))
+    result = frun.run(spec, "--once", stdin=json_lines([{"points": points}]))
+    assert result.output == delimited([shop["shop.Path"](points=points)])
+
+
+def test_a_null_that_will_be_read_as_zero_is_warned_of_once(frun, shop):
+    spec = copy("id BIGINT, rating INT", RAW_JSON, protobuf(shop))
+    assert "NULL" not in frun.run(spec, "--once", stdin=json_lines([{"id": 1}])).stderr
+    result = frun.run(spec, "--once", stdin=json_lines([{"rating": 1}] * 5000))
+    assert result.stderr.count("a NULL is written to shop.Order.id (int64)") == 1
 
 
 def test_weights_carry_deletes(frun, shop):
@@ -367,7 +398,7 @@ def test_a_value_that_does_not_fit_stops_the_run(frun, shop, row, fault):
 @pytest.mark.parametrize(
     ("columns", "reading", "writing", "fault"),
     [
-        ("id INT", {"type_name": "Oder"}, None, "declares shop.Order, shop.Tree, shop.Change"),
+        ("id INT", {"type_name": "Oder"}, None, "declares shop.Order, shop.Tree, shop.Point"),
         ("id INT", {"type_name": ""}, None, "`type_name` must choose one of"),
         ("id INT", {"proto_file": "absent.proto"}, None, "cannot read"),
         ("id INT", {"proto_file": "broken.proto"}, None, "broken.proto:2:21: Missing field number"),
@@ -479,7 +510,7 @@ def test_confluent_messages_through_kafka(frun, shop, kafka):
         frun.write(reference["name"], registry.latest(reference["subject"])["schema"])
         rebuilt = Protos(frun.write("order.proto", registered["schema"]))
 
-    unknown, bare = reasons(frun)
+    unknown, bare = frun.reasons()
     assert unknown == "schema 256: the registry has no such schema"
     assert "does not start with Confluent's zero byte" in bare
     written = [message.value() for message in kafka.consume(sink, 3)]

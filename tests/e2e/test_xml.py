@@ -25,10 +25,6 @@ def read(frun, columns, document, code=0, paths=None, **config):
     return result.stderr if code in (1, 2) else [list(row.values()) for row in result.records]
 
 
-def reasons(frun):
-    return [reject["reason"] for reject in frun.rejects()]
-
-
 def random_shop(orders):
     rng = random.Random(1)
     parts = ["é😀", "</order>", "a & b", " ", "\n", '"', "'", "]]>", "plain words " * 5]
@@ -175,7 +171,7 @@ def test_nothing_external_is_loaded(frun, http):
         <!ENTITY web PUBLIC "p" "{url}"> <!ENTITY % outer SYSTEM "{url}"> %outer; ]>
         <a><b><s>&file;</s></b><b><s>&web;</s></b><b><s>plain</s></b></a>"""
     assert read(frun, "s VARCHAR", document, code=3, record_path="b") == [["plain"]]
-    assert reasons(frun) == [
+    assert frun.reasons() == [
         f"the entity &{name}; is external, and those are never loaded" for name in ("file", "web")
     ]
     assert not http.requests
@@ -223,7 +219,7 @@ def test_a_bad_record_costs_only_itself(frun, record, reason):
 )
 def test_a_faulty_document_is_never_passed_in_silence(frun, document, record_path, rows, reason):
     assert read(frun, "n INT", document, code=3, record_path=record_path) == rows
-    [found] = reasons(frun)
+    [found] = frun.reasons()
     assert reason in found
 
 

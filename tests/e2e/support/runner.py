@@ -194,6 +194,9 @@ class Runner:
         files = sorted(self.folder.glob("*.rejects.jsonl"))
         return [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
 
+    def reasons(self) -> list[str]:
+        return [reject["reason"] for reject in self.rejects()]
+
     def close(self) -> None:
         """Ends whatever is still running."""
         for process in self._processes:
