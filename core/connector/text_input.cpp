@@ -20,6 +20,7 @@ constexpr std::array kForeignSignatures{
     StreamSignature{"\x28\xB5\x2F\xFD", "compressed with zstd"},
     StreamSignature{"\xFD\x37\x7A\x58", "compressed with xz"},
     StreamSignature{"PK\x03\x04", "a ZIP archive or a spreadsheet"},
+    StreamSignature{"PAR1\x15", "a Parquet file"},
 };
 
 [[noreturn]] void refuse_stream(std::string_view kind) {

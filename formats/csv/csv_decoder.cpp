@@ -50,7 +50,7 @@ class CsvChunkReader {
       at += record.size();
       if (record[0] == dialect_.comment) continue;
       if (is_utf8 || simdjson::validate_utf8(record.data(), record.size())) {
-        read_record(record);
+        read_record(record, !is_message && at == text.size());
       } else {
         writer_.reject(record, std::string(kInvalidUtf8Reason));
       }
@@ -196,13 +196,14 @@ class CsvChunkReader {
     return field && store(slot, *field);
   }
 
-  void read_record(std::string_view record) {
+  /// `is_unended`: it is a stream's last, and no line break follows it.
+  void read_record(std::string_view record, bool is_unended) {
     if (fields_.size() > 1 && trim_ascii_space(record).empty() &&
         !record.starts_with(dialect_.delimiter))
       return;
     if (is_skipped_as_empty(record)) return;
     if (repeats_header(record)) return writer_.reject(record, "the row repeats the header");
-    if (std::string fault = check_fields(record); !fault.empty()) {
+    if (std::string fault = check_fields(record, is_unended); !fault.empty()) {
       return writer_.reject(record, std::move(fault));
     }
     int64_t weight = 1;
@@ -238,7 +239,7 @@ class CsvChunkReader {
   }
 
   /// Why the record's fields cannot be told apart or matched with columns, or nothing.
-  std::string check_fields(std::string_view record) {
+  std::string check_fields(std::string_view record, bool is_unended) {
     size_t count = 0;
     size_t filled = 0;
     for (size_t at = 0; at <= record.size(); ++count) {
@@ -258,12 +259,16 @@ class CsvChunkReader {
     const Slot& first = *fields_[0];
     const bool takes_anything =
         !layout_->columns[0] || first.field().type.is_text() || has_other_delimiter(record);
-    const bool may_be_short = options_.flexible.value_or(count > 1 || !takes_anything);
+    const bool seems_cut_off = count < expected && is_unended && !layout_->header.empty();
+    const bool may_be_short =
+        options_.flexible.value_or(!seems_cut_off && (count > 1 || !takes_anything));
     if (count < expected && may_be_short && !options_.weights) return {};
 
     std::string_view hint = "check its delimiters and quotes";
     if (count == 1 && has_other_delimiter(record)) {
       hint = "set `delimiter`";
+    } else if (seems_cut_off) {
+      hint = "the input ends here without a line break, so seems cut off";
     } else if (count == expected + 1 && !options_.weights) {
       hint = "quote a value that holds the delimiter, or set `weights` if the last one is a weight";
     } else if (count == 1 && !options_.weights && !options_.flexible) {

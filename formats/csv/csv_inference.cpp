@@ -50,7 +50,9 @@ SampledRows sample_csv_rows(const CsvInputOptions& options, const Sample& sample
       const auto record = next_csv_record(options, text, at, !sample.is_cut_off);
       if (!record) break;
       at = record->end() - text.begin();
-      if (!is_well_formed_utf8(*record)) throw RunError(std::string(kInvalidUtf8Reason));
+      if (!is_well_formed_utf8(*record)) {
+        throw RunError(fmt::format("row {}: {}", rows.size() + 1, kInvalidUtf8Reason));
+      }
       std::optional<SampledRow> row = split_sampled_row(options, *record);
       if (row && !is_blank_csv_row(options, *record)) rows.push_back(std::move(*row));
     }

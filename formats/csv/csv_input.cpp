@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <mutex>
+
 #include "core/connector/registry.hpp"
 #include "core/connector/text_input.hpp"
 #include "formats/csv/csv.hpp"
@@ -11,7 +13,8 @@ namespace {
 
 class CsvFramer final : public TextFramer {
  public:
-  explicit CsvFramer(std::shared_ptr<const CsvReading> reading) : reading_(std::move(reading)) {}
+  CsvFramer(std::shared_ptr<const CsvReading> reading, Warn warn)
+      : reading_(std::move(reading)), warn_(std::move(warn)) {}
 
   void observe_message(std::string_view bytes) override {
     if (!decoder_) read_start(without_byte_order_mark(bytes), true);
@@ -70,8 +73,9 @@ class CsvFramer final : public TextFramer {
 
   void examine(std::string_view record) {
     if (rows_to_examine_ == 0) return;
-    --rows_to_examine_;
+    const bool is_first = rows_to_examine_-- == kMaxCsvTitleRows && header_.empty();
     refuse_late_csv_header(*reading_, record);
+    if (is_first) refuse_doubtful_csv_header(*reading_, record);
   }
 
   /// Makes the decoder once the layout shows. Returns the bytes before the first row.
@@ -86,6 +90,9 @@ class CsvFramer final : public TextFramer {
         find_csv_start(*reading_, text.substr(*skipped), at_end, reading_->options.headers == true);
     if (!start) return at_end ? text.size() : 0;
     if (start->layout.named_columns < 2) rows_to_examine_ = kMaxCsvTitleRows;
+    if (const std::string misfit = describe_csv_misfit(*reading_, start->layout); !misfit.empty()) {
+      warn_(misfit);
+    }
     settle(std::move(start->layout));
     return *skipped + start->size;
   }
@@ -97,6 +104,7 @@ class CsvFramer final : public TextFramer {
   }
 
   std::shared_ptr<const CsvReading> reading_;
+  Warn warn_;
   size_t next_try_ = 0;
   CsvDialect dialect_;
   std::string header_;
@@ -118,14 +126,21 @@ class CsvInput final : public InputFormat {
 
   bool can_delete() const override { return options_.weights; }
 
+  void attach(const FormatContext& context) override {
+    // A glob's files are mostly alike.
+    warn_ = [warn = context.warn, once = std::make_shared<std::once_flag>()](
+                std::string_view text) { std::call_once(*once, warn, text); };
+  }
+
   std::unique_ptr<Framer> make_framer(const DecodeTarget& target) const override {
-    return std::make_unique<CsvFramer>(std::make_shared<CsvReading>(target, options_));
+    return std::make_unique<CsvFramer>(std::make_shared<CsvReading>(target, options_), warn_);
   }
 
   InferredTable infer(const Sample& sample) const override { return infer_csv(options_, sample); }
 
  private:
   CsvInputOptions options_;
+  Warn warn_ = FormatContext().warn;
 };
 
 void complete_csv_dialect(CsvInputOptions& options, const OptionCheck& check) {
@@ -185,7 +200,7 @@ void register_csv_input(ConnectorRegistry& registry) {
       .optional("comment", &Options::comment, "Lines that start with this are skipped.")
       .optional("flexible", &Options::flexible,
                 "A row may leave out its last values. Unset, it may, unless it is a lone text "
-                "such as a title.")
+                "such as a title, or seems cut off.")
       .choice("trim", &Options::given_trim,
               "`fields` and `all` drop the space around values. Unset, that happens if the "
               "header has a space after each delimiter.",

@@ -7,6 +7,7 @@
 #include "core/connector/local_number.hpp"
 #include "core/connector/source_value.hpp"
 #include "core/data/text_scanner.hpp"
+#include "core/sql/diagnostic.hpp"
 
 namespace frun {
 namespace {
@@ -36,6 +37,8 @@ struct CsvTitles {
   /// The titles end at a quote that is not closed.
   bool is_cut_short = false;
   std::optional<size_t> repeated_column;
+  /// The titles that name no column.
+  std::vector<std::string> unmatched;
 
   CsvTitles(const CsvReading& reading, char delimiter, std::string_view record)
       : layout{dialect_with(reading.options, delimiter)}, named(reading.target.schema.size()) {
@@ -68,6 +71,7 @@ struct CsvTitles {
         std::ranges::none_of(routes, is_by_name) && !title.empty() && is_ascii_digit(title[0]);
     if (may_be_weight && field != 0 && std::ranges::none_of(routes, is_new)) return;
     layout.columns.emplace_back();
+    if (routes.empty()) unmatched.emplace_back(title);
     for (const Route& route : routes) {
       if (!is_new(route)) {
         repeated_column = route.column;
@@ -252,6 +256,34 @@ std::optional<CsvStart> find_csv_start(const CsvReading& reading, std::string_vi
     at = record->end() - text.begin();
   }
   return expects_header ? start_with(first_delimiter, *first) : start_with(options.delimiter, {});
+}
+
+void refuse_doubtful_csv_header(const CsvReading& reading, std::string_view record) {
+  if (reading.options.headers) return;
+  const CsvTitles titles(reading, reading.options.delimiter, record);
+  if (titles.has_number || titles.is_cut_short || titles.layout.named_columns == 0 ||
+      !titles.retitles()) {
+    return;
+  }
+  throw RunError(fmt::format(
+      "the first CSV row, \"{}\", names only one of the columns, so may be a header or data; set "
+      "`headers` to true or false",
+      excerpt(record)));
+}
+
+std::string describe_csv_misfit(const CsvReading& reading, const CsvLayout& layout) {
+  if (layout.header.empty()) return {};
+  const CsvTitles titles(reading, layout.dialect.delimiter, layout.header);
+  if (titles.unmatched.empty() || layout.columns != titles.layout.columns) return {};
+  for (const size_t column : reading.target.columns) {
+    if (titles.named[column] || !is_null(reading.target.defaults[column])) continue;
+    const std::string& name = reading.target.schema[column].name;
+    const std::string guess = did_you_mean(name, titles.unmatched);
+    if (guess.empty()) continue;
+    return fmt::format("the CSV header has no title \"{}\", so that column is NULL; {}", name,
+                       guess);
+  }
+  return {};
 }
 
 void refuse_late_csv_header(const CsvReading& reading, std::string_view record) {

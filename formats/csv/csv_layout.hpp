@@ -65,4 +65,10 @@ std::optional<CsvStart> find_csv_start(const CsvReading& reading, std::string_vi
 /// then a title, and those after it may be in another order than the table's.
 void refuse_late_csv_header(const CsvReading& reading, std::string_view record);
 
+/// For the first row of a stream without a header. Throws RunError if it may be one after all.
+void refuse_doubtful_csv_header(const CsvReading& reading, std::string_view record);
+
+/// A warning if the header lacks a column that is read, and has a title much like its name.
+std::string describe_csv_misfit(const CsvReading& reading, const CsvLayout& layout);
+
 }  // namespace frun

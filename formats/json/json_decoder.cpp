@@ -47,8 +47,10 @@ class JsonChunkReader {
   }
 
   std::string explain(JsonScanner::Fault fault) const {
-    if (fault == JsonScanner::Fault::NotAnObject)
-      return "malformed JSON: a record is an object, and starts with {";
+    if (fault == JsonScanner::Fault::NotAnObject) {
+      return "malformed JSON: a record is an object, and starts with {; for CSV or XML, set the "
+             "format";
+    }
     if (fault == JsonScanner::Fault::TooDeep) {
       return fmt::format("the record is nested more than {} levels deep", kMaxJsonDepth);
     }

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <numeric>
 #include <random>
 
 #include "core/connector/registry.hpp"
@@ -199,16 +198,10 @@ class DebeziumJsonEncoder final : public Encoder {
  private:
   static std::vector<size_t> key_of(const EncodeTarget& target) {
     if (!target.messages) return {};
-    std::vector<size_t> all(target.schema.size());
-    std::iota(all.begin(), all.end(), 0);
-    return target.index.empty() ? all : target.index;
+    return target.index.empty() ? first_columns(target.schema.size()) : target.index;
   }
 
-  Schema key_schema() const {
-    Schema schema;
-    for (const size_t column : key_) schema.push_back(target_.schema[column]);
-    return schema;
-  }
+  Schema key_schema() const { return project_schema(target_.schema, key_); }
 
   static std::string envelope(const JsonOutputOptions& options, const std::string& schema) {
     if (&options.flavor() != &json_flavor_named(kConnectFlavorName)) return R"({"payload":{)";

@@ -1,5 +1,6 @@
 #include "formats/xml/xml_members.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "formats/xml/xml_parser.hpp"
@@ -52,6 +53,15 @@ XmlMembers::Name& XmlMembers::find(const char* name, bool is_attribute) {
   if (is_attribute) try_as(name, 1);
   if (!xml_prefix(name).empty()) try_as(xml_local_name(name), is_attribute ? 3 : 2);
   return found;
+}
+
+bool XmlMembers::has_field(pugi::xml_node element) {
+  for (const pugi::xml_attribute attribute : element.attributes()) {
+    if (!find(attribute.name(), true).targets.empty()) return true;
+  }
+  return std::ranges::any_of(element.children(), [this](pugi::xml_node child) {
+    return child.type() == pugi::node_element && names_field(child.name());
+  });
 }
 
 inline XmlMembers::Name& XmlMembers::follow(Name& previous, const char* name, bool is_attribute) {

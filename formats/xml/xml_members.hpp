@@ -46,6 +46,8 @@ class XmlMembers {
   void gather(pugi::xml_node element);
   const std::vector<XmlValue>& values(size_t field) const { return fields_[field].values; }
   bool names_field(const char* element_name) { return !find(element_name, false).targets.empty(); }
+  /// Whether one of its attributes or children names a field.
+  bool has_field(pugi::xml_node element);
 
  private:
   struct Target {

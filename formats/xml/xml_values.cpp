@@ -21,6 +21,14 @@ bool has_xml_data_attribute(pugi::xml_node element) {
   });
 }
 
+/// Text that is not only space, outside its children.
+bool has_own_xml_text(pugi::xml_node element) {
+  const auto is_text = [](pugi::xml_node node) { return !trim_ascii_space(node.value()).empty(); };
+  return is_text(element) || std::ranges::any_of(element.children(), [&](pugi::xml_node child) {
+           return child.type() != pugi::node_element && is_text(child);
+         });
+}
+
 }  // namespace
 
 bool is_xml_null(const DataType& type, const XmlValue& value, std::string_view text) {
@@ -70,13 +78,16 @@ bool XmlValues::add_all(const DataType& type, std::span<const XmlValue> values) 
 bool XmlValues::is_wrapper(const DataType& element_type, pugi::xml_node element) {
   if (element.type() != pugi::node_element) return false;
   const pugi::xml_node first = first_xml_element(element.first_child());
-  if (!first) {
-    return !has_xml_data_attribute(element) && trim_ascii_space(xml_text({element}, text_)).empty();
-  }
+  if (has_own_xml_text(element)) return false;
+  if (!first) return !has_xml_data_attribute(element);
   for (pugi::xml_node child = first; child; child = first_xml_element(child.next_sibling())) {
     if (std::strcmp(child.name(), first.name()) != 0) return false;
   }
-  if (element_type.id == TypeId::Row) return !members_of(element_type).names_field(first.name());
+  if (element_type.id == TypeId::Row) {
+    XmlMembers& members = members_of(element_type);
+    return !members.names_field(first.name()) &&
+           (members.has_field(first) || !members.has_field(element));
+  }
   if (element_type.id == TypeId::Array) return is_wrapper(element_type.element(), first);
   return !element_type.is_nested();
 }
@@ -178,13 +189,8 @@ bool XmlValues::add_entries(const DataType& type, pugi::xml_node element) {
     if (!is_xml_data_attribute(attribute.name())) continue;
     named.emplace_back(attribute.name(), XmlValue{.text = attribute.value()});
   }
-  bool has_text = !trim_ascii_space(element.value()).empty();
   for (const pugi::xml_node child : element.children()) {
-    if (child.type() == pugi::node_element) {
-      named.emplace_back(child.name(), XmlValue{child});
-    } else {
-      has_text |= !trim_ascii_space(child.value()).empty();
-    }
+    if (child.type() == pugi::node_element) named.emplace_back(child.name(), XmlValue{child});
   }
   std::ranges::stable_sort(named, {}, [](const auto& entry) { return entry.first; });
 
@@ -205,7 +211,7 @@ bool XmlValues::add_entries(const DataType& type, pugi::xml_node element) {
     for (; i < named.size() && named[i].first == name; ++i) of_one_name.push_back(named[i].second);
     if (!add_text(key_type, name) || !add_all(value_type, of_one_name)) return refuse_within(name);
   }
-  if (has_text &&
+  if (has_own_xml_text(element) &&
       !(add_text(key_type, kXmlTextMember) && add_text(value_type, xml_text({element}, text_)))) {
     return refuse_within(kXmlTextMember);
   }

@@ -215,3 +215,21 @@ def test_an_output_that_cannot_write_deletes_is_refused(frun):
     sql = "CREATE TABLE t (id INT); CREATE VIEW v AS SELECT COUNT(*) AS n FROM t"
     result = convert(frun, "1\n", form("csv"), form("csv", weights=False), sql, code=2)
     assert "append-only" in result.stderr
+
+
+def test_a_csv_title_that_nearly_names_a_column_is_warned_of(frun):
+    sql = PEOPLE_SQL.replace("name VARCHAR", "name VARCHAR, zipp INT")
+    spec = {"sql": sql, "connectors": [from_stdin("t", format="csv"), to_stdout("v")]}
+    warning = 'no title "zipp", so that column is NULL; did you mean "zip"?'
+    assert warning in frun.run(spec, "--once", stdin="id,name,zip\n1,a,2\n").stderr
+    assert "no title" not in frun.run(spec, "--once", stdin="id,name,other\n1,a,2\n").stderr
+
+
+@pytest.mark.parametrize("sizes", [[900_000] * 14, [10, 500_000, 3, 2_000_000, 9_000_000, 5, 7]])
+def test_long_csv_values_in_a_mapped_file_are_copied_exactly(frun, sizes):
+    text = "".join(f'{n},"{"a,b" * (size // 3)}""\n"\n' for n, size in enumerate(sizes))
+    frun.write("in.csv", text)
+    writes = to_stdout("v", format={"name": "csv", "config": {"weights": False}})
+    spec = {"sql": PEOPLE_SQL, "connectors": [from_file("t", "in.csv"), writes]}
+    is_exact = frun.run(spec, "--once").output == text.encode()
+    assert is_exact

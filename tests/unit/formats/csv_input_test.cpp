@@ -66,9 +66,24 @@ TEST_CASE("a CSV header gives the order and the delimiter") {
 }
 
 TEST_CASE("a first CSV row that only shares a word with the columns is data") {
-  CHECK(csv_texts().read("name,Oslo,x\n").rows == Lines{"'name', 'Oslo', 'x'"});
+  CHECK(csv_texts().read("x,name,y\n").rows == Lines{"'x', 'name', 'y'"});
   CHECK(csv_texts().read("name,note,12\n").rows.size() == 1);
   CHECK(csv_texts(R"({"headers":false})").read("name,home_town,note\n").rows.size() == 1);
+}
+
+TEST_CASE("a first CSV row with one column's name in its place is not guessed at") {
+  const char* text = "name,town,remark\nname,b,c\n";
+  CHECK_THROWS_WITH(csv_texts().read(text), doctest::Contains("set `headers` to true or false"));
+  CHECK(csv_texts(R"({"headers":true})").read(text).rows == Lines{"'name', 'b', 'c'"});
+  CHECK(csv_texts(R"({"headers":false})").read(text).rows.size() == 2);
+  CHECK(csv_texts().read_every_way("a,b,c\nname,b,c\n").rows.size() == 2);
+}
+
+TEST_CASE("a short last CSV row under a header is cut off, unless a line break ends it") {
+  CHECK(csv_people().read_every_way("id,name\n1,a\n2").rejected_for("seems cut off"));
+  CHECK(csv_people().read_every_way("id,name\n2\n").rows == Lines{"2, NULL"});
+  CHECK(csv_people(R"({"flexible":true})").read("id,name\n2").rows == Lines{"2, NULL"});
+  CHECK(csv_people().read_messages({"id,name\n2"}).rows == Lines{"2, NULL"});
 }
 
 TEST_CASE("a declared CSV header may have other words for the columns") {

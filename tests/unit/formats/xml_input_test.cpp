@@ -34,6 +34,21 @@ TEST_CASE("xml: a record is handed on as soon as it ends") {
   CHECK(decoded.rejects.empty());
 }
 
+TEST_CASE("xml: a lone element that holds a value is no wrapper of a list") {
+  const DataType text{TypeId::Varchar};
+  const auto read = [](const DataType& element, std::string_view record) {
+    return TestInput("xml", "{}", table_of(array_type(element))).read(record).rows;
+  };
+  const DataType row = row_type({{"sku", text}});
+  const Lines one_row = read(row, "<r><v sku='a'/></r>");
+  REQUIRE(one_row.size() == 1);
+  CHECK(read(row, "<r><v sku='a'><note/></v></r>") == one_row);
+  CHECK(read(row, "<r><v sku='all'><line sku='a'/></v></r>") == one_row);
+  const Lines one_text = read(text, "<r><v>a b</v></r>");
+  REQUIRE(one_text.size() == 1);
+  CHECK(read(text, "<r><v>a <i>b</i></v></r>") == one_text);
+}
+
 TEST_CASE("xml: each message is a document") {
   const TestInput input("xml", "{}", people_table());
   const Decoded decoded = input.read_messages({"<!DOCTYPE p [<!ENTITY n '1'>]><p id='&n;'/>",
