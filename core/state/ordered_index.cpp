@@ -10,6 +10,7 @@ namespace {
 constexpr size_t kPrefetchedLevels = 2;
 /// More changes than this below one such node would push their own nodes out of the cache.
 constexpr size_t kMaxPrefetchedPaths = 256;
+constexpr size_t kChangesAhead = 24;
 
 /// The inner entry below which `row` belongs, which is known not to come before `begin`.
 size_t child_for(const SortLayout& layout, const IndexEntries& entries, size_t begin,
@@ -83,7 +84,9 @@ void OrderedIndex::rewrite(IndexNode* node, std::span<const RowChange> changes, 
     while (count < changes.size() &&
            (index + 1 == entries.size ||
             layout.compare(changes[count].row, entries.row(index + 1)) < 0)) {
-      ++count;
+      // The rows of a large step lie far apart.
+      if (++count + kChangesAhead < changes.size())
+        prefetch_line(changes[count + kChangesAhead].row);
     }
     rewrite(format_->child(entries, index), changes.first(count), position);
     changes = changes.subspan(count);
@@ -97,9 +100,12 @@ void OrderedIndex::prefetch_paths(IndexNode* top, std::span<const RowChange> cha
   std::fill_n(nodes.begin(), changes.size(), top);
   for (size_t level = top->level; level-- > 0;) {
     const size_t bytes = node_bytes(level, format_->capacity(level));
-    for (size_t i = 0; i < changes.size(); ++i) {
-      const IndexEntries entries = format_->entries(nodes[i]);
-      nodes[i] = format_->child(entries, child_for(format_->layout(), entries, 0, changes[i].row));
+    IndexNode* parent = nullptr;
+    for (size_t i = 0, index = 0; i < changes.size(); ++i) {
+      if (std::exchange(parent, nodes[i]) != nodes[i]) index = 0;
+      const IndexEntries entries = format_->entries(parent);
+      index = child_for(format_->layout(), entries, index, changes[i].row);
+      nodes[i] = format_->child(entries, index);
       if (i == 0 || nodes[i] != nodes[i - 1]) prefetch_bytes(nodes[i], bytes);
     }
   }

@@ -34,6 +34,11 @@ std::unique_ptr<CallEvaluator> make_call_evaluator(const WindowCall& call,
   FRUN_UNREACHABLE();
 }
 
+/// It counts on its way for a call that ignores NULLs, which then needs no search of its own.
+RowCursor cursor_of(const OrderedRows& rows) {
+  return RowCursor(rows, rows.format().tallies() > 0 ? Tally{0} : kAllRows);
+}
+
 /// Whether the result of the row at an old `position` is the same in both versions.
 bool keeps_result(CallEvaluator& evaluator, const GroupChange& change, const Stretch& stretch,
                   int64_t position) {
@@ -82,16 +87,15 @@ struct Window::WaitingRows {
 
   size_t size() const { return rows.size(); }
 
-  /// `cursor` is of this version, and stands at the row or nowhere.
-  void add(const GroupChange& change, Version version, const RowCursor& cursor,
-           const std::byte* row, PositionRange copies) {
-    if (runs.empty() || runs.back().group != change.group || end_position != copies.begin) {
-      runs.push_back({change.group, cursor, size(), size()});
+  /// `cursor` stands at the row.
+  void add(std::byte* group, Version version, const RowCursor& cursor, PositionRange copies) {
+    if (runs.empty() || runs.back().group != group || end_position != copies.begin) {
+      runs.push_back({group, cursor, size(), size()});
     }
     ++runs.back().end;
     end_position = copies.end;
-    groups.push_back(change.group);
-    rows.push_back(row);
+    groups.push_back(group);
+    rows.push_back(cursor.row());
     positions.push_back(copies.begin);
     weights.push_back(version == Version::Before ? -copies.size() : copies.size());
   }
@@ -119,9 +123,12 @@ class Window::Partition {
     const auto visit = [&](SortedGroups::Group& group, std::span<RowChange> changes) {
       const GroupChange change = groups_.apply(group, changes);
       for (const auto& evaluator : evaluators_) evaluator->begin_change(change);
-      change.walk([&](const Stretch& stretch) { add_affected(change, stretch, task); },
-                  [&](PositionRange gone) { add_rows(change, Version::Before, gone, task); },
-                  [&](PositionRange come) { add_rows(change, Version::After, come, task); });
+      RowCursor before = cursor_of(change.before);
+      RowCursor after = cursor_of(change.after);
+      change.walk(
+          [&](const Stretch& stretch) { add_affected(change, stretch, before, after, task); },
+          [&](PositionRange gone) { add_rows(change.group, Version::Before, before, gone, task); },
+          [&](PositionRange come) { add_rows(change.group, Version::After, after, come, task); });
     };
     groups_.update(parcels, task.step, visit, [&] {
       flush(task);
@@ -157,30 +164,29 @@ class Window::Partition {
     RowMask present;
   };
 
-  /// Calls `add(cursor, positions)` at each row in `range`, or at each copy if those can differ.
+  /// Moves `cursor` through `range`. Calls `add(positions)` at each row, or for each copy if those
+  /// can differ.
   template <class Add>
-  void for_each_output(const OrderedRows& rows, PositionRange range, const Task& task, Add add) {
+  void for_each_output(RowCursor& cursor, PositionRange range, const Task& task, Add add) {
     int64_t position = range.begin;
-    // It counts on its way for a call that ignores NULLs, which then needs no search of its own.
-    RowCursor cursor(rows, rows.format().tallies() > 0 ? Tally{0} : kAllRows);
     cursor.for_each(range, [&](const std::byte* /*row*/, int64_t copies) {
       const int64_t together = copies_differ_ ? 1 : copies;
       for (const int64_t end = position + copies; position < end; position += together) {
-        add(cursor, PositionRange{position, position + together});
+        add(PositionRange{position, position + together});
         if (before_.size() == kBatchRows || after_.size() == kBatchRows) flush(task);
       }
     });
   }
 
-  void add_rows(const GroupChange& change, Version version, PositionRange range, const Task& task) {
+  void add_rows(std::byte* group, Version version, RowCursor& cursor, PositionRange range,
+                const Task& task) {
     WaitingRows& waiting = version == Version::Before ? before_ : after_;
-    for_each_output(change.rows(version), range, task,
-                    [&](const RowCursor& at, PositionRange copies) {
-                      waiting.add(change, version, at, at.row(), copies);
-                    });
+    for_each_output(cursor, range, task,
+                    [&](PositionRange copies) { waiting.add(group, version, cursor, copies); });
   }
 
-  void add_affected(const GroupChange& change, const Stretch& stretch, const Task& task) {
+  void add_affected(const GroupChange& change, const Stretch& stretch, RowCursor& before,
+                    RowCursor& after, const Task& task) {
     affected_.clear();
     for (const auto& evaluator : evaluators_) {
       suspects_.clear();
@@ -190,17 +196,17 @@ class Window::Partition {
       }
     }
     std::ranges::sort(affected_, {}, &PositionRange::begin);
-    const RowCursor unplaced(change.after);
     for (size_t i = 0; i < affected_.size();) {
       PositionRange range = affected_[i++];
       while (i < affected_.size() && affected_[i].begin <= range.end) {
         range.end = std::max(range.end, affected_[i++].end);
       }
-      for_each_output(change.before, range, task, [&](const RowCursor& at, PositionRange copies) {
+      for_each_output(before, range, task, [&](PositionRange copies) {
         before_.kept.push_back(static_cast<RowIndex>(before_.size()));
         after_.kept.push_back(static_cast<RowIndex>(after_.size()));
-        before_.add(change, Version::Before, at, at.row(), copies);
-        after_.add(change, Version::After, unplaced, at.row(), copies.shifted(stretch.shift));
+        before_.add(change.group, Version::Before, before, copies);
+        after.seek(copies.begin + stretch.shift);
+        after_.add(change.group, Version::After, after, copies.shifted(stretch.shift));
       });
     }
   }
