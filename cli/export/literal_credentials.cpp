@@ -68,7 +68,8 @@ bool is_literal(const std::string& text) {
 
 /// A chat service's webhook is secured by a long random part of its path.
 bool is_webhook_with_token(const Setting& setting, const std::string& text) {
-  static const RE2 long_part(R"([^/]/([-\w:]{20,}))", RE2::Latin1);
+  // The search goes on at the slash after the last part found.
+  static const RE2 long_part(R"((?:^|[^/])/([-\w:]{20,}))", RE2::Latin1);
   static const RE2 words("[-_a-z]+", RE2::Latin1);
   if (setting.component != "webhook_output" || setting.option != "url") return false;
   for (re2::StringPiece rest(text), part; RE2::FindAndConsume(&rest, long_part, &part);) {

@@ -365,6 +365,7 @@ def test_a_plan_that_cannot_be_split_has_no_replicas(frun: Runner) -> None:
         sink("webhook_output", url=f"https://example.com/?sig={PASSWORD * 2}"),
         sink("webhook_output", url=f"https://{PASSWORD * 2}@example.com/"),
         sink("webhook_output", url=f"https://example.com/services/T0/B0/{PASSWORD * 3}"),
+        sink("webhook_output", url=f"https://example.com/incoming-webhook-events/{PASSWORD * 3}"),
         sink("webhook_output", url="http://a", headers={"Authorization": f"Bearer {PASSWORD}"}),
         sink("webhook_output", url="http://a", headers={"X-Api-Key": PASSWORD}),
         sink("kafka_output", topic="t", headers=[{"key": "token", "value": PASSWORD}]),
