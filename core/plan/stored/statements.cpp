@@ -53,24 +53,6 @@ void erase_properties(std::vector<Token>& tokens, const Span& properties, uint32
   tokens.erase(from(properties.begin) - 2, from(properties.end) + 1);
 }
 
-/// Says how `now` differs from `was`, if it does.
-std::optional<std::string> describe_change(const StoredStatement& was, const StoredStatement& now) {
-  constexpr size_t kTokensBefore = 3;
-  constexpr size_t kTokensShown = 9;
-  if (was.tokens == now.tokens) {
-    if (was.settings == now.settings) return std::nullopt;
-    return fmt::format("{} had the properties ({}), and now has ({})", title_of(now), was.settings,
-                       now.settings);
-  }
-  const size_t same = std::ranges::mismatch(was.tokens, now.tokens).in1 - was.tokens.begin();
-  const auto excerpt = [&](std::span<const std::string> tokens) {
-    tokens = tokens.subspan(same - std::min(same, kTokensBefore));
-    return absl::StrJoin(tokens.first(std::min(tokens.size(), kTokensShown)), " ");
-  };
-  return fmt::format("{} has changed: `{}` is now `{}`", title_of(now), excerpt(was.tokens),
-                     excerpt(now.tokens));
-}
-
 /// What the statements that two programs have in common rely on.
 class KeptStatements {
  public:
@@ -140,6 +122,26 @@ std::optional<size_t> ProgramStatements::find(const StoredStatement& like) const
   return found == by_title_.end() ? std::nullopt : std::optional(found->second);
 }
 
+std::optional<std::string> ProgramStatements::describe_change(const StoredStatement& was,
+                                                              size_t statement) const {
+  constexpr size_t kTokensShown = 5;
+  const StoredStatement& now = statements_[statement];
+  if (was.tokens == now.tokens) {
+    if (was.settings == now.settings) return std::nullopt;
+    return fmt::format("{} had the properties ({}), and now has ({})", title_of(now), was.settings,
+                       now.settings);
+  }
+  const size_t same = std::ranges::mismatch(was.tokens, now.tokens).in1 - was.tokens.begin();
+  const Places& places = places_[statement];
+  const SourceText::Location at =
+      source_->locate(same < places.size() ? places[same].first : places.back().second);
+  const auto old =
+      std::span(was.tokens).subspan(same, std::min(was.tokens.size() - same, kTokensShown));
+  return fmt::format("{} has changed at {}:{}:{}, where it {}", title_of(now), at.file, at.line,
+                     at.column,
+                     old.empty() ? "ended" : fmt::format("had `{}`", absl::StrJoin(old, " ")));
+}
+
 std::vector<std::string> ProgramStatements::differences_from(
     const std::vector<StoredStatement>& stored) const {
   std::vector<std::string> lines;
@@ -150,7 +152,7 @@ std::vector<std::string> ProgramStatements::differences_from(
     if (!now) continue;
     is_kept[*now] = true;
     kept.add(was);
-    if (auto change = describe_change(was, statements_[*now])) lines.push_back(*std::move(change));
+    if (auto change = describe_change(was, *now)) lines.push_back(*std::move(change));
   }
   for (const StoredStatement& was : stored) {
     if (!find(was) && kept.depend_on(was)) lines.push_back(title_of(was) + " was removed");

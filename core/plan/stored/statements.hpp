@@ -42,6 +42,8 @@ class ProgramStatements {
 
   void add(const Definition& definition, const Program& program);
   std::optional<size_t> find(const StoredStatement& like) const;
+  /// Says where and how `statement` differs from `was`, if it does.
+  std::optional<std::string> describe_change(const StoredStatement& was, size_t statement) const;
 
   SourceText::Ptr source_;
   std::vector<StoredStatement> statements_;

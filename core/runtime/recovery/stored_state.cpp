@@ -1,5 +1,6 @@
 #include "core/runtime/recovery/stored_state.hpp"
 
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -47,8 +48,9 @@ StoredState::StoredState(Pipeline& pipeline, const Plan& fresh, FileSystem& file
     }
     throw DiagnosticError(
         {},
-        pipeline.secrets.redact(fmt::format("the state in {} is of another program:\n{}",
-                                            folder_.path().string(), change.what())),
+        fmt::format("the state in {} is of another program:\n  {}",
+                    pipeline.secrets.redact(folder_.path().string()),
+                    absl::StrReplaceAll(pipeline.secrets.redact(change.what()), {{"\n", "\n  "}})),
         kFreshHint);
   }
   // The last process may have died before it synced what we are about to rely on.
@@ -162,7 +164,7 @@ void StoredState::fit_pipeline() {
     differences = change.what();
   }
   for (const std::string& line : connector_changes(checkpoint_, pipeline_, plan())) {
-    differences += fmt::format("{}  {}", differences.empty() ? "" : "\n", line);
+    differences += (differences.empty() ? "" : "\n") + line;
   }
   if (!differences.empty()) throw ProgramChanged(differences);
 

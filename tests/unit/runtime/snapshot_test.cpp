@@ -207,7 +207,11 @@ TEST_CASE("other changes are refused with what differs") {
   const Kept before(tables + view);
   const auto refusal_of = [&](const std::string& sql) { return refusal(before, Kept(sql)); };
   CHECK(refusal_of(tables + "CREATE VIEW v AS SELECT abs(x) AS a FROM t WHERE x > 2") ==
-        "view \"v\" has changed: `where x > 1` is now `where x > 2`");
+        "view \"v\" has changed at test.sql:1:129, where it had `1`");
+  CHECK(refusal_of(tables + "\nCREATE VIEW v AS SELECT abs(x) AS a FROM t") ==
+        "view \"v\" has changed at test.sql:2:43, where it had `where x > 1`");
+  CHECK(refusal_of(tables + "\nCREATE VIEW v AS SELECT abs(x) AS a FROM t WHERE x > 1 + 1") ==
+        "view \"v\" has changed at test.sql:2:56, where it ended");
   CHECK(refusal_of("CREATE TABLE t (x INT); CREATE TABLE u (x INT);" + view) ==
         "table \"p\" was removed\ntable \"u\" was added");
   CHECK(refusal_of(tables + "CREATE FUNCTION abs(x INT) RETURNS INT AS x;" + view) ==
