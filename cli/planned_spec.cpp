@@ -1,9 +1,29 @@
 #include "cli/planned_spec.hpp"
 
+#include <fmt/core.h>
+
+#include "core/connector/metadata_defaults.hpp"
 #include "core/runtime/warnings.hpp"
 #include "core/spec/http_settings.hpp"
 
 namespace frun {
+namespace {
+
+void warn_of_withheld_metadata(const Pipeline& pipeline, const InputConnector& input) {
+  const Table& table = pipeline.program.tables[input.table];
+  if (table.metadata_defaults.empty()) return;
+  for (const auto& [name, option] : input.source->info(pipeline.settings.once).withheld_metadata) {
+    for (size_t column = 0; column < table.schema.size(); ++column) {
+      const ExprPtr& value = table.metadata_defaults[column];
+      if (!value || !MetadataDefaults::names_member(*value, name)) continue;
+      warnings_of(input.name, pipeline.secrets)(
+          fmt::format("column \"{}\" reads {}, which is NULL without `{}: true`",
+                      table.schema[column].name, name, option));
+    }
+  }
+}
+
+}  // namespace
 
 PlannedSpec::PlannedSpec(const Arguments& arguments, Purpose purpose) {
   set_log_format(arguments.flags.log_format.value_or(LogFormat::Text));
@@ -22,6 +42,7 @@ void warn_of_settings(const Pipeline& pipeline) {
         "pass --tls-certificate and --tls-key",
         pipeline.secrets);
   }
+  for (const InputConnector& input : pipeline.inputs) warn_of_withheld_metadata(pipeline, input);
 }
 
 RunOutcome run_without_secrets(PlannedSpec& planned, const std::stop_token& stop,

@@ -35,6 +35,17 @@ bool lies_in_envelope(MetadataKind kind) {
   return kind >= MetadataKind::Timestamp && kind <= MetadataKind::HeaderList;
 }
 
+bool is_metadata_member(const Expr& expr) {
+  return expr.name == "[]" && expr.args[0]->kind == ExprKind::Column &&
+         expr.args[1]->kind == ExprKind::Constant;
+}
+
+bool is_metadata_member(const Expr& expr, std::string_view name) {
+  ItemWriter key;
+  add_variant_string(key, name);
+  return is_metadata_member(expr) && expr.args[1]->value == Value(std::string(key.bytes()));
+}
+
 /// Makes the column of one field for some rows of a batch.
 class MetadataColumn {
  public:
@@ -139,6 +150,12 @@ void MetadataDefaults::plan(std::span<const ExprPtr> exprs, std::vector<Metadata
   if (!planned->columns_.empty()) target.metadata = std::move(planned);
 }
 
+bool MetadataDefaults::names_member(const Expr& expr, std::string_view name) {
+  return is_metadata_member(expr, name) || std::ranges::any_of(expr.args, [&](const ExprPtr& arg) {
+           return names_member(*arg, name);
+         });
+}
+
 ExprPtr MetadataDefaults::over_fields(const ExprPtr& expr) const {
   return replace_parts(expr, [&](const ExprPtr& part) -> ExprPtr {
     if (part->kind == ExprKind::Column) return make_column(input(Whole), kVariantType, true);
@@ -151,15 +168,10 @@ ExprPtr MetadataDefaults::over_fields(const ExprPtr& expr) const {
 
 /// Null unless `expr` is CONNECTOR_METADATA()['constant'].
 ExprPtr MetadataDefaults::member(const Expr& expr) const {
-  if (expr.name != "[]" || expr.args[0]->kind != ExprKind::Column ||
-      expr.args[1]->kind != ExprKind::Constant) {
-    return nullptr;
-  }
+  if (!is_metadata_member(expr)) return nullptr;
   for (size_t i = 0; i < fields_.size(); ++i) {
     const MetadataField& field = fields_[i];
-    ItemWriter name;
-    add_variant_string(name, field.name);
-    if (expr.args[1]->value != Value(std::string(name.bytes()))) continue;
+    if (!is_metadata_member(expr, field.name)) continue;
     return field.kind == MetadataKind::Text ? make_constant(kVarcharType, field.text)
                                             : make_column(i, metadata_type(field.kind), true);
   }

@@ -38,6 +38,8 @@ class MetadataDefaults {
   /// Table::metadata_defaults.
   static void plan(std::span<const ExprPtr> exprs, std::vector<MetadataField> fields,
                    DecodeTarget& target);
+  /// Whether one of those has CONNECTOR_METADATA()['name'] in it.
+  static bool names_member(const Expr& expr, std::string_view name);
 
   /// The table's columns whose default differs from row to row.
   std::span<const size_t> columns() const { return columns_; }

@@ -24,4 +24,10 @@ struct MetadataField {
   std::string text;
 };
 
+/// A member that a transport would offer, were `option` on.
+struct WithheldMetadata {
+  std::string name;
+  std::string option;
+};
+
 }  // namespace frun

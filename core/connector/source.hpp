@@ -172,6 +172,7 @@ struct SourceInfo {
   std::optional<uint64_t> records;
   /// What it offers to CONNECTOR_METADATA().
   std::vector<MetadataField> metadata;
+  std::vector<WithheldMetadata> withheld_metadata;
   /// Unless the input deletes by them, its tombstones are rows.
   bool keeps_tombstones = false;
   /// The consumer group in which it shares its records with other processes, and which remembers

@@ -118,6 +118,14 @@ def test_each_row_has_its_own_messages_metadata(
     ]
 
 
+def test_a_member_that_is_not_included_gets_a_warning(frun: Runner) -> None:
+    columns = f"{meta('offset', 'BIGINT')}, {meta('key', 'VARBINARY')}"
+    topic = source("127.0.0.1:1", "unused", {"include_offset": True})
+    errors = frun.command("check", frun.spec(copying(columns, json_format(), source=topic))).stderr
+    assert 'column "key" reads kafka_key, which is NULL without `include_key: true`' in errors
+    assert errors.count("which is NULL") == 1
+
+
 def test_a_default_that_fails_rejects_only_its_record(frun: Runner, kafka: Broker) -> None:
     keys = ["1", "one", None, "4"]
     topic = topic_with(kafka, [{"value": rows([n]), "key": key} for n, key in enumerate(keys)])

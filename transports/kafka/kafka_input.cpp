@@ -40,6 +40,7 @@ class KafkaInput final : public Source {
             .starts_midway = starts_midway(once),
             .is_partitioned = true,
             .metadata = options_.metadata(options_.topic),
+            .withheld_metadata = options_.withheld_metadata(),
             .keeps_tombstones = options_.tombstones,
             .group = options_.joins_group() ? options_.group : "",
             .topic = options_.topic};

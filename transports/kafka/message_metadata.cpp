@@ -1,5 +1,7 @@
 #include "transports/kafka/message_metadata.hpp"
 
+#include <array>
+
 #include "core/sql/characters.hpp"
 
 namespace frun {
@@ -17,19 +19,44 @@ std::string repaired_header_name(std::string_view name) {
   return text;
 }
 
+struct KafkaMember {
+  const char* name;
+  MetadataField::Kind kind;
+  const char* option;
+  bool KafkaIncludes::*is_included;
+};
+
+constexpr auto kKafkaMembers = std::to_array<KafkaMember>({
+    {"kafka_topic", MetadataField::Kind::Text, "include_topic", &KafkaIncludes::topic_name},
+    {"kafka_partition", MetadataField::Kind::Partition, "include_partition",
+     &KafkaIncludes::partition},
+    {"kafka_offset", MetadataField::Kind::Offset, "include_offset", &KafkaIncludes::offset},
+    {"kafka_timestamp", MetadataField::Kind::Timestamp, "include_timestamp",
+     &KafkaIncludes::timestamp},
+    {"kafka_key", MetadataField::Kind::Key, "include_key", &KafkaIncludes::key},
+    {"kafka_headers", MetadataField::Kind::HeaderMap, "include_headers", &KafkaIncludes::headers},
+    {"kafka_header_list", MetadataField::Kind::HeaderList, "include_headers",
+     &KafkaIncludes::headers},
+});
+
 }  // namespace
 
 std::vector<MetadataField> KafkaIncludes::metadata(const std::string& topic) const {
-  using Kind = MetadataField::Kind;
   std::vector<MetadataField> fields;
-  if (topic_name) fields.push_back({"kafka_topic", Kind::Text, topic});
-  if (partition) fields.push_back({"kafka_partition", Kind::Partition});
-  if (offset) fields.push_back({"kafka_offset", Kind::Offset});
-  if (timestamp) fields.push_back({"kafka_timestamp", Kind::Timestamp});
-  if (key) fields.push_back({"kafka_key", Kind::Key});
-  if (headers) fields.push_back({"kafka_headers", Kind::HeaderMap});
-  if (headers) fields.push_back({"kafka_header_list", Kind::HeaderList});
+  for (const KafkaMember& member : kKafkaMembers) {
+    if (!(this->*member.is_included)) continue;
+    fields.push_back(
+        {member.name, member.kind, member.kind == MetadataField::Kind::Text ? topic : ""});
+  }
   return fields;
+}
+
+std::vector<WithheldMetadata> KafkaIncludes::withheld_metadata() const {
+  std::vector<WithheldMetadata> withheld;
+  for (const KafkaMember& member : kKafkaMembers) {
+    if (!(this->*member.is_included)) withheld.push_back({member.name, member.option});
+  }
+  return withheld;
 }
 
 Envelope EnvelopeReader::read(const rd_kafka_message_t& message) {

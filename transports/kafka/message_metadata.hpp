@@ -23,6 +23,7 @@ struct KafkaIncludes {
 
   /// What they offer to CONNECTOR_METADATA().
   std::vector<MetadataField> metadata(const std::string& topic) const;
+  std::vector<WithheldMetadata> withheld_metadata() const;
 };
 
 /// Takes the parts that are included from librdkafka's messages.
