@@ -268,7 +268,7 @@ class CsvChunkReader {
     if (count == 1 && has_other_delimiter(record)) {
       hint = "set `delimiter`";
     } else if (seems_cut_off) {
-      hint = "the input ends here without a line break, so seems cut off";
+      hint = "the input ends here without a line break, so seems cut off; if not, set `flexible`";
     } else if (count == expected + 1 && !options_.weights) {
       hint = "quote a value that holds the delimiter, or set `weights` if the last one is a weight";
     } else if (count == 1 && !options_.weights && !options_.flexible) {
