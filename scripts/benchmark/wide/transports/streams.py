@@ -188,6 +188,10 @@ def datagen(trial: Trial) -> float:
     return trial.add_up(source, rows=counting_up(trial)).wall_seconds
 
 
+def duckdb_counts_up(trial: Trial) -> float:
+    return trial.duckdb_adds_up(counting_up(trial), rows=counting_up(trial))
+
+
 def print_copy(trial: Trial, sql: str, connectors: list[product.Connector], flag: str) -> float:
     spec = product.write_spec(trial.folder, sql, connectors)
     with trial.pipe("exec cat <pipe >copy"):
@@ -245,7 +249,7 @@ CASES = {
     "url": Case(url, CURL_PEER, partial(curl_into_duckdb, whole_file)),
     "s3-object": Case(partial(s3, whole_file), CURL_PEER, partial(curl_into_duckdb, whole_file)),
     "s3-objects": Case(partial(s3, write_parts), CURL_PEER, partial(curl_into_duckdb, write_parts)),
-    "datagen": Case(datagen, "DuckDB", lambda trial: trial.duckdb_adds_up(counting_up(trial))),
+    "datagen": Case(datagen, "DuckDB", duckdb_counts_up),
     "stdout": Case(stdout, "DuckDB", duckdb_stdout),
     "stdout-sorted": Case(sorted_stdout, "DuckDB", partial(duckdb_stdout, order="ORDER BY id")),
     "stdout-raw": Case(raw_lines, "DuckDB", duckdb_lines),

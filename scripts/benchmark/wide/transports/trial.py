@@ -76,9 +76,13 @@ class Trial:
         self.expect_totals(last_change.removesuffix(",1"), rows)
         return used
 
-    def duckdb_adds_up(self, rows: str) -> float:
+    def duckdb_adds_up(self, source: str, rows: str = "") -> float:
+        """As `add_up`, for a relation in DuckDB's SQL."""
+        found: list[str] = []
         with empty_database() as database:
-            return usage.seconds_of(lambda: totals_in(database, rows))
+            seconds = usage.seconds_of(lambda: found.append(totals_in(database, source)))
+        self.expect_totals(found[0], rows)
+        return seconds
 
     @contextmanager
     def pipe(self, script: str, *arguments: str | Path) -> Iterator[Path]:
