@@ -103,6 +103,17 @@ def test_follow_reads_only_what_a_saved_copy_adds(frun: Runner, backup: bool) ->
     assert inserted(run.stop().lines) == [1, 2, 3, 4, 5]
 
 
+def test_follow_does_not_wait_for_a_shorter_copy_that_has_been_replaced(frun: Runner) -> None:
+    log = frun.write("in.json", rows([1, 2]))
+    run = frun.start(copy_spec(FOLLOWED))
+    run.wait_for_lines(2)
+    log.rename(f"{log}~")
+    frun.write("in.json", rows([1])).rename(f"{log}.1")
+    frun.write("in.json", rows([3]))
+    run.wait_for_lines(4)
+    assert inserted(run.stop().lines) == [1, 2, 1, 3]
+
+
 def test_follow_starts_again_after_truncation(frun: Runner) -> None:
     frun.write("in.json", rows([1, 2]))
     run = frun.start(copy_spec(FOLLOWED))

@@ -160,8 +160,8 @@ bool FileFollower::move_to_successor(Feed& feed) {
   const std::string name = std::filesystem::read_symlink(old, unknown);
   // An editor that keeps the old file under such a name writes the new one in place.
   const bool is_backup = name.ends_with('~');
-  if (is_backup && next->file.size() < current().size() && starts_with_file(old, copy))
-    return false;
+  const bool may_grow = is_backup && files_.size() == 2;
+  if (may_grow && next->file.size() < current().size() && starts_with_file(old, copy)) return false;
   if ((is_backup || name.ends_with(" (deleted)")) && starts_with_file(copy, old)) {
     std::swap(files_.front(), *next);  // The stream refers to the first.
     watch_->forget(next->watch);
