@@ -5,6 +5,8 @@ import signal
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
+
 from support.api import Server, eventually, serve
 from support.runner import Runner
 
@@ -72,3 +74,20 @@ def test_a_snapshot_that_hangs_holds_up_neither_steps_nor_a_stop(frun: Runner) -
     server.push("t", {"id": ROWS})
     assert "warning" not in server.process.stop().stderr
     assert count_after_restart(frun) == ROWS + 1
+
+
+@pytest.mark.parametrize(("max_memory", "forks"), [("1TiB", True), ("1MiB", False)])
+def test_a_run_above_half_of_max_memory_takes_its_snapshots_without_a_process(
+    frun: Runner, max_memory: str, forks: bool
+) -> None:
+    """The run allocates too little for the limit itself to be checked."""
+    server = serve(frun, SQL, max_memory=max_memory)
+    server.push("t", {"id": 1})
+    request = request_snapshot(server)
+    eventually(lambda: is_met(server, request))
+    status = Path(f"/proc/{server.process.popen.pid}/stat").read_text()
+    page_faults_of_children = int(status.rpartition(")")[2].split()[8])
+    assert (page_faults_of_children != 0) == forks
+    server.push("t", {"id": 2})
+    server.process.stop(signal.SIGKILL, code=-signal.SIGKILL)
+    assert count_after_restart(frun) == 2

@@ -126,8 +126,9 @@ class KafkaOutput final : public Sink {
   int32_t partitions_ = 0;
   /// The topic may or may not hold the steps that are being replayed.
   bool is_in_doubt_ = false;
-  /// After `open`, one of these is set.
+  /// That of `producer_`.
   std::optional<Retry> retry_;
+  /// After `open`, one of these is set.
   std::optional<KafkaProducer> producer_;
   std::optional<StepTransactions> transactions_;
 };

@@ -5,8 +5,8 @@
 #include <fmt/core.h>
 
 #include <condition_variable>
-#include <random>
 
+#include "core/connector/random_id.hpp"
 #include "core/runtime/control/control_state.hpp"
 
 namespace frun {
@@ -14,10 +14,8 @@ namespace {
 
 /// Of version 4.
 std::string random_uuid() {
-  std::random_device device;
-  const auto bits = [&](unsigned mask) { return device() & mask; };
-  return fmt::format("{:08x}-{:04x}-4{:03x}-{:04x}-{:04x}{:08x}", device(), bits(0xffff),
-                     bits(0xfff), 0x8000 | bits(0x3fff), bits(0xffff), device());
+  return fmt::format("{}-{}-4{}-{:x}-{}", random_hex(8), random_hex(4), random_hex(3),
+                     0x8000 | (random_bits() & 0x3fff), random_hex(12));
 }
 
 const ControlState::Run& started_run(const ControlState& state) {
