@@ -8,6 +8,7 @@
 #include "core/data/byte_scan.hpp"
 #include "core/data/decimal.hpp"
 #include "core/data/text_scanner.hpp"
+#include "core/data/unaligned.hpp"
 
 // Avro's binary primitives, for the format and for protocols that are made of them.
 
@@ -36,7 +37,7 @@ class AvroCursor {
 
   /// Has no branch on the size, which varies from value to value.
   [[gnu::always_inline]] bool read_long(int64_t& value) {
-    uint64_t bits = load_bytes<uint64_t>(at_);
+    uint64_t bits = load_unaligned<uint64_t>(at_);
     const uint64_t last = ~bits & 0x8080808080808080;
     if (last == 0) [[unlikely]] {
       uint64_t wide = 0;
@@ -80,7 +81,7 @@ class AvroCursor {
   /// A float, a double or a byte.
   template <class T>
   bool read_plain(T& value) {
-    value = load_bytes<T>(at_);
+    value = load_unaligned<T>(at_);
     at_ += sizeof(T);
     return at_ <= end_;
   }

@@ -9,6 +9,7 @@
 #include "core/data/json_writer.hpp"
 #include "core/data/text.hpp"
 #include "core/data/text_scanner.hpp"
+#include "core/data/unaligned.hpp"
 
 namespace frun {
 
@@ -89,7 +90,8 @@ bool copy_if_plain(char* out, const StringRef& text, const Match& match) {
     return (found >> (kWidth - StringRef::kInlineSize) & ((1U << size) - 1)) == 0;
   }
   if (size < kWidth) {
-    const std::array halves{load_bytes<uint64_t>(data), load_bytes<uint64_t>(data + size - 8)};
+    const std::array halves{load_unaligned<uint64_t>(data),
+                            load_unaligned<uint64_t>(data + size - 8)};
     std::memcpy(out, &halves.front(), 8);
     std::memcpy(out + size - 8, &halves.back(), 8);
     return true_lanes(match(std::bit_cast<ShortVector>(halves))) == 0;

@@ -6,6 +6,7 @@
 
 #include "core/data/calendar.hpp"
 #include "core/data/text_scanner.hpp"
+#include "core/data/unaligned.hpp"
 #include "core/data/variant.hpp"
 #include "core/functions/coercion.hpp"
 #include "core/functions/kernel.hpp"
@@ -117,7 +118,7 @@ class MetadataColumn {
 
   bool set_schema_id(size_t row, std::string_view message) {
     if (message.size() <= sizeof(uint32_t) || message[0] != '\0') return false;
-    out_.set(row, int64_t{__builtin_bswap32(load_bytes<uint32_t>(message.data() + 1))});
+    out_.set(row, int64_t{__builtin_bswap32(load_unaligned<uint32_t>(message.data() + 1))});
     return true;
   }
 

@@ -6,6 +6,7 @@
 #include "core/data/calendar.hpp"
 #include "core/data/text.hpp"
 #include "core/data/text_digits.hpp"
+#include "core/data/unaligned.hpp"
 
 // The timestamps of a stream mostly share their minute with the one before. These two remember
 // its text, "YYYY-MM-DD HH:MM", and so skip the calendar.
@@ -34,7 +35,7 @@ class TimestampReader {
     int64_t micros = 0;
     if (!read_seconds(text, micros)) return false;
     value = minute_ + micros;
-    return load_bytes<uint128>(text.data()) == load_bytes<uint128>(minute_text_.data());
+    return load_unaligned<uint128>(text.data()) == load_unaligned<uint128>(minute_text_.data());
   }
 
  private:
@@ -47,11 +48,13 @@ class TimestampReader {
       return false;
     const size_t size = text.size() - (text.back() == 'Z' ? 1 : 0);
     // Two digits of seconds and six of their fraction are the microseconds.
-    uint64_t digits = load_bytes<uint16_t>(data + kMinuteTextSize + 1) ^ (kEightZeroChars & 0xffff);
+    uint64_t digits =
+        load_unaligned<uint16_t>(data + kMinuteTextSize + 1) ^ (kEightZeroChars & 0xffff);
     if (size != kSecondsEnd) {
       const size_t count = size - kSecondsEnd - 1;
       if (count - 1 >= 6 || data[kSecondsEnd] != '.') return false;
-      digits |= (load_bytes<uint64_t>(data + size - 8) ^ kEightZeroChars) >> (64 - 8 * count) << 16;
+      digits |= (load_unaligned<uint64_t>(data + size - 8) ^ kEightZeroChars) >> (64 - 8 * count)
+                                                                                     << 16;
     }
     micros = static_cast<int64_t>(number_from_digits(digits));
     return non_digits(digits) == 0;

@@ -6,6 +6,8 @@
 #include <cstring>
 #include <string_view>
 
+#include "core/data/unaligned.hpp"
+
 #if defined(__SSE2__)
 #include <immintrin.h>
 #endif
@@ -42,9 +44,7 @@ using ByteVector = ShortVector;
 
 template <class Vector = ByteVector>
 Vector load_vector(const void* bytes) {
-  Vector vector;
-  std::memcpy(&vector, bytes, sizeof vector);
-  return vector;
+  return load_unaligned<Vector>(bytes);
 }
 
 inline constexpr size_t kScanBlockSize = 64;

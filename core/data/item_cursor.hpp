@@ -7,6 +7,7 @@
 #include "core/data/byte_scan.hpp"
 #include "core/data/nested.hpp"
 #include "core/data/text_scanner.hpp"
+#include "core/data/unaligned.hpp"
 
 namespace frun {
 
@@ -45,7 +46,7 @@ class ItemCursor {
   [[gnu::always_inline]] int64_t take_int64() {
     const unsigned size = tag() - item_tag::kZero;
     if (size >= sizeof(int64_t)) return static_cast<int64_t>(take().integer());
-    const uint64_t bytes = __builtin_bswap64(load_bytes<uint64_t>(at_)) << 8 >> 8;
+    const uint64_t bytes = __builtin_bswap64(load_unaligned<uint64_t>(at_)) << 8 >> 8;
     at_ += 1 + size;
     return static_cast<int64_t>(bytes >> (56 - 8 * size));
   }

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstdlib>
 #include "core/data/text_scanner.hpp"
+#include "core/data/unaligned.hpp"
 
 namespace frun {
 namespace {
@@ -25,7 +26,7 @@ template <class Visit>
   const auto scan = [&]<class Word>() {
     Word found = 0;
     const auto look = [&](size_t at) {
-      const auto word = load_bytes<Word>(text.data() + at);
+      const auto word = load_unaligned<Word>(text.data() + at);
       visit(at, word);
       found |= bytes_below(word, kStringEscape + 1);
     };
@@ -40,7 +41,7 @@ template <class Visit>
 
 [[gnu::always_inline]] inline const char* end_of_string(const char* at, const char* limit) {
   for (int words = 0; words < 2 && limit - at >= 8; ++words, at += 8) {
-    const uint64_t ends = bytes_below(load_bytes<uint64_t>(at), 1);
+    const uint64_t ends = bytes_below(load_unaligned<uint64_t>(at), 1);
     if (ends != 0) return at + std::countr_zero(ends) / 8 + 1;
   }
   if (limit - at >= 8) return static_cast<const char*>(std::memchr(at, 0, limit - at)) + 1;

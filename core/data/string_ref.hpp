@@ -5,6 +5,8 @@
 #include <cstring>
 #include <string_view>
 
+#include "core/data/unaligned.hpp"
+
 namespace frun {
 
 /// A 16-byte view of a string. Short strings are held inline, and longer ones are not owned.
@@ -23,17 +25,18 @@ class StringRef {
     const char* data = text.data();
     // Overlapping loads of fixed width: a memcpy of `size` bytes would be a call.
     if (size >= 4) {
-      head_ = size | uint64_t{load<uint32_t>(data)} << 32;
+      head_ = size | uint64_t{load_unaligned<uint32_t>(data)} << 32;
       if (size > kInlineSize) {
         tail_ = reinterpret_cast<uintptr_t>(data);
       } else if (size >= 8) {
-        tail_ = load<uint64_t>(data + size - 8) >> (8 * (kInlineSize - size));
+        tail_ = load_unaligned<uint64_t>(data + size - 8) >> (8 * (kInlineSize - size));
       } else {
-        tail_ = uint64_t{load<uint32_t>(data + size - 4)} >> (8 * (8 - size));
+        tail_ = uint64_t{load_unaligned<uint32_t>(data + size - 4)} >> (8 * (8 - size));
       }
     } else {
       head_ = size;
-      for (size_t i = 0; i < size; ++i) head_ |= uint64_t{load<uint8_t>(data + i)} << (32 + 8 * i);
+      for (size_t i = 0; i < size; ++i)
+        head_ |= uint64_t{load_unaligned<uint8_t>(data + i)} << (32 + 8 * i);
     }
   }
 
@@ -42,10 +45,13 @@ class StringRef {
     const size_t size = text.size();
     const bool is_long = size > kInlineSize;
     const char* mask = kByteMasks + kInlineSize - (is_long ? kInlineSize : size);
-    const uint64_t inline_tail = load<uint64_t>(text.data() + 4) & load<uint64_t>(mask + 4);
+    const uint64_t inline_tail =
+        load_unaligned<uint64_t>(text.data() + 4) & load_unaligned<uint64_t>(mask + 4);
     const uint64_t pointer = reinterpret_cast<uintptr_t>(text.data());
     StringRef string;
-    string.head_ = size | uint64_t{load<uint32_t>(text.data()) & load<uint32_t>(mask)} << 32;
+    string.head_ =
+        size | uint64_t{load_unaligned<uint32_t>(text.data()) & load_unaligned<uint32_t>(mask)}
+                   << 32;
     string.tail_ = inline_tail ^ ((inline_tail ^ pointer) & -uint64_t{is_long});
     return string;
   }
@@ -88,12 +94,6 @@ class StringRef {
   static constexpr char kByteMasks[2 * kInlineSize] =
       "\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff";
 
-  template <class T>
-  static T load(const char* data) {
-    T value;
-    std::memcpy(&value, data, sizeof value);
-    return value;
-  }
   uint32_t prefix() const { return __builtin_bswap32(head_ >> 32); }
 
   uint64_t head_ = 0;

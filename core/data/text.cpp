@@ -8,6 +8,7 @@
 #include "core/data/json_reader.hpp"
 #include "core/data/json_writer.hpp"
 #include "core/data/text_scanner.hpp"
+#include "core/data/unaligned.hpp"
 
 namespace frun {
 namespace {
@@ -97,7 +98,7 @@ std::optional<int128> parse_uuid(std::string_view text) {
     if (group != 0 && text.starts_with('-')) text.remove_prefix(1);
     std::array<char, 2> bytes{};
     if (text.size() < 4 || !read_hex(text.substr(0, 4), bytes.data())) return std::nullopt;
-    bits = bits << 16 | __builtin_bswap16(load_bytes<uint16_t>(bytes.data()));
+    bits = bits << 16 | __builtin_bswap16(load_unaligned<uint16_t>(bytes.data()));
     text.remove_prefix(4);
   }
   return text.empty() ? std::optional(uuid_from_bits(bits)) : std::nullopt;

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "core/data/text_scanner.hpp"
+#include "core/data/unaligned.hpp"
 
 // Eight decimal digits at a time, one in each byte of a word, the first in the lowest.
 
@@ -17,7 +18,7 @@ inline constexpr uint64_t kEightZeroChars = 0x3030'3030'3030'3030;
 /// The 1 to 8 characters at `data` as digits, padded with leading zeros. Reads no other byte.
 inline uint64_t load_digits(const char* data, size_t size) {
   const auto part = [data]<class T>(size_t at) {
-    return uint64_t{load_bytes<T>(data + at)} << (8 * at);
+    return uint64_t{load_unaligned<T>(data + at)} << (8 * at);
   };
   const uint64_t chars = size >= 4
                              ? part.operator()<uint32_t>(0) | part.operator()<uint32_t>(size - 4)
@@ -43,7 +44,8 @@ constexpr uint64_t number_from_digits(uint64_t digits) {
 /// Of 1 to 16 digits, from whose start at least 8 bytes are readable.
 inline int64_t number_from_padded_digits(const char* at, int size) {
   const auto first = [](const char* digits, int count) {
-    return number_from_digits((load_bytes<uint64_t>(digits) ^ kEightZeroChars) << (64 - 8 * count));
+    return number_from_digits((load_unaligned<uint64_t>(digits) ^ kEightZeroChars)
+                              << (64 - 8 * count));
   };
   if (size <= 8) [[likely]]
     return static_cast<int64_t>(first(at, size));

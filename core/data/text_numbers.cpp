@@ -8,6 +8,7 @@
 
 #include "core/data/text.hpp"
 #include "core/data/text_digits.hpp"
+#include "core/data/unaligned.hpp"
 
 namespace frun {
 namespace {
@@ -22,8 +23,8 @@ inline int64_t read_short_digits(const char* data, size_t size) {
     return non_digits(digits) != 0 ? -1 : static_cast<int64_t>(number_from_digits(digits));
   }
   if (size - 1 >= 16) return -1;
-  const uint64_t high = (load_bytes<uint64_t>(data) ^ kEightZeroChars) << (8 * (16 - size));
-  const uint64_t low = load_bytes<uint64_t>(data + size - 8) ^ kEightZeroChars;
+  const uint64_t high = (load_unaligned<uint64_t>(data) ^ kEightZeroChars) << (8 * (16 - size));
+  const uint64_t low = load_unaligned<uint64_t>(data + size - 8) ^ kEightZeroChars;
   if ((non_digits(high) | non_digits(low)) != 0) return -1;
   return static_cast<int64_t>(number_from_digits(high) * kEightDigitLimit +
                               number_from_digits(low));

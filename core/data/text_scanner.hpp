@@ -20,14 +20,6 @@ constexpr std::string_view trim_ascii_space(std::string_view text) {
   return text;
 }
 
-/// The bytes at `data` as a little-endian number.
-template <class T>
-T load_bytes(const char* data) {
-  T value;
-  std::memcpy(&value, data, sizeof value);
-  return value;
-}
-
 /// Consumes the parts of a number, date or time from the front of a text. A method that fails
 /// consumes nothing.
 class TextScanner {

@@ -4,6 +4,7 @@
 #include "core/data/text.hpp"
 #include "core/data/text_digits.hpp"
 #include "core/data/time_zone.hpp"
+#include "core/data/unaligned.hpp"
 
 namespace frun {
 namespace {
@@ -27,7 +28,7 @@ constexpr size_t kTimestampSize = 19;
 inline uint64_t read_fields(const char* data, uint64_t layout, uint64_t& faults) {
   // Takes a digit above 9, or a separator above 0, to its high bit.
   constexpr uint64_t kHeadroom = 0x7676'7f76'767f'7676;
-  const uint64_t digits = load_bytes<uint64_t>(data) ^ layout;
+  const uint64_t digits = load_unaligned<uint64_t>(data) ^ layout;
   faults |= (digits + kHeadroom) | digits;
   return digit_pairs(digits) & kFieldPlaces * 0x11;
 }
@@ -52,7 +53,7 @@ constexpr auto kMonthTable = [] {
 inline bool read_strict_date(const char* data, uint64_t faults, int64_t& days) {
   constexpr uint32_t kCycleYears = 400;
   const uint64_t fields = read_fields(data + 2, kShortDateLayout, faults);
-  const uint32_t century = load_bytes<uint16_t>(data) ^ 0x3030;
+  const uint32_t century = load_unaligned<uint16_t>(data) ^ 0x3030;
   if (((faults | (century + 0x7676) | century) & kHighBits) != 0) return false;
   const uint32_t month = static_cast<uint8_t>(fields >> 24);
   const uint32_t day = fields >> 48;
@@ -84,7 +85,7 @@ inline bool read_strict_timestamp(std::string_view text, int64_t& value) {
   if (count - 1 >= 6 || data[kTimestampSize] != '.') return false;
   // Moves the fraction's digits to the third byte on, where they read as microseconds.
   const uint64_t digits =
-      (load_bytes<uint64_t>(data + size - 8) ^ kEightZeroChars) >> (8 * (8 - count)) << 16;
+      (load_unaligned<uint64_t>(data + size - 8) ^ kEightZeroChars) >> (8 * (8 - count)) << 16;
   value += static_cast<int64_t>(number_from_digits(digits));
   return non_digits(digits) == 0;
 }

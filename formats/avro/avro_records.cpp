@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <utility>
+#include "core/data/unaligned.hpp"
 
 namespace frun {
 namespace {
@@ -45,7 +46,7 @@ bool take_unavailable(AvroCursor& in, const AvroNode* node) {
     case Op::Double: return store_plain(double{}, double{});
     case Op::Decimal:
       if (!in.read_bytes(bytes) || bytes.empty() || bytes.size() > sizeof number) return false;
-      number = static_cast<int64_t>(__builtin_bswap64(load_bytes<uint64_t>(bytes.data()))) >>
+      number = static_cast<int64_t>(__builtin_bswap64(load_unaligned<uint64_t>(bytes.data()))) >>
                (64 - 8 * bytes.size());
       writer_.set_stored(slot, number);
       return number >= step.min && number <= step.max;

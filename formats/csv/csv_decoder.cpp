@@ -9,6 +9,7 @@
 #include "core/connector/record_writer.hpp"
 #include "core/connector/text_input.hpp"
 #include "core/data/text_digits.hpp"
+#include "core/data/unaligned.hpp"
 #include "formats/csv/csv_marks.hpp"
 
 namespace frun {
@@ -296,7 +297,7 @@ class CsvChunkReader {
       return !spells_csv_null(text) && writer_.try_text(slot, text);
     if (text.size() - 1 >= 8) return false;
     // The chunk's padding lets it load a whole word.
-    const uint64_t digits = (load_bytes<uint64_t>(text.data()) ^ kEightZeroChars)
+    const uint64_t digits = (load_unaligned<uint64_t>(text.data()) ^ kEightZeroChars)
                             << (64 - 8 * text.size());
     return non_digits(digits) == 0 &&
            writer_.set_integer(slot, static_cast<int64_t>(number_from_digits(digits)));

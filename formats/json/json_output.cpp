@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
-#include <random>
-
+#include "core/connector/random_id.hpp"
 #include "core/connector/registry.hpp"
 #include "core/connector/row_changes.hpp"
 #include "core/data/column_list.hpp"
@@ -286,11 +285,9 @@ class JsonOutput final : public OutputFormat {
       case JsonForm::Envelope: return wrapped(R"({"insert":{)", R"({"delete":{)", "}}");
       case JsonForm::Weighted: return wrapped(R"(,"data":{)", R"(,"data":{)", "}}");
       case JsonForm::Debezium: return std::make_unique<DebeziumJsonEncoder>(target, options_);
-      case JsonForm::Snowflake: {
-        std::random_device random;
-        const int64_t stream = std::uniform_int_distribution<int64_t>()(random);
-        return std::make_unique<SnowflakeEncoder>(target, options_, stream);
-      }
+      case JsonForm::Snowflake:
+        return std::make_unique<SnowflakeEncoder>(target, options_,
+                                                  static_cast<int64_t>(random_bits() >> 1));
     }
     FRUN_UNREACHABLE();
   }

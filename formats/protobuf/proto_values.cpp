@@ -10,6 +10,7 @@
 #include "core/data/calendar.hpp"
 #include "core/data/column_matcher.hpp"
 #include "core/data/json_writer.hpp"
+#include "core/data/unaligned.hpp"
 #include "core/data/variant.hpp"
 #include "formats/debezium.hpp"
 #include "formats/protobuf/proto_schema.hpp"
@@ -89,8 +90,8 @@ bool is_proto_text(std::string_view bytes) {
   if (const size_t size = bytes.size(); size >= 4 && size <= 24) {
     const auto ends_and_middle = [&]<class Word>() -> uint64_t {
       const size_t last = size - sizeof(Word);
-      return load_bytes<Word>(bytes.data()) | load_bytes<Word>(bytes.data() + last / 2) |
-             load_bytes<Word>(bytes.data() + last);
+      return load_unaligned<Word>(bytes.data()) | load_unaligned<Word>(bytes.data() + last / 2) |
+             load_unaligned<Word>(bytes.data() + last);
     };
     const uint64_t bits =
         size < 8 ? ends_and_middle.operator()<uint32_t>() : ends_and_middle.operator()<uint64_t>();

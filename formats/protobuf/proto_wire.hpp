@@ -6,6 +6,7 @@
 
 #include "core/connector/varint.hpp"
 #include "core/data/text_scanner.hpp"
+#include "core/data/unaligned.hpp"
 
 // Protobuf's wire format. A message is a series of fields, each a varint tag, which is
 // `number << 3 | wire type`, and a value. Readers return the end of what they read, or null if it
@@ -103,11 +104,11 @@ inline const char* read_wire_value(uint64_t tag, const char* at, const char* end
     return at + value.bits;
   }
   if (type == WireType::Fixed64 && end - at >= 8) {
-    value.bits = load_bytes<uint64_t>(at);
+    value.bits = load_unaligned<uint64_t>(at);
     return at + 8;
   }
   if (type == WireType::Fixed32 && end - at >= 4) {
-    value.bits = load_bytes<uint32_t>(at);
+    value.bits = load_unaligned<uint32_t>(at);
     return at + 4;
   }
   if (type != WireType::GroupStart) return nullptr;

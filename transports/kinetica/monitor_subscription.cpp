@@ -11,6 +11,7 @@
 #include "core/connector/chunk.hpp"
 #include "core/connector/retry.hpp"
 #include "core/data/text_scanner.hpp"
+#include "core/data/unaligned.hpp"
 
 namespace frun {
 namespace {
@@ -119,7 +120,7 @@ void MonitorSubscription::poll(std::optional<std::chrono::milliseconds> timeout)
   // An event's first frame starts with its number, and its last is an address.
   while (const std::optional<bool> is_first = receive_frame(events_.get())) {
     if (!*is_first) continue;
-    const bool connected = load_bytes<uint16_t>(frame_.data()) == ZMQ_EVENT_HANDSHAKE_SUCCEEDED;
+    const bool connected = load_unaligned<uint16_t>(frame_.data()) == ZMQ_EVENT_HANDSHAKE_SUCCEEDED;
     (connected ? is_connected_ : has_ended_) = true;
   }
 }

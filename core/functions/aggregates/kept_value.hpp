@@ -14,13 +14,9 @@ class KeptValue {
   KeptValue(const T& value, StateHeap& heap) {
     T kept = value;
     if constexpr (std::is_same_v<T, StringRef>) kept = heap.copy(value);
-    std::memcpy(words_.data(), &kept, sizeof kept);
+    store_unaligned(words_.data(), kept);
   }
-  T get() const {
-    T value;
-    std::memcpy(static_cast<void*>(&value), words_.data(), sizeof value);
-    return value;
-  }
+  T get() const { return load_unaligned<T>(words_.data()); }
   void release(StateHeap& heap) const {
     if constexpr (std::is_same_v<T, StringRef>) heap.release(get());
   }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/data/text_scanner.hpp"
+#include "core/data/unaligned.hpp"
 
 namespace frun {
 namespace {
@@ -27,7 +28,7 @@ void absorb_md5_block(Md5State& state, const char* block) {
     const std::array mixes{(b & c) | (~b & d), (d & b) | (~d & c), b ^ c ^ d, c ^ (b | ~d)};
     const std::array words{i, 5 * i + 1, 3 * i + 5, 7 * i};
     const uint32_t sum =
-        a + mixes[round] + kSines[i] + load_bytes<uint32_t>(block + 4 * (words[round] % 16));
+        a + mixes[round] + kSines[i] + load_unaligned<uint32_t>(block + 4 * (words[round] % 16));
     a = d;
     d = c;
     c = b;

@@ -1,6 +1,7 @@
 #include <re2/re2.h>
 
 #include "core/data/text_scanner.hpp"
+#include "core/data/unaligned.hpp"
 #include "core/functions/characters.hpp"
 #include "core/functions/families/families.hpp"
 #include "core/functions/families/regex.hpp"
@@ -56,8 +57,8 @@ class LikePattern {
   [[gnu::always_inline]] static bool is_at(const char* text, std::string_view part) {
     const auto ends_match = [&]<class Word>(Word /*width*/) {
       const size_t last = part.size() - sizeof(Word);
-      return load_bytes<Word>(text) == load_bytes<Word>(part.data()) &&
-             load_bytes<Word>(text + last) == load_bytes<Word>(part.data() + last);
+      return load_unaligned<Word>(text) == load_unaligned<Word>(part.data()) &&
+             load_unaligned<Word>(text + last) == load_unaligned<Word>(part.data() + last);
     };
     if (part.size() < 2) return part.empty() || *text == part.front();
     if (part.size() <= 8) return part.size() < 4 ? ends_match(uint16_t{}) : ends_match(uint32_t{});
