@@ -4,20 +4,22 @@
 
 namespace frun {
 
-Batch detached(Batch batch) {
-  for (Column& column : batch.columns) {
-    if (column.physical() != Physical::String) continue;
-    const ColumnView<StringRef> strings = column.view<StringRef>();
-    ColumnBuilder copy(Physical::String, batch.size);
-    size_t bytes = 0;
-    for (size_t row = 0; row < batch.size; ++row) {
-      copy.set_string(row, strings[row].view());
-      bytes += strings[row].size();
-    }
-    copy.set_valid(column.valid());
-    column = copy.finish(batch.size);
-    note_allocation(bytes);
+Column detached(const Column& column, size_t size) {
+  if (column.physical() != Physical::String) return column;
+  const ColumnView<StringRef> strings = column.view<StringRef>();
+  ColumnBuilder copy(Physical::String, size);
+  size_t bytes = 0;
+  for (size_t row = 0; row < size; ++row) {
+    copy.set_string(row, strings[row].view());
+    bytes += strings[row].size();
   }
+  copy.set_valid(column.valid());
+  note_allocation(bytes);
+  return copy.finish(size);
+}
+
+Batch detached(Batch batch) {
+  for (Column& column : batch.columns) column = detached(column, batch.size);
   return batch;
 }
 

@@ -26,5 +26,7 @@ class Contents {
 
 /// `batch` with copies of its strings, so that it outlives the step.
 Batch detached(Batch batch);
+/// The same for the first `size` rows of one column.
+Column detached(const Column& column, size_t size);
 
 }  // namespace frun

@@ -1,18 +1,8 @@
 #include "core/operators/windows/argument_queue.hpp"
 
+#include "core/operators/contents.hpp"
+
 namespace frun {
-namespace {
-
-Column with_own_strings(const Column& column, size_t size) {
-  if (column.physical() != Physical::String) return column;
-  ColumnBuilder copy(Physical::String, size);
-  const ColumnView<StringRef> values = column.view<StringRef>();
-  for (size_t row = 0; row < size; ++row) copy.set_string(row, values[row].view());
-  copy.set_valid(column.valid());
-  return copy.finish(size);
-}
-
-}  // namespace
 
 ArgumentQueue::Update ArgumentQueue::decode() const {
   const RowMask rows =
@@ -37,7 +27,7 @@ Column results_by_row(const Column& results, const RowMask& failed_frames,
         RowMask::where(frames.size(), [&](size_t row) { return failed_frames.test(frames[row]); });
   }
   const size_t count = frames.back() + 1;
-  Column owned = with_own_strings(results, count);
+  Column owned = detached(results, count);
   return count == frames.size() ? owned : owned.gather(frames);
 }
 
