@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdlib>
+#include <deque>
 #include <fstream>
 #include <functional>
 
