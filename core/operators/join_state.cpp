@@ -72,7 +72,7 @@ size_t JoinState::sweep(size_t port, size_t column, Tick bound) {
     return rows.head(key) == kNoRow &&
            (forgotten_[1 - port] || rows_[1 - port].head(key) == kNoRow);
   });
-  return kept + keys_.size();
+  return kept + keys_.scan_cost();
 }
 
 void JoinState::save(size_t port, StateWriter write) const {

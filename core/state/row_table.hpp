@@ -75,6 +75,12 @@ class RowTable {
     });
     erase_from_index(erased);
   }
+  /// What reading every entry costs, in entries. A read also passes, far more quickly, over the
+  /// places of those that the table once had.
+  size_t scan_cost() const {
+    constexpr size_t kEmptyPlacesPerEntry = 64;
+    return std::max<size_t>(size(), entries_.last_id() / kEmptyPlacesPerEntry);
+  }
   /// Frees an entry that was appended.
   void discard(RowId id);
   /// Erases the entries of `lookup` whose payload is back to zero.

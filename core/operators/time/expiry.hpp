@@ -10,7 +10,7 @@ namespace frun {
 ///
 /// A sweep reads all of a partition's state. It is due once the waterline has moved, and as many
 /// rows have come as the last sweep kept. So it costs O(1) for each row, and the state is at most
-/// twice what is needed, plus one step.
+/// twice what is needed, plus one step. After a burst, a small share of the peak counts as kept.
 class Expiry {
  public:
   /// Without a horizon, no sweep is ever due.
@@ -57,7 +57,7 @@ class Expiry {
         if (expired) destroy(id);
         return expired;
       });
-      return table.size();
+      return table.scan_cost();
     });
   }
 

@@ -141,8 +141,8 @@ size_t SessionWindows::sweep(SortedGroups& groups) const {
     if (open != 0) groups.drop(group, std::array{PositionRange{0, open}});
     kept += rows.size() - open;
   };
-  groups.sweep(drop_closed, [] {});
-  return kept;
+  const size_t kept_groups = groups.sweep(drop_closed, [] {});
+  return std::max(kept, kept_groups);
 }
 
 void SessionWindows::save(StateWriter write) const {

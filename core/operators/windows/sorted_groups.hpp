@@ -61,8 +61,8 @@ class SortedGroups {
   /// As `apply`, for deletes of the rows in `ranges`.
   GroupChange drop(Group& group, std::span<const PositionRange> ranges);
 
-  /// Calls `visit(group, rows)` for every group, and `settle` as `update` does. Gives how many
-  /// groups are left.
+  /// Calls `visit(group, rows)` for every group, and `settle` as `update` does. Gives how much
+  /// it left to read.
   template <class Visit, class Settle>
   size_t sweep(Visit visit, Settle settle) {
     const std::vector<RowId> ids = table_.ids();
@@ -71,7 +71,7 @@ class SortedGroups {
       visit(group, rows_of(group));
       end_turn(ids[i], ids.size() - i - 1, settle);
     }
-    return table_.size();
+    return table_.scan_cost();
   }
   /// Whether the group's value of `column`, one of PARTITION BY, is before `bound`.
   bool is_before(Group& group, size_t column, Tick bound) const {

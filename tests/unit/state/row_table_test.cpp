@@ -62,6 +62,22 @@ TEST_CASE("a row table counts keys of every type as a map does") {
                        {.type = {TypeId::SmallInt}}});
 }
 
+TEST_CASE("reading a table that was once large costs a share of its peak") {
+  const Schema schema{{.type = {TypeId::BigInt}}};
+  const RowLayout layout(schema);
+  RowTable table(layout, {});
+  std::vector<WeightedRow> rows(6400);
+  std::ranges::generate(rows, [key = int64_t{0}]() mutable { return WeightedRow{{key++}, 1}; });
+  Lookup lookup;
+  for (const Batch& batch : make_batches(schema, rows)) {
+    table.find_or_insert(batch.columns, batch.size, lookup);
+  }
+  CHECK(table.scan_cost() == 6400);
+  table.erase_if([](RowId id) { return id > 3; });
+  CHECK(table.size() == 3);
+  CHECK(table.scan_cost() == 100);
+}
+
 TEST_CASE("a row takes only its types' widths") {
   const Field integer{.type = {TypeId::Integer}, .nullable = false};
   CHECK(RowLayout({integer, integer}).size() == 8);
