@@ -158,11 +158,11 @@ bool FileFollower::move_to_successor(Feed& feed) {
   const std::filesystem::path copy = next->file.link();
   std::error_code unknown;
   const std::string name = std::filesystem::read_symlink(old, unknown);
-  // An editor that keeps the old file under such a name writes the new one in place.
-  const bool is_backup = name.ends_with('~');
-  const bool may_grow = is_backup && files_.size() == 2;
+  const bool is_replaced = name.ends_with('~') || name.ends_with(" (deleted)");
+  // A copy that is written in place may not be whole yet.
+  const bool may_grow = is_replaced && files_.size() == 2;
   if (may_grow && next->file.size() < current().size() && starts_with_file(old, copy)) return false;
-  if ((is_backup || name.ends_with(" (deleted)")) && starts_with_file(copy, old)) {
+  if (is_replaced && starts_with_file(copy, old)) {
     std::swap(files_.front(), *next);  // The stream refers to the first.
     watch_->forget(next->watch);
     files_.erase(next);

@@ -114,6 +114,16 @@ TEST_CASE_FIXTURE(FollowedLog, "a truncation is seen even if the file has grown 
   CHECK(warnings.size() == 2);
 }
 
+TEST_CASE_FIXTURE(FollowedLog, "a copy of a deleted file is awaited until it is whole or differs") {
+  append("log", "one\ntwo\n");
+  const auto begin_copy = [&] {
+    fs::remove(at("log"));
+    append("log", "one\n");
+  };
+  CHECK(follow({begin_copy, [&] { append("log", "two\nthree\n"); }, begin_copy,
+                [&] { append("log", "2\n"); }}) == Streams{"one\ntwo\nthree\n", "one\n2\n"});
+}
+
 TEST_CASE_FIXTURE(FollowedLog, "a successor that is deleted unread is reported") {
   append("log", "one\n");
   const auto replace_twice = [&] {
