@@ -60,7 +60,9 @@ class RedisServer:
     def contents(self, db: int = 0) -> dict[str, str]:
         with self.connect(db) as client:
             keys = client.keys()
-            return dict(zip(keys, client.mget(keys), strict=True)) if keys else {}
+            values = client.mget(keys) if keys else []
+        # A running pipeline may delete a key between the two commands.
+        return {key: value for key, value in zip(keys, values, strict=True) if value is not None}
 
     def output(self, **config: Any) -> Transport:
         return transport(
