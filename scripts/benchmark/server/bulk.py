@@ -53,12 +53,16 @@ def compare(title: str, sql: str, source: Path, rows: int) -> None:
 
     report.progress("http: bulk, from the file")
     spec = write_spec(folder, sql, [table_input("t", "file_input", "json", path=source), output])
-    file_seconds = statistics.median(product.run_once(spec).wall_seconds for _ in range(RUNS))
+    file_seconds = time_reading(spec, [])
+    with_state = time_reading(spec, ["--state-dir", "file-state", "--fresh"])
 
     def figures(seconds: float) -> list[str]:
         return [f"{rows / seconds / 1e6:.1f}", f"{source.stat().st_size / seconds / 1e6:,.0f}"]
 
-    table = [["File, `--once`", *figures(file_seconds), "", ""]]
+    table = [
+        ["File, `--once`", *figures(file_seconds), "", ""],
+        ["File, with state", *figures(with_state), f"{100 * file_seconds / with_state:.0f}%", ""],
+    ]
     spec = write_spec(folder, sql, [output])
     for name, flags in {"HTTP, `--no-state`": ["--no-state"], "HTTP, state on": []}.items():
         report.progress(f"http: bulk, {name}")
@@ -68,6 +72,10 @@ def compare(title: str, sql: str, source: Path, rows: int) -> None:
         table.append([name, *figures(seconds), f"{percent:.0f}%", verdict])
     header = [f"{rows:,} JSON rows into {title}", "M rows/s", "MB/s", "Of the file's", "Target"]
     report.table(header, table)
+
+
+def time_reading(spec: Path, flags: list[str]) -> float:
+    return statistics.median(product.run_once(spec, flags=flags).wall_seconds for _ in range(RUNS))
 
 
 def time_posting(spec: Path, flags: list[str], source: Path, rows: int) -> float:
