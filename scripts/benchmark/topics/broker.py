@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -38,6 +39,9 @@ class Broker:
         """A new topic, with a message for each of `lines`, which are KEY, a tab and VALUE."""
         name = f"feldera-run-bench-{uuid.uuid4().hex}"
         self._admin.create_topics([NewTopic(name, partitions)])[name].result()
+        # The controller answers before the broker has heard of it.
+        while name not in self._admin.list_topics().topics:
+            time.sleep(0.01)
         if lines:
             subprocess.run([*self.kcat("-P", name), "-l", lines], check=True)
         yield name
