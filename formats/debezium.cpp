@@ -25,7 +25,7 @@ constexpr std::string_view kUnavailableValue = "__debezium_unavailable_value";
 /// As Kafka Connect writes text, bytes and the two kinds of array.
 std::vector<std::string> unavailable_json_forms() {
   std::string numbers;
-  for (const int byte : kUnavailableValue) numbers += fmt::format(",{}", byte);
+  for (const uint8_t byte : kUnavailableValue) numbers += fmt::format(",{}", byte);
   return {fmt::format(R"("{}")", kUnavailableValue),
           R"("X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ==")",
           fmt::format(R"(["{}"])", kUnavailableValue), fmt::format("[{}]", numbers.substr(1))};

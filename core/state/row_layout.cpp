@@ -89,6 +89,7 @@ Column RowLayout::decode(size_t field, std::span<std::byte* const> rows, size_t 
     T* values = builder.values<T>();
     std::byte seen{0};
     for (size_t i = 0; i < rows.size(); ++i) {
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse): a TINYINT is signed.
       values[i] = static_cast<T>(load_unaligned<Stored>(rows[i] + offset + slot.offset));
       seen |= rows[i][offset + slot.null_bit / 8];
     }

@@ -90,12 +90,14 @@ class ValueCounts {
   template <class Choose>
   T descend(Choose choose) const;
 
+  // NOLINTBEGIN(readability-identifier-naming): they are private, though the union's are not.
   union {
     /// Without a tree.
     KeptValue<T> single_;
     /// With one; or null.
     Backlog* backlog_;
   };
+  // NOLINTEND(readability-identifier-naming)
   int64_t total_;
   Node* root_;
 };
