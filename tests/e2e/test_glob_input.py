@@ -164,6 +164,22 @@ def test_a_file_is_followed_through_rotation_out_of_the_glob(frun: Runner) -> No
     assert "truncated" in result.stderr
 
 
+@pytest.mark.parametrize("keeps_original", [False, True])
+def test_the_compressed_copy_of_a_log_is_not_read_again(frun: Runner, keeps_original: bool) -> None:
+    log = frun.write("in/a.log", rows([1]))
+    run = frun.start(glob_spec("in", follow=True))
+    run.wait_for_lines(1)
+    rotated = log.rename(f"{log}.1")
+    if not keeps_original:
+        rotated.unlink()
+    frun.write("in/a.log.1.gz", gzip.compress(rows([1, 2])))
+    run.wait_for_lines(2)
+    frun.write("in/a.log.2.gz", gzip.compress(rows([1, 3])))
+    frun.write("in/b.log.1.gz", gzip.compress(rows([1, 4])))
+    run.wait_for_lines(6)
+    assert inserted(run.stop().lines) == [1, 2, 1, 3, 1, 4]
+
+
 @pytest.mark.parametrize("path", ["a.log", "*.log"])
 def test_a_file_that_is_never_at_its_end_still_catches_up(frun: Runner, path: str) -> None:
     log = frun.write("a.log", rows([1]) * 100_000)

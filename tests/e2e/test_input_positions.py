@@ -201,6 +201,22 @@ def test_a_folder_gives_only_what_is_new(frun: Runner, follow: bool) -> None:
     assert sorted(written(frun)[4:]) == [1, 4, 5]
 
 
+@pytest.mark.parametrize("follow", [False, True])
+def test_logs_that_were_compressed_meanwhile_give_only_what_is_new(
+    frun: Runner, follow: bool
+) -> None:
+    spec = file_spec("in", follow=follow)
+    logs = [frun.write("in/log.1", rows([1])), frun.write("in/log.2", rows([2]))]
+    run_once(frun, spec)
+    frun.write("in/log.2.gz", gzip.compress(rows([1, 3])))
+    frun.write("in/log.3.gz", gzip.compress(rows([2])))
+    for log in logs:
+        log.unlink()
+    run_once(frun, spec)
+    run_once(frun, spec)
+    assert written(frun) == [1, 2, 3]
+
+
 @pytest.mark.parametrize("interval", ["10ms", "1h"])
 def test_kills_in_the_middle_of_a_glob_repeat_nothing(frun: Runner, interval: str) -> None:
     for part in range(30):

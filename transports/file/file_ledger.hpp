@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -40,6 +41,9 @@ class FileLedger {
   const Entry* with_name(const std::string& name) const;
   /// The names that start with `prefix`.
   std::vector<std::string> names(const std::string& prefix = {}) const;
+  /// The departed files that the one at the path `compressed` may be a copy of, by their paths when
+  /// they were last read: "app.log" or "app.log.1" for "app.log.2.gz".
+  std::vector<const Entry*> departed_kin(const std::string& compressed) const;
 
   /// Replaces the entry with its id. Another that had its name departs.
   void put(Entry entry);
@@ -48,11 +52,17 @@ class FileLedger {
   void depart(const std::string& name);
 
  private:
+  void add_departed(const Entry& entry);
+  /// Takes an entry out of the indexes.
+  void unlist(const Entry& entry);
+
   Feed& feed_;
   std::map<std::string, Entry> entries_;
   std::map<std::string, std::string> ids_by_name_;
   /// Oldest first. Some may have turned up since.
   std::deque<std::string> departed_;
+  /// The name before rotation and the id of each departed file that was not compressed.
+  std::set<std::pair<std::string, std::string>> departed_logs_;
 };
 
 }  // namespace frun

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <set>
 
+#include "core/connector/decompressor.hpp"
 #include "core/data/error.hpp"
+#include "transports/file/rotated_files.hpp"
 
 namespace frun {
 namespace {
@@ -26,9 +28,14 @@ GlobReader::GlobReader(const FilePattern& pattern, const FileReadOptions& option
 std::vector<FilePattern::File> GlobReader::start(std::vector<FilePattern::File> files) {
   std::set<std::string> ids;
   std::set<std::string> names_of_new;
+  std::set<std::string_view> newly_compressed;
   for (const FilePattern::File& file : files) {
     ids.insert(file.status.id);
-    if (ledger_.with_id(file.status.id) == nullptr) names_of_new.insert(file.name);
+    if (ledger_.with_id(file.status.id) != nullptr) continue;
+    names_of_new.insert(file.name);
+    if (without_compression_suffix(file.name) != file.name) {
+      newly_compressed.insert(name_before_rotation(file.name));
+    }
   }
   for (const std::string& name : ledger_.names()) {
     const FileLedger::Entry& entry = *ledger_.with_name(name);
@@ -36,7 +43,8 @@ std::vector<FilePattern::File> GlobReader::start(std::vector<FilePattern::File> 
     if (entry.state != LedgerState::Finished) {
       throw_stream_changed(pattern_.locate(name).string(), entry.position);
     }
-    ledger_.erase(entry.status.id);
+    newly_compressed.contains(name_before_rotation(name)) ? ledger_.depart(name)
+                                                          : ledger_.erase(entry.status.id);
   }
   std::erase_if(files, [&](const FilePattern::File& file) { return !wants(file); });
   std::ranges::stable_partition(files, [&](const FilePattern::File& file) {
@@ -81,9 +89,12 @@ bool GlobReader::read(const std::string& name, const IsComplete& is_complete, si
   end = entry.status.size = std::min<uint64_t>(end, entry.status.size);
 
   std::optional<FileStream> stream;
-  open_stream(stream, *file, entry);
+  const std::string original = open_stream(stream, *file, entry);
   if (stop_.stop_requested()) return true;
   ledger_.put(entry);
+  if (const FileLedger::Entry* gone = ledger_.with_id(original); gone && gone->name.empty()) {
+    ledger_.erase(original);
+  }
   if (!(mode_ == Mode::Follow ? stream->read_to(end, stop_)
                               : stream->read_settled(end, end, stop_))) {
     return true;
@@ -95,16 +106,17 @@ bool GlobReader::read(const std::string& name, const IsComplete& is_complete, si
   return true;
 }
 
-void GlobReader::open_stream(std::optional<FileStream>& stream, const InputFile& file,
-                             FileLedger::Entry& entry) {
+std::string GlobReader::open_stream(std::optional<FileStream>& stream, const InputFile& file,
+                                    FileLedger::Entry& entry) {
   const FileLedger::Entry* earlier = ledger_.with_id(entry.status.id);
-  if (earlier == nullptr) earlier = ledger_.with_name(entry.name);
-  if (earlier != nullptr) {
-    if (stream.emplace(file, options_, feed_, earlier->position).catch_up(stop_)) {
-      entry.position = earlier->position;
-      entry.position.name = file.name();
-      return;
+  if (earlier == nullptr) {
+    for (const FileLedger::Entry* original : originals_of(entry.name)) {
+      if (resume_stream(stream, file, *original, entry)) return original->status.id;
     }
+    earlier = ledger_.with_name(entry.name);
+  }
+  if (earlier != nullptr) {
+    if (resume_stream(stream, file, *earlier, entry)) return {};
     if (mode_ == Mode::Settled) throw_stream_changed(file.name(), earlier->position);
     feed_.warn(
         fmt::format("{} was truncated or replaced after {} bytes were read; reading it from "
@@ -113,6 +125,27 @@ void GlobReader::open_stream(std::optional<FileStream>& stream, const InputFile&
   }
   stream.emplace(file, options_, feed_);
   entry.position.name = file.name();
+  return {};
+}
+
+bool GlobReader::resume_stream(std::optional<FileStream>& stream, const InputFile& file,
+                               const FileLedger::Entry& earlier, FileLedger::Entry& entry) {
+  if (!stream.emplace(file, options_, feed_, earlier.position).catch_up(stop_)) return false;
+  entry.position = earlier.position;
+  entry.position.name = file.name();
+  return true;
+}
+
+std::vector<const FileLedger::Entry*> GlobReader::originals_of(const std::string& name) const {
+  const std::string plain_name(without_compression_suffix(name));
+  if (plain_name == name) return {};
+  std::vector<const FileLedger::Entry*> originals = ledger_.departed_kin(pattern_.locate(name));
+  // A compressor removes the original only after it has closed the copy.
+  const FileLedger::Entry* plain = ledger_.with_name(plain_name);
+  if (plain != nullptr && mode_ != Mode::Settled) originals.push_back(plain);
+  std::ranges::sort(originals, std::greater(),
+                    [](const FileLedger::Entry* entry) { return entry->position.offset; });
+  return originals;
 }
 
 }  // namespace frun

@@ -14,7 +14,7 @@ namespace frun {
 /// Reads the files of a pattern one at a time, each from where it was left.
 ///
 /// A file is known by its id, so one that is renamed is not read again; or else by its name and
-/// content, so neither is one that was copied into its place.
+/// content, so neither is one that was copied into its place, or compressed.
 class GlobReader {
  public:
   enum class Mode : uint8_t {
@@ -43,8 +43,14 @@ class GlobReader {
 
  private:
   /// Starts `stream` where the file was left, or at its beginning if it has other content now.
-  void open_stream(std::optional<FileStream>& stream, const InputFile& file,
-                   FileLedger::Entry& entry);
+  /// If it is a compressed copy, gives the id of the original.
+  std::string open_stream(std::optional<FileStream>& stream, const InputFile& file,
+                          FileLedger::Entry& entry);
+  /// Starts `stream` where `earlier` was left. False if the file does not start as that did.
+  bool resume_stream(std::optional<FileStream>& stream, const InputFile& file,
+                     const FileLedger::Entry& earlier, FileLedger::Entry& entry);
+  /// The files that a new one may be the compressed copy of, the longest first.
+  std::vector<const FileLedger::Entry*> originals_of(const std::string& name) const;
 
   const FilePattern& pattern_;
   const FileReadOptions& options_;
