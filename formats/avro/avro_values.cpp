@@ -198,6 +198,15 @@ bool AvroValueReader::add_scalar(const DataType& type, const SourceValue& value)
   return add_converted(items_, type, value, *times_) || fail(cannot_convert(type, value, *times_));
 }
 
+bool AvroValueReader::add_binary_key(const DataType& type, std::string_view json) {
+  const std::optional<Item> key = writer_.json().read(type, json);
+  if (!key || key->is_null()) {
+    return fail(fmt::format("a binary key must be a JSON array of bytes, not '{}'", excerpt(json)));
+  }
+  items_.add(*key);
+  return true;
+}
+
 bool AvroValueReader::add_json_text() {
   std::string_view text;
   if (!read_text(text)) return false;
@@ -225,6 +234,7 @@ bool AvroValueReader::add_items(const AvroReading& reading, int depth) {
     std::string_view key;
     if (!read_text(key)) return false;
     const DataType& type = reading.type->key();
+    if (type.is_binary()) return add_binary_key(type, key);
     if (type.id != TypeId::Variant) return add_scalar(type, SourceValue::text(key));
     add_variant_string(items_, key);
     return true;

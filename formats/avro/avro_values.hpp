@@ -52,6 +52,7 @@ class AvroValueReader {
   bool add(const AvroReading& any, int depth);
   bool add_other(const AvroReading& reading, int depth);
   bool add_scalar(const DataType& type, const SourceValue& value);
+  bool add_binary_key(const DataType& type, std::string_view json);
   bool add_json_text();
   bool add_as_json(const AvroNode& node, int depth);
   bool add_items(const AvroReading& reading, int depth);

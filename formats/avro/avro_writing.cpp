@@ -7,6 +7,7 @@
 #include "core/connector/avro_wire.hpp"
 #include "core/data/calendar.hpp"
 #include "core/data/column_matcher.hpp"
+#include "core/data/variant.hpp"
 #include "formats/twos_complement.hpp"
 
 namespace frun {
@@ -245,8 +246,15 @@ char* AvroValueWriter::write_decimal(char* at, const AvroWriting& writing, int12
 char* AvroValueWriter::write_key(char* at, const AvroWriting& map, ItemSource& items) {
   if (items.take_null()) refuse_avro_value(map, "a NULL key");
   const DataType& type = map.type.key();
-  if (type.is_binary()) return write_bytes(at, json_text(text_, type, items.take()));
-  return write_bytes(at, items.take_datum(type).text(type, text_));
+  if (type.id != TypeId::Variant) return write_bytes(at, key_text(type, items.take()));
+  const Variant key(items.take());
+  if (key.kind() == VariantKind::Null) return write_bytes(at, "null");
+  return write_bytes(at, key_text(key.type(), key.content()));
+}
+
+std::string_view AvroValueWriter::key_text(const DataType& type, Item key) {
+  if (type.is_binary()) return json_text(text_, type, key);
+  return Datum::of(type, key, unescaped_).text(type, text_);
 }
 
 char* AvroValueWriter::write_items(char* at, const AvroWriting& writing, ItemSource& items) {

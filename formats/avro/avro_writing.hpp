@@ -71,6 +71,7 @@ class AvroValueWriter {
   char* write_bytes(char* at, std::string_view bytes);
   char* write_decimal(char* at, const AvroWriting& writing, int128 digits);
   char* write_key(char* at, const AvroWriting& map, ItemSource& items);
+  std::string_view key_text(const DataType& type, Item key);
   char* write_items(char* at, const AvroWriting& writing, ItemSource& items);
   char* write_record(char* at, const AvroWriting& writing, ItemSource& items);
 
@@ -78,6 +79,7 @@ class AvroValueWriter {
   ChangeWriter* out_ = nullptr;
   ItemSource items_;
   std::string text_;
+  std::string unescaped_;
 };
 
 }  // namespace frun

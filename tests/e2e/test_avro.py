@@ -120,6 +120,23 @@ def test_long_lists_and_records_out_of_order_are_written(frun):
 
 
 @pytest.mark.parametrize(
+    ("key_type", "key"),
+    [("VARBINARY", "[0,255]"), ("VARIANT", 'a"b'), ("DATE", "2024-01-31"), ("INT ARRAY", "[1,2]")],
+)
+def test_a_map_key_is_the_same_text_as_in_json_and_comes_back(frun, key_type, key):
+    columns, rows = f"m MAP<{key_type}, INT>", [{"m": {key: 1}}]
+    spec = copying(columns, json_format(update_format="raw"), avro())
+    written = frun.run(spec, "--once", stdin=json_lines(rows)).output
+    assert read_container(written) == read(frun, columns, written) == rows
+
+
+def test_a_binary_key_that_is_not_json_is_rejected(frun):
+    data = container(record(m={"type": "map", "values": "int"}), [{"m": {"abc": 1}}])
+    assert read(frun, "m MAP<VARBINARY, INT>", data, code=3) == []
+    assert ["array of bytes, not 'abc'" in reason for reason in frun.reasons()] == [True]
+
+
+@pytest.mark.parametrize(
     ("reads", "writes"),
     [("deflate", "snappy"), ("snappy", "zstandard"), ("bzip2", "deflate"), ("xz", "null")],
 )
