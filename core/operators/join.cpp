@@ -297,7 +297,16 @@ void Join::emit_padded(size_t port, const Batch& rows, const Task& task) const {
 
 void Join::save(StateWriter write) const {
   for (const size_t port : {0, 1}) {
-    for (const JoinState& state : partitions_) state.save(port, write);
+    // Rows that wait for a sweep may be most of a side that was ahead of the other.
+    const auto write_unexpired = [&](size_t part, const Batch& rows) {
+      const Expiry& expiry = expiries_[port];
+      if (!expiry) return write(part, rows);
+      const Column& times = rows.columns[sides_[port].listed_position(expiry.column())];
+      const RowMask kept =
+          RowMask::first(rows.size) & ~rows_before(times, rows.size, expiry.bound());
+      if (kept.any()) write(part, rows.select(kept));
+    };
+    for (const JoinState& state : partitions_) state.save(port, write_unexpired);
   }
 }
 

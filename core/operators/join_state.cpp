@@ -31,6 +31,11 @@ JoinSide::JoinSide(const Node& input, std::vector<size_t> key_columns, bool is_p
       preserved(is_preserved),
       shape(project_schema(input.schema, values), input.properties.append_only, preserved) {}
 
+size_t JoinSide::listed_position(size_t column) const {
+  return std::ranges::count(keys, column) != 0 ? position_of(column, keys)
+                                               : keys.size() + position_of(column, values);
+}
+
 JoinState::JoinState(const RowLayout& key_layout, const std::array<JoinSide, 2>& sides)
     : sides_(&sides),
       keys_(key_layout, {sizeof(ChainHeads), alignof(ChainHeads)}),
@@ -58,8 +63,9 @@ void JoinState::forget(size_t port) {
 size_t JoinState::sweep(size_t port, size_t column, Tick bound) {
   if (forgotten_[port]) return 0;
   const JoinSide& side = (*sides_)[port];
-  const bool is_key = std::ranges::count(side.keys, column) != 0;
-  const size_t field = position_of(column, is_key ? side.keys : side.values);
+  const size_t listed = side.listed_position(column);
+  const bool is_key = listed < side.keys.size();
+  const size_t field = is_key ? listed : listed - side.keys.size();
   RowChains& rows = rows_[port];
   size_t kept = 0;
   keys_.erase_if([&](RowId id) {

@@ -13,6 +13,9 @@ struct JoinSide {
   JoinSide(const Node& join, size_t port);
   JoinSide(const Node& input, std::vector<size_t> key_columns, bool is_preserved);
 
+  /// Where a column of the input is in saved rows, which have the keys and then the values.
+  size_t listed_position(size_t column) const;
+
   /// The input's key columns, in the order of the join's keys.
   std::vector<size_t> keys;
   /// The other columns. Only these are stored with each row, since its key is that of any row

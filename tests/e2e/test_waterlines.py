@@ -13,7 +13,7 @@ from datetime import datetime, timedelta
 import duckdb
 import pytest
 
-from support.specs import from_file, json_lines, transport
+from support.specs import STDOUT, from_file, json_lines, transport
 
 LATENESS_SECS = 20
 TABLES = """
@@ -151,13 +151,13 @@ def program(lateness):
     return TABLES.format(lateness) + "\n".join(views)
 
 
-def contents(frun, sql, step_size, workers):
+def contents(frun, sql, step_size, workers, *flags):
     inputs = [from_file(table, f"{table}.json", max_batch_size=step_size) for table in "ab"]
     outputs = [
         {"view": f"v{n}", "transport": transport("file_output", path=f"v{n}.out")}
         for n in range(len(QUERIES))
     ]
-    frun.run({"sql": sql, "connectors": inputs + outputs}, "--once", "--workers", workers)
+    frun.run({"sql": sql, "connectors": inputs + outputs}, "--once", "--workers", workers, *flags)
     views = []
     for n in range(len(QUERIES)):
         rows = Counter()
@@ -197,6 +197,41 @@ def test_lateness_changes_no_answer(frun, seed, step_size, workers, with_deletes
         found = contents(frun, program(lateness), step_size, workers)
         for (query, _), ours, theirs in zip(QUERIES, found, expected, strict=True):
             assert ours == theirs, f"{lateness}: {query}"
+
+
+@pytest.mark.parametrize("with_deletes", [False, True])
+def test_snapshots_keep_what_later_rows_need(frun, with_deletes):
+    rng = random.Random(4)
+    changes, tables = {}, {}
+    for table in "ab":
+        changes[table], tables[table] = history(rng, with_deletes, null_times=table == "b")
+    sql = program(f"LATENESS INTERVAL {LATENESS_SECS} SECONDS")
+    for fifths in [(2, 1), (2, 3), (4, 4), (5, 5)]:
+        for (table, lines), share in zip(changes.items(), fifths, strict=True):
+            frun.write(f"{table}.json", json_lines(lines[: len(lines) * share // 5]))
+        found = contents(frun, sql, 7, "2", "--state-dir", "state")
+    for (query, _), ours, theirs in zip(QUERIES, found, oracle(tables), strict=True):
+        assert ours == theirs, query
+
+
+def test_a_snapshot_leaves_out_the_join_rows_that_expired(frun):
+    sql = """CREATE TABLE a (n INT NOT NULL LATENESS 0); CREATE TABLE b (n INT NOT NULL LATENESS 0);
+        CREATE VIEW v AS SELECT a.n FROM a JOIN b ON a.n = b.n;"""
+    last = 50_000
+    frun.write("a.json", json_lines({"n": n} for n in range(last + 1)))
+    behind = frun.write("b.json", "")
+    inputs = [
+        {"table": name, "transport": transport("file_input", path=f"{name}.json", follow=True)}
+        for name in "ab"
+    ]
+    output = {"view": "v", "transport": STDOUT}
+    run = frun.start({"sql": sql, "connectors": [*inputs, output]}, "--state-dir", "state")
+    for count, n in enumerate([1, 2, last - 2, last - 1, last], start=1):
+        with behind.open("a") as file:
+            print(json.dumps({"n": n}), file=file)
+        run.wait_for_lines(count)
+    run.stop()
+    assert max((frun.folder / "state").glob("snapshot-*")).stat().st_size < 10_000
 
 
 def test_every_one_of_those_queries_has_bounded_state(frun):
