@@ -164,20 +164,37 @@ def test_a_file_is_followed_through_rotation_out_of_the_glob(frun: Runner) -> No
     assert "truncated" in result.stderr
 
 
-@pytest.mark.parametrize("keeps_original", [False, True])
-def test_the_compressed_copy_of_a_log_is_not_read_again(frun: Runner, keeps_original: bool) -> None:
+@pytest.mark.parametrize("removed_first", [False, True])
+def test_the_compressed_copy_of_a_log_is_not_read_again(frun: Runner, removed_first: bool) -> None:
     log = frun.write("in/a.log", rows([1]))
     run = frun.start(glob_spec("in", follow=True))
     run.wait_for_lines(1)
     rotated = log.rename(f"{log}.1")
-    if not keeps_original:
-        rotated.unlink()
-    frun.write("in/a.log.1.gz", gzip.compress(rows([1, 2])))
+    compressed = log.with_name("a.log.1.gz")
+    with compressed.open("wb") as copy:
+        # By the time that this file is read, the copy has been seen while it is empty.
+        frun.write("in/z.log", rows([0]))
+        run.wait_for_lines(2)
+        copy.write(gzip.compress(rows([1, 2])))
+        if removed_first:
+            rotated.unlink()
+    run.wait_for_lines(3)
+    rotated.unlink(missing_ok=True)
+    compressed.rename(f"{log}.2.gz")
+    frun.write("in/a.log.1.gz", gzip.compress(rows([1, 3])))
+    run.wait_for_lines(5)
+    assert inserted(run.stop().lines) == [1, 0, 2, 1, 3]
+
+
+def test_an_empty_log_is_not_taken_for_the_original_of_a_copy(frun: Runner) -> None:
+    empty = frun.write("in/a.log", "")
+    copy = frun.write("in/a.log.1.gz", gzip.compress(rows([1])))
+    run = frun.start(glob_spec("in", follow=True))
+    run.wait_for_lines(1)
+    empty.unlink()
+    frun.write("longer", gzip.compress(rows([1, 2]))).rename(copy)
     run.wait_for_lines(2)
-    frun.write("in/a.log.2.gz", gzip.compress(rows([1, 3])))
-    frun.write("in/b.log.1.gz", gzip.compress(rows([1, 4])))
-    run.wait_for_lines(6)
-    assert inserted(run.stop().lines) == [1, 2, 1, 3, 1, 4]
+    assert inserted(run.stop().lines) == [1, 2]
 
 
 @pytest.mark.parametrize("path", ["a.log", "*.log"])

@@ -201,20 +201,71 @@ def test_a_folder_gives_only_what_is_new(frun: Runner, follow: bool) -> None:
     assert sorted(written(frun)[4:]) == [1, 4, 5]
 
 
+def write_at(frun: Runner, name: str, numbers: list[int], second: int) -> Path:
+    data = rows(numbers)
+    path = frun.write(name, gzip.compress(data) if name.endswith(".gz") else data)
+    os.utime(path, (second, second))
+    return path
+
+
 @pytest.mark.parametrize("follow", [False, True])
-def test_logs_that_were_compressed_meanwhile_give_only_what_is_new(
-    frun: Runner, follow: bool
+@pytest.mark.parametrize(
+    ("original", "new", "second", "is_copy"),
+    [
+        ("app.log", "app.log.gz", 2, True),
+        ("app.log", "app.log.2.gz", 2, True),
+        ("app.log", "app.log-20240131.gz", 2, True),
+        ("app.log.1", "app.log.2.gz", 1, True),
+        ("app.log.1", "app.log.2.gz", 2, False),
+        ("app.log.1", "app.log.10.gz", 2, False),
+        ("sales.json.2024-01-01", "sales.json.2024-01-02.gz", 2, False),
+        ("host-10.0.0.1", "host-10.0.0.2.gz", 2, False),
+        ("app.log", "other.log.gz", 1, False),
+        ("a/app.log", "b/app.log.gz", 1, False),
+    ],
+)
+def test_only_the_compressed_copy_of_a_file_goes_on_from_it(
+    frun: Runner, follow: bool, original: str, new: str, second: int, is_copy: bool
 ) -> None:
     spec = file_spec("in", follow=follow)
-    logs = [frun.write("in/log.1", rows([1])), frun.write("in/log.2", rows([2]))]
+    path = write_at(frun, f"in/{original}", [1], 1)
     run_once(frun, spec)
-    frun.write("in/log.2.gz", gzip.compress(rows([1, 3])))
-    frun.write("in/log.3.gz", gzip.compress(rows([2])))
-    for log in logs:
+    write_at(frun, f"in/{new}", [1, 2], second)
+    path.unlink()
+    run_once(frun, spec)
+    run_once(frun, spec)
+    assert written(frun) == ([1, 2] if is_copy else [1, 1, 2])
+
+
+def test_a_log_is_known_by_its_last_name_when_it_is_compressed(frun: Runner) -> None:
+    spec = file_spec("in")
+    log = frun.write("in/app.log", rows([1]))
+    run_once(frun, spec)
+    log = log.rename(log.with_name("app-2024-01-31.log"))
+    run_once(frun, spec)
+    frun.write(f"in/{log.name}.gz", gzip.compress(rows([1])))
+    log.unlink()
+    run_once(frun, spec)
+    assert written(frun) == [1]
+
+
+@pytest.mark.parametrize("follow", [False, True])
+@pytest.mark.parametrize("stops_after_the_copy", [False, True])
+def test_a_folder_of_logs_that_were_rotated_is_read_oldest_first(
+    frun: Runner, follow: bool, stops_after_the_copy: bool
+) -> None:
+    spec = file_spec("in", follow=follow)
+    log = write_at(frun, "in/app.log", [1], 1)
+    run_once(frun, spec)
+    write_at(frun, "in/app.log.3.gz", [1, 2], 2)
+    if stops_after_the_copy:
         log.unlink()
-    run_once(frun, spec)
-    run_once(frun, spec)
-    assert written(frun) == [1, 2, 3]
+        run_once(frun, spec)
+    write_at(frun, "in/app.log.2.gz", [3], 3)
+    write_at(frun, "in/app.log.1", [4], 3)
+    write_at(frun, "next", [1, 5], 4).rename(log)
+    assert "truncated" not in run_once(frun, spec).stderr
+    assert written(frun) == [1, 2, 3, 4, 1, 5]
 
 
 @pytest.mark.parametrize("interval", ["10ms", "1h"])

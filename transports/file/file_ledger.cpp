@@ -1,8 +1,8 @@
 #include "transports/file/file_ledger.hpp"
 
-#include "core/connector/decompressor.hpp"
+#include <utility>
+
 #include "core/connector/fields.hpp"
-#include "transports/file/rotated_files.hpp"
 
 namespace frun {
 namespace {
@@ -15,7 +15,7 @@ FileLedger::FileLedger(const InputPosition& position, Feed& feed) : feed_(feed) 
   for (const auto& [id, note] : position.notes) {
     Entry& entry = entries_[id] = unpack_fields<Entry>(note);
     if (entry.name.empty()) {
-      add_departed(entry);
+      departed_.push_back(id);
     } else {
       ids_by_name_[entry.name] = id;
     }
@@ -47,20 +47,9 @@ std::vector<std::string> FileLedger::names(const std::string& prefix) const {
   return names;
 }
 
-std::vector<const FileLedger::Entry*> FileLedger::departed_kin(
-    const std::string& compressed) const {
-  const std::string log(name_before_rotation(compressed));
-  std::vector<const Entry*> kin;
-  for (auto at = departed_logs_.lower_bound({log, {}});
-       at != departed_logs_.end() && at->first == log; ++at) {
-    kin.push_back(with_id(at->second));
-  }
-  return kin;
-}
-
 void FileLedger::put(Entry entry) {
   const std::string id = entry.status.id;
-  if (const Entry* before = with_id(id)) unlist(*before);
+  if (const Entry* before = with_id(id)) ids_by_name_.erase(before->name);
   feed_.set_note(id, pack_fields(entry));
   const std::string& name = (entries_[id] = std::move(entry)).name;
   depart(name);
@@ -69,32 +58,27 @@ void FileLedger::put(Entry entry) {
 
 void FileLedger::erase(const std::string& id) {
   feed_.set_note(id, {});
-  unlist(entries_.at(id));
+  ids_by_name_.erase(entries_.at(id).name);
   entries_.erase(entries_.find(id));  // Last, because `id` may be the entry's own.
+}
+
+void FileLedger::note_copy(const std::string& id) {
+  Entry& entry = entries_.at(id);
+  entry.has_copy = true;
+  feed_.set_note(id, pack_fields(entry));
 }
 
 void FileLedger::depart(const std::string& name) {
   const auto named = ids_by_name_.extract(name);
   if (!named) return;
   Entry& entry = entries_.at(named.mapped());
-  entry.name.clear();
+  entry.former_name = std::exchange(entry.name, {});
   feed_.set_note(named.mapped(), pack_fields(entry));
-  for (add_departed(entry); departed_.size() > kRememberedDepartures; departed_.pop_front()) {
+  for (departed_.push_back(named.mapped()); departed_.size() > kRememberedDepartures;
+       departed_.pop_front()) {
     const Entry* oldest = with_id(departed_.front());
     if (oldest != nullptr && oldest->name.empty()) erase(departed_.front());
   }
-}
-
-void FileLedger::add_departed(const Entry& entry) {
-  departed_.push_back(entry.status.id);
-  const std::string& path = entry.position.name;
-  if (without_compression_suffix(path) != path) return;
-  departed_logs_.emplace(name_before_rotation(path), entry.status.id);
-}
-
-void FileLedger::unlist(const Entry& entry) {
-  ids_by_name_.erase(entry.name);
-  departed_logs_.erase({std::string(name_before_rotation(entry.position.name)), entry.status.id});
 }
 
 }  // namespace frun

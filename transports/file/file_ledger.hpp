@@ -3,7 +3,6 @@
 #include <deque>
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -28,9 +27,14 @@ class FileLedger {
     FileStatus status;
     State state = State::Unfinished;
     StreamPosition position;
+    /// Its `name`, once that is empty.
+    std::string former_name;
+    /// A compressed copy has gone on from `position`.
+    bool has_copy = false;
 
     static auto fields(auto& self) {
-      return std::tie(self.name, self.status, self.state, self.position);
+      return std::tie(self.name, self.status, self.state, self.position, self.former_name,
+                      self.has_copy);
     }
   };
 
@@ -41,28 +45,21 @@ class FileLedger {
   const Entry* with_name(const std::string& name) const;
   /// The names that start with `prefix`.
   std::vector<std::string> names(const std::string& prefix = {}) const;
-  /// The departed files that the one at the path `compressed` may be a copy of, by their paths when
-  /// they were last read: "app.log" or "app.log.1" for "app.log.2.gz".
-  std::vector<const Entry*> departed_kin(const std::string& compressed) const;
+  /// The ids of the departed, oldest first. Some may have turned up or been erased since.
+  const std::deque<std::string>& departed() const { return departed_; }
 
   /// Replaces the entry with its id. Another that had its name departs.
   void put(Entry entry);
   void erase(const std::string& id);
+  void note_copy(const std::string& id);
   /// The file has lost this name. It is remembered for a while, since it may turn up under another.
   void depart(const std::string& name);
 
  private:
-  void add_departed(const Entry& entry);
-  /// Takes an entry out of the indexes.
-  void unlist(const Entry& entry);
-
   Feed& feed_;
   std::map<std::string, Entry> entries_;
   std::map<std::string, std::string> ids_by_name_;
-  /// Oldest first. Some may have turned up since.
   std::deque<std::string> departed_;
-  /// The name before rotation and the id of each departed file that was not compressed.
-  std::set<std::pair<std::string, std::string>> departed_logs_;
 };
 
 }  // namespace frun

@@ -30,7 +30,8 @@ class GlobReader {
              const InputPosition& position, Feed& feed, std::stop_token stop);
 
   /// Takes a list of all files, and returns those with something to read: first those that were
-  /// begun. Throws RunError if one that was not finished is gone.
+  /// begun, and the files of logs that were rotated. Throws RunError if one that was not finished
+  /// is gone.
   std::vector<FilePattern::File> start(std::vector<FilePattern::File> files);
 
   /// Whether the file is one of ours, and has something to read. Takes note of a new name, and
@@ -42,15 +43,18 @@ class GlobReader {
   FileLedger& ledger() { return ledger_; }
 
  private:
+  /// Whether it is like "app.log.1", and "app.log" is not the file that was read under that name.
+  bool is_of_rotated_log(const FilePattern::File& file) const;
+  /// Forgets the files that are gone, unless a new one may go on from them.
+  void settle_losses(const std::vector<FilePattern::File>& files);
   /// Starts `stream` where the file was left, or at its beginning if it has other content now.
   /// If it is a compressed copy, gives the id of the original.
   std::string open_stream(std::optional<FileStream>& stream, const InputFile& file,
                           FileLedger::Entry& entry);
-  /// Starts `stream` where `earlier` was left. False if the file does not start as that did.
-  bool resume_stream(std::optional<FileStream>& stream, const InputFile& file,
-                     const FileLedger::Entry& earlier, FileLedger::Entry& entry);
-  /// The files that a new one may be the compressed copy of, the longest first.
-  std::vector<const FileLedger::Entry*> originals_of(const std::string& name) const;
+  /// The files that `copy` may have been made from by compression.
+  std::vector<const FileLedger::Entry*> originals_of(const FileLedger::Entry& copy) const;
+  /// Whether the file still has the entry's name.
+  bool is_in_place(const FileLedger::Entry& entry) const;
 
   const FilePattern& pattern_;
   const FileReadOptions& options_;
@@ -58,6 +62,8 @@ class GlobReader {
   Feed& feed_;
   std::stop_token stop_;
   FileLedger ledger_;
+  /// The ids of files that were gone at the start, and may have been rotated and compressed.
+  std::vector<std::string> lost_;
 };
 
 }  // namespace frun

@@ -69,6 +69,21 @@ std::string_view name_before_rotation(std::string_view name) {
   return name.substr(0, suffix);
 }
 
+bool is_newer_log(const std::filesystem::path& a, int64_t a_modified,
+                  const std::filesystem::path& b, int64_t b_modified) {
+  return a_modified != b_modified ? a_modified > b_modified : is_named_as_newer(a, b);
+}
+
+bool may_be_copy(std::string_view copy, std::string_view original, bool has_its_time) {
+  if (without_compression_suffix(original) != original ||
+      name_before_rotation(copy) != name_before_rotation(original)) {
+    return false;
+  }
+  // Names that differ in a number may be those of different days or hosts.
+  return has_its_time || (copy.size() > original.size() && copy.starts_with(original) &&
+                          !is_ascii_digit(copy[original.size()]));
+}
+
 RotatedFiles::RotatedFiles(std::filesystem::path log) : log_(std::move(log)) {
   std::error_code error;
   target_ = std::filesystem::weakly_canonical(log_, error);
@@ -84,8 +99,7 @@ RotatedFiles::RotatedFiles(std::filesystem::path log) : log_(std::move(log)) {
     }
   }
   std::ranges::sort(neighbours_, [](const Neighbour& a, const Neighbour& b) {
-    return a.status.modified != b.status.modified ? a.status.modified > b.status.modified
-                                                  : is_named_as_newer(a.path, b.path);
+    return is_newer_log(a.path, a.status.modified, b.path, b.status.modified);
   });
 }
 

@@ -13,6 +13,14 @@ namespace frun {
 /// by this, so it is part of the state's format.
 std::string_view name_before_rotation(std::string_view name);
 
+/// Orders the files of one log, by their modification times and else by their names.
+bool is_newer_log(const std::filesystem::path& a, int64_t a_modified,
+                  const std::filesystem::path& b, int64_t b_modified);
+
+/// Whether compressing `original`, perhaps after a rotation, may give `copy`: "app.log.2.gz" from
+/// "app.log" or "app.log.2", and from "app.log.1" if the copy has its modification time.
+bool may_be_copy(std::string_view copy, std::string_view original, bool has_its_time);
+
 /// Whether the bytes of `start` are the first of `whole`.
 bool starts_with_file(const std::filesystem::path& whole, const std::filesystem::path& start);
 
