@@ -18,6 +18,8 @@ TEST_CASE("the pool runs each task once, and goes on after one throws") {
   }
 }
 
+// ThreadSanitizer starts threads with attributes of its own, which ignore the default guard size.
+#ifndef __SANITIZE_THREAD__
 TEST_CASE("a pool whose later threads the system refuses lets the earlier ones go") {
   pthread_attr_t usual;
   pthread_attr_t vast;
@@ -29,5 +31,6 @@ TEST_CASE("a pool whose later threads the system refuses lets the earlier ones g
   CHECK_THROWS_WITH(WorkerPool(1024), doctest::Contains("cannot start 1024 workers"));
   pthread_setattr_default_np(&usual);
 }
+#endif
 
 }  // namespace frun
